@@ -1,0 +1,51 @@
+//! proto3's JSON mapping, for any message of the API.
+
+use std::sync::LazyLock;
+
+use prost::{Message, Name};
+use prost_reflect::{DescriptorPool, DynamicMessage, MessageDescriptor, MethodDescriptor};
+use serde::{Deserializer, de::Error as _};
+use serde_json::Error;
+
+#[expect(clippy::expect_used, reason = "the build script wrote these bytes")]
+static API: LazyLock<DescriptorPool> =
+    LazyLock::new(|| DescriptorPool::decode(crate::DESCRIPTORS).expect("valid descriptors"));
+
+/// The call at a gRPC path such as `/upthread.v1.RerankService/ListComments`.
+pub fn method(path: &str) -> Option<MethodDescriptor> {
+    let (service, name) = path.strip_prefix('/')?.split_once('/')?;
+    API.get_service_by_name(service)?.methods().find(|method| method.name() == name)
+}
+
+/// Turns JSON into protobuf bytes. An unknown field is an error.
+pub fn to_protobuf(message: MessageDescriptor, json: &[u8]) -> Result<Vec<u8>, Error> {
+    let mut json = serde_json::Deserializer::from_slice(json);
+    let message = DynamicMessage::deserialize(message, &mut json)?;
+    json.end()?;
+    Ok(message.encode_to_vec())
+}
+
+/// Turns protobuf bytes into JSON.
+pub fn from_protobuf(message: MessageDescriptor, bytes: &[u8]) -> Result<String, Error> {
+    serde_json::to_string(&DynamicMessage::decode(message, bytes).map_err(Error::custom)?)
+}
+
+/// Reads a message from JSON text or a `serde_json::Value`. An unknown field is an error.
+pub fn deserialize<'de, M, D>(json: D) -> Result<M, D::Error>
+where
+    M: Name + Default,
+    D: Deserializer<'de>,
+{
+    DynamicMessage::deserialize(descriptor::<M, _>()?, json)?
+        .transcode_to()
+        .map_err(D::Error::custom)
+}
+
+pub fn to_string<M: Name>(message: &M) -> Result<String, Error> {
+    from_protobuf(descriptor::<M, Error>()?, &message.encode_to_vec())
+}
+
+fn descriptor<M: Name, E: serde::de::Error>() -> Result<MessageDescriptor, E> {
+    let name = M::full_name();
+    API.get_message_by_name(&name).ok_or_else(|| E::custom(format!("{name} is not in the API")))
+}

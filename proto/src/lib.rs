@@ -1,0 +1,17 @@
+//! The public API, generated from `upthread/v1/*.proto`.
+
+pub mod json;
+
+/// Messages, clients and servers of `upthread.v1`.
+pub mod v1 {
+    tonic::include_proto!("upthread.v1");
+}
+
+/// The encoded `FileDescriptorSet` of the whole API.
+pub const DESCRIPTORS: &[u8] = tonic::include_file_descriptor_set!("descriptors");
+
+/// The most events in one `Publish`.
+pub const MAX_PUBLISH_EVENTS: usize = 10_000;
+
+/// The most bytes in one request.
+pub const MAX_REQUEST_BYTES: usize = 16 << 20;
