@@ -1,0 +1,95 @@
+//! Ranked indexes: one list under one strategy, kept in the process or in Redis.
+//!
+//! An index is disposable. It may vanish at any moment, and expires when nobody reads it.
+
+mod memory;
+mod redis;
+
+use std::time::Duration;
+
+use async_trait::async_trait;
+pub use memory::MemoryIndexes;
+use upthread_domain::{Entry, List, Member, Time, TopicId, Version};
+
+pub use self::redis::RedisIndexes;
+
+/// How long an index outlives its last read.
+pub const IDLE_LIFE: Duration = Duration::from_secs(30 * 60);
+
+pub type Result<T> = std::result::Result<T, IndexError>;
+
+#[derive(Debug, thiserror::Error)]
+pub enum IndexError {
+    #[error("Redis: {0}")]
+    Redis(::redis::RedisError),
+    #[error("Redis holds {0:?}, which Upthread did not write")]
+    Foreign(String),
+    #[error("not a cursor that this server gave out")]
+    Cursor,
+}
+
+impl From<::redis::RedisError> for IndexError {
+    fn from(error: ::redis::RedisError) -> Self {
+        Self::Redis(error)
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct IndexKey {
+    pub list: List,
+    pub strategy: String,
+    pub strategy_version: String,
+}
+
+/// Where an index stands.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Stamp {
+    /// Random. Scores belong only in the build that they were computed for.
+    pub build: u64,
+    /// The index reflects every change to its topic up to this one.
+    pub version: Version,
+    /// The moment at which all its ages are taken.
+    pub as_of: Time,
+}
+
+/// Part of an index, as it was at one instant.
+#[derive(Debug, PartialEq)]
+pub struct Slice {
+    pub stamp: Stamp,
+    /// Of the whole index.
+    pub size: u32,
+    pub members: Vec<Member>,
+}
+
+/// All that changed in a list after the version in `from`, up to `to`.
+#[derive(Debug)]
+pub struct Update {
+    pub from: Stamp,
+    pub to: Version,
+    pub put: Vec<Entry>,
+    pub remove: Vec<Member>,
+}
+
+#[async_trait]
+pub trait Indexes: Send + Sync {
+    /// Reads `count` members from place `from` (0 is the best), and keeps the index alive.
+    async fn read(&self, key: &IndexKey, from: u32, count: u32) -> Result<Option<Slice>>;
+
+    /// The indexes that these topics have.
+    async fn live(&self, topics: &[TopicId]) -> Result<Vec<(IndexKey, Stamp)>>;
+
+    /// Applies the update if the index is of the same build, and has reached `from` but not `to`.
+    async fn update(&self, key: &IndexKey, update: Update) -> Result<bool>;
+
+    /// Swaps in a new build, unless the present one has a later `as_of`. `entries` are in order.
+    async fn replace(&self, key: &IndexKey, stamp: Stamp, entries: Vec<Entry>) -> Result<bool>;
+
+    /// Drops the index, if it is still of this build.
+    async fn discard(&self, key: &IndexKey, build: u64) -> Result<()>;
+
+    /// Everything in the index, in no order. One that changes meanwhile may be missed or repeated.
+    async fn entries(&self, key: &IndexKey) -> Result<Vec<Entry>>;
+
+    /// Some of the topics that have indexes, and a cursor to go on from. Both ends are empty.
+    async fn topics(&self, cursor: &str) -> Result<(Vec<TopicId>, String)>;
+}

@@ -1,0 +1,62 @@
+//! The truth, in SQL. The store loads and saves rows in bulk; what they mean is the domain's affair.
+//!
+//! Every query is written once, over the small [`database`] trait that SQLite and PostgreSQL both
+//! implement.
+
+mod cell;
+mod database;
+mod error;
+mod policy;
+mod queue;
+mod read;
+mod record;
+mod write;
+
+use std::{path::Path, sync::Arc, time::SystemTime};
+
+use database::{Database, Postgres, Sqlite, Statement};
+pub use error::{Result, StoreError};
+pub use policy::{StoredPolicy, WatcherId};
+pub use queue::{Job, QueueDepth, Ticket};
+use upthread_domain::Time;
+pub use write::Transaction;
+
+/// Cheap to clone.
+#[derive(Clone)]
+pub struct Store {
+    database: Arc<dyn Database>,
+    identity: Arc<str>,
+}
+
+impl Store {
+    /// Opens the embedded store in a folder, creating and migrating it as needed.
+    pub async fn sqlite(folder: &Path) -> Result<Self> {
+        Self::identify(Arc::new(Sqlite::open(folder).await?)).await
+    }
+
+    /// Connects to PostgreSQL, and migrates the database as needed.
+    pub async fn postgres(url: &str) -> Result<Self> {
+        Self::identify(Arc::new(Postgres::open(url).await?)).await
+    }
+
+    /// Random, and fixed when the database is made. It keeps two databases' indexes apart.
+    pub fn identity(&self) -> &str {
+        &self.identity
+    }
+
+    async fn identify(database: Arc<dyn Database>) -> Result<Self> {
+        let proposal = format!("{:012x}", fastrand::u64(..1 << 48));
+        let statement = Statement::new(
+            "INSERT INTO settings (name, value) VALUES ('identity', $1)
+             ON CONFLICT (name) DO UPDATE SET value = settings.value RETURNING value",
+            [proposal.as_str().into()],
+        );
+        let identity =
+            database.writer().await?.one(statement, |row| row.text().map(Arc::from)).await?;
+        Ok(Self { database, identity })
+    }
+}
+
+fn now() -> Time {
+    SystemTime::now().into()
+}

@@ -1,0 +1,181 @@
+//! The fold's working copy of a topic. Asking it for a row that was not loaded notes the lack.
+
+use std::{
+    collections::{BTreeMap, BTreeSet, HashMap, HashSet, hash_map::Entry},
+    hash::Hash,
+};
+
+use super::{Changes, Loaded, ReportKey, VoteKey, Wants};
+use crate::{Comment, CommentId, Fact, Ordinal, Thread, Topic, UserId, Vote, event::Rejection};
+
+/// Why an event was not applied.
+pub(super) enum Stop {
+    Lacking,
+    Rejected(Rejection),
+}
+
+pub(super) type Step<T = ()> = Result<T, Stop>;
+
+pub(super) struct Draft<'l, 'e> {
+    loaded: &'l Loaded,
+    wants: Wants,
+    pub topic: Topic,
+    pub texts: HashMap<CommentId, &'e str>,
+    pub threads: HashMap<Thread, ThreadInHand>,
+    comments: HashMap<CommentId, Comment>,
+    votes: HashMap<VoteKey, Fact<Vote>>,
+    reports: HashMap<CommentId, BTreeMap<UserId, Fact<bool>>>,
+}
+
+/// Those comments of a thread that the draft holds.
+#[derive(Default)]
+pub(super) struct ThreadInHand {
+    pub root: Option<CommentId>,
+    pub members: HashSet<CommentId>,
+}
+
+impl<'l, 'e> Draft<'l, 'e> {
+    pub fn new(loaded: &'l Loaded) -> Self {
+        let mut threads = HashMap::<_, ThreadInHand>::new();
+        for comment in loaded.comments.values() {
+            let thread = threads.entry(comment.thread).or_default();
+            thread.members.insert(comment.id.clone());
+            if comment.parent.is_none() {
+                thread.root = Some(comment.id.clone());
+            }
+        }
+        let mut reports = HashMap::<_, BTreeMap<_, _>>::new();
+        for ((comment, user), report) in &loaded.reports {
+            reports.entry(comment.clone()).or_default().insert(user.clone(), *report);
+        }
+        Self {
+            loaded,
+            wants: Wants::default(),
+            topic: loaded.topic.clone(),
+            texts: HashMap::new(),
+            threads,
+            comments: loaded.comments.clone(),
+            votes: loaded.votes.clone(),
+            reports,
+        }
+    }
+
+    pub fn comment(&mut self, id: &CommentId) -> Step<&mut Comment> {
+        match self.comments.entry(id.clone()) {
+            Entry::Occupied(held) => Ok(held.into_mut()),
+            Entry::Vacant(vacant) => {
+                require(id, &self.loaded.sought.comments, &mut self.wants.comments)?;
+                let comment = Comment::unknown(id.clone(), take_ordinal(&mut self.topic));
+                let alone = ThreadInHand { root: Some(id.clone()), members: [id.clone()].into() };
+                self.threads.insert(comment.thread, alone);
+                Ok(vacant.insert(comment))
+            }
+        }
+    }
+
+    pub fn holds(&self, id: &CommentId) -> bool {
+        self.comments.contains_key(id)
+    }
+
+    pub fn root(&mut self, thread: Thread) -> Step<&mut Comment> {
+        let Some(root) = self.threads.get(&thread).and_then(|thread| thread.root.clone()) else {
+            self.wants.roots.insert(thread);
+            return Err(Stop::Lacking);
+        };
+        self.comment(&root)
+    }
+
+    /// Every comment of the thread, its root included.
+    pub fn whole_thread(&mut self, thread: Thread) -> Step<Vec<CommentId>> {
+        let size = self.root(thread)?.descendants as usize + 1;
+        let members = &self.threads.entry(thread).or_default().members;
+        if members.len() < size {
+            require(&thread, &self.loaded.sought.threads, &mut self.wants.threads)?;
+        }
+        Ok(members.iter().cloned().collect())
+    }
+
+    /// Labels come from the same sequence as ordinals, so that neither is ever used twice.
+    pub fn new_thread(&mut self) -> Thread {
+        take_ordinal(&mut self.topic)
+    }
+
+    pub fn vote(&mut self, key: VoteKey) -> Step<&mut Fact<Vote>> {
+        require(&key, &self.loaded.sought.votes, &mut self.wants.votes)?;
+        Ok(self.votes.entry(key).or_default())
+    }
+
+    pub fn report(&mut self, key: ReportKey) -> Step<&mut Fact<bool>> {
+        require(&key, &self.loaded.sought.reports, &mut self.wants.reports)?;
+        Ok(self.reports.entry(key.0).or_default().entry(key.1).or_default())
+    }
+
+    pub fn all_reports(&mut self, id: &CommentId) -> Step<impl Iterator<Item = &mut Fact<bool>>> {
+        require(id, &self.loaded.sought.all_reports, &mut self.wants.all_reports)?;
+        Ok(self.reports.entry(id.clone()).or_default().values_mut())
+    }
+
+    /// What differs from the loaded rows, stamped with the topic's next version.
+    pub fn finish(self) -> Result<Option<Changes<'e>>, Box<Wants>> {
+        let Self { loaded, wants, mut topic, mut texts, comments, votes, reports, .. } = self;
+        if wants.len() > 0 {
+            return Err(Box::new(wants));
+        }
+        let reports = reports.into_iter().flat_map(|(comment, by_user)| {
+            by_user.into_iter().map(move |(user, report)| ((comment.clone(), user), report))
+        });
+        let reports = changed(reports, &loaded.reports);
+        let votes = changed(votes, &loaded.votes);
+        let comments = changed(comments, &loaded.comments);
+        if topic == loaded.topic && comments.is_empty() && votes.is_empty() && reports.is_empty() {
+            return Ok(None);
+        }
+
+        topic.version += 1;
+        if !topic.scores_like(&loaded.topic) {
+            topic.factors_version = topic.version;
+        }
+        let mut comments: Vec<_> = comments.into_iter().map(|(_, comment)| comment).collect();
+        let mut new_texts = Vec::new();
+        for comment in &mut comments {
+            comment.version = topic.version;
+            let old = loaded.comments.get(&comment.id);
+            if old.is_some_and(|old| has_moved(old, comment)) {
+                topic.reshaped_version = topic.version;
+            }
+            if old.is_none_or(|old| old.text.value != comment.text.value) {
+                new_texts.extend(texts.remove_entry(&comment.id));
+            }
+        }
+        Ok(Some(Changes { topic, comments, texts: new_texts, votes, reports }))
+    }
+}
+
+/// A comment with no creation time has never been in an index, so it has nowhere to move from.
+fn has_moved(old: &Comment, new: &Comment) -> bool {
+    old.created.has_happened() && (old.created != new.created || old.parent != new.parent)
+}
+
+fn take_ordinal(topic: &mut Topic) -> Ordinal {
+    let ordinal = topic.next_ordinal;
+    topic.next_ordinal = ordinal.saturating_add(1);
+    ordinal
+}
+
+fn require<K: Ord + Clone>(key: &K, sought: &BTreeSet<K>, wants: &mut BTreeSet<K>) -> Step {
+    if sought.contains(key) {
+        return Ok(());
+    }
+    wants.insert(key.clone());
+    Err(Stop::Lacking)
+}
+
+/// In key order, which is the order that a table takes them fastest.
+fn changed<K: Hash + Ord, V: PartialEq>(
+    rows: impl IntoIterator<Item = (K, V)>,
+    before: &HashMap<K, V>,
+) -> Vec<(K, V)> {
+    let mut rows: Vec<_> = rows.into_iter().filter(|(k, v)| before.get(k) != Some(v)).collect();
+    rows.sort_unstable_by(|a, b| a.0.cmp(&b.0));
+    rows
+}

@@ -1,0 +1,82 @@
+//! What passes between the fold and the store.
+
+use std::collections::{BTreeSet, HashMap};
+
+use crate::{Comment, CommentId, Fact, Thread, Topic, UserId, Vote};
+
+/// A user's vote on a comment or, with `None`, on the topic.
+pub type VoteKey = (Option<CommentId>, UserId);
+
+pub type ReportKey = (CommentId, UserId);
+
+/// Rows to load, all of one topic. Any of them may not exist.
+#[derive(Clone, Debug, Default)]
+pub struct Wants {
+    pub comments: BTreeSet<CommentId>,
+    /// The top-level comment of each.
+    pub roots: BTreeSet<Thread>,
+    /// Every comment of each.
+    pub threads: BTreeSet<Thread>,
+    pub votes: BTreeSet<VoteKey>,
+    pub reports: BTreeSet<ReportKey>,
+    /// Every report of each.
+    pub all_reports: BTreeSet<CommentId>,
+}
+
+impl Wants {
+    /// Returns whether any of them is new.
+    pub fn extend(&mut self, more: Self) -> bool {
+        let before = self.len();
+        self.comments.extend(more.comments);
+        self.roots.extend(more.roots);
+        self.threads.extend(more.threads);
+        self.votes.extend(more.votes);
+        self.reports.extend(more.reports);
+        self.all_reports.extend(more.all_reports);
+        self.len() > before
+    }
+
+    pub(super) fn len(&self) -> usize {
+        let Self { comments, roots, threads, votes, reports, all_reports } = self;
+        comments.len()
+            + roots.len()
+            + threads.len()
+            + votes.len()
+            + reports.len()
+            + all_reports.len()
+    }
+}
+
+/// A topic's rows, as far as they have been loaded.
+#[derive(Clone, Debug)]
+pub struct Loaded {
+    pub topic: Topic,
+    /// What has been looked for. A row that was looked for and is not here does not exist.
+    pub sought: Wants,
+    pub comments: HashMap<CommentId, Comment>,
+    pub votes: HashMap<VoteKey, Fact<Vote>>,
+    /// True while the report stands.
+    pub reports: HashMap<ReportKey, Fact<bool>>,
+}
+
+impl Loaded {
+    pub fn new(topic: Topic) -> Self {
+        Self {
+            topic,
+            sought: Wants::default(),
+            comments: HashMap::new(),
+            votes: HashMap::new(),
+            reports: HashMap::new(),
+        }
+    }
+}
+
+/// The rows to save. They take the topic one version on.
+#[derive(Clone, Debug)]
+pub struct Changes<'a> {
+    pub topic: Topic,
+    pub comments: Vec<Comment>,
+    pub texts: Vec<(CommentId, &'a str)>,
+    pub votes: Vec<(VoteKey, Fact<Vote>)>,
+    pub reports: Vec<(ReportKey, Fact<bool>)>,
+}

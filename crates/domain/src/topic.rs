@@ -1,0 +1,77 @@
+use crate::{Comment, CommentId, Fact, Ordinal, Signals, Status, Time, TopicId, UserId, Votes};
+
+/// Counts the transactions that changed a topic. An index says which version it has reached.
+pub type Version = u64;
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Topic {
+    pub id: TopicId,
+    pub version: Version,
+    /// The last version at which a comment changed its parent or its creation time. An index from
+    /// before that holds a member which no row names any more, so it can't be caught up.
+    pub reshaped_version: Version,
+    /// The last version at which the author or a signal changed, and with it perhaps every score.
+    pub factors_version: Version,
+    pub next_ordinal: Ordinal,
+
+    /// Visible comments at any depth.
+    pub comment_count: u32,
+    /// The length of the top-level list, placeholders included.
+    pub listed: u32,
+
+    pub published: Time,
+    pub author: Fact<Option<UserId>>,
+    pub title: Fact<String>,
+    pub channel: Fact<String>,
+    pub status: Fact<Option<Status>>,
+    pub votes: Votes,
+    pub signals: Signals,
+}
+
+impl Topic {
+    /// A topic that no event has named.
+    pub fn unknown(id: TopicId) -> Self {
+        Self {
+            id,
+            version: 0,
+            reshaped_version: 0,
+            factors_version: 0,
+            next_ordinal: 0,
+            comment_count: 0,
+            listed: 0,
+            published: Time::NEVER,
+            author: Fact::default(),
+            title: Fact::default(),
+            channel: Fact::default(),
+            status: Fact::default(),
+            votes: Votes::default(),
+            signals: Signals::default(),
+        }
+    }
+
+    pub(crate) fn scores_like(&self, other: &Self) -> bool {
+        self.author.value == other.author.value && self.signals.reads_like(&other.signals)
+    }
+}
+
+/// What gets ranked: a topic's top level, or the direct replies to one comment.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct List {
+    pub topic: TopicId,
+    pub parent: Option<CommentId>,
+}
+
+impl List {
+    pub fn top_level(topic: TopicId) -> Self {
+        Self { topic, parent: None }
+    }
+
+    /// Whether the comment is in this list whenever it is listed at all.
+    pub fn is_home_of(&self, comment: &Comment) -> bool {
+        comment.parent == self.parent
+    }
+
+    pub fn holds(&self, comment: &Comment) -> bool {
+        self.is_home_of(comment) && comment.is_listed()
+    }
+}

@@ -1,0 +1,45 @@
+use crate::Fact;
+
+/// One user's opinion of a comment or topic.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Vote {
+    Dislike = -1,
+    #[default]
+    None = 0,
+    Like = 1,
+}
+
+impl Vote {
+    pub fn from_value(value: i64) -> Option<Self> {
+        [Self::Dislike, Self::None, Self::Like].into_iter().find(|vote| *vote as i64 == value)
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Tally {
+    pub likes: u32,
+    pub dislikes: u32,
+}
+
+/// The votes held here, and the latest total that was counted elsewhere.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Votes {
+    pub held: Tally,
+    pub tally: Fact<Tally>,
+}
+
+impl Votes {
+    pub fn likes(&self) -> u32 {
+        self.held.likes.saturating_add(self.tally.value.likes)
+    }
+
+    pub fn dislikes(&self) -> u32 {
+        self.held.dislikes.saturating_add(self.tally.value.dislikes)
+    }
+
+    pub(crate) fn replace(&mut self, old: Vote, new: Vote) {
+        let change = |vote| i32::from(new == vote) - i32::from(old == vote);
+        self.held.likes = self.held.likes.saturating_add_signed(change(Vote::Like));
+        self.held.dislikes = self.held.dislikes.saturating_add_signed(change(Vote::Dislike));
+    }
+}

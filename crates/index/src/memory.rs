@@ -1,0 +1,199 @@
+use std::{
+    collections::HashMap,
+    time::{Duration, Instant},
+};
+
+use async_trait::async_trait;
+use lru::LruCache;
+use parking_lot::Mutex;
+use upthread_domain::{Entry, Member, Ordinal, SortKey, TopicId};
+
+use crate::{IndexKey, Indexes, Result, Slice, Stamp, Update};
+
+const TOPICS_PER_CURSOR: usize = 100;
+
+/// Indexes in the process. Past its budget it drops the topics that were read least recently.
+pub struct MemoryIndexes {
+    shelf: Mutex<Shelf>,
+    budget: usize,
+    idle_life: Duration,
+}
+
+struct Shelf {
+    topics: LruCache<TopicId, HashMap<IndexKey, Index>>,
+    bytes: usize,
+}
+
+struct Index {
+    stamp: Stamp,
+    last_read: Instant,
+    order: indexset::BTreeSet<Entry>,
+    keys: HashMap<Ordinal, SortKey>,
+    bytes: usize,
+}
+
+impl Index {
+    // Estimates, with the slack of half-full nodes and tables.
+    const EMPTY_BYTES: usize = 2048;
+    const ENTRY_BYTES: usize = 160;
+
+    fn new(stamp: Stamp, entries: Vec<Entry>) -> Self {
+        let mut index = Self {
+            stamp,
+            last_read: Instant::now(),
+            // Nodes are allocated whole, and most lists are short.
+            order: indexset::BTreeSet::with_maximum_node_size(entries.len().clamp(32, 1024)),
+            keys: HashMap::with_capacity(entries.len()),
+            bytes: Self::EMPTY_BYTES,
+        };
+        entries.into_iter().for_each(|entry| index.put(entry));
+        index
+    }
+
+    fn put(&mut self, entry: Entry) {
+        self.remove(&entry.member);
+        self.bytes += Self::ENTRY_BYTES + entry.member.id.as_str().len();
+        self.keys.insert(entry.member.ordinal, entry.key);
+        self.order.insert(entry);
+    }
+
+    fn remove(&mut self, member: &Member) {
+        if let Some(key) = self.keys.remove(&member.ordinal) {
+            self.order.remove(&Entry { key, member: member.clone() });
+            self.bytes -= Self::ENTRY_BYTES + member.id.as_str().len();
+        }
+    }
+}
+
+impl MemoryIndexes {
+    pub fn new(budget_bytes: usize, idle_life: Duration) -> Self {
+        let shelf = Shelf { topics: LruCache::unbounded(), bytes: 0 };
+        Self { shelf: Mutex::new(shelf), budget: budget_bytes, idle_life }
+    }
+
+    fn is_alive(&self, index: &Index) -> bool {
+        index.last_read.elapsed() < self.idle_life
+    }
+
+    /// Does not count as a read.
+    fn find<'a>(&self, shelf: &'a mut Shelf, key: &IndexKey) -> Option<&'a mut Index> {
+        shelf.topics.peek_mut(&key.list.topic)?.get_mut(key).filter(|index| self.is_alive(index))
+    }
+
+    /// The last topic stays even if it alone is over budget, or it could never be served.
+    /// The dropped are returned so that they can be freed after the lock is.
+    fn make_room(&self, shelf: &mut Shelf) -> Vec<Index> {
+        let mut dropped = Vec::new();
+        while let Some((_, oldest)) = shelf.topics.peek_lru() {
+            let crowded = shelf.bytes > self.budget && shelf.topics.len() > 1;
+            if !crowded && oldest.values().any(|index| self.is_alive(index)) {
+                break;
+            }
+            for index in shelf.topics.pop_lru().into_iter().flat_map(|(_, all)| all.into_values()) {
+                shelf.bytes -= index.bytes;
+                dropped.push(index);
+            }
+        }
+        dropped
+    }
+}
+
+#[async_trait]
+impl Indexes for MemoryIndexes {
+    async fn read(&self, key: &IndexKey, from: u32, count: u32) -> Result<Option<Slice>> {
+        let mut shelf = self.shelf.lock();
+        shelf.topics.promote(&key.list.topic);
+        Ok(self.find(&mut shelf, key).map(|index| {
+            index.last_read = Instant::now();
+            let places = (from as usize..).take(count as usize);
+            let entries = places.map_while(|place| index.order.get_index(place));
+            let members = entries.map(|entry| entry.member.clone()).collect();
+            Slice { stamp: index.stamp, size: index.order.len() as u32, members }
+        }))
+    }
+
+    async fn live(&self, topics: &[TopicId]) -> Result<Vec<(IndexKey, Stamp)>> {
+        let shelf = self.shelf.lock();
+        let indexes = topics.iter().filter_map(|topic| shelf.topics.peek(topic)).flatten();
+        let alive = indexes.filter(|(_, index)| self.is_alive(index));
+        Ok(alive.map(|(key, index)| (key.clone(), index.stamp)).collect())
+    }
+
+    async fn update(&self, key: &IndexKey, update: Update) -> Result<bool> {
+        let mut shelf = self.shelf.lock();
+        let Some(index) = self.find(&mut shelf, key).filter(|index| {
+            index.stamp.build == update.from.build
+                && (update.from.version..update.to).contains(&index.stamp.version)
+        }) else {
+            return Ok(false);
+        };
+        let before = index.bytes;
+        update.remove.iter().for_each(|member| index.remove(member));
+        update.put.into_iter().for_each(|entry| index.put(entry));
+        index.stamp.version = update.to;
+        let after = index.bytes;
+        shelf.bytes = shelf.bytes + after - before;
+        let _dropped = self.make_room(&mut shelf);
+        drop(shelf);
+        Ok(true)
+    }
+
+    async fn replace(&self, key: &IndexKey, stamp: Stamp, entries: Vec<Entry>) -> Result<bool> {
+        let built = tokio::task::spawn_blocking(move || Index::new(stamp, entries));
+        let Ok(mut index) = built.await else { return Ok(false) };
+
+        let mut shelf = self.shelf.lock();
+        if let Some(present) = self.find(&mut shelf, key) {
+            if present.stamp.as_of > stamp.as_of {
+                return Ok(false);
+            }
+            index.last_read = present.last_read;
+        }
+        shelf.bytes += index.bytes;
+        let topic = shelf.topics.get_or_insert_mut(key.list.topic.clone(), HashMap::new);
+        let outdated = topic.extract_if(|other, index| other == key || !self.is_alive(index));
+        let outdated: Vec<_> = outdated.map(|(_, index)| index).collect();
+        topic.insert(key.clone(), index);
+        shelf.bytes -= outdated.iter().map(|index| index.bytes).sum::<usize>();
+        let _dropped = self.make_room(&mut shelf);
+        drop(shelf);
+        Ok(true)
+    }
+
+    async fn discard(&self, key: &IndexKey, build: u64) -> Result<()> {
+        let mut shelf = self.shelf.lock();
+        if self.find(&mut shelf, key).is_some_and(|index| index.stamp.build == build)
+            && let Some(index) = shelf.topics.peek_mut(&key.list.topic).and_then(|t| t.remove(key))
+        {
+            shelf.bytes -= index.bytes;
+        }
+        Ok(())
+    }
+
+    async fn entries(&self, key: &IndexKey) -> Result<Vec<Entry>> {
+        let mut shelf = self.shelf.lock();
+        Ok(self
+            .find(&mut shelf, key)
+            .iter()
+            .flat_map(|index| index.order.iter())
+            .cloned()
+            .collect())
+    }
+
+    async fn topics(&self, cursor: &str) -> Result<(Vec<TopicId>, String)> {
+        let mut topics: Vec<_> = {
+            let shelf = self.shelf.lock();
+            shelf
+                .topics
+                .iter()
+                .map(|(id, _)| id)
+                .filter(|id| id.as_str() > cursor)
+                .cloned()
+                .collect()
+        };
+        topics.sort_unstable();
+        topics.truncate(TOPICS_PER_CURSOR);
+        let next = topics.get(TOPICS_PER_CURSOR - 1).map(TopicId::to_string).unwrap_or_default();
+        Ok((topics, next))
+    }
+}

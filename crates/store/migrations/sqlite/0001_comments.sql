@@ -1,0 +1,129 @@
+-- Times are nanoseconds since 1970, and -1 for "never". Flags are 0 or 1. An absent id is ''.
+
+CREATE TABLE settings (
+    name  TEXT PRIMARY KEY,
+    value TEXT NOT NULL
+) WITHOUT ROWID;
+
+-- A writer inserts the bare id to have a row to lock, hence the defaults.
+CREATE TABLE topics (
+    topic_id         TEXT PRIMARY KEY,
+    version          BIGINT NOT NULL DEFAULT 0,
+    reshaped_version BIGINT NOT NULL DEFAULT 0,
+    factors_version  BIGINT NOT NULL DEFAULT 0,
+    next_ordinal     BIGINT NOT NULL DEFAULT 0,
+    comment_count    BIGINT NOT NULL DEFAULT 0,
+    listed           BIGINT NOT NULL DEFAULT 0,
+    published_at     BIGINT NOT NULL DEFAULT -1,
+    author_id        TEXT   NOT NULL DEFAULT '',
+    author_at        BIGINT NOT NULL DEFAULT -1,
+    title            BLOB   NOT NULL DEFAULT x'',
+    title_at         BIGINT NOT NULL DEFAULT -1,
+    channel          BLOB   NOT NULL DEFAULT x'',
+    channel_at       BIGINT NOT NULL DEFAULT -1,
+    status           BIGINT NOT NULL DEFAULT 0,
+    status_at        BIGINT NOT NULL DEFAULT -1,
+    voted_likes      BIGINT NOT NULL DEFAULT 0,
+    voted_dislikes   BIGINT NOT NULL DEFAULT 0,
+    tally_likes      BIGINT NOT NULL DEFAULT 0,
+    tally_dislikes   BIGINT NOT NULL DEFAULT 0,
+    tally_at         BIGINT NOT NULL DEFAULT -1,
+    signals          TEXT   NOT NULL DEFAULT ''
+) WITHOUT ROWID;
+
+CREATE TABLE comments (
+    topic_id       TEXT NOT NULL,
+    comment_id     TEXT NOT NULL,
+    ordinal        BIGINT NOT NULL,
+    version        BIGINT NOT NULL,
+    posted_at      BIGINT NOT NULL,
+    parent_id      TEXT NOT NULL,
+    author_id      TEXT NOT NULL,
+    held           BIGINT NOT NULL,
+    created_at     BIGINT NOT NULL,
+    text_hash      BIGINT NOT NULL,
+    text_at        BIGINT NOT NULL,
+    status         BIGINT NOT NULL,
+    status_at      BIGINT NOT NULL,
+    pin            BIGINT NOT NULL,
+    pin_at         BIGINT NOT NULL,
+    voted_likes    BIGINT NOT NULL,
+    voted_dislikes BIGINT NOT NULL,
+    tally_likes    BIGINT NOT NULL,
+    tally_dislikes BIGINT NOT NULL,
+    tally_at       BIGINT NOT NULL,
+    reports        BIGINT NOT NULL,
+    dismissed_at   BIGINT NOT NULL,
+    signals        TEXT   NOT NULL,
+    thread         BIGINT NOT NULL,
+    replies        BIGINT NOT NULL,
+    listed_replies BIGINT NOT NULL,
+    thread_replies BIGINT NOT NULL,
+    descendants    BIGINT NOT NULL,
+    listed         BIGINT NOT NULL,
+    pinned         BIGINT NOT NULL,
+    PRIMARY KEY (topic_id, comment_id)
+) WITHOUT ROWID;
+
+-- Each index is partial, so that only the query that it was made for can use it.
+CREATE INDEX comments_changed ON comments (topic_id, version) WHERE version > 0;
+CREATE INDEX comments_listed ON comments (topic_id, parent_id, ordinal) WHERE listed = 1;
+CREATE INDEX comments_pinned ON comments (topic_id, parent_id) WHERE pinned = 1;
+CREATE INDEX comments_threaded ON comments (topic_id, thread, parent_id)
+    WHERE parent_id <> '' OR descendants > 0;
+
+CREATE TABLE texts (
+    topic_id   TEXT NOT NULL,
+    comment_id TEXT NOT NULL,
+    text       BLOB NOT NULL,
+    PRIMARY KEY (topic_id, comment_id)
+);
+
+CREATE TABLE votes (
+    topic_id   TEXT NOT NULL,
+    comment_id TEXT NOT NULL,
+    user_id    TEXT NOT NULL,
+    value      BIGINT NOT NULL,
+    at         BIGINT NOT NULL,
+    PRIMARY KEY (topic_id, comment_id, user_id)
+) WITHOUT ROWID;
+
+CREATE TABLE reports (
+    topic_id   TEXT NOT NULL,
+    comment_id TEXT NOT NULL,
+    user_id    TEXT NOT NULL,
+    value      BIGINT NOT NULL,
+    at         BIGINT NOT NULL,
+    PRIMARY KEY (topic_id, comment_id, user_id)
+) WITHOUT ROWID;
+
+CREATE TABLE event_ids (
+    event_id   TEXT PRIMARY KEY,
+    seen_at    BIGINT NOT NULL,
+    expires_at BIGINT NOT NULL
+) WITHOUT ROWID;
+CREATE INDEX event_ids_expiry ON event_ids (expires_at);
+
+CREATE TABLE resort_jobs (
+    topic_id     TEXT PRIMARY KEY,
+    job          BIGINT NOT NULL,
+    requests     BIGINT NOT NULL DEFAULT 1,
+    served       BIGINT NOT NULL DEFAULT 0,
+    lease        BIGINT NOT NULL DEFAULT 0,
+    -- When it was queued or, while leased, when the lease ends.
+    available_at BIGINT NOT NULL
+) WITHOUT ROWID;
+CREATE INDEX resort_jobs_available ON resort_jobs (available_at);
+
+CREATE TABLE policy_revisions (
+    revision    BIGINT PRIMARY KEY,
+    files       TEXT   NOT NULL,
+    accepted_at BIGINT NOT NULL
+);
+
+CREATE TABLE policy_watcher (
+    one          BIGINT PRIMARY KEY CHECK (one = 1),
+    holder       BIGINT NOT NULL,
+    leased_until BIGINT NOT NULL,
+    rejection    BLOB   NOT NULL DEFAULT x''
+);

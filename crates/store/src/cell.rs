@@ -1,0 +1,106 @@
+//! How each of the domain's values is kept in a column.
+
+use std::collections::BTreeMap;
+
+use upthread_domain::{
+    CommentId, EventId, Fact, Signals, Status, TextHash, Time, TopicId, UserId, Vote,
+};
+
+use crate::{
+    Result, StoreError,
+    database::{Row, Value},
+};
+
+pub(crate) trait Cell: Sized {
+    fn value(&self) -> Value<'_>;
+    fn read(row: &mut Row<'_>) -> Result<Self>;
+}
+
+impl Row<'_> {
+    pub fn get<T: Cell>(&mut self) -> Result<T> {
+        T::read(self)
+    }
+}
+
+macro_rules! as_number {
+    ($($type:ty: $to:expr, $from:expr;)*) => {$(
+        impl Cell for $type {
+            fn value(&self) -> Value<'_> {
+                Value::Int($to(*self))
+            }
+
+            fn read(row: &mut Row<'_>) -> Result<Self> {
+                let number = row.int()?;
+                let name = stringify!($type);
+                $from(number).ok_or_else(|| StoreError::corrupt(format!("{number} as {name}")))
+            }
+        }
+    )*};
+}
+
+as_number! {
+    bool: i64::from, |number| Some(number != 0);
+    u32: i64::from, |number| u32::try_from(number).ok();
+    u64: u64::cast_signed, |number| u64::try_from(number).ok();
+    Time: |time: Time| time.0, |number| Some(Time(number));
+    TextHash: |hash: TextHash| hash.0, |number| Some(TextHash(number));
+    Vote: |vote| vote as i64, Vote::from_value;
+    Option<Status>: |status: Self| status.map_or(0, |s| s as i64), |n| Some(Status::from_number(n));
+}
+
+macro_rules! as_text {
+    ($($id:ident),*) => {$(
+        impl Cell for $id {
+            fn value(&self) -> Value<'_> {
+                self.as_str().into()
+            }
+
+            fn read(row: &mut Row<'_>) -> Result<Self> {
+                Self::new(row.text()?).map_err(StoreError::corrupt)
+            }
+        }
+
+        impl Cell for Option<$id> {
+            fn value(&self) -> Value<'_> {
+                $id::or_empty(self).into()
+            }
+
+            fn read(row: &mut Row<'_>) -> Result<Self> {
+                $id::optional(row.text()?).map_err(StoreError::corrupt)
+            }
+        }
+    )*};
+}
+
+as_text!(TopicId, CommentId, UserId, EventId);
+
+/// Free text is kept as bytes, since it may hold NUL.
+impl Cell for String {
+    fn value(&self) -> Value<'_> {
+        Value::Bytes(self.as_bytes())
+    }
+
+    fn read(row: &mut Row<'_>) -> Result<Self> {
+        row.text().map(str::to_owned)
+    }
+}
+
+/// JSON of the form `{"name": [value, time]}`, or nothing.
+impl Cell for Signals {
+    fn value(&self) -> Value<'_> {
+        if self.0.is_empty() {
+            return "".into();
+        }
+        let facts = self.0.iter().map(|(name, f)| (name, serde_json::json!([f.value, f.at.0])));
+        Value::Text(serde_json::Value::from_iter(facts).to_string().into())
+    }
+
+    fn read(row: &mut Row<'_>) -> Result<Self> {
+        let facts: BTreeMap<String, (f64, i64)> = match row.text()? {
+            "" => return Ok(Self::default()),
+            json => serde_json::from_str(json).map_err(StoreError::corrupt)?,
+        };
+        let fact = |(name, (value, at))| (name, Fact { value, at: Time(at) });
+        Ok(Self(facts.into_iter().map(fact).collect()))
+    }
+}

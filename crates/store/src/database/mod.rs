@@ -1,0 +1,211 @@
+//! All that differs between SQLite and PostgreSQL: how to connect, and how to pass many rows.
+
+mod postgres;
+mod sqlite;
+
+use std::{borrow::Cow, time::Duration};
+
+use async_trait::async_trait;
+use futures_util::{TryStreamExt, stream::BoxStream};
+pub(crate) use postgres::Postgres;
+pub(crate) use sqlite::Sqlite;
+use sqlx::{
+    SqlSafeStr,
+    migrate::{Migration, MigrationType, Migrator},
+    pool::PoolConnection,
+};
+
+use crate::{Result, StoreError};
+
+/// For one statement. Long reads come in chunks, so none has reason to take this long.
+const DEADLINE: Duration = Duration::from_secs(30);
+
+/// Stands in a statement for its batch: a table with the columns `column1`, `column2` and so on.
+const BATCH: &str = "{batch}";
+
+#[async_trait]
+pub(crate) trait Database: Send + Sync {
+    async fn reader(&self) -> Result<Box<dyn Connection>>;
+
+    /// Each statement commits by itself.
+    async fn writer(&self) -> Result<Box<dyn Connection>>;
+
+    /// Rolls back unless committed.
+    async fn transaction(&self) -> Result<Box<dyn Connection>>;
+
+    /// A query for the rows of `table` that meet `condition` for some row of the batch. It must
+    /// probe an index for each, whatever the planner believes about the table's size.
+    fn lookup(&self, columns: &str, table: &str, condition: &str) -> String;
+}
+
+#[async_trait]
+pub(crate) trait Connection: Send {
+    async fn run(&mut self, statement: &Statement<'_>, sink: &mut Sink<'_>) -> Result<()>;
+
+    async fn commit(self: Box<Self>) -> Result<()>;
+}
+
+type Sink<'a> = dyn FnMut(&mut Row<'_>) -> Result<()> + Send + 'a;
+
+impl dyn Connection {
+    pub async fn all<T: Send>(
+        &mut self,
+        statement: Statement<'_>,
+        mut read: impl FnMut(&mut Row<'_>) -> Result<T> + Send,
+    ) -> Result<Vec<T>> {
+        let mut rows = Vec::new();
+        if !matches!(&statement.input, Input::Batch(batch) if batch.is_empty()) {
+            let sink: &mut Sink<'_> = &mut |row| read(row).map(|value| rows.push(value));
+            in_time(self.run(&statement, sink)).await?;
+        }
+        Ok(rows)
+    }
+
+    pub async fn one<T: Send>(
+        &mut self,
+        statement: Statement<'_>,
+        read: impl FnMut(&mut Row<'_>) -> Result<T> + Send,
+    ) -> Result<T> {
+        Ok(self.all(statement, read).await?.pop().ok_or(sqlx::Error::RowNotFound)?)
+    }
+
+    /// Whether the statement returned a row.
+    pub async fn execute(&mut self, statement: Statement<'_>) -> Result<bool> {
+        Ok(!self.all(statement, |_| Ok(())).await?.is_empty())
+    }
+}
+
+pub(crate) struct Statement<'a> {
+    sql: Cow<'a, str>,
+    input: Input<'a>,
+}
+
+enum Input<'a> {
+    Parameters(Vec<Value<'a>>),
+    Batch(Vec<Vec<Value<'a>>>),
+}
+
+impl<'a> Statement<'a> {
+    /// The SQL names its parameters `$1`, `$2` and so on.
+    pub fn new(sql: impl Into<Cow<'a, str>>, parameters: impl Into<Vec<Value<'a>>>) -> Self {
+        Self { sql: sql.into(), input: Input::Parameters(parameters.into()) }
+    }
+
+    /// The SQL names its rows `{batch}`. It may be run on them a part at a time, in order.
+    pub fn batch(
+        sql: impl Into<Cow<'a, str>>,
+        rows: impl IntoIterator<Item = Vec<Value<'a>>>,
+    ) -> Self {
+        Self { sql: sql.into(), input: Input::Batch(rows.into_iter().collect()) }
+    }
+}
+
+/// The three column types in use. No column is ever NULL.
+pub(crate) enum Value<'a> {
+    Int(i64),
+    Text(Cow<'a, str>),
+    Bytes(&'a [u8]),
+}
+
+impl From<i64> for Value<'_> {
+    fn from(number: i64) -> Self {
+        Self::Int(number)
+    }
+}
+
+impl<'a> From<&'a str> for Value<'a> {
+    fn from(text: &'a str) -> Self {
+        Self::Text(text.into())
+    }
+}
+
+/// A row of results, read from left to right.
+pub(crate) struct Row<'a> {
+    cells: &'a dyn Cells,
+    next: usize,
+}
+
+impl<'a> Row<'a> {
+    pub fn int(&mut self) -> Result<i64> {
+        Ok(self.cells.int(self.advance())?)
+    }
+
+    pub fn bytes(&mut self) -> Result<&'a [u8]> {
+        Ok(self.cells.bytes(self.advance())?)
+    }
+
+    /// Reads a column of text or of bytes.
+    pub fn text(&mut self) -> Result<&'a str> {
+        str::from_utf8(self.bytes()?).map_err(StoreError::corrupt)
+    }
+
+    fn advance(&mut self) -> usize {
+        self.next += 1;
+        self.next - 1
+    }
+}
+
+trait Cells {
+    fn int(&self, column: usize) -> sqlx::Result<i64>;
+    fn bytes(&self, column: usize) -> sqlx::Result<&[u8]>;
+}
+
+impl<R: sqlx::Row> Cells for R
+where
+    usize: sqlx::ColumnIndex<R>,
+    for<'r> i64: sqlx::Decode<'r, R::Database>,
+    for<'r> &'r [u8]: sqlx::Decode<'r, R::Database>,
+{
+    fn int(&self, column: usize) -> sqlx::Result<i64> {
+        self.try_get_unchecked(column)
+    }
+
+    fn bytes(&self, column: usize) -> sqlx::Result<&[u8]> {
+        self.try_get_unchecked(column)
+    }
+}
+
+/// A connection, in a transaction or not.
+enum Session<D: sqlx::Database> {
+    Plain(PoolConnection<D>),
+    Transaction(sqlx::Transaction<'static, D>),
+}
+
+impl<D: sqlx::Database> Session<D> {
+    fn connection(&mut self) -> &mut D::Connection {
+        match self {
+            Self::Plain(connection) => connection,
+            Self::Transaction(transaction) => transaction,
+        }
+    }
+
+    async fn finish(self) -> Result<()> {
+        match self {
+            Self::Plain(_) => Ok(()),
+            Self::Transaction(transaction) => in_time(transaction.commit()).await,
+        }
+    }
+}
+
+async fn drain(
+    mut rows: BoxStream<'_, sqlx::Result<impl Cells>>,
+    sink: &mut Sink<'_>,
+) -> Result<()> {
+    while let Some(cells) = rows.try_next().await? {
+        sink(&mut Row { cells: &cells, next: 0 })?;
+    }
+    Ok(())
+}
+
+async fn in_time<T, E: Into<StoreError>>(call: impl Future<Output = Result<T, E>>) -> Result<T> {
+    let answer = tokio::time::timeout(DEADLINE, call).await;
+    answer.map_err(|_| StoreError::Timeout(DEADLINE))?.map_err(Into::into)
+}
+
+/// Migrations are numbered by their place in the list. A released one is never edited.
+fn migrator(migrations: &[(&'static str, &'static str)]) -> Migrator {
+    let numbered = (1..).zip(migrations).map(|(number, &(name, sql))| {
+        Migration::new(number, name.into(), MigrationType::Simple, sql.into_sql_str(), false)
+    });
+    Migrator::with_migrations(numbered.collect())
+}

@@ -1,0 +1,141 @@
+use std::time::Duration;
+
+use async_trait::async_trait;
+use sqlx::{
+    Arguments, AssertSqlSafe, ConnectOptions, Connection as _, PgPool,
+    postgres::{PgArguments, PgConnectOptions, PgPoolOptions},
+};
+
+use super::{
+    BATCH, Connection, DEADLINE, Database, Input, Session, Sink, Statement, Value, drain, in_time,
+    migrator,
+};
+use crate::{Result, StoreError};
+
+const MIGRATIONS: &[(&str, &str)] =
+    &[("comments", include_str!("../../migrations/postgres/0001_comments.sql"))];
+
+const CONNECTIONS: u32 = 10;
+const CONNECTION_WAIT: Duration = Duration::from_secs(5);
+
+pub(crate) struct Postgres(PgPool);
+
+impl Postgres {
+    pub async fn open(url: &str) -> Result<Self> {
+        let options = url.parse::<PgConnectOptions>()?.disable_statement_logging();
+
+        // Not from the pool, which would report any failure to connect as a timeout.
+        let mut first = in_time(options.connect()).await?;
+        let encoding = sqlx::query_scalar("SHOW server_encoding").fetch_one(&mut first);
+        let encoding: String = in_time(encoding).await?;
+        if !["UTF8", "SQL_ASCII"].contains(&encoding.as_str()) {
+            return Err(StoreError::Encoding(encoding));
+        }
+        // An advisory lock makes processes that start together take turns.
+        migrator(MIGRATIONS).run_direct(None, &mut first, false).await?;
+        in_time(first.close()).await?;
+
+        let pool = PgPoolOptions::new()
+            .max_connections(CONNECTIONS)
+            .acquire_timeout(CONNECTION_WAIT)
+            .after_connect(|connection, _| {
+                Box::pin(async {
+                    sqlx::raw_sql(AssertSqlSafe(settings())).execute(connection).await.map(drop)
+                })
+            })
+            .connect_lazy_with(options);
+        Ok(Self(pool))
+    }
+}
+
+/// Plans are cached, and a sequential scan chosen for a young table would outlive its youth.
+fn settings() -> String {
+    let deadline = DEADLINE.as_millis();
+    format!(
+        "SET enable_seqscan = off;
+         SET jit = off;
+         SET statement_timeout = {deadline};
+         SET idle_in_transaction_session_timeout = {deadline};
+         SELECT set_config('synchronous_commit', 'on', false)
+         WHERE current_setting('synchronous_commit') = 'off'"
+    )
+}
+
+#[async_trait]
+impl Database for Postgres {
+    async fn reader(&self) -> Result<Box<dyn Connection>> {
+        self.writer().await
+    }
+
+    async fn writer(&self) -> Result<Box<dyn Connection>> {
+        Ok(Box::new(Session::Plain(self.0.acquire().await?)))
+    }
+
+    async fn transaction(&self) -> Result<Box<dyn Connection>> {
+        // Rows are read after their topic is locked, and must be read as they are by then.
+        let begin = self.0.begin_with("BEGIN ISOLATION LEVEL READ COMMITTED");
+        Ok(Box::new(Session::Transaction(in_time(begin).await?)))
+    }
+
+    fn lookup(&self, columns: &str, table: &str, condition: &str) -> String {
+        // OFFSET keeps the planner from flattening the subquery into a join.
+        format!(
+            "SELECT found.* FROM {BATCH},
+             LATERAL (SELECT {columns} FROM {table} WHERE {condition} OFFSET 0) AS found"
+        )
+    }
+}
+
+#[async_trait]
+impl Connection for Session<sqlx::Postgres> {
+    async fn run(&mut self, statement: &Statement<'_>, sink: &mut Sink<'_>) -> Result<()> {
+        let mut arguments = PgArguments::default();
+        let sql = match &statement.input {
+            Input::Parameters(values) => {
+                bind_values(values, &mut arguments).map(|()| statement.sql.to_string())
+            }
+            Input::Batch(rows) => {
+                bind_arrays(rows, &mut arguments).map(|table| statement.sql.replace(BATCH, &table))
+            }
+        };
+        let query = sqlx::query_with(AssertSqlSafe(sql.map_err(sqlx::Error::Encode)?), arguments);
+        drain(query.fetch(self.connection()), sink).await
+    }
+
+    async fn commit(self: Box<Self>) -> Result<()> {
+        self.finish().await
+    }
+}
+
+type Bound<T> = Result<T, sqlx::error::BoxDynError>;
+
+fn bind_values(values: &[Value<'_>], arguments: &mut PgArguments) -> Bound<()> {
+    values.iter().try_for_each(|value| match value {
+        Value::Int(number) => arguments.add(number),
+        Value::Text(text) => arguments.add(text.as_ref()),
+        Value::Bytes(bytes) => arguments.add(bytes),
+    })
+}
+
+/// Binds an array for each column, and returns the SQL that makes a table of them.
+fn bind_arrays(rows: &[Vec<Value<'_>>], arguments: &mut PgArguments) -> Bound<String> {
+    let (mut parameters, mut names) = (Vec::new(), Vec::new());
+    for (column, first) in rows.first().into_iter().flatten().enumerate() {
+        let (mut numbers, mut texts, mut blobs) = (Vec::new(), Vec::new(), Vec::new());
+        for value in rows.iter().filter_map(|row| row.get(column)) {
+            match value {
+                Value::Int(number) => numbers.push(*number),
+                Value::Text(text) => texts.push(text.as_ref()),
+                Value::Bytes(bytes) => blobs.push(*bytes),
+            }
+        }
+        match first {
+            Value::Int(_) => arguments.add(numbers)?,
+            Value::Text(_) => arguments.add(texts)?,
+            Value::Bytes(_) => arguments.add(blobs)?,
+        }
+        parameters.push(format!("${}", column + 1));
+        names.push(format!("column{}", column + 1));
+    }
+    Ok(format!("unnest({}) AS batch ({})", parameters.join(", "), names.join(", ")))
+}

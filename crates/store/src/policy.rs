@@ -1,0 +1,83 @@
+//! The accepted revisions of the policy, and the lease of the process that watches its folder.
+
+use std::{collections::BTreeMap, time::Duration};
+
+use crate::{
+    Result, Store, StoreError,
+    cell::Cell,
+    database::{Statement, Value},
+    now,
+};
+
+#[derive(Debug, PartialEq, Eq)]
+pub struct StoredPolicy {
+    pub revision: u32,
+    /// Text by path within the folder.
+    pub files: BTreeMap<String, String>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct WatcherId(i64);
+
+impl WatcherId {
+    pub fn random() -> Self {
+        Self(fastrand::i64(..))
+    }
+}
+
+impl Store {
+    /// The latest revision, if it is later than `revision`. The first is 1.
+    pub async fn policy_after(&self, revision: u32) -> Result<Option<StoredPolicy>> {
+        let statement = Statement::new(
+            "SELECT revision, files FROM policy_revisions WHERE revision > $1
+             ORDER BY revision DESC LIMIT 1",
+            [revision.value()],
+        );
+        let latest = self.select(statement, |row| {
+            let revision = row.get()?;
+            let files = serde_json::from_str(row.text()?).map_err(StoreError::corrupt)?;
+            Ok(StoredPolicy { revision, files })
+        });
+        Ok(latest.await?.pop())
+    }
+
+    /// False if another process recorded that revision first.
+    pub async fn record_policy(&self, policy: &StoredPolicy) -> Result<bool> {
+        let files = serde_json::to_string(&policy.files).map_err(StoreError::corrupt)?;
+        let now = now();
+        let statement = Statement::new(
+            "INSERT INTO policy_revisions (revision, files, accepted_at) VALUES ($1, $2, $3)
+             ON CONFLICT (revision) DO NOTHING RETURNING revision",
+            [policy.revision.value(), files.as_str().into(), now.value()],
+        );
+        self.database.writer().await?.execute(statement).await
+    }
+
+    /// Takes or renews the lease, and posts why the folder is refused (empty if it is not).
+    /// False while another watcher holds the lease. A term of zero gives it up.
+    pub async fn watch_policy(
+        &self,
+        watcher: WatcherId,
+        term: Duration,
+        rejection: &str,
+    ) -> Result<bool> {
+        let now = now();
+        let until = now + term;
+        let statement = Statement::new(
+            "INSERT INTO policy_watcher (one, holder, leased_until, rejection) VALUES (1, $1, $2, $3)
+             ON CONFLICT (one) DO UPDATE SET holder = $1, leased_until = $2, rejection = $3
+             WHERE policy_watcher.holder = $1 OR policy_watcher.leased_until <= $4
+             RETURNING one",
+            [watcher.0.into(), until.value(), Value::Bytes(rejection.as_bytes()), now.value()],
+        );
+        self.database.writer().await?.execute(statement).await
+    }
+
+    /// Why the watched folder is refused. Empty if it is in force, or if nobody watches one.
+    pub async fn policy_rejection(&self) -> Result<String> {
+        let now = now();
+        let sql = "SELECT rejection FROM policy_watcher WHERE leased_until > $1";
+        let posted = self.select(Statement::new(sql, [now.value()]), |row| row.get());
+        Ok(posted.await?.pop().unwrap_or_default())
+    }
+}

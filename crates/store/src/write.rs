@@ -1,0 +1,219 @@
+//! The transaction that events are folded in.
+
+use std::{
+    collections::{BTreeMap, BTreeSet, HashSet},
+    time::Duration,
+};
+
+use upthread_domain::{
+    EventId, Fact, TopicId,
+    fold::{Changes, Loaded, Wants},
+};
+
+use crate::{
+    Result, Store, StoreError,
+    cell::Cell,
+    database::{Connection, Row, Statement, Value},
+    now,
+    read::{BY_COMMENT, BY_TOPIC},
+    record::{comments, topics, upsert},
+};
+
+const BY_USER: &str = "topic_id = column1 AND comment_id = column2 AND user_id = column3";
+const BY_THREAD: &str =
+    "topic_id = column1 AND thread = column2 AND (parent_id <> '' OR descendants > 0)";
+
+const USER_FACT_KEY: &str = "topic_id, comment_id, user_id";
+const USER_FACT: &str = "value, at";
+
+/// Rolls back if dropped. To be free of deadlocks, lock topics and then claim event ids, once each.
+pub struct Transaction {
+    store: Store,
+    connection: Box<dyn Connection>,
+}
+
+impl Store {
+    pub async fn begin(&self) -> Result<Transaction> {
+        Ok(Transaction { store: self.clone(), connection: self.database.transaction().await? })
+    }
+
+    /// Deletes up to `limit` event ids whose time is up, and says how many.
+    pub async fn forget_event_ids(&self, limit: u32) -> Result<usize> {
+        let now = now();
+        let statement = Statement::new(
+            "DELETE FROM event_ids WHERE expires_at <= $1 AND event_id IN
+               (SELECT event_id FROM event_ids WHERE expires_at <= $1 LIMIT $2)
+             RETURNING seen_at",
+            [now.value(), limit.value()],
+        );
+        Ok(self.database.writer().await?.all(statement, |_| Ok(())).await?.len())
+    }
+}
+
+impl Transaction {
+    /// Waits until no other transaction holds any of the topics, creating those that are new.
+    pub async fn lock_topics(
+        &mut self,
+        ids: &BTreeSet<&TopicId>,
+    ) -> Result<BTreeMap<TopicId, Loaded>> {
+        let keys = || ids.iter().map(|id| vec![id.value()]);
+        // A conflicting row is locked even though the update then passes it over.
+        let lock = "INSERT INTO topics (topic_id) SELECT * FROM {batch} WHERE true
+                    ON CONFLICT (topic_id) DO UPDATE SET version = 0 WHERE false";
+        self.connection.execute(Statement::batch(lock, keys())).await?;
+
+        let sql = self.store.database.lookup(&topics::columns(), "topics", BY_TOPIC);
+        let topics = self.connection.all(Statement::batch(sql, keys()), topics::read).await?;
+        Ok(topics.into_iter().map(|topic| (topic.id.clone(), Loaded::new(topic))).collect())
+    }
+
+    /// Remembers the ids for a time, and returns those that were not remembered already.
+    pub async fn claim_event_ids(
+        &mut self,
+        ids: &BTreeSet<&EventId>,
+        memory: Duration,
+    ) -> Result<HashSet<EventId>> {
+        let seen = now();
+        let expires = seen + memory;
+        let statement = Statement::batch(
+            upsert("event_ids", "event_id", "seen_at, expires_at")
+                + " WHERE event_ids.expires_at <= excluded.seen_at RETURNING event_id",
+            ids.iter().map(|id| vec![id.value(), seen.value(), expires.value()]),
+        );
+        Ok(self.connection.all(statement, |row| row.get()).await?.into_iter().collect())
+    }
+
+    /// Takes back claims, so that a rejected event can be corrected and sent under the same id.
+    pub async fn release_event_ids(&mut self, ids: &[&EventId]) -> Result<()> {
+        let sql = "DELETE FROM event_ids WHERE event_id IN (SELECT column1 FROM {batch})";
+        let keys: Vec<_> = ids.iter().map(|id| vec![id.value()]).collect();
+        self.connection.execute(Statement::batch(sql, keys)).await.map(drop)
+    }
+
+    /// Adds the wanted rows to their topics, with at most one query for each kind of want.
+    pub async fn load(
+        &mut self,
+        wants: Vec<(TopicId, Wants)>,
+        topics: &mut BTreeMap<TopicId, Loaded>,
+    ) -> Result<()> {
+        let roots = format!("{BY_THREAD} AND parent_id = ''");
+        let comment_queries = [
+            (BY_COMMENT, keys(&wants, |wants| &wants.comments, |id| vec![id.value()])),
+            (&roots, keys(&wants, |wants| &wants.roots, |thread| vec![thread.value()])),
+            (BY_THREAD, keys(&wants, |wants| &wants.threads, |thread| vec![thread.value()])),
+        ];
+        for (condition, keys) in comment_queries {
+            let query = ("comments", &*comments::columns(), condition);
+            self.load_into(topics, query, keys, |loaded, row| {
+                let comment = comments::read(row)?;
+                loaded.comments.insert(comment.id.clone(), comment);
+                Ok(())
+            })
+            .await?;
+        }
+
+        let user_fact = format!("comment_id, user_id, {USER_FACT}");
+        let votes = keys(&wants, |wants| &wants.votes, |key| vec![key.0.value(), key.1.value()]);
+        self.load_into(topics, ("votes", &user_fact, BY_USER), votes, |loaded, row| {
+            loaded.votes.insert((row.get()?, row.get()?), read_fact(row)?);
+            Ok(())
+        })
+        .await?;
+
+        let report_queries = [
+            (
+                BY_USER,
+                keys(&wants, |wants| &wants.reports, |key| vec![key.0.value(), key.1.value()]),
+            ),
+            (BY_COMMENT, keys(&wants, |wants| &wants.all_reports, |id| vec![id.value()])),
+        ];
+        for (condition, keys) in report_queries {
+            self.load_into(topics, ("reports", &user_fact, condition), keys, |loaded, row| {
+                loaded.reports.insert((row.get()?, row.get()?), read_fact(row)?);
+                Ok(())
+            })
+            .await?;
+        }
+
+        let mut progress = false;
+        for (topic, wants) in wants {
+            if let Some(loaded) = topics.get_mut(&topic) {
+                progress |= loaded.sought.extend(wants);
+            }
+        }
+        // The fold would ask for the same again, for ever.
+        if progress {
+            Ok(())
+        } else {
+            Err(StoreError::corrupt("a thread with no top-level comment"))
+        }
+    }
+
+    pub async fn save(&mut self, changes: &[Changes<'_>]) -> Result<()> {
+        let [mut topic_rows, mut comment_rows, mut texts, mut votes, mut reports] =
+            [const { Vec::new() }; 5];
+        for change in changes {
+            let topic = &change.topic.id;
+            topic_rows.push(topics::row(&change.topic));
+            for comment in &change.comments {
+                comment_rows.push(comments::row(topic, comment));
+            }
+            for (comment, text) in &change.texts {
+                texts.push(vec![topic.value(), comment.value(), Value::Bytes(text.as_bytes())]);
+            }
+            for ((comment, user), vote) in &change.votes {
+                votes.push(fact_row([topic.value(), comment.value(), user.value()], vote));
+            }
+            for ((comment, user), report) in &change.reports {
+                reports.push(fact_row([topic.value(), comment.value(), user.value()], report));
+            }
+        }
+        for (sql, rows) in [
+            (topics::upsert(), topic_rows),
+            (comments::upsert(), comment_rows),
+            (upsert("texts", "topic_id, comment_id", "text"), texts),
+            (upsert("votes", USER_FACT_KEY, USER_FACT), votes),
+            (upsert("reports", USER_FACT_KEY, USER_FACT), reports),
+        ] {
+            self.connection.execute(Statement::batch(sql, rows)).await?;
+        }
+        Ok(())
+    }
+
+    /// Returns once the changes are on disk.
+    pub async fn commit(self) -> Result<()> {
+        self.connection.commit().await
+    }
+
+    async fn load_into(
+        &mut self,
+        topics: &mut BTreeMap<TopicId, Loaded>,
+        (table, columns, condition): (&str, &str, &str),
+        keys: Vec<Vec<Value<'_>>>,
+        add: impl Fn(&mut Loaded, &mut Row<'_>) -> Result<()> + Send + Sync,
+    ) -> Result<()> {
+        let sql = self.store.database.lookup(&format!("topic_id, {columns}"), table, condition);
+        let add_to_its_topic = |row: &mut Row<'_>| {
+            topics.get_mut(&row.get()?).map_or(Ok(()), |loaded| add(loaded, row))
+        };
+        self.connection.all(Statement::batch(sql, keys), add_to_its_topic).await.map(drop)
+    }
+}
+
+/// One kind of want from every topic, as rows that start with the topic's id.
+fn keys<'a, K: 'a>(
+    wants: &'a [(TopicId, Wants)],
+    kind: fn(&Wants) -> &BTreeSet<K>,
+    values: fn(&K) -> Vec<Value<'_>>,
+) -> Vec<Vec<Value<'a>>> {
+    let keys = wants.iter().flat_map(|(topic, wants)| kind(wants).iter().map(move |k| (topic, k)));
+    keys.map(|(topic, key)| [topic.value()].into_iter().chain(values(key)).collect()).collect()
+}
+
+fn read_fact<T: Cell>(row: &mut Row<'_>) -> Result<Fact<T>> {
+    Ok(Fact { value: row.get()?, at: row.get()? })
+}
+
+fn fact_row<'a>(key: [Value<'a>; 3], fact: &'a Fact<impl Cell>) -> Vec<Value<'a>> {
+    key.into_iter().chain([fact.value.value(), fact.at.value()]).collect()
+}

@@ -1,0 +1,262 @@
+//! One suite for both databases.
+#![cfg(test)]
+
+use std::{collections::BTreeSet, time::Duration};
+
+use futures_util::future::join_all;
+use sqlx::{AssertSqlSafe, Connection, PgConnection};
+use tempfile::TempDir;
+use upthread_domain::{
+    event::{Description, Kind, Post},
+    fold::{Changes, fold},
+    *,
+};
+use upthread_store::{QueueDepth, Store, StoredPolicy, WatcherId};
+
+macro_rules! on_both {
+    ($($test:ident),* $(,)?) => {$(
+        mod $test {
+            use super::*;
+
+            #[tokio::test]
+            async fn on_sqlite() {
+                $test(Place::Folder(TempDir::new().unwrap())).await;
+            }
+
+            #[tokio::test]
+            #[ignore = "needs PostgreSQL: use tests/run"]
+            async fn on_postgres() {
+                $test(Place::new_database().await).await;
+            }
+        }
+    )*};
+}
+
+on_both!(
+    stores_that_open_at_once_share_one_identity,
+    rows_come_back_as_they_were_saved,
+    lists_are_read_by_ordinal_version_and_pin,
+    writers_of_one_topic_take_turns,
+    a_dropped_transaction_leaves_nothing,
+    an_event_id_is_claimed_once_until_it_expires,
+    resort_requests_coalesce_but_one_that_comes_during_a_job_is_kept,
+    a_job_returns_when_its_lease_runs_out,
+    one_watcher_holds_the_lease_and_a_revision_is_recorded_once,
+);
+
+const HOUR: Duration = Duration::from_secs(3600);
+
+enum Place {
+    Folder(TempDir),
+    Url(String),
+}
+
+impl Place {
+    async fn new_database() -> Self {
+        let server =
+            std::env::var("UPTHREAD_TEST_POSTGRES_URL").expect("UPTHREAD_TEST_POSTGRES_URL");
+        let name = format!("test_{}", fastrand::u64(..));
+        let mut admin = PgConnection::connect(&format!("{server}/postgres")).await.unwrap();
+        let create = AssertSqlSafe(format!("CREATE DATABASE {name}"));
+        sqlx::raw_sql(create).execute(&mut admin).await.unwrap();
+        Self::Url(format!("{server}/{name}"))
+    }
+
+    async fn open(&self) -> Store {
+        match self {
+            Self::Folder(folder) => Store::sqlite(folder.path()).await.unwrap(),
+            Self::Url(url) => Store::postgres(url).await.unwrap(),
+        }
+    }
+}
+
+fn topic() -> TopicId {
+    TopicId::new("{'t\"}").unwrap()
+}
+
+fn id(name: impl ToString) -> CommentId {
+    CommentId::new(&name.to_string()).unwrap()
+}
+
+fn events(kinds: impl IntoIterator<Item = Kind>) -> Vec<Event> {
+    let event = |(time, kind)| Event { id: None, time: Time(time), topic: topic(), kind };
+    (1_700_000_000_123_456_789..).zip(kinds).map(event).collect()
+}
+
+fn post(comment: impl ToString, parent: &str, text: &str) -> Kind {
+    Kind::Comment(Post {
+        comment: id(comment),
+        parent: CommentId::optional(parent).unwrap(),
+        author: UserId::optional("007").unwrap(),
+        text: text.into(),
+        pending: false,
+        received: Time(i64::MAX),
+    })
+}
+
+fn like(user: impl ToString) -> Kind {
+    let user = UserId::new(&user.to_string()).unwrap();
+    Kind::Vote { comment: Some(id("a")), user, vote: Vote::Like }
+}
+
+async fn write<'a>(store: &Store, events: &'a [Event], commit: bool) -> Option<Changes<'a>> {
+    let mut transaction = store.begin().await.unwrap();
+    let mut topics = transaction.lock_topics(&[&topic()].into()).await.unwrap();
+    let changes = loop {
+        match fold(&topics[&topic()], &Vec::from_iter(events)) {
+            Ok(folded) => break folded.changes,
+            Err(wants) => transaction.load(vec![(topic(), *wants)], &mut topics).await.unwrap(),
+        }
+    };
+    transaction.save(changes.as_slice()).await.unwrap();
+    if commit {
+        transaction.commit().await.unwrap();
+    }
+    changes
+}
+
+async fn stores_that_open_at_once_share_one_identity(place: Place) {
+    let stores = join_all((0..6).map(|_| place.open())).await;
+    assert_eq!(BTreeSet::from_iter(stores.iter().map(Store::identity)).len(), 1);
+}
+
+async fn rows_come_back_as_they_were_saved(place: Place) {
+    let store = place.open().await;
+    let (text, user) = ("a NUL \0, a quote ' and 评论", UserId::new("u").unwrap());
+    let signals = vec![("质量".to_owned(), 0.1 + 0.2), ("tiny".to_owned(), -5e-324)];
+    let events = events([
+        post("b", "a", text),
+        post("a", "", ""),
+        like("u"),
+        Kind::Vote { comment: None, user: user.clone(), vote: Vote::Dislike },
+        Kind::Tally { comment: Some(id("a")), tally: Tally { likes: u32::MAX, dislikes: 3 } },
+        Kind::Status { comment: Some(id("a")), status: Status::Deleted },
+        Kind::Pin { comment: id("b"), pinned: true },
+        Kind::DismissReports { comment: id("a") },
+        Kind::Report { comment: id("a"), user: user.clone(), withdrawn: false },
+        Kind::Signals { comment: id("a"), values: signals.clone() },
+        Kind::Topic(Description {
+            author: Some(Some(user)),
+            title: Some(text.into()),
+            channel: Some("news".into()),
+            signals,
+            received: Time(i64::MAX),
+        }),
+    ]);
+    let saved = write(&store, &events, true).await.unwrap();
+
+    let store = place.open().await;
+    assert_eq!(store.topic(&topic()).await.unwrap(), saved.topic);
+    let mut comments = store.comments(&topic(), &["a", "b", "c"].map(id)).await.unwrap();
+    comments.sort_by_key(|comment| comment.id.clone());
+    assert_eq!(comments, saved.comments);
+    assert_eq!(store.texts(&topic(), &[id("b")]).await.unwrap(), [(id("b"), text.to_owned())]);
+    assert!(write(&store, &events, true).await.is_none(), "votes and reports were kept too");
+}
+
+async fn lists_are_read_by_ordinal_version_and_pin(place: Place) {
+    let (store, list) = (place.open().await, List::top_level(topic()));
+    let pin = |number| Kind::Pin { comment: id(number), pinned: true };
+    let delete = Kind::Status { comment: Some(id(2)), status: Status::Deleted };
+    write(&store, &events((0..777).map(|number| post(number, "", "hi"))), true).await;
+    write(&store, &events([post("reply", "1", ""), pin(2), pin(3), pin(4), delete]), true).await;
+
+    let ordinals = |rows: Vec<Comment>| BTreeSet::from_iter(rows.iter().map(|c| c.ordinal));
+    assert_eq!(store.listed(&list, 0, 1000).await.unwrap().len(), 776);
+    assert_eq!(ordinals(store.listed(&list, 1, 3).await.unwrap()), [1, 3, 4].into());
+    assert_eq!(store.listed_ids(&list, 776, 9).await.unwrap(), [(776, id(776))]);
+    assert_eq!(ordinals(store.changed(&list, 1, 99).await.unwrap()), [1, 2, 3, 4].into());
+    assert_eq!(store.pins(&list).await.unwrap(), [(4, id(4)), (3, id(3))]);
+}
+
+async fn writers_of_one_topic_take_turns(place: Place) {
+    let stores = [place.open().await, place.open().await];
+    let likes: Vec<_> = (0..16).map(|user| events([like(user)])).collect();
+    join_all(likes.iter().zip(stores.iter().cycle()).map(|(like, store)| write(store, like, true)))
+        .await;
+    let comment = stores[0].comment(&topic(), &id("a")).await.unwrap().unwrap();
+    assert_eq!((comment.votes.likes(), comment.version), (16, 16));
+}
+
+async fn a_dropped_transaction_leaves_nothing(place: Place) {
+    let store = place.open().await;
+    let events = events([post("a", "", "")]);
+    write(&store, &events, false).await;
+    assert_eq!(store.topics(&[topic()]).await.unwrap(), []);
+    assert!(write(&store, &events, true).await.is_some());
+}
+
+async fn an_event_id_is_claimed_once_until_it_expires(place: Place) {
+    let store = place.open().await;
+    let claim = async |name, memory, release| {
+        let id = EventId::new(name).unwrap();
+        let mut transaction = store.begin().await.unwrap();
+        let new = transaction.claim_event_ids(&[&id].into(), memory).await.unwrap();
+        if release {
+            transaction.release_event_ids(&[&id]).await.unwrap();
+        }
+        transaction.commit().await.unwrap();
+        new.contains(&id)
+    };
+    assert!(claim("a", HOUR, true).await);
+    assert!(claim("a", HOUR, false).await, "it was released");
+    assert!(claim("b", Duration::ZERO, false).await);
+    assert!(claim("b", Duration::ZERO, false).await, "it had expired");
+    assert_eq!(store.forget_event_ids(10).await.unwrap(), 1);
+    assert!(!claim("a", HOUR, false).await);
+}
+
+async fn resort_requests_coalesce_but_one_that_comes_during_a_job_is_kept(place: Place) {
+    let store = place.open().await;
+    let depth = async || store.resort_queue_depth().await.unwrap();
+    store.request_resort(&topic()).await.unwrap();
+    let before = store.request_resort(&topic()).await.unwrap();
+    assert_eq!(depth().await, QueueDepth { queued: 1, running: 0 });
+
+    let claims = join_all((0..4).map(|_| store.claim_resort(HOUR))).await;
+    let [job] = Vec::from_iter(claims.into_iter().filter_map(Result::unwrap)).try_into().unwrap();
+    let during = store.request_resort(&topic()).await.unwrap();
+    assert_eq!(depth().await, QueueDepth { queued: 0, running: 1 });
+    assert!(!store.is_resorted(&before).await.unwrap());
+
+    store.finish_resort(&job).await.unwrap();
+    assert!(store.is_resorted(&before).await.unwrap());
+    assert!(!store.is_resorted(&during).await.unwrap());
+
+    store.finish_resort(&store.claim_resort(HOUR).await.unwrap().unwrap()).await.unwrap();
+    assert_eq!(depth().await, QueueDepth { queued: 0, running: 0 });
+    store.request_resort(&topic()).await.unwrap();
+    assert!(store.is_resorted(&during).await.unwrap(), "a later job is not this ticket's");
+}
+
+async fn a_job_returns_when_its_lease_runs_out(place: Place) {
+    let store = place.open().await;
+    let ticket = store.request_resort(&topic()).await.unwrap();
+    let lapsed = store.claim_resort(Duration::ZERO).await.unwrap().unwrap();
+    let job = store.claim_resort(Duration::ZERO).await.unwrap().unwrap();
+    store.renew_resort(&job, HOUR).await.unwrap();
+    assert!(store.claim_resort(HOUR).await.unwrap().is_none());
+
+    store.finish_resort(&lapsed).await.unwrap();
+    assert!(!store.is_resorted(&ticket).await.unwrap(), "the first worker has no say any more");
+    store.postpone_resort(&job, Duration::ZERO).await.unwrap();
+    assert!(store.claim_resort(HOUR).await.unwrap().is_some());
+}
+
+async fn one_watcher_holds_the_lease_and_a_revision_is_recorded_once(place: Place) {
+    let store = place.open().await;
+    let (first, second) = (WatcherId::random(), WatcherId::random());
+    assert!(store.watch_policy(first, HOUR, "bad \0").await.unwrap());
+    assert!(!store.watch_policy(second, HOUR, "").await.unwrap());
+    assert_eq!(store.policy_rejection().await.unwrap(), "bad \0");
+    assert!(store.watch_policy(first, Duration::ZERO, "bad").await.unwrap());
+    assert_eq!(store.policy_rejection().await.unwrap(), "");
+    assert!(store.watch_policy(second, HOUR, "").await.unwrap());
+
+    let policy =
+        |text: &str| StoredPolicy { revision: 1, files: [("f".into(), text.into())].into() };
+    assert!(store.record_policy(&policy("a\0")).await.unwrap());
+    assert!(!store.record_policy(&policy("b")).await.unwrap());
+    assert_eq!(store.policy_after(0).await.unwrap(), Some(policy("a\0")));
+    assert_eq!(store.policy_after(1).await.unwrap(), None);
+}
