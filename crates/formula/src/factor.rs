@@ -1,0 +1,32 @@
+use crate::token::is_name_character;
+
+/// An entry in the vocabulary: a number that the caller can supply for each row.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Factor {
+    /// A name such as `likes`, or a family of names that ends in a dot, such as `signal.`.
+    pub name: &'static str,
+    /// Its value for a comment with no activity.
+    pub at_rest: f64,
+    /// Whether it changes with the clock alone.
+    pub ages: bool,
+}
+
+impl Factor {
+    /// Whether `name` is this factor, or a member of this family.
+    pub fn matches(&self, name: &str) -> bool {
+        if !self.is_family() {
+            return name == self.name;
+        }
+        name.strip_prefix(self.name)
+            .is_some_and(|member| !member.is_empty() && member.chars().all(is_name_character))
+    }
+
+    /// How advice writes this factor, with `member` filled in if it is a family.
+    pub(crate) fn spelled(&self, member: &str) -> String {
+        format!("{}{}", self.name, if self.is_family() { member } else { "" })
+    }
+
+    fn is_family(&self) -> bool {
+        self.name.ends_with('.')
+    }
+}

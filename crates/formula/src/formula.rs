@@ -1,0 +1,58 @@
+use crate::expression::Expression;
+use crate::lower::Lowering;
+use crate::program::Program;
+use crate::{Factor, FormulaError, Terms};
+
+/// A formula that is valid and ready to run.
+#[derive(Clone, Debug)]
+pub struct Formula {
+    program: Program,
+    factors: Vec<String>,
+    /// The vocabulary's entry for each of `factors`.
+    entries: Vec<Factor>,
+}
+
+impl Formula {
+    pub fn compile(
+        source: &str,
+        terms: &Terms,
+        vocabulary: &[Factor],
+    ) -> Result<Self, FormulaError> {
+        let expression = Expression::parse(source)?;
+        let mut lowering = Lowering::new(terms, vocabulary);
+        let result = lowering.lower(None, &expression)?;
+        let (factors, entries) =
+            lowering.factors.into_iter().map(|(name, entry)| (name.to_owned(), entry)).unzip();
+        Ok(Self { program: Program::new(lowering.steps, result), factors, entries })
+    }
+
+    /// The distinct factors that it reads, by full name, such as `signal.quality`.
+    pub fn factors(&self) -> &[String] {
+        &self.factors
+    }
+
+    /// One value for each row, possibly infinite or NaN but never -0.
+    ///
+    /// `columns[i]` holds `rows` values of `factors()[i]`. Where a column is missing or runs short,
+    /// the factor is NaN.
+    pub fn evaluate(&self, columns: &[&[f64]], rows: usize) -> Vec<f64> {
+        self.program.run(columns, rows)
+    }
+
+    /// Its value for a comment with no activity.
+    pub fn at_rest(&self) -> f64 {
+        let columns: Vec<_> =
+            self.entries.iter().map(|entry| std::slice::from_ref(&entry.at_rest)).collect();
+        self.evaluate(&columns, 1)[0]
+    }
+
+    /// Whether it reads a factor that changes with the clock alone.
+    pub fn ages(&self) -> bool {
+        self.entries.iter().any(|entry| entry.ages)
+    }
+
+    /// What it computes, as text that doesn't depend on spacing, needless brackets or term names.
+    pub fn listing(&self) -> String {
+        format!("factors: {}\n{}", self.factors.join(" "), self.program)
+    }
+}

@@ -1,0 +1,143 @@
+//! Resolves names and turns expressions into steps, folding constants and computing nothing twice.
+//!
+//! A term is lowered where it is first read, so the steps are the same however a formula is divided
+//! into terms. Nothing here recurses: a chain of terms can be as long as a file.
+
+use std::collections::HashMap;
+use std::slice;
+
+use crate::expression::{Expression, Item};
+use crate::operation::Operation;
+use crate::program::{Operand, Step};
+use crate::{Factor, FormulaError, Terms, advice};
+
+const MAX_OPERATIONS: usize = 10_000;
+
+pub(crate) struct Lowering<'a> {
+    terms: &'a Terms,
+    vocabulary: &'a [Factor],
+    /// The factors read so far, by full name, in the order of their columns.
+    pub factors: Vec<(&'a str, Factor)>,
+    pub steps: Vec<Step>,
+    step_numbers: HashMap<Step, usize>,
+    /// The names met so far. A term is `None` while it is being lowered.
+    names: HashMap<&'a str, Option<Value>>,
+}
+
+#[derive(Clone, Copy)]
+struct Value {
+    operand: Operand,
+    /// How many it would take with every term written out in full.
+    operations: usize,
+}
+
+/// An expression that is partly lowered.
+struct Frame<'a> {
+    term: Option<&'a str>,
+    expression: &'a Expression,
+    rest: slice::Iter<'a, Item>,
+}
+
+impl<'a> Lowering<'a> {
+    pub fn new(terms: &'a Terms, vocabulary: &'a [Factor]) -> Self {
+        let (factors, steps, step_numbers, names) = Default::default();
+        Self { terms, vocabulary, factors, steps, step_numbers, names }
+    }
+
+    /// Lowers a formula, or the term of that name, and says where its value is.
+    pub fn lower(
+        &mut self,
+        term: Option<&'a str>,
+        expression: &'a Expression,
+    ) -> Result<Operand, FormulaError> {
+        let mut values: Vec<Value> = Vec::new();
+        let mut frames = vec![self.enter(term, expression)];
+        while let Some(frame) = frames.last_mut() {
+            let (term, expression) = (frame.term, frame.expression);
+            match frame.rest.next() {
+                Some(&Item::Number(number)) => {
+                    values.push(Value { operand: Operand::constant(number), operations: 0 });
+                }
+                Some(&Item::Operation(operation)) => {
+                    let operands = values.split_off(values.len().saturating_sub(operation.arity()));
+                    values.push(self.apply(operation, &operands).map_err(|e| e.in_term(term))?);
+                }
+                Some(Item::Name(name)) => {
+                    let refuse = |message| {
+                        let offset = expression.offset_of(name);
+                        FormulaError { offset, ..FormulaError::new(message).in_term(term) }
+                    };
+                    match (self.names.get(name.as_str()), self.terms.get(name)) {
+                        (Some(&Some(value)), _) => values.push(value),
+                        (Some(None), _) => return Err(refuse(cycle(name, &frames))),
+                        (None, Some(inner)) => frames.push(self.enter(Some(name), inner)),
+                        (None, None) => values.push(
+                            self.factor(name)
+                                .ok_or_else(|| refuse(self.unknown(name, expression)))?,
+                        ),
+                    }
+                }
+                None => {
+                    self.names.extend(term.map(|term| (term, values.last().copied())));
+                    frames.pop();
+                }
+            }
+        }
+        Ok(values.pop().map_or(Operand::constant(f64::NAN), |value| value.operand))
+    }
+
+    fn enter(&mut self, term: Option<&'a str>, expression: &'a Expression) -> Frame<'a> {
+        self.names.extend(term.map(|term| (term, None)));
+        Frame { term, expression, rest: expression.postfix.iter() }
+    }
+
+    fn factor(&mut self, name: &'a str) -> Option<Value> {
+        let factor = self.vocabulary.iter().find(|factor| factor.matches(name))?;
+        let value = Value { operand: Operand::Factor(self.factors.len()), operations: 0 };
+        self.factors.push((name, *factor));
+        self.names.insert(name, Some(value));
+        Some(value)
+    }
+
+    fn apply(&mut self, operation: Operation, inputs: &[Value]) -> Result<Value, FormulaError> {
+        let operations = 1 + inputs.iter().map(|value| value.operations).sum::<usize>();
+        if operations > MAX_OPERATIONS {
+            return Err(FormulaError::new(
+                "the formula has more than 10,000 operations once its terms are expanded; simplify it",
+            ));
+        }
+        let step = Step { operation, operands: inputs.iter().map(|value| value.operand).collect() };
+        let operand = match step.fold() {
+            Some(constant) => Operand::constant(constant),
+            None => Operand::Step(*self.step_numbers.entry(step).or_insert_with_key(|step| {
+                self.steps.push(step.clone());
+                self.steps.len() - 1
+            })),
+        };
+        Ok(Value { operand, operations })
+    }
+
+    fn unknown(&self, name: &str, expression: &Expression) -> String {
+        let spelled = |member| self.vocabulary.iter().map(move |factor| factor.spelled(member));
+        // `signals.quality` is close to `signal.quality`.
+        let member = name.split_once('.').map_or("NAME", |(_, member)| member);
+        let factors: Vec<_> = spelled(member).filter(|factor| factor != name).collect();
+        let known = factors.iter().map(String::as_str).chain(self.terms.names());
+        match advice::closest(name, known) {
+            Some(meant) if self.terms.get(meant).is_some() => {
+                advice::unknown("term", name, &[meant])
+            }
+            Some(meant) => advice::unknown("factor", name, &[meant]),
+            None if expression.source.contains(&format!("-{name}")) => format!(
+                "unknown factor `{name}`; `-` subtracts, so join the words of a name with `_`"
+            ),
+            None => advice::unknown("factor", name, &spelled("NAME").collect::<Vec<_>>()),
+        }
+    }
+}
+
+fn cycle(name: &str, frames: &[Frame<'_>]) -> String {
+    let open = frames.iter().filter_map(|frame| frame.term).skip_while(|&term| term != name);
+    let path: Vec<_> = open.chain([name]).collect();
+    format!("term `{name}` depends on itself: {}", path.join(" -> "))
+}

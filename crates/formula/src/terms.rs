@@ -1,0 +1,58 @@
+use std::collections::BTreeMap;
+
+use crate::expression::Expression;
+use crate::function::Function;
+use crate::lower::Lowering;
+use crate::token::{self, Kind};
+use crate::{Factor, FormulaError};
+
+/// Named parts that formulas, and other terms, can read.
+#[derive(Clone, Debug, Default)]
+pub struct Terms(BTreeMap<String, Expression>);
+
+impl Terms {
+    /// Checks every pair of name and text, in any order, whether or not a formula will read it.
+    /// `vocabulary` holds the factors of all the formulas that will share these terms.
+    pub fn new<'a>(
+        definitions: impl IntoIterator<Item = (&'a str, &'a str)>,
+        vocabulary: &[Factor],
+    ) -> Result<Self, FormulaError> {
+        let mut terms = Self::default();
+        for (name, source) in definitions {
+            let expression = check_name(name, vocabulary)
+                .and_then(|()| Expression::parse(source))
+                .map_err(|error| error.in_term(Some(name)))?;
+            terms.0.insert(name.to_owned(), expression);
+        }
+        let mut lowering = Lowering::new(&terms, vocabulary);
+        for (name, expression) in &terms.0 {
+            lowering.lower(Some(name), expression)?;
+        }
+        Ok(terms)
+    }
+
+    pub(crate) fn get(&self, name: &str) -> Option<&Expression> {
+        self.0.get(name)
+    }
+
+    pub(crate) fn names(&self) -> impl Iterator<Item = &str> {
+        self.0.keys().map(String::as_str)
+    }
+}
+
+fn check_name(name: &str, vocabulary: &[Factor]) -> Result<(), FormulaError> {
+    let reads_as_name =
+        matches!(token::split(name).as_deref(), Ok([one]) if one.kind == Kind::Name);
+    let fault = if vocabulary.iter().any(|factor| factor.matches(name)) {
+        "has the name of a factor; rename it"
+    } else if Function::named(name).is_some() {
+        "has the name of a function; rename it"
+    } else if !name.chars().all(token::is_name_character) {
+        "needs a name of only letters, digits and underscores"
+    } else if !reads_as_name {
+        "would be read as a number; rename it"
+    } else {
+        return Ok(());
+    };
+    Err(FormulaError::new(format!("term `{name}` {fault}")))
+}

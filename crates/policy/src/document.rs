@@ -1,0 +1,167 @@
+//! Typed access to a TOML file, in which every value remembers its key and its line.
+
+use std::fmt::Display;
+use std::time::Duration;
+
+use jiff::{Span, SpanRelativeTo};
+use toml::Spanned;
+use toml::de::{DeTable, DeValue};
+use upthread_formula::advice;
+
+use crate::error::Fault;
+
+pub(crate) struct Document<'a> {
+    path: &'a str,
+    text: &'a str,
+    root: Spanned<DeValue<'a>>,
+}
+
+impl<'a> Document<'a> {
+    pub fn parse(path: &'a str, text: &'a str) -> Result<Self, Fault> {
+        let root = DeTable::parse(text).map_err(|error| {
+            let fault = Fault::new(path, format!("not valid TOML: {}", error.message()));
+            fault.at(text, error.span().map_or(0, |span| span.start))
+        })?;
+        Ok(Self { path, text, root: Spanned::new(root.span(), DeValue::Table(root.into_inner())) })
+    }
+
+    pub fn root(&self) -> Field<'_> {
+        Field { document: self, key: self.path, offset: 0, value: &self.root }
+    }
+}
+
+/// A value, with the key that it stands under.
+#[derive(Clone, Copy)]
+pub(crate) struct Field<'a> {
+    document: &'a Document<'a>,
+    pub key: &'a str,
+    offset: usize,
+    value: &'a Spanned<DeValue<'a>>,
+}
+
+impl<'a> Field<'a> {
+    pub fn refuse(&self, message: impl Display) -> Fault {
+        Fault::new(self.document.path, message).at(self.document.text, self.offset)
+    }
+
+    /// Like [`Self::refuse`], at the line that holds the byte `offset` of this string's value.
+    pub fn refuse_within(&self, offset: usize, message: impl Display) -> Fault {
+        // TOML drops and escapes white space, so count the other characters.
+        let value = self.value.get_ref().as_str().unwrap_or_default();
+        let before = value.get(..offset).unwrap_or_default();
+        let wanted = before.chars().filter(|character| !character.is_whitespace()).count();
+
+        let span = self.value.span();
+        let written = self.document.text.get(span.clone()).unwrap_or_default();
+        let escapes = written.starts_with('"');
+        let written = written.trim_start_matches(['"', '\'']);
+        let offset = visible_offsets(written, escapes)
+            .nth(wanted)
+            .map_or(self.offset, |at| span.end - written.len() + at);
+        Self { offset, ..*self }.refuse(message)
+    }
+
+    /// The fields of a table whose keys are the author's to choose, in the order written.
+    pub fn entries(&self) -> Result<Vec<Self>, Fault> {
+        let table = self.value.get_ref().as_table().ok_or_else(|| self.expected("a table"))?;
+        let mut fields: Vec<_> = table
+            .iter()
+            .map(|(key, value)| Self {
+                key: key.get_ref(),
+                offset: key.span().start,
+                value,
+                ..*self
+            })
+            .collect();
+        fields.sort_by_key(|field| field.offset);
+        Ok(fields)
+    }
+
+    /// The fields of a table that may hold only `keys`, in the order of `keys`.
+    pub fn fields<const N: usize>(&self, keys: [&str; N]) -> Result<[Option<Self>; N], Fault> {
+        let entries = self.entries()?;
+        if let Some(unknown) = entries.iter().find(|field| !keys.contains(&field.key)) {
+            return Err(unknown.refuse(advice::unknown("key", unknown.key, &keys)));
+        }
+        Ok(keys.map(|key| entries.iter().copied().find(|field| field.key == key)))
+    }
+
+    /// The fault of a table that lacks a key.
+    pub fn lacks(&self, key: &str, example: &str) -> Fault {
+        self.refuse(format!("`{key}` is missing; add it, as in `{key} = {example}`"))
+    }
+
+    pub fn items(&self) -> Result<Vec<Self>, Fault> {
+        let list = self.value.get_ref().as_array().ok_or_else(|| match self.value.get_ref() {
+            DeValue::Table(_) => self.expected(format!("a list, as in `[[{}]]`", self.key)),
+            _ => self.expected("a list in square brackets"),
+        })?;
+        Ok(list.iter().map(|value| Self { offset: value.span().start, value, ..*self }).collect())
+    }
+
+    pub fn text(&self) -> Result<&'a str, Fault> {
+        self.value.get_ref().as_str().ok_or_else(|| self.expected("text in quotes"))
+    }
+
+    /// A formula's text. A constant needs no quotes.
+    pub fn formula(&self) -> Result<String, Fault> {
+        match self.number() {
+            Some(number) => Ok(number.to_string()),
+            None => self.text().map(str::to_owned),
+        }
+    }
+
+    pub fn share(&self) -> Result<f64, Fault> {
+        self.number().filter(|share| (0.0..=1.0).contains(share)).ok_or_else(|| {
+            self.expected("a number from 0 to 1 without quotes, such as 0.2 for 20%")
+        })
+    }
+
+    pub fn duration(&self) -> Result<Duration, Fault> {
+        let text = self.value.get_ref().as_str().unwrap_or_default();
+        let duration = (text.trim().parse::<Span>())
+            .and_then(|span| span.to_duration(SpanRelativeTo::days_are_24_hours()))
+            .map_err(|_| {
+                self.expected(r#"a duration such as "60s", "1h30m", "1.5h" or "7d" (whole days)"#)
+            })?;
+        Duration::try_from(duration)
+            .ok()
+            .filter(|duration| duration.as_secs() >= 1)
+            .ok_or_else(|| self.expected("at least one second"))
+    }
+
+    fn number(&self) -> Option<f64> {
+        match self.value.get_ref() {
+            DeValue::Float(float) => float.as_str().parse().ok(),
+            DeValue::Integer(integer) => {
+                i128::from_str_radix(integer.as_str(), integer.radix()).ok().map(|n| n as f64)
+            }
+            _ => None,
+        }
+    }
+
+    fn expected(&self, what: impl Display) -> Fault {
+        self.refuse(format!("`{}` must be {what}", self.key))
+    }
+}
+
+/// Where each character other than white space starts, in a string as TOML writes it.
+fn visible_offsets(written: &str, escapes: bool) -> impl Iterator<Item = usize> {
+    let mut characters = written.char_indices();
+    let decoded = std::iter::from_fn(move || {
+        let (at, character) = characters.next()?;
+        if !escapes || character != '\\' {
+            return Some((at, character));
+        }
+        let digits = match characters.next()?.1 {
+            'x' => 2,
+            'u' => 4,
+            'U' => 8,
+            'n' | 'r' | 't' | 'f' => return Some((at, ' ')),
+            other => return Some((at, other)),
+        };
+        let code: String = characters.by_ref().take(digits).map(|(_, digit)| digit).collect();
+        Some((at, char::from_u32(u32::from_str_radix(&code, 16).ok()?)?))
+    });
+    decoded.filter(|(_, character)| !character.is_whitespace()).map(|(at, _)| at)
+}

@@ -1,0 +1,49 @@
+use std::fmt;
+
+/// Why a policy was refused: a line for each faulty file, as `path:line: cause; advice`.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{}", .faults.iter().map(Fault::to_string).collect::<Vec<_>>().join("\n"))]
+pub struct PolicyError {
+    faults: Vec<Fault>,
+}
+
+impl PolicyError {
+    pub(crate) fn new(mut faults: Vec<Fault>) -> Self {
+        faults.sort();
+        Self { faults }
+    }
+}
+
+/// What is wrong with one file.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Fault {
+    path: String,
+    line: Option<usize>,
+    message: String,
+}
+
+impl Fault {
+    pub fn new(path: &str, message: impl fmt::Display) -> Self {
+        Self { path: path.to_owned(), line: None, message: message.to_string() }
+    }
+
+    /// Points at the line that holds the byte `offset` of the file's `text`.
+    pub fn at(self, text: &str, offset: usize) -> Self {
+        let breaks = text.bytes().take(offset).filter(|&byte| byte == b'\n').count();
+        Self { line: Some(breaks + 1), ..self }
+    }
+}
+
+impl fmt::Display for Fault {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let line = self.line.map(|line| format!(":{line}")).unwrap_or_default();
+        // A quoted name may hold a line break, and a fault takes one line.
+        format!("{}{line}: {}", self.path, self.message).chars().try_for_each(|character| {
+            if character.is_control() {
+                write!(f, "{}", character.escape_default())
+            } else {
+                write!(f, "{character}")
+            }
+        })
+    }
+}

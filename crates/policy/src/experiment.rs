@@ -1,0 +1,209 @@
+//! Splits readers between strategies, exactly as GrowthBook's hash version 2 does.
+
+use std::ops::Range;
+
+use crate::document::Field;
+use crate::error::Fault;
+use crate::traffic::StrategyId;
+
+const BUCKETS: u16 = 10_000;
+
+/// A hundredth, and a little for rounding, so that any weights written to sum to 0.99 pass.
+const WEIGHT_TOLERANCE: f64 = 0.01 + 1e-9;
+
+/// A reader's place in an experiment.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Assignment {
+    /// The experiment's key.
+    pub experiment: String,
+    /// Counted from 0, in the order written.
+    pub arm: usize,
+    /// From 0 to 9,999.
+    pub bucket: u16,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Experiment {
+    key: String,
+    seed: String,
+    /// `None` for all of them.
+    channels: Option<Vec<String>>,
+    strategies: Vec<StrategyId>,
+    /// Each arm's part of 0..1.
+    ranges: Vec<Range<f64>>,
+    /// Whether it leaves no reader to later experiments.
+    pub enrols_all: bool,
+}
+
+impl Experiment {
+    pub fn parse(table: Field<'_>, names: &[&str], earlier: &[Self]) -> Result<Self, Fault> {
+        let [key, seed, coverage, channels, arms] =
+            table.fields(["key", "seed", "coverage", "channels", "arms"])?;
+        let key = parse_key(key.ok_or_else(|| table.lacks("key", r#""hot-vs-best""#))?, earlier)?;
+        let seed = seed.map_or(Ok(key), filled)?;
+        let coverage = coverage.map_or(Ok(1.0), |field| field.share())?;
+        let channels = channels.map(parse_channels).transpose()?;
+        let arms =
+            arms.ok_or_else(|| table.lacks("arms", r#"[{ strategy = "hot", weight = 1 }]"#))?;
+        let (strategies, weights) = parse_arms(arms, names)?;
+
+        let ranges = ranges(&weights, coverage);
+        let enrols_all = (0..BUCKETS).all(|bucket| arm_of(&ranges, bucket).is_some());
+        let (key, seed) = (key.to_owned(), seed.to_owned());
+        Ok(Self { key, seed, channels, strategies, ranges, enrols_all })
+    }
+
+    pub fn runs_on(&self, channel: &str) -> bool {
+        self.channels.as_ref().is_none_or(|channels| channels.iter().any(|name| name == channel))
+    }
+
+    pub fn enrol(&self, viewer_id: &str) -> Option<(StrategyId, Assignment)> {
+        if viewer_id.is_empty() {
+            return None;
+        }
+        let bucket = bucket(&self.seed, viewer_id);
+        let arm = arm_of(&self.ranges, bucket)?;
+        Some((*self.strategies.get(arm)?, Assignment { experiment: self.key.clone(), arm, bucket }))
+    }
+
+    /// The strategies of the arms that have a share of readers.
+    pub fn in_use(&self) -> impl Iterator<Item = StrategyId> {
+        let arms = self.strategies.iter().zip(&self.ranges);
+        arms.filter(|(_, range)| !range.is_empty()).map(|(&strategy, _)| strategy)
+    }
+}
+
+fn parse_key<'a>(field: Field<'a>, earlier: &[Experiment]) -> Result<&'a str, Fault> {
+    let key = filled(field)?;
+    if earlier.iter().any(|experiment| experiment.key == key) {
+        return Err(field.refuse(format!("two experiments have the key `{key}`; rename one")));
+    }
+    Ok(key)
+}
+
+fn filled<'a>(field: Field<'a>) -> Result<&'a str, Fault> {
+    match field.text()? {
+        "" => Err(field.refuse(format!("`{}` must not be empty", field.key))),
+        text => Ok(text),
+    }
+}
+
+fn parse_channels(list: Field<'_>) -> Result<Vec<String>, Fault> {
+    let channels = list.items()?;
+    if channels.is_empty() {
+        return Err(list.refuse(
+            "`channels` is empty; remove it to run on all channels, or pause with `coverage = 0`",
+        ));
+    }
+    channels.iter().map(|channel| channel.text().map(str::to_owned)).collect()
+}
+
+fn parse_arms(list: Field<'_>, names: &[&str]) -> Result<(Vec<StrategyId>, Vec<f64>), Fault> {
+    let (mut strategies, mut weights) = (Vec::new(), Vec::new());
+    for arm in list.items()? {
+        let [strategy, weight] = arm.fields(["strategy", "weight"])?;
+        let strategy = strategy.ok_or_else(|| arm.lacks("strategy", r#""hot""#))?;
+        strategies.push(StrategyId::parse(strategy, names)?);
+        weights.push(weight.ok_or_else(|| arm.lacks("weight", "0.5"))?.share()?);
+    }
+    let sum = weights.iter().fold(0.0, |sum, weight| sum + weight);
+    if (sum - 1.0).abs() > WEIGHT_TOLERANCE {
+        return Err(list.refuse(format!(
+            "the weights sum to {sum:.3}, and must sum to 1; to enrol fewer readers, set `coverage`"
+        )));
+    }
+    Ok((strategies, weights))
+}
+
+/// An arm starts where it would at full coverage, so raising the coverage moves nobody.
+fn ranges(weights: &[f64], coverage: f64) -> Vec<Range<f64>> {
+    let mut start = 0.0;
+    let range = |weight: &f64| {
+        let range = start..start + coverage * weight;
+        start += weight;
+        range
+    };
+    weights.iter().map(range).collect()
+}
+
+fn arm_of(ranges: &[Range<f64>], bucket: u16) -> Option<usize> {
+    let point = f64::from(bucket) / f64::from(BUCKETS);
+    ranges.iter().position(|range| range.contains(&point))
+}
+
+fn bucket(seed: &str, viewer_id: &str) -> u16 {
+    let inner = fnv(seed.encode_utf16().chain(viewer_id.encode_utf16()));
+    (fnv(inner.to_string().encode_utf16()) % u32::from(BUCKETS)) as u16
+}
+
+/// 32-bit FNV-1a, but over UTF-16 code units, as JavaScript sees a string.
+fn fnv(units: impl Iterator<Item = u16>) -> u32 {
+    units.fold(0x811c_9dc5, |hash, unit| (hash ^ u32::from(unit)).wrapping_mul(0x0100_0193))
+}
+
+#[cfg(test)]
+mod tests {
+    use std::path::Path;
+    use std::{env, fs};
+
+    use serde_json::{Value, from_value};
+
+    use super::*;
+    use crate::document::Document;
+
+    fn ranges_in(list: &Value) -> Vec<Range<f64>> {
+        let pairs: Vec<(f64, f64)> = from_value(list.clone()).unwrap();
+        pairs.into_iter().map(|(start, end)| start..end).collect()
+    }
+
+    fn bucket_at(point: &Value) -> u16 {
+        (point.as_f64().unwrap() * f64::from(BUCKETS)).round() as u16
+    }
+
+    fn parse(coverage: f64, weights: &[f64]) -> Result<Experiment, Fault> {
+        let arm = |weight| format!("{{ strategy = 'a', weight = {weight} }},");
+        let arms: String = weights.iter().map(arm).collect();
+        let text = format!("key = 'e'\ncoverage = {coverage}\narms = [{arms}]");
+        Experiment::parse(Document::parse("traffic.toml", &text)?.root(), &["a"], &[])
+    }
+
+    #[test]
+    #[ignore = "needs UPTHREAD_REAL_DATA"]
+    fn real_data_buckets_ranges_and_arms_match_growthbook() {
+        let folder = env::var_os("UPTHREAD_REAL_DATA").expect("UPTHREAD_REAL_DATA is not set");
+        let text = fs::read_to_string(Path::new(&folder).join("growthbook-cases.json")).unwrap();
+        let file: Value = serde_json::from_str(&text).unwrap();
+        let cases = |name: &str| file[name].as_array().filter(|list| !list.is_empty()).unwrap();
+
+        let hashes: Vec<_> = cases("hash").iter().filter(|case| case[2] == 2).collect();
+        assert!(!hashes.is_empty());
+        for case in hashes {
+            let got = bucket(case[0].as_str().unwrap(), case[1].as_str().unwrap());
+            assert_eq!(got, bucket_at(&case[3]), "{case}");
+        }
+
+        // GrowthBook quietly repairs these settings, and a policy refuses them.
+        let refused =
+            ["negative coverage", "coverage above 1", "weights sum below 1", "weights sum above 1"];
+        for case in cases("getBucketRange") {
+            let (arms, coverage, weights): (usize, f64, Option<Vec<f64>>) =
+                from_value(case[1].clone()).unwrap();
+            // An arm here has its own weight, so a list of the wrong length can't be written.
+            let weights = weights.filter(|weights| weights.len() == arms);
+            let parsed = parse(coverage, &weights.unwrap_or(vec![1.0 / arms as f64; arms]));
+            assert_eq!(parsed.is_err(), refused.iter().any(|name| case[0] == *name), "{case}");
+            let Ok(experiment) = parsed else { continue };
+            let wanted = ranges_in(&case[2]);
+            assert_eq!(experiment.ranges.len(), wanted.len(), "{case}");
+            for (got, wanted) in experiment.ranges.iter().zip(wanted) {
+                let error = (got.start - wanted.start).abs() + (got.end - wanted.end).abs();
+                assert!(error < 1e-12, "{case} gave {got:?}");
+            }
+        }
+
+        for case in cases("chooseVariation") {
+            let arm = arm_of(&ranges_in(&case[2]), bucket_at(&case[1]));
+            assert_eq!(arm.map_or(-1, |arm| arm as i64), case[3], "{case}");
+        }
+    }
+}

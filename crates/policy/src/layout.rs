@@ -1,0 +1,68 @@
+//! What a path in the policy folder means.
+
+pub(crate) const TRAFFIC: &str = "traffic.toml";
+
+const MAX_NAME_CHARACTERS: usize = 64;
+
+/// Endings of the files that editors and merge tools leave beside the real one.
+const LEFTOVERS: [&str; 12] = [
+    "~",
+    "#",
+    ".bak",
+    ".old",
+    ".orig",
+    ".save",
+    ".swp",
+    ".swo",
+    ".tmp",
+    ".crswap",
+    "___jb_tmp___",
+    "___jb_old___",
+];
+
+/// Vim's probe for a writable folder, and what Windows hides by attribute instead of by a dot.
+const LITTER: [&str; 3] = ["4913", "thumbs.db", "desktop.ini"];
+
+pub(crate) enum Place<'a> {
+    Traffic,
+    Strategy(&'a str),
+    Ignored,
+    /// Nothing would read this file, which its author can't have meant. Holds the advice.
+    Misplaced(String),
+}
+
+impl<'a> Place<'a> {
+    pub fn of(path: &'a str) -> Self {
+        if path.split('/').any(is_ignored) {
+            return Self::Ignored;
+        }
+        if path == TRAFFIC {
+            return Self::Traffic;
+        }
+        match path.strip_prefix("strategies/").and_then(|file| file.strip_suffix(".toml")) {
+            Some(name) if is_strategy_name(name) => Self::Strategy(name),
+            Some(_) => Self::Misplaced(format!(
+                "a strategy's name has up to {MAX_NAME_CHARACTERS} letters, digits, `_` and `-`; \
+                 rename the file"
+            )),
+            None => Self::Misplaced(format!(
+                "unknown file; a policy holds `{TRAFFIC}` and `strategies/NAME.toml`, \
+                 so rename or remove it"
+            )),
+        }
+    }
+}
+
+/// Names go into index keys and page tokens, so they hold no separators or braces.
+fn is_strategy_name(name: &str) -> bool {
+    (1..=MAX_NAME_CHARACTERS).contains(&name.chars().count())
+        && name.chars().all(|character| character.is_alphanumeric() || "_-".contains(character))
+}
+
+fn is_ignored(name: &str) -> bool {
+    let name = name.to_lowercase();
+    name.starts_with('.')
+        || (name.starts_with("readme") && !name.ends_with(".toml"))
+        || LEFTOVERS.iter().any(|ending| name.ends_with(ending))
+        || LITTER.contains(&name.as_str())
+}

@@ -1,0 +1,65 @@
+//! The policy in force, which can be replaced while requests read it.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use arc_swap::ArcSwap;
+
+use crate::{Policy, Strategy};
+
+const EARLIER_VERSIONS: usize = 3;
+
+/// Clones share one policy. Reading takes no lock.
+#[derive(Clone, Debug)]
+pub struct LivePolicy(Arc<ArcSwap<Revision>>);
+
+impl LivePolicy {
+    pub fn new(revision: u32, policy: Policy) -> Self {
+        let first = Revision { number: revision, policy, earlier: HashMap::new() };
+        Self(Arc::new(ArcSwap::from_pointee(first)))
+    }
+
+    /// A request holds on to this, so that it sees one policy from start to end.
+    pub fn current(&self) -> Arc<Revision> {
+        self.0.load_full()
+    }
+
+    pub fn install(&self, revision: u32, policy: Policy) {
+        self.0.rcu(|current| current.followed_by(revision, policy.clone()));
+    }
+}
+
+/// An accepted policy. It remembers what its strategies were before, because a large topic is
+/// served from an earlier version's index until the new one is built.
+#[derive(Debug)]
+pub struct Revision {
+    pub number: u32,
+    pub policy: Policy,
+    earlier: HashMap<String, Vec<Arc<Strategy>>>,
+}
+
+impl Revision {
+    /// Up to three versions that this strategy had before in this process, newest first, and never
+    /// the current one. Removing a strategy forgets them.
+    pub fn earlier_versions(&self, name: &str) -> impl Iterator<Item = &Arc<Strategy>> + use<'_> {
+        self.earlier.get(name).into_iter().flatten()
+    }
+
+    /// The strategy at that version, current or earlier.
+    pub fn find(&self, name: &str, version: &str) -> Option<&Arc<Strategy>> {
+        self.versions(name).find(|strategy| strategy.version == version)
+    }
+
+    fn versions(&self, name: &str) -> impl Iterator<Item = &Arc<Strategy>> + use<'_> {
+        self.policy.strategy(name).into_iter().chain(self.earlier_versions(name))
+    }
+
+    fn followed_by(&self, number: u32, policy: Policy) -> Self {
+        let history = |new: &Arc<Strategy>| {
+            let others = self.versions(&new.name).filter(|old| old.version != new.version);
+            (new.name.clone(), others.take(EARLIER_VERSIONS).cloned().collect())
+        };
+        let earlier = policy.strategies().map(history).collect();
+        Self { number, policy, earlier }
+    }
+}

@@ -1,0 +1,81 @@
+//! Who gets which strategy: `traffic.toml`.
+
+use std::collections::{BTreeSet, HashMap};
+
+use upthread_formula::advice;
+
+use crate::document::Field;
+use crate::error::Fault;
+use crate::experiment::{Assignment, Experiment};
+
+/// A strategy's position in its policy. Traffic needs only the names, so it can be checked even
+/// when a strategy's own file is faulty.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct StrategyId(pub usize);
+
+impl StrategyId {
+    pub fn parse(field: Field<'_>, names: &[&str]) -> Result<Self, Fault> {
+        let name = field.text()?;
+        let position = names.iter().position(|&known| known == name);
+        position.map(Self).ok_or_else(|| field.refuse(advice::unknown("strategy", name, names)))
+    }
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Traffic {
+    default: StrategyId,
+    channels: HashMap<String, StrategyId>,
+    experiments: Vec<Experiment>,
+}
+
+impl Traffic {
+    pub fn parse(file: Field<'_>, names: &[&str]) -> Result<Self, Fault> {
+        let [default, channels, experiments] =
+            file.fields(["default", "channels", "experiments"])?;
+        let default = default.ok_or_else(|| {
+            file.refuse(
+                r#"`default` is missing; start the file with a line such as `default = "best"`"#,
+            )
+        })?;
+        let mut traffic = Self {
+            default: StrategyId::parse(default, names)?,
+            channels: HashMap::new(),
+            experiments: Vec::new(),
+        };
+        for channel in channels.map_or(Ok(Vec::new()), |table| table.entries())? {
+            traffic.channels.insert(channel.key.to_owned(), StrategyId::parse(channel, names)?);
+        }
+        for table in experiments.map_or(Ok(Vec::new()), |list| list.items())? {
+            let experiment = Experiment::parse(table, names, &traffic.experiments)?;
+            traffic.experiments.push(experiment);
+        }
+        Ok(traffic)
+    }
+
+    pub fn default_for(&self, channel: &str) -> StrategyId {
+        self.channels.get(channel).copied().unwrap_or(self.default)
+    }
+
+    pub fn assign(&self, channel: &str, viewer_id: &str) -> (StrategyId, Option<Assignment>) {
+        match self.experiments_on(channel).find_map(|experiment| experiment.enrol(viewer_id)) {
+            Some((strategy, assignment)) => (strategy, Some(assignment)),
+            None => (self.default_for(channel), None),
+        }
+    }
+
+    pub fn in_use(&self, channel: &str) -> BTreeSet<StrategyId> {
+        // Anonymous readers get the default whatever experiments run.
+        let mut strategies = BTreeSet::from([self.default_for(channel)]);
+        for experiment in self.experiments_on(channel) {
+            strategies.extend(experiment.in_use());
+            if experiment.enrols_all {
+                break;
+            }
+        }
+        strategies
+    }
+
+    fn experiments_on(&self, channel: &str) -> impl Iterator<Item = &Experiment> {
+        self.experiments.iter().filter(move |experiment| experiment.runs_on(channel))
+    }
+}
