@@ -14,7 +14,8 @@ fn main() -> Result<(), Box<dyn Error>> {
     fs::write(out.join("descriptors.bin"), descriptors.encode_to_vec())?;
 
     let mut config = tonic_prost_build::Config::new();
-    config.enable_type_names();
+    // Ordered maps give a message the same bytes every time.
+    config.enable_type_names().btree_map(["."]);
     tonic_prost_build::configure().compile_fds_with_config(descriptors, config)?;
     Ok(())
 }

@@ -17,6 +17,12 @@ pub fn method(path: &str) -> Option<MethodDescriptor> {
     API.get_service_by_name(service)?.methods().find(|method| method.name() == name)
 }
 
+/// Whether `key` names a kind of `Event`, such as `vote`.
+pub fn is_event_kind(key: &str) -> bool {
+    let event = API.get_message_by_name(&crate::v1::Event::full_name());
+    event.and_then(|event| event.get_field_by_name(key)?.containing_oneof()).is_some()
+}
+
 /// Turns JSON into protobuf bytes. An unknown field is an error.
 pub fn to_protobuf(message: MessageDescriptor, json: &[u8]) -> Result<Vec<u8>, Error> {
     let mut json = serde_json::Deserializer::from_slice(json);

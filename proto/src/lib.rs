@@ -1,5 +1,6 @@
 //! The public API, generated from `upthread/v1/*.proto`.
 
+pub mod field;
 pub mod json;
 
 /// Messages, clients and servers of `upthread.v1`.

@@ -14,14 +14,40 @@ pub struct Event {
 #[derive(Clone, Debug, PartialEq)]
 pub enum Kind {
     Comment(Post),
-    Vote { comment: Option<CommentId>, user: UserId, vote: Vote },
-    Tally { comment: Option<CommentId>, tally: Tally },
-    Status { comment: Option<CommentId>, status: Status },
-    Pin { comment: CommentId, pinned: bool },
-    Report { comment: CommentId, user: UserId, withdrawn: bool },
-    DismissReports { comment: CommentId },
-    Signals { comment: CommentId, values: Vec<(String, f64)> },
+    Vote {
+        comment: Option<CommentId>,
+        user: UserId,
+        vote: Vote,
+    },
+    Tally {
+        comment: Option<CommentId>,
+        tally: Tally,
+    },
+    Status {
+        comment: Option<CommentId>,
+        status: Status,
+    },
+    Pin {
+        comment: CommentId,
+        pinned: bool,
+    },
+    Report {
+        comment: CommentId,
+        user: UserId,
+        withdrawn: bool,
+    },
+    DismissReports {
+        comment: CommentId,
+    },
+    Signals {
+        comment: CommentId,
+        values: Vec<(String, f64)>,
+    },
     Topic(Description),
+    /// Changes no fact, but has the comment scored again.
+    Rescore {
+        comment: CommentId,
+    },
 }
 
 /// A new comment, or an edit of one.

@@ -44,6 +44,10 @@ impl Store {
         &self.identity
     }
 
+    pub async fn ping(&self) -> Result<()> {
+        self.database.reader().await?.execute(Statement::new("SELECT 1", [])).await.map(drop)
+    }
+
     async fn identify(database: Arc<dyn Database>) -> Result<Self> {
         let proposal = format!("{:012x}", fastrand::u64(..1 << 48));
         let statement = Statement::new(

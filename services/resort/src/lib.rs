@@ -1,0 +1,98 @@
+//! The resort role: rebuilds whole topics on a pool of workers.
+
+mod pool;
+
+use std::{sync::Arc, time::Duration};
+
+use tokio::sync::Notify;
+use tokio_util::{sync::CancellationToken, task::TaskTracker};
+use tonic::{Request, Response, Status};
+use upthread_domain::TopicId;
+use upthread_proto::{
+    field::invalid,
+    v1::{self, resort_service_server::ResortService},
+};
+use upthread_scoring::{Error, Indexer};
+use upthread_store::Ticket;
+
+const LONGEST_WAIT: Duration = Duration::from_secs(120);
+const WAIT_POLL: Duration = Duration::from_millis(20);
+
+pub struct Resort {
+    indexer: Indexer,
+    requested: Arc<Notify>,
+}
+
+impl Resort {
+    /// Once `stop` is cancelled, the workers finish the jobs that they hold, and end.
+    pub fn start(
+        indexer: Indexer,
+        workers: usize,
+        tasks: &TaskTracker,
+        stop: &CancellationToken,
+    ) -> Self {
+        let requested = Arc::new(Notify::new());
+        pool::start(&indexer, workers, requested.clone(), tasks, stop);
+        Self { indexer, requested }
+    }
+
+    /// Asks SQL, because the job may go to a worker of another process.
+    async fn wait_for(&self, ticket: &Ticket, topic: &TopicId) -> Result<u32, Error> {
+        while !self.indexer.store.is_resorted(ticket).await? {
+            tokio::time::sleep(WAIT_POLL).await;
+        }
+        self.indexer.indexed_comments(topic).await
+    }
+}
+
+#[tonic::async_trait]
+impl ResortService for Resort {
+    async fn resort_topic(
+        &self,
+        request: Request<v1::ResortTopicRequest>,
+    ) -> Result<Response<v1::ResortTopicResponse>, Status> {
+        let request = request.into_inner();
+        let topic = TopicId::new(&request.topic_id).map_err(invalid("topic_id"))?;
+        let ticket = self.indexer.store.request_resort(&topic).await.map_err(Error::from)?;
+        self.requested.notify_one();
+        if !request.wait {
+            return Ok(Response::new(Default::default()));
+        }
+        let waited = tokio::time::timeout(LONGEST_WAIT, self.wait_for(&ticket, &topic)).await;
+        let comments = waited.map_err(|_| {
+            Status::deadline_exceeded(format!(
+                "not resorted within {LONGEST_WAIT:?}; it stays queued"
+            ))
+        })??;
+        Ok(Response::new(v1::ResortTopicResponse { comments: comments as i32 }))
+    }
+
+    async fn get_resort_status(
+        &self,
+        _: Request<v1::GetResortStatusRequest>,
+    ) -> Result<Response<v1::GetResortStatusResponse>, Status> {
+        let depth = self.indexer.store.resort_queue_depth().await.map_err(Error::from)?;
+        let (queued, running) = (depth.queued as i32, depth.running as i32);
+        Ok(Response::new(v1::GetResortStatusResponse { queued, running }))
+    }
+
+    async fn verify_indexes(
+        &self,
+        request: Request<v1::VerifyIndexesRequest>,
+    ) -> Result<Response<v1::VerifyIndexesResponse>, Status> {
+        let request = request.into_inner();
+        let audit = self.indexer.audit(&request.page_token, request.repair).await?;
+        let differences = audit.differences.into_iter().map(|(key, detail)| v1::IndexDifference {
+            topic_id: key.list.topic.to_string(),
+            parent_id: key.list.parent.map(|id| id.to_string()).unwrap_or_default(),
+            strategy: key.strategy,
+            detail,
+            repaired: request.repair,
+        });
+        Ok(Response::new(v1::VerifyIndexesResponse {
+            checked: audit.checked as i32,
+            differences: differences.collect(),
+            next_page_token: audit.cursor,
+        }))
+    }
+}

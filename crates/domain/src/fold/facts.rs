@@ -23,6 +23,7 @@ impl<'e> Draft<'_, 'e> {
             Kind::Signals { comment, values } => {
                 set_signals(&mut self.comment(comment)?.signals, values, at, "signals.values")?;
             }
+            Kind::Rescore { comment } => self.comment(comment)?.version = self.topic.version + 1,
             Kind::Topic(description) => self.describe(description, at)?,
         }
         Ok(())

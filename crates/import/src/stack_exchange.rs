@@ -1,0 +1,225 @@
+//! Stack Exchange's data dumps: `Posts.xml`, `Comments.xml` and `Votes.xml`.
+
+use std::{
+    borrow::Cow,
+    collections::HashMap,
+    fs,
+    path::{Path, PathBuf},
+    sync::Arc,
+};
+
+use quick_xml::{
+    XmlVersion,
+    events::{BytesStart, Event as Xml},
+};
+use upthread_proto::v1::{CommentEvent, Event, TopicEvent, VoteEvent, event::Kind};
+
+use crate::{
+    ImportError, Options, cell,
+    comment::{Exported, event},
+    input::Input,
+    sink::{Halt, Problem, Sink},
+};
+
+const TABLES: [&str; 3] = ["posts", "comments", "votes"];
+
+/// A dump's files, `Posts.xml` first.
+pub(crate) fn files_in(folder: &Path) -> Result<Vec<PathBuf>, ImportError> {
+    let fail = |cause: &dyn std::fmt::Display| ImportError::new(folder.display(), cause);
+    let mut files = [const { None }; TABLES.len()];
+    for entry in fs::read_dir(folder).map_err(|error| fail(&error))? {
+        let entry = entry.map_err(|error| fail(&error))?;
+        let name = entry.file_name().to_string_lossy().to_lowercase();
+        let table = name.trim_end_matches(".gz").strip_suffix(".xml");
+        if let Some(place) = TABLES.iter().position(|known| Some(*known) == table) {
+            files[place] = Some(entry.path());
+        }
+    }
+    if files[0].is_none() {
+        return Err(fail(&"this folder has no Posts.xml, so it is no Stack Exchange dump"));
+    }
+    Ok(files.into_iter().flatten().collect())
+}
+
+#[derive(Default)]
+pub(crate) struct Dump {
+    folder: Option<PathBuf>,
+    /// The question of each post in that folder's `Posts.xml`. A question's is itself.
+    questions: HashMap<u32, u32>,
+    /// Votes and comments whose post is not among them.
+    orphans: u64,
+}
+
+impl Dump {
+    pub fn read(&mut self, input: &mut Input, sink: &mut Sink<'_>) -> Result<(), Halt> {
+        let folder = sink.path.parent().filter(|folder| !folder.as_os_str().is_empty());
+        let folder = Some(folder.unwrap_or(Path::new(".")).to_owned());
+        if self.folder != folder {
+            *self = Self { folder, ..Self::default() };
+        }
+        let (path, options) = (sink.path.clone(), sink.options);
+        each_row(input, &path, |table, line, row| {
+            if table != "posts" && self.questions.is_empty() {
+                self.find_questions(options).map_err(Halt::Failed)?;
+            }
+            let events = match table {
+                "posts" => self.post(row, options),
+                "comments" => self.comment(row, options),
+                _ => self.vote(row, options),
+            };
+            sink.row(line, events)
+        })?;
+        match std::mem::take(&mut self.orphans) {
+            0 => Ok(()),
+            count => sink.note(format!(
+                "{count} rows are left out, since the dump has no such question or answer"
+            )),
+        }
+    }
+
+    /// For comments or votes that are imported without their posts.
+    fn find_questions(&mut self, options: &Options) -> Result<(), ImportError> {
+        let files = files_in(self.folder.as_deref().unwrap_or(Path::new(".")))?;
+        let mut input = Input::open(&files[0], options.encoding, Arc::default())?;
+        let row_bytes = input.row_bytes.clone();
+        let read = each_row(&mut input, &files[0], |_, _, row| {
+            row_bytes.set(0);
+            _ = self.post(row, options);
+            Ok(())
+        });
+        match read {
+            Err(Halt::Failed(error)) => Err(input.failure().unwrap_or(error)),
+            _ => Ok(()),
+        }
+    }
+
+    fn post(&mut self, row: &Row<'_>, options: &Options) -> Result<Vec<Event>, Problem> {
+        let (id, time, author_id) =
+            (row.number("Id")?, row.time(options)?, row.text("OwnerUserId")?.into());
+        let (question, kind) = match row.number("PostTypeId")? {
+            1 => {
+                let title = Some(row.text("Title")?.into());
+                (
+                    id,
+                    Kind::Topic(TopicEvent {
+                        author_id: Some(author_id),
+                        title,
+                        ..Default::default()
+                    }),
+                )
+            }
+            2 => {
+                let (comment_id, text) = (format!("a{id}"), row.text("Body")?.into());
+                let answer = CommentEvent { comment_id, author_id, text, ..Default::default() };
+                (row.number("ParentId")?, Kind::Comment(answer))
+            }
+            // Tag wikis and the like.
+            _ => return Ok(Vec::new()),
+        };
+        self.questions.insert(id, question);
+        Ok(vec![event(&format!("q{question}"), time, kind)])
+    }
+
+    fn comment(&mut self, row: &Row<'_>, options: &Options) -> Result<Vec<Event>, Problem> {
+        let Some((topic, parent_id)) = self.target(row)? else { return Ok(Vec::new()) };
+        let post = CommentEvent {
+            comment_id: format!("c{}", row.number("Id")?),
+            parent_id,
+            author_id: row.text("UserId")?.into(),
+            text: row.text("Text")?.into(),
+            pending: false,
+        };
+        let score = row.text("Score")?;
+        let tally = Some((cell::count(&score).map_err(|problem| problem.of("Score", &score))?, 0));
+        Ok(Exported { topic, time: row.time(options)?, post, tally, ..Default::default() }.events())
+    }
+
+    fn vote(&mut self, row: &Row<'_>, options: &Options) -> Result<Vec<Event>, Problem> {
+        let value = match row.number("VoteTypeId")? {
+            2 => 1,
+            3 => -1,
+            _ => return Ok(Vec::new()),
+        };
+        let Some((topic, comment_id)) = self.target(row)? else { return Ok(Vec::new()) };
+        // Dumps don't say who voted.
+        let user_id = format!("vote-{}", row.number("Id")?);
+        Ok(vec![event(
+            &topic,
+            row.time(options)?,
+            Kind::Vote(VoteEvent { comment_id, user_id, value }),
+        )])
+    }
+
+    /// The topic of the row's post, and the post as a comment id: empty for the question itself.
+    fn target(&mut self, row: &Row<'_>) -> Result<Option<(String, String)>, Problem> {
+        let post = row.number("PostId")?;
+        let question = self.questions.get(&post);
+        self.orphans += u64::from(question.is_none());
+        Ok(question.map(|&question| {
+            (
+                format!("q{question}"),
+                if post == question { String::new() } else { format!("a{post}") },
+            )
+        }))
+    }
+}
+
+struct Row<'a>(BytesStart<'a>);
+
+impl Row<'_> {
+    /// Empty if absent.
+    fn text(&self, name: &str) -> Result<Cow<'_, str>, Problem> {
+        let broken =
+            |error: &dyn std::fmt::Display| Problem::from(format!("not valid XML: {error}"));
+        let Some(attribute) = self.0.try_get_attribute(name).map_err(|error| broken(&error))?
+        else {
+            return Ok("".into());
+        };
+        attribute.normalized_value(XmlVersion::Implicit1_0).map_err(|error| broken(&error))
+    }
+
+    fn number(&self, name: &str) -> Result<u32, Problem> {
+        let text = self.text(name)?;
+        text.trim().parse().map_err(|_| Problem::from("is not a whole number").of(name, &text))
+    }
+
+    fn time(&self, options: &Options) -> Result<Option<prost_types::Timestamp>, Problem> {
+        let text = self.text("CreationDate")?;
+        cell::time(&text, options).map_err(|problem| problem.of("CreationDate", &text))
+    }
+}
+
+/// Calls `each` with the table's name, the row's line and the row.
+fn each_row(
+    input: &mut Input,
+    path: &Path,
+    mut each: impl FnMut(&str, u64, &Row<'_>) -> Result<(), Halt>,
+) -> Result<(), Halt> {
+    let line = input.line.clone();
+    let stop = |cause: &dyn std::fmt::Display| {
+        Halt::Failed(ImportError::new(format!("{}:{}", path.display(), line.get()), cause))
+    };
+    let foreign =
+        || stop(&"this is not the Posts.xml, Comments.xml or Votes.xml of a Stack Exchange dump");
+    let (mut xml, mut buffer, mut table) =
+        (quick_xml::Reader::from_reader(input), Vec::new(), None);
+    loop {
+        buffer.clear();
+        match (xml.read_event_into(&mut buffer).map_err(|error| stop(&error))?, table) {
+            (Xml::Start(root), None) => {
+                let known =
+                    TABLES.into_iter().find(|name| name.eq_ignore_ascii_case(root.name().0));
+                table = Some(known.ok_or_else(foreign)?);
+            }
+            (Xml::Empty(row) | Xml::Start(row), Some(table)) => each(table, line.get(), &Row(row))?,
+            (Xml::End(end), Some(table)) if table.eq_ignore_ascii_case(end.name().0) => {
+                return Ok(());
+            }
+            (Xml::Eof, Some(table)) => {
+                return Err(stop(&format!("the file is cut short: </{table}> is missing")));
+            }
+            (Xml::Eof, None) => return Err(foreign()),
+            _ => {}
+        }
+    }
+}

@@ -1,0 +1,72 @@
+use unicode_normalization::UnicodeNormalization;
+
+use crate::Options;
+
+/// What a column can hold.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Field {
+    TopicId,
+    CommentId,
+    ParentId,
+    AuthorId,
+    Text,
+    Time,
+    Likes,
+    Dislikes,
+    Status,
+    Pinned,
+}
+
+impl Field {
+    pub const ALL: [Self; 10] = {
+        use Field::*;
+        [TopicId, CommentId, ParentId, AuthorId, Text, Time, Likes, Dislikes, Status, Pinned]
+    };
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::TopicId => "topic_id",
+            Self::CommentId => "comment_id",
+            Self::ParentId => "parent_id",
+            Self::AuthorId => "author_id",
+            Self::Text => "text",
+            Self::Time => "time",
+            Self::Likes => "likes",
+            Self::Dislikes => "dislikes",
+            Self::Status => "status",
+            Self::Pinned => "pinned",
+        }
+    }
+
+    pub fn named(name: &str) -> Option<Self> {
+        Self::ALL.into_iter().find(|field| key(field.name()) == key(name))
+    }
+
+    /// The name of the column that it is read from.
+    pub fn column(self, options: &Options) -> &str {
+        let mapping = options.columns.iter().rfind(|mapping| mapping.field == self);
+        mapping.map_or(self.name(), |mapping| &mapping.column)
+    }
+
+    pub fn missing(self, others: &[String], options: &Options) -> String {
+        let (name, column) = (self.name(), self.column(options));
+        let or_topic =
+            if self == Self::TopicId { ", or give one topic with --topic ID" } else { "" };
+        let among = if others.is_empty() {
+            String::new()
+        } else {
+            format!(" among {:.500}", others.join(", "))
+        };
+        format!(
+            "there is no column `{column}`{among}; name the right one with --map {name}=COLUMN{or_topic}"
+        )
+    }
+}
+
+/// Columns match whatever their case and spacing: `Comment ID` is `comment_id`.
+pub(super) fn key(name: &str) -> String {
+    name.nfkc()
+        .filter(|c| !c.is_whitespace() && !"_-".contains(*c))
+        .flat_map(char::to_lowercase)
+        .collect()
+}

@@ -1,0 +1,86 @@
+//! What the writer does for the indexes after it commits.
+
+use std::{collections::HashMap, sync::Arc};
+
+use futures_util::{StreamExt, TryStreamExt, stream};
+use upthread_domain::{Comment, Topic, TopicId, Version};
+use upthread_index::{IndexKey, Stamp};
+
+use super::{Indexer, catch_up::CatchUp};
+use crate::Result;
+
+const INDEXES_AT_ONCE: usize = 4;
+
+/// A topic as some transactions left it, with every comment that they changed.
+pub struct Commit {
+    /// The version before the first of them.
+    since: Version,
+    topic: Arc<Topic>,
+    comments: Vec<Comment>,
+}
+
+impl Commit {
+    pub fn new(topic: Topic, comments: Vec<Comment>) -> Self {
+        Self { since: topic.version.saturating_sub(1), topic: Arc::new(topic), comments }
+    }
+
+    /// Takes in the commit before this one, unless another process's came between them.
+    fn absorb(&mut self, earlier: Self) {
+        if earlier.topic.version == self.since {
+            self.since = earlier.since;
+            self.comments.extend(earlier.comments);
+            // The sort is stable, so of a comment's two rows the later is the one that stays.
+            self.comments.sort_by_key(|comment| comment.ordinal);
+            self.comments.dedup_by_key(|comment| comment.ordinal);
+        }
+    }
+}
+
+impl Indexer {
+    /// Rescores the changed comments in each live index, or asks for a resort where that is not
+    /// enough. A failure costs only time, because a reader makes up for whatever is left undone.
+    pub async fn rescore(&self, commits: impl IntoIterator<Item = Commit>) {
+        let mut by_topic = HashMap::new();
+        for mut commit in commits {
+            if let Some(earlier) = by_topic.remove(&commit.topic.id) {
+                commit.absorb(earlier);
+            }
+            by_topic.insert(commit.topic.id.clone(), commit);
+        }
+        let result = self.rescore_topics(&by_topic).await;
+        if !self.index_failed(&result)
+            && let Err(error) = result
+        {
+            tracing::warn!(%error, "rescoring is left to the readers");
+        }
+    }
+
+    async fn rescore_topics(&self, commits: &HashMap<TopicId, Commit>) -> Result<()> {
+        let topics: Vec<_> = commits.keys().cloned().collect();
+        let updates = stream::iter(self.indexes.live(&topics).await?)
+            .map(|(key, stamp)| self.rescore_index(key, stamp, commits))
+            .buffer_unordered(INDEXES_AT_ONCE);
+        updates.try_collect().await
+    }
+
+    async fn rescore_index(
+        &self,
+        key: IndexKey,
+        stamp: Stamp,
+        commits: &HashMap<TopicId, Commit>,
+    ) -> Result<()> {
+        let revision = self.policy.current();
+        let current = revision.policy.strategy(&key.strategy);
+        // An earlier version's index is kept up by its readers, for as long as it has any.
+        let current = current.filter(|strategy| strategy.version == key.strategy_version);
+        let Some((strategy, commit)) = current.zip(commits.get(&key.list.topic)) else {
+            return Ok(());
+        };
+        let in_hand = (stamp.version >= commit.since).then_some(&commit.comments[..]);
+        let outcome = self.catch_up(&key.list, strategy, stamp, &commit.topic, in_hand).await?;
+        if outcome == CatchUp::NeedsResort {
+            self.store.request_resort(&key.list.topic).await?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,56 @@
+//! A cache whose callers say how new a value must be, and share one load at a time for each key.
+
+use std::{hash::Hash, sync::Arc, time::Duration};
+
+use moka::{future::Cache, policy::EvictionPolicy};
+use tokio::sync::Mutex;
+use upthread_scoring::Result;
+
+/// No caller accepts a value over a second old.
+const LIFE: Duration = Duration::from_secs(2);
+
+pub(crate) trait Weigh {
+    /// Roughly, its key included.
+    fn bytes(&self) -> usize;
+}
+
+pub(crate) struct Recent<K, V> {
+    values: Cache<K, Arc<V>>,
+    /// Held during a key's load. One that is evicted early costs only a second load.
+    turns: Cache<K, Arc<Mutex<()>>>,
+}
+
+impl<K, V> Recent<K, V>
+where
+    K: Clone + Eq + Hash + Send + Sync + 'static,
+    V: Weigh + Send + Sync + 'static,
+{
+    pub fn new(budget_bytes: u64) -> Self {
+        let values = Cache::builder()
+            .max_capacity(budget_bytes)
+            .weigher(|_, value: &Arc<V>| value.bytes().try_into().unwrap_or(u32::MAX))
+            .eviction_policy(EvictionPolicy::lru())
+            .time_to_live(LIFE);
+        let turns = Cache::builder().max_capacity(10_000).eviction_policy(EvictionPolicy::lru());
+        Self { values: values.build(), turns: turns.time_to_idle(LIFE).build() }
+    }
+
+    pub async fn get(
+        &self,
+        key: &K,
+        will_do: impl Fn(&V) -> bool,
+        load: impl Future<Output = Result<V>>,
+    ) -> Result<Arc<V>> {
+        if let Some(value) = self.values.get(key).await.filter(|value| will_do(value)) {
+            return Ok(value);
+        }
+        let turn = self.turns.get_with_by_ref(key, async { Arc::default() }).await;
+        let _turn = turn.lock().await;
+        if let Some(value) = self.values.get(key).await.filter(|value| will_do(value)) {
+            return Ok(value);
+        }
+        let value = Arc::new(Box::pin(load).await?);
+        self.values.insert(key.clone(), value.clone()).await;
+        Ok(value)
+    }
+}

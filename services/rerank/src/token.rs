@@ -1,0 +1,164 @@
+//! Page tokens. A token holds the whole state of a walk, so the server keeps none.
+
+use base64::{Engine, prelude::BASE64_URL_SAFE_NO_PAD};
+use prost::Message;
+use roaring::RoaringBitmap;
+use upthread_domain::{CommentId, List, Ordinal, Version};
+use xxhash_rust::xxh3::Xxh3;
+
+const MAX_TOKEN_BYTES: usize = 256 << 10;
+
+#[derive(Debug, PartialEq, thiserror::Error)]
+pub(crate) enum TokenError {
+    #[error("has {0} bytes; the limit is {MAX_TOKEN_BYTES}")]
+    TooLong(usize),
+    #[error("is damaged, or belongs to another topic or parent")]
+    Foreign,
+}
+
+/// How far one reader has got through one list.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub(crate) struct Walk {
+    pub strategy: String,
+    pub strategy_version: String,
+    /// The reader chose the strategy, and so is in no experiment.
+    pub chosen: bool,
+    /// No later page may come from an earlier state of the topic, whichever process serves it.
+    pub topic_version: Version,
+    pub cursor: Cursor,
+    pub seen: RoaringBitmap,
+}
+
+/// Where to look for unseen comments, once the head of the list has none.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Cursor {
+    /// A place in the index. Comments move past it in both directions.
+    Place(u32),
+    /// After the end of the index, those that slipped by are swept up in an order that can't shift.
+    Sweep(Ordinal),
+}
+
+impl Default for Cursor {
+    fn default() -> Self {
+        Self::Place(0)
+    }
+}
+
+/// Protobuf, so that a token outlives an upgrade.
+#[derive(Message)]
+struct Encoded {
+    #[prost(string, tag = "1")]
+    strategy: String,
+    #[prost(string, tag = "2")]
+    strategy_version: String,
+    #[prost(bool, tag = "3")]
+    chosen: bool,
+    #[prost(uint64, tag = "4")]
+    topic_version: u64,
+    #[prost(uint32, tag = "5")]
+    cursor: u32,
+    #[prost(bool, tag = "6")]
+    sweeping: bool,
+    #[prost(bytes, tag = "7")]
+    seen: Vec<u8>,
+}
+
+impl Walk {
+    pub fn into_token(mut self, list: &List) -> String {
+        self.seen.optimize();
+        let mut seen = Vec::with_capacity(self.seen.serialized_size());
+        // Writing to memory can't fail.
+        _ = self.seen.serialize_into(&mut seen);
+        let (Cursor::Place(cursor) | Cursor::Sweep(cursor)) = self.cursor;
+        let mut bytes = Encoded {
+            strategy: self.strategy,
+            strategy_version: self.strategy_version,
+            chosen: self.chosen,
+            topic_version: self.topic_version,
+            cursor,
+            sweeping: matches!(self.cursor, Cursor::Sweep(_)),
+            seen,
+        }
+        .encode_to_vec();
+        bytes.extend(checksum(&bytes, list));
+        BASE64_URL_SAFE_NO_PAD.encode(bytes)
+    }
+
+    pub fn from_token(token: &str, list: &List) -> Result<Self, TokenError> {
+        if token.len() > MAX_TOKEN_BYTES {
+            return Err(TokenError::TooLong(token.len()));
+        }
+        Self::decode(token, list).ok_or(TokenError::Foreign)
+    }
+
+    fn decode(token: &str, list: &List) -> Option<Self> {
+        let bytes = BASE64_URL_SAFE_NO_PAD.decode(token).ok()?;
+        let (body, _) =
+            bytes.split_last_chunk().filter(|(body, sum)| **sum == checksum(body, list))?;
+        let encoded = Encoded::decode(body).ok()?;
+        let cursor = if encoded.sweeping { Cursor::Sweep } else { Cursor::Place };
+        Some(Self {
+            strategy: encoded.strategy,
+            strategy_version: encoded.strategy_version,
+            chosen: encoded.chosen,
+            topic_version: encoded.topic_version,
+            cursor: cursor(encoded.cursor),
+            seen: RoaringBitmap::deserialize_from(&encoded.seen[..]).ok()?,
+        })
+    }
+}
+
+/// Guards against accidents, not forgery: a forged token shows nothing that a first page would not.
+fn checksum(body: &[u8], list: &List) -> [u8; 8] {
+    let mut hash = Xxh3::new();
+    for id in [list.topic.as_str(), CommentId::or_empty(&list.parent)] {
+        hash.update(id.as_bytes());
+        hash.update(b"\0");
+    }
+    hash.update(body);
+    hash.digest().to_le_bytes()
+}
+
+#[cfg(test)]
+mod tests {
+    use upthread_domain::TopicId;
+
+    use super::*;
+
+    fn list(topic: &str, parent: &str) -> List {
+        List { topic: TopicId::new(topic).unwrap(), parent: CommentId::optional(parent).unwrap() }
+    }
+
+    fn walk(seen: impl IntoIterator<Item = u32>) -> Walk {
+        let seen = seen.into_iter().collect();
+        Walk { strategy: "best".into(), cursor: Cursor::Sweep(7), seen, ..Walk::default() }
+    }
+
+    #[test]
+    fn a_token_is_good_only_for_its_own_list() {
+        let token = walk([1, 5]).into_token(&list("ab", "c"));
+        assert_eq!(Walk::from_token(&token, &list("ab", "c")), Ok(walk([1, 5])));
+        for other in [list("a", "bc"), list("ab", ""), list("abc", "")] {
+            assert_eq!(Walk::from_token(&token, &other), Err(TokenError::Foreign));
+        }
+    }
+
+    #[test]
+    fn a_token_that_is_cut_short_or_has_one_wrong_character_is_refused() {
+        let list = list("t", "");
+        let token = walk(0..40).into_token(&list);
+        for at in 0..token.len() {
+            let mut mangled = token.clone();
+            mangled.replace_range(at..=at, if &token[at..=at] == "A" { "B" } else { "A" });
+            assert_eq!(Walk::from_token(&mangled, &list), Err(TokenError::Foreign));
+            assert_eq!(Walk::from_token(&token[..at], &list), Err(TokenError::Foreign));
+        }
+    }
+
+    #[test]
+    fn a_token_stays_within_its_limits_on_a_list_of_a_million() {
+        let size = |step| walk((0..1_000_000).step_by(step)).into_token(&list("t", "")).len();
+        assert!(size(1000) < 4096, "{} bytes for 1,000 comments", size(1000));
+        assert!(size(2) < MAX_TOKEN_BYTES, "{} bytes at the worst", size(2));
+    }
+}

@@ -1,0 +1,137 @@
+//! Merges concurrent calls into shared transactions, and passes each commit on to be rescored.
+
+use std::{sync::Arc, time::Duration};
+
+use tokio::sync::{OwnedSemaphorePermit, Semaphore, oneshot};
+use tokio_util::{sync::CancellationToken, task::TaskTracker};
+use upthread_domain::Event;
+use upthread_proto::{MAX_PUBLISH_EVENTS, MAX_REQUEST_BYTES};
+use upthread_scoring::{Commit, Error, Indexer, Result};
+use upthread_store::Store;
+
+use crate::transaction::{self, Outcome};
+
+const WAITING_CALLS: usize = 4096;
+const WAITING_BYTES: usize = 8 * MAX_REQUEST_BYTES;
+
+/// About what an event takes in memory beyond its encoded size.
+const EVENT_BYTES: usize = 256;
+
+/// Past this many transactions, rescoring skips some and later catches up from SQL.
+const WAITING_COMMITS: usize = 16;
+
+pub(crate) struct Ingest {
+    calls: flume::Sender<Call>,
+    room: Arc<Semaphore>,
+}
+
+struct Call {
+    events: Vec<Event>,
+    reply: oneshot::Sender<Result<Vec<Outcome>>>,
+    room: OwnedSemaphorePermit,
+}
+
+impl Ingest {
+    pub fn start(
+        indexer: &Indexer,
+        event_id_memory: Duration,
+        tasks: &TaskTracker,
+        stop: &CancellationToken,
+    ) -> Self {
+        let (calls, waiting) = flume::bounded(WAITING_CALLS);
+        let (commits, committed) = flume::bounded(WAITING_COMMITS);
+        let writer = Writer { store: indexer.store.clone(), event_id_memory, commits };
+        tasks.spawn(writer.run(waiting, stop.clone()));
+        tasks.spawn(rescore(indexer.clone(), committed));
+        tasks
+            .spawn(stop.clone().run_until_cancelled_owned(forget_event_ids(indexer.store.clone())));
+        Self { calls, room: Arc::new(Semaphore::new(WAITING_BYTES)) }
+    }
+
+    /// Returns once the events are on disk, with an outcome for each.
+    pub async fn write(&self, events: Vec<Event>, encoded_bytes: usize) -> Result<Vec<Outcome>> {
+        if events.is_empty() {
+            return Ok(Vec::new());
+        }
+        let overloaded = || Error::Overloaded("events");
+        let bytes = (encoded_bytes + events.len() * EVENT_BYTES) as u32;
+        let room = self.room.clone().try_acquire_many_owned(bytes).map_err(|_| overloaded())?;
+        let (reply, outcomes) = oneshot::channel();
+        self.calls.try_send(Call { events, reply, room }).map_err(|_| overloaded())?;
+        outcomes.await.map_err(|_| overloaded())?
+    }
+}
+
+struct Writer {
+    store: Store,
+    event_id_memory: Duration,
+    commits: flume::Sender<Vec<Commit>>,
+}
+
+impl Writer {
+    async fn run(self, waiting: flume::Receiver<Call>, stop: CancellationToken) {
+        loop {
+            let first = tokio::select! {
+                biased;
+                Ok(call) = waiting.recv_async() => call,
+                () = stop.cancelled() => return,
+            };
+            // No timer: whatever came during the last transaction goes in this one.
+            let (mut events, mut bytes) = (first.events.len(), first.room.num_permits());
+            let mut calls = vec![first];
+            while events < MAX_PUBLISH_EVENTS
+                && bytes < MAX_REQUEST_BYTES
+                && let Ok(call) = waiting.try_recv()
+            {
+                events += call.events.len();
+                bytes += call.room.num_permits();
+                calls.push(call);
+            }
+            self.write(calls).await;
+        }
+    }
+
+    async fn write(&self, mut calls: Vec<Call>) {
+        let counts: Vec<_> = calls.iter().map(|call| call.events.len()).collect();
+        let events: Vec<_> = calls.iter_mut().flat_map(|call| call.events.drain(..)).collect();
+        let (store, memory) = (self.store.clone(), self.event_id_memory);
+        // A task of its own, so that a panic costs these calls and not the writer.
+        let written =
+            tokio::spawn(async move { transaction::write(&store, &events, memory).await });
+
+        let mut outcomes = match written.await.unwrap_or_else(|panic| Err(panic.into())) {
+            Ok((outcomes, commits)) => {
+                _ = self.commits.try_send(commits);
+                Ok(outcomes.into_iter())
+            }
+            Err(error) => {
+                tracing::error!(%error, calls = calls.len(), "events were not acknowledged");
+                Err(error)
+            }
+        };
+        for (call, count) in calls.into_iter().zip(counts) {
+            let own = outcomes.as_mut().map(|all| all.take(count).collect());
+            _ = call.reply.send(own.map_err(|error| error.clone()));
+        }
+    }
+}
+
+/// Apart from the writer, so that a slow index never holds up an acknowledgement.
+async fn rescore(indexer: Indexer, committed: flume::Receiver<Vec<Commit>>) {
+    while let Ok(mut commits) = committed.recv_async().await {
+        commits.extend(committed.drain().flatten());
+        indexer.rescore(commits).await;
+    }
+}
+
+async fn forget_event_ids(store: Store) {
+    const AT_ONCE: u32 = 5000;
+    loop {
+        match store.forget_event_ids(AT_ONCE).await {
+            Ok(count) if count == AT_ONCE as usize => continue,
+            Ok(_) => {}
+            Err(error) => tracing::warn!(%error, "could not delete expired event ids"),
+        }
+        tokio::time::sleep(Duration::from_secs(60)).await;
+    }
+}

@@ -1,0 +1,186 @@
+use std::{
+    io::{Write, stderr, stdout},
+    mem,
+    ops::ControlFlow,
+    path::PathBuf,
+    process::ExitCode,
+    sync::atomic::Ordering,
+    time::Duration,
+};
+
+use anyhow::{Context, Result};
+use indicatif::{ProgressBar, ProgressStyle};
+use prost::Message;
+use tonic::{Code, transport::Channel};
+use upthread_import::{DateOrder, Encoding, Format, Item, Mapping, Options, Origin, Zone};
+use upthread_proto::{
+    MAX_PUBLISH_EVENTS, MAX_REQUEST_BYTES,
+    v1::{PublishRequest, PublishResponse, rescore_service_client::RescoreServiceClient},
+};
+
+use crate::client::{Client, printable, refusal};
+
+// Well under the server's limits, so that live traffic gets its turn between batches.
+const BATCH_EVENTS: usize = MAX_PUBLISH_EVENTS / 2;
+const BATCH_BYTES: usize = MAX_REQUEST_BYTES / 4;
+
+const RETRY_SECONDS: [u64; 5] = [1, 2, 4, 8, 15];
+
+#[derive(clap::Args)]
+pub struct Import {
+    /// Files, or the folder of a Stack Exchange dump
+    #[arg(required = true, value_name = "PATH")]
+    paths: Vec<PathBuf>,
+    /// events, table, reddit or stackexchange, where the name and content don't say
+    #[arg(long, env = "UPTHREAD_FORMAT")]
+    format: Option<Format>,
+    /// Read a field from a column of another name (repeatable)
+    #[arg(long, env = "UPTHREAD_MAP", value_name = "FIELD=COLUMN")]
+    map: Vec<Mapping>,
+    /// Put every comment in this topic
+    #[arg(long, env = "UPTHREAD_TOPIC", value_name = "ID")]
+    topic: Option<String>,
+    /// The files' encoding, such as gbk or windows-1252 [default: utf-8]
+    #[arg(long, env = "UPTHREAD_ENCODING")]
+    encoding: Option<Encoding>,
+    /// The zone of times that name none, such as Asia/Shanghai [default: UTC]
+    #[arg(long, env = "UPTHREAD_TIME_ZONE", value_name = "ZONE", allow_hyphen_values = true)]
+    time_zone: Option<Zone>,
+    /// How to read a date such as 01/02/2024: dmy or mdy
+    #[arg(long, env = "UPTHREAD_DATE_ORDER", value_name = "ORDER")]
+    date_order: Option<DateOrder>,
+    #[command(flatten)]
+    client: Client,
+}
+
+#[derive(Default, serde::Serialize)]
+struct Totals {
+    rows: u64,
+    events: u64,
+    skipped: u64,
+}
+
+impl Import {
+    pub async fn run(self) -> Result<ExitCode> {
+        let Self { paths, format, map, topic, encoding, time_zone, date_order, client } = self;
+        let options = Options { format, columns: map, topic, encoding, time_zone, date_order };
+        let import = upthread_import::Import::new(&paths, options)?;
+        let style =
+            ProgressStyle::with_template("{wide_bar} {bytes}/{total_bytes}, {msg}, {eta} left")?;
+        let mut upload = Upload {
+            server: RescoreServiceClient::new(client.connect().await?),
+            progress: ProgressBar::new(import.total_bytes()).with_style(style),
+            totals: Totals::default(),
+        };
+
+        // The files are read on while the last batch is being written.
+        let bytes_read = import.bytes_read();
+        let (batches, ready) = flume::bounded(1);
+        let reader = tokio::task::spawn_blocking(move || read_batches(import, &batches));
+        while let Ok(batch) = ready.recv_async().await {
+            let sent = upload.send(batch).await.inspect_err(|_| upload.progress.finish_and_clear());
+            sent.with_context(|| upload.stopped())?;
+            upload.progress.set_position(bytes_read.load(Ordering::Relaxed));
+        }
+        upload.progress.finish_and_clear();
+        reader.await?.with_context(|| upload.stopped())?;
+
+        let Totals { rows, events, skipped } = upload.totals;
+        let summary = match client.json {
+            true => serde_json::to_string(&upload.totals)?,
+            false => format!("Rows imported: {rows} (events: {events}). Rows skipped: {skipped}."),
+        };
+        _ = writeln!(stdout(), "{summary}");
+        Ok(if skipped == 0 { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+    }
+}
+
+fn read_batches(import: upthread_import::Import, batches: &flume::Sender<Vec<Item>>) -> Result<()> {
+    let (mut batch, mut count, mut bytes) = (Vec::new(), 0, 0);
+    let result = import.run(&mut |item| {
+        if let Item::Row { events, .. } = &item {
+            count += events.len();
+            bytes += events.iter().map(Message::encoded_len).sum::<usize>();
+        }
+        batch.push(item);
+        if count.max(batch.len()) < BATCH_EVENTS && bytes < BATCH_BYTES {
+            return ControlFlow::Continue(());
+        }
+        (count, bytes) = (0, 0);
+        batches.send(mem::take(&mut batch)).map_or(ControlFlow::Break(()), ControlFlow::Continue)
+    });
+    // Even after an error, so that everything before the line at fault is in.
+    _ = batches.send(batch);
+    Ok(result?)
+}
+
+struct Upload {
+    server: RescoreServiceClient<Channel>,
+    progress: ProgressBar,
+    totals: Totals,
+}
+
+impl Upload {
+    async fn send(&mut self, batch: Vec<Item>) -> Result<()> {
+        let (mut request, mut origins) = (PublishRequest::default(), Vec::new());
+        let mut rows = 0;
+        for item in batch {
+            match item {
+                Item::Note(note) => self.tell(&format!("note: {note}")),
+                Item::Skipped { origin, reason } => self.skip(&origin, &reason),
+                Item::Row { origin, events } => {
+                    rows += 1;
+                    origins.extend(events.iter().map(|_| (rows, origin.clone())));
+                    request.events.extend(events);
+                }
+            }
+        }
+
+        let response = self.publish(request).await?;
+        let rejections = response.rejections.iter();
+        let mut rejected: Vec<_> =
+            rejections.filter_map(|r| Some((origins.get(r.index as usize)?, &r.message))).collect();
+        rejected.dedup_by_key(|((row, _), _)| *row);
+        for ((_, origin), message) in &rejected {
+            self.skip(origin, message);
+        }
+        self.totals.rows += rows - rejected.len() as u64;
+        self.totals.events += response.accepted as u64;
+        self.progress.set_message(format!("{} rows", self.totals.rows));
+        Ok(())
+    }
+
+    /// Imported events are safe to send twice, so a busy or restarting server is waited for.
+    async fn publish(&mut self, request: PublishRequest) -> Result<PublishResponse> {
+        let mut delays = RETRY_SECONDS.into_iter();
+        loop {
+            let status = match self.server.publish(request.clone()).await {
+                Ok(response) => return Ok(response.into_inner()),
+                Err(status) => status,
+            };
+            let passing =
+                [Code::Unavailable, Code::ResourceExhausted, Code::Unknown, Code::Cancelled];
+            let Some(delay) = delays.next().filter(|_| passing.contains(&status.code())) else {
+                return Err(refusal(status));
+            };
+            self.tell(&format!("note: trying again in {delay} s: {}", status.message()));
+            tokio::time::sleep(Duration::from_secs(delay)).await;
+        }
+    }
+
+    fn skip(&mut self, origin: &Origin, reason: &str) {
+        self.totals.skipped += 1;
+        self.tell(&format!("{origin}: skipped: {reason}"));
+    }
+
+    fn tell(&self, line: &str) {
+        self.progress.suspend(|| _ = writeln!(stderr(), "{}", printable(line)));
+    }
+
+    fn stopped(&self) -> String {
+        match self.totals.rows {
+            0 => "nothing was imported".to_owned(),
+            rows => format!("the import stopped after {rows} rows, and is safe to run again"),
+        }
+    }
+}

@@ -1,0 +1,152 @@
+use std::io::{Write, stdout};
+
+use anyhow::Result;
+use console::{Alignment, Term, pad_str, truncate_str};
+use tonic::transport::Channel;
+use upthread_proto::{
+    json,
+    v1::{
+        ListCommentsRequest, ListCommentsResponse, RankedComment,
+        rerank_service_client::RerankServiceClient,
+    },
+};
+
+use crate::client::{Client, printable, refusal};
+
+const REPLIES_SHOWN: u32 = 2;
+
+#[derive(clap::Args)]
+pub struct List {
+    topic: String,
+    /// Sort by this strategy, whatever the traffic rules say
+    #[arg(long, env = "UPTHREAD_STRATEGY", value_name = "NAME")]
+    strategy: Option<String>,
+    /// See it as this reader does
+    #[arg(long, env = "UPTHREAD_VIEWER", value_name = "ID")]
+    viewer: Option<String>,
+    /// List the replies to this comment
+    #[arg(long, env = "UPTHREAD_PARENT", value_name = "ID")]
+    parent: Option<String>,
+    /// How many comments to print
+    #[arg(long, env = "UPTHREAD_LIMIT", default_value_t = 20, value_parser = clap::value_parser!(u32).range(1..))]
+    limit: u32,
+    #[command(flatten)]
+    client: Client,
+}
+
+impl List {
+    pub async fn run(self) -> Result<()> {
+        let channel = self.client.connect().await?;
+        let request = ListCommentsRequest {
+            topic_id: self.topic,
+            parent_id: self.parent.unwrap_or_default(),
+            viewer_id: self.viewer.unwrap_or_default(),
+            strategy: self.strategy.unwrap_or_default(),
+            ..Default::default()
+        };
+        if self.client.json {
+            let list = fetch(&channel, request, self.limit).await?;
+            return Ok(writeln!(stdout(), "{}", json::to_string(&list)?)?);
+        }
+        print_thread(&channel, request, self.limit).await
+    }
+}
+
+/// The first `limit` comments, as if they were one page.
+async fn fetch(
+    channel: &Channel,
+    request: ListCommentsRequest,
+    limit: u32,
+) -> Result<ListCommentsResponse> {
+    // A page of long comments is larger than tonic allows by default.
+    let mut rerank = RerankServiceClient::new(channel.clone()).max_decoding_message_size(64 << 20);
+    let mut request = ListCommentsRequest { include_text: true, fresh: true, ..request };
+    let mut comments = Vec::new();
+    loop {
+        request.page_size = (limit as usize - comments.len()).try_into().unwrap_or(i32::MAX);
+        let mut page = rerank.list_comments(request.clone()).await.map_err(refusal)?.into_inner();
+        comments.append(&mut page.comments);
+        if page.next_page_token.is_empty() || comments.len() >= limit as usize {
+            return Ok(ListCommentsResponse { comments, ..page });
+        }
+        request.page_token = page.next_page_token;
+    }
+}
+
+pub(super) async fn print_thread(
+    channel: &Channel,
+    request: ListCommentsRequest,
+    limit: u32,
+) -> Result<()> {
+    let list = fetch(channel, request.clone(), limit).await?;
+    writeln!(stdout(), "{}", heading(&request.topic_id, &list))?;
+
+    let mut rows = Vec::new();
+    for (place, comment) in (1..).zip(list.comments) {
+        let mut replies = Vec::new();
+        if comment.reply_count > 0 || comment.placeholder {
+            let (parent_id, strategy) = (comment.comment_id.clone(), list.strategy.clone());
+            let request = ListCommentsRequest { parent_id, strategy, ..request.clone() };
+            replies = fetch(channel, request, REPLIES_SHOWN).await?.comments;
+        }
+        rows.push(row(format!("{place}."), &comment, ""));
+        rows.extend(replies.iter().map(|reply| row(String::new(), reply, "  ↳ ")));
+    }
+    if !rows.is_empty() {
+        rows.insert(
+            0,
+            ["", "score", "likes", "dislikes", "replies", "id", "text"].map(String::from),
+        );
+    }
+    print_table(&rows)
+}
+
+fn heading(topic: &str, list: &ListCommentsResponse) -> String {
+    let ListCommentsResponse { comments, total_size, strategy, .. } = list;
+    let mut heading = format!("{topic}: {} of {total_size}, by {strategy}", comments.len());
+    if let Some(arm) = &list.assignment {
+        heading +=
+            &format!(" (experiment {}, arm {}, bucket {})", arm.experiment, arm.arm, arm.bucket);
+    }
+    if !list.degraded.is_empty() {
+        heading += &format!(", served without: {}", list.degraded.join(", "));
+    }
+    printable(&heading)
+}
+
+fn row(place: String, comment: &RankedComment, indent: &str) -> [String; 7] {
+    let mark = match comment {
+        RankedComment { placeholder: true, .. } => "[not shown]",
+        RankedComment { pinned: true, .. } => "[pinned] ",
+        _ => "",
+    };
+    [
+        place,
+        format!("{:.*}", if comment.score.abs() < 1000.0 { 4 } else { 0 }, comment.score),
+        comment.likes.to_string(),
+        comment.dislikes.to_string(),
+        comment.reply_count.to_string(),
+        printable(&comment.comment_id),
+        format!("{indent}{mark}{}", printable(&comment.text)),
+    ]
+}
+
+/// Numbers to the right, then the id, then as much of the text as fits.
+fn print_table(rows: &[[String; 7]]) -> Result<()> {
+    let screen: usize = Term::stdout().size_checked().map_or(110, |(_, columns)| columns.into());
+    let widths: [usize; 6] = std::array::from_fn(|column| {
+        rows.iter().map(|row| console::measure_text_width(&row[column])).max().unwrap_or(0)
+    });
+    let mut out = stdout().lock();
+    for [cells @ .., text] in rows {
+        let mut line = String::new();
+        for (column, (cell, width)) in cells.iter().zip(widths).enumerate() {
+            let side = if column == 5 { Alignment::Left } else { Alignment::Right };
+            line += &pad_str(cell, width, side, None);
+            line += "  ";
+        }
+        let room = screen.saturating_sub(console::measure_text_width(&line)).max(20);
+        writeln!(out, "{line}{}", truncate_str(text, room, "…"))?;
+    }
+    Ok(())
+}

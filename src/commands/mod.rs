@@ -1,0 +1,44 @@
+mod check;
+mod demo;
+mod import;
+mod init;
+mod list;
+mod serve;
+mod verify;
+
+use std::process::ExitCode;
+
+use anyhow::Result;
+
+#[derive(clap::Subcommand)]
+pub enum Command {
+    /// Serve a sample thread on throwaway storage, and show it ranked two ways
+    Demo(demo::Demo),
+    /// Run the server
+    Serve(serve::Serve),
+    /// Write the built-in policy as a folder to edit
+    Init(init::Init),
+    /// Validate a policy folder
+    Check(check::Check),
+    /// Backfill comments from files, through a running server
+    Import(import::Import),
+    /// Print a ranked thread
+    List(list::List),
+    /// Compare every live index with a recompute from SQL
+    Verify(verify::Verify),
+}
+
+impl Command {
+    pub async fn run(self) -> Result<ExitCode> {
+        match self {
+            Self::Demo(demo) => demo.run().await?,
+            Self::Serve(serve) => serve.run().await?,
+            Self::Init(init) => init.run()?,
+            Self::Check(check) => check.run()?,
+            Self::List(list) => list.run().await?,
+            Self::Import(import) => return import.run().await,
+            Self::Verify(verify) => return verify.run().await,
+        }
+        Ok(ExitCode::SUCCESS)
+    }
+}

@@ -1,0 +1,86 @@
+//! Starts the roles that this process runs, and gathers their gRPC services.
+
+use anyhow::Result;
+use axum::{Router, http::Uri, middleware::map_response, response::Response};
+use tokio_util::{sync::CancellationToken, task::TaskTracker};
+use tonic::{Code, Status, service::Routes};
+use tonic_health::ServingStatus;
+use upthread_admin::Admin;
+use upthread_proto::{
+    DESCRIPTORS, MAX_REQUEST_BYTES, json,
+    v1::{
+        policy_service_server, rerank_service_server, rescore_service_server, resort_service_server,
+    },
+};
+use upthread_rerank::Rerank;
+use upthread_rescore::Rescore;
+use upthread_resort::Resort;
+use upthread_scoring::Indexer;
+
+use super::settings::{Role, Settings};
+
+pub async fn start(
+    settings: &Settings,
+    indexer: Indexer,
+    tasks: &TaskTracker,
+    stop: &CancellationToken,
+) -> Result<Router> {
+    let (mut routes, mut names) = (Routes::builder(), Vec::new());
+    if settings.runs(Role::Rescore) {
+        let rescore = Rescore::start(indexer.clone(), settings.event_id_memory(), tasks, stop);
+        let service = rescore_service_server::RescoreServiceServer::new(rescore);
+        routes.add_service(service.max_decoding_message_size(MAX_REQUEST_BYTES));
+        names.push(rescore_service_server::SERVICE_NAME);
+    }
+    if settings.runs(Role::Resort) {
+        let resort = Resort::start(indexer.clone(), settings.resort_workers.into(), tasks, stop);
+        routes.add_service(resort_service_server::ResortServiceServer::new(resort));
+        names.push(resort_service_server::SERVICE_NAME);
+    }
+    if settings.runs(Role::Rerank) {
+        let rerank = Rerank::new(indexer.clone());
+        routes.add_service(rerank_service_server::RerankServiceServer::new(rerank));
+        names.push(rerank_service_server::SERVICE_NAME);
+    }
+    if settings.runs(Role::Admin) {
+        let admin = Admin { store: indexer.store, policy: indexer.policy };
+        routes.add_service(policy_service_server::PolicyServiceServer::new(admin));
+        names.push(policy_service_server::SERVICE_NAME);
+    }
+
+    let (health, health_service) = tonic_health::server::health_reporter();
+    for name in &names {
+        health.set_service_status(name, ServingStatus::Serving).await;
+    }
+    names.push(tonic_health::pb::health_server::SERVICE_NAME);
+    let reflection = || {
+        let described = tonic_reflection::server::Builder::configure()
+            .register_encoded_file_descriptor_set(DESCRIPTORS)
+            .register_encoded_file_descriptor_set(tonic_health::pb::FILE_DESCRIPTOR_SET);
+        names.iter().fold(described, |builder, name| builder.with_service_name(*name))
+    };
+    routes.add_service(health_service);
+    routes.add_service(reflection().build_v1()?).add_service(reflection().build_v1alpha()?);
+
+    let router = routes.routes().into_axum_router().fallback(not_served);
+    Ok(router.layer(map_response(too_large_is_exhaustion)))
+}
+
+async fn not_served(uri: Uri) -> Response {
+    let path = uri.path();
+    let message = match json::method(path) {
+        Some(_) => format!("this process does not serve {path}; see its --roles"),
+        None => format!("there is no call {path:.200}"),
+    };
+    Status::unimplemented(message).into_http()
+}
+
+/// tonic calls a message past the limit `out_of_range`, which no service of ours ever answers.
+async fn too_large_is_exhaustion(response: Response) -> Response {
+    match response.extensions().get::<Status>() {
+        Some(status) if status.code() == Code::OutOfRange => {
+            Status::resource_exhausted(status.message()).into_http()
+        }
+        _ => response,
+    }
+}

@@ -1,0 +1,99 @@
+use std::{net::SocketAddr, path::PathBuf, sync::Arc, time::Duration};
+
+use anyhow::{Context, Result, ensure};
+use clap::ValueEnum;
+use upthread_index::{IDLE_LIFE, MemoryIndexes, RedisIndexes};
+use upthread_policy::LivePolicy;
+use upthread_scoring::Indexer;
+use upthread_store::Store;
+
+pub const DEFAULT_ADDRESS: &str = "127.0.0.1:7700";
+const DEFAULT_WORKERS: u16 = 4;
+const DEFAULT_INDEX_MEGABYTES: u32 = 512;
+const DEFAULT_EVENT_ID_DAYS: u16 = 7;
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+pub enum Role {
+    Rescore,
+    Resort,
+    Rerank,
+    Admin,
+}
+
+#[derive(clap::Args)]
+pub struct Settings {
+    /// The one port for gRPC, gRPC-Web, JSON and health
+    #[arg(long, env = "UPTHREAD_LISTEN", value_name = "ADDR", default_value = DEFAULT_ADDRESS)]
+    pub listen: SocketAddr,
+    /// The folder of the embedded store, used without --database-url
+    #[arg(long, env = "UPTHREAD_DATA", value_name = "DIR", default_value = "upthread-data")]
+    data: PathBuf,
+    /// A policy folder to watch. Without one, the last policy stays: at first, the built-in one
+    #[arg(long, env = "UPTHREAD_FORMULAS", value_name = "DIR")]
+    pub formulas: Option<PathBuf>,
+    /// Keep the data in PostgreSQL: postgres://USER:PASSWORD@HOST/DATABASE
+    #[arg(long, env = "UPTHREAD_DATABASE_URL", value_name = "URL", hide_env_values = true)]
+    database_url: Option<String>,
+    /// Keep the indexes in Redis: redis://HOST:PORT
+    #[arg(long, env = "UPTHREAD_REDIS_URL", value_name = "URL", hide_env_values = true)]
+    redis_url: Option<String>,
+    /// What this process does [default: all]
+    #[arg(long, env = "UPTHREAD_ROLES", value_delimiter = ',')]
+    roles: Vec<Role>,
+    /// How many topics the resort role rebuilds at once
+    #[arg(long, env = "UPTHREAD_RESORT_WORKERS", value_name = "N", default_value_t = DEFAULT_WORKERS, value_parser = clap::value_parser!(u16).range(1..=256))]
+    pub resort_workers: u16,
+    /// Memory for indexes in the process. With Redis, it is used only while Redis is out of reach
+    #[arg(long, env = "UPTHREAD_INDEX_MEGABYTES", value_name = "N", default_value_t = DEFAULT_INDEX_MEGABYTES)]
+    index_megabytes: u32,
+    /// How long a repeat of an event's id is ignored
+    #[arg(long, env = "UPTHREAD_EVENT_ID_DAYS", value_name = "N", default_value_t = DEFAULT_EVENT_ID_DAYS, value_parser = clap::value_parser!(u16).range(1..))]
+    event_id_days: u16,
+}
+
+impl Settings {
+    /// Takes nothing from the environment, so that a demo can't reach a real database.
+    pub fn embedded(listen: SocketAddr, data: PathBuf, formulas: PathBuf) -> Self {
+        Self {
+            listen,
+            data,
+            formulas: Some(formulas),
+            database_url: None,
+            redis_url: None,
+            roles: Vec::new(),
+            resort_workers: DEFAULT_WORKERS,
+            index_megabytes: DEFAULT_INDEX_MEGABYTES,
+            event_id_days: DEFAULT_EVENT_ID_DAYS,
+        }
+    }
+
+    pub fn runs(&self, role: Role) -> bool {
+        self.roles.is_empty() || self.roles.contains(&role)
+    }
+
+    pub fn event_id_memory(&self) -> Duration {
+        Duration::from_secs(86_400) * self.event_id_days.into()
+    }
+
+    pub async fn open_store(&self) -> Result<Store> {
+        let Some(url) = &self.database_url else {
+            let store = Store::sqlite(&self.data).await;
+            return store.with_context(|| format!("opening the store in {}", self.data.display()));
+        };
+        let known = ["postgres://", "postgresql://"].iter().any(|scheme| url.starts_with(scheme));
+        ensure!(known, "--database-url must start with postgres://; for SQLite, use --data DIR");
+        Store::postgres(url).await.context("opening PostgreSQL at --database-url")
+    }
+
+    pub async fn open_indexes(&self, store: Store, policy: LivePolicy) -> Result<Indexer> {
+        let budget = (self.index_megabytes as usize).saturating_mul(1 << 20);
+        let memory = Arc::new(MemoryIndexes::new(budget, IDLE_LIFE));
+        let Some(url) = &self.redis_url else { return Ok(Indexer::new(store, policy, memory)) };
+
+        let redis = RedisIndexes::new(url, store.identity(), IDLE_LIFE).context("--redis-url")?;
+        if let Err(error) = redis.ping().await {
+            tracing::error!(%error, "starting without the index at --redis-url; pages are ranked from SQL");
+        }
+        Ok(Indexer::new(store, policy, Arc::new(redis)).with_standby(memory))
+    }
+}

@@ -1,0 +1,116 @@
+//! Events in a few words each. All are of the topic `t` unless moved.
+
+use std::time::{Duration, SystemTime};
+
+use upthread_proto::v1::{self, Event, Status, event::Kind};
+
+pub const TOPIC: &str = "t";
+pub const HOUR: i64 = 3600;
+
+pub fn now() -> i64 {
+    SystemTime::UNIX_EPOCH.elapsed().unwrap().as_secs() as i64
+}
+
+pub fn event(kind: Kind) -> Event {
+    Event { topic_id: TOPIC.into(), kind: Some(kind), ..Event::default() }
+}
+
+pub fn post(id: &str) -> Event {
+    reply(id, "")
+}
+
+pub fn reply(id: &str, parent: &str) -> Event {
+    let (comment_id, parent_id) = (id.into(), parent.into());
+    event(Kind::Comment(v1::CommentEvent { comment_id, parent_id, ..Default::default() }))
+}
+
+pub fn vote(id: &str, user: &str, value: i32) -> Event {
+    event(Kind::Vote(v1::VoteEvent { comment_id: id.into(), user_id: user.into(), value }))
+}
+
+pub fn like(id: &str, user: &str) -> Event {
+    vote(id, user, 1)
+}
+
+pub fn tally(id: &str, likes: u32, dislikes: u32) -> Event {
+    event(Kind::Tally(v1::TallyEvent { comment_id: id.into(), likes, dislikes }))
+}
+
+pub fn status(id: &str, status: Status) -> Event {
+    event(Kind::Status(v1::StatusEvent { comment_id: id.into(), status: status.into() }))
+}
+
+pub fn delete(id: &str) -> Event {
+    status(id, Status::Deleted)
+}
+
+pub fn pin(id: &str, pinned: bool) -> Event {
+    event(Kind::Pin(v1::PinEvent { comment_id: id.into(), pinned }))
+}
+
+pub fn report(id: &str, user: &str, withdrawn: bool) -> Event {
+    event(Kind::Report(v1::ReportEvent { comment_id: id.into(), user_id: user.into(), withdrawn }))
+}
+
+pub fn signal(id: &str, name: &str, value: f64) -> Event {
+    let values = [(name.into(), value)].into();
+    event(Kind::Signals(v1::SignalsEvent { comment_id: id.into(), values }))
+}
+
+pub fn topic_signal(name: &str, value: f64) -> Event {
+    event(Kind::Topic(v1::TopicEvent {
+        signals: [(name.into(), value)].into(),
+        ..Default::default()
+    }))
+}
+
+pub fn channel(name: &str) -> Event {
+    event(Kind::Topic(v1::TopicEvent { channel: Some(name.into()), ..Default::default() }))
+}
+
+/// The comments `c0`, `c1` and so on, oldest first, each with the likes that `likes` gives it.
+pub fn thread(size: u32, likes: impl Fn(u32) -> u32) -> impl Iterator<Item = Event> {
+    (0..size).flat_map(move |n| [post(&format!("c{n}")), tally(&format!("c{n}"), likes(n), 0)])
+}
+
+pub trait EventExt {
+    fn at(self, unix_seconds: i64) -> Self;
+    fn with_id(self, id: &str) -> Self;
+    fn in_topic(self, topic: &str) -> Self;
+    fn by(self, author: &str) -> Self;
+    fn saying(self, text: &str) -> Self;
+    fn pending(self) -> Self;
+}
+
+impl EventExt for Event {
+    fn at(self, unix_seconds: i64) -> Self {
+        let time = SystemTime::UNIX_EPOCH + Duration::from_secs(unix_seconds as u64);
+        Self { time: Some(time.into()), ..self }
+    }
+
+    fn with_id(self, id: &str) -> Self {
+        Self { id: id.into(), ..self }
+    }
+
+    fn in_topic(self, topic: &str) -> Self {
+        Self { topic_id: topic.into(), ..self }
+    }
+
+    fn by(self, author: &str) -> Self {
+        revise(self, |comment| comment.author_id = author.into())
+    }
+
+    fn saying(self, text: &str) -> Self {
+        revise(self, |comment| comment.text = text.into())
+    }
+
+    fn pending(self) -> Self {
+        revise(self, |comment| comment.pending = true)
+    }
+}
+
+fn revise(mut event: Event, change: impl FnOnce(&mut v1::CommentEvent)) -> Event {
+    let Some(Kind::Comment(comment)) = &mut event.kind else { panic!("not a comment: {event:?}") };
+    change(comment);
+    event
+}

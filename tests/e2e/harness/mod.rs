@@ -1,0 +1,45 @@
+mod events;
+mod process;
+mod proxy;
+mod site;
+mod storage;
+
+use std::time::{Duration, Instant};
+
+pub use events::*;
+pub use process::{Printed, Process, upthread};
+pub use site::{Site, request};
+pub use storage::SetUp;
+pub use upthread_proto::v1::{self, ListCommentsRequest as Request};
+
+/// Makes two tests of each function, one for each storage set-up.
+macro_rules! on_both {
+    ($($test:ident),+ $(,)?) => {
+        mod embedded {$(
+            #[tokio::test(flavor = "multi_thread", worker_threads = 2)]
+            async fn $test() {
+                super::$test(super::Site::start(super::SetUp::Embedded).await).await;
+            }
+        )+}
+        mod production {$(
+            #[tokio::test(flavor = "multi_thread", worker_threads = 2)]
+            #[ignore = "needs PostgreSQL and Redis; use tests/run"]
+            async fn $test() {
+                super::$test(super::Site::start(super::SetUp::Production).await).await;
+            }
+        )+}
+    };
+}
+
+/// Waits for a condition. The patience is for a busy machine, and measures nothing.
+pub async fn eventually(what: &str, mut holds: impl AsyncFnMut() -> bool) {
+    let patience = Instant::now() + Duration::from_secs(30);
+    while !holds().await {
+        assert!(Instant::now() < patience, "never came true: {what}");
+        tokio::time::sleep(Duration::from_millis(20)).await;
+    }
+}
+
+pub fn ids(comments: &[v1::RankedComment]) -> Vec<&str> {
+    comments.iter().map(|comment| comment.comment_id.as_str()).collect()
+}

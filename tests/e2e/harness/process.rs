@@ -1,0 +1,129 @@
+use std::{ffi::OsStr, process::Stdio};
+
+use tokio::{
+    io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader, Lines},
+    net::TcpStream,
+    process::{Child, ChildStdout, Command},
+};
+use tonic::transport::Channel;
+use upthread_proto::v1::{
+    policy_service_client::PolicyServiceClient, rerank_service_client::RerankServiceClient,
+    rescore_service_client::RescoreServiceClient, resort_service_client::ResortServiceClient,
+};
+
+/// A running server, killed when dropped.
+pub struct Process {
+    child: Child,
+    _stdout: Lines<BufReader<ChildStdout>>,
+    /// What it printed before it gave its address.
+    pub greeting: String,
+    pub address: String,
+    pub channel: Channel,
+}
+
+pub struct Printed {
+    pub succeeded: bool,
+    pub stdout: String,
+    pub stderr: String,
+}
+
+fn command(arguments: &[impl AsRef<OsStr>]) -> Command {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_upthread"));
+    command.args(arguments).env_clear().kill_on_drop(true);
+    command
+}
+
+/// Runs a command to its end.
+pub async fn upthread(arguments: &[impl AsRef<OsStr>]) -> Printed {
+    let output = command(arguments).output().await.unwrap();
+    let text = |bytes| String::from_utf8(bytes).unwrap();
+    Printed {
+        succeeded: output.status.success(),
+        stdout: text(output.stdout),
+        stderr: text(output.stderr),
+    }
+}
+
+impl Process {
+    pub async fn start(arguments: &[impl AsRef<OsStr>]) -> Self {
+        let mut command = command(arguments);
+        command.args(["--listen", "127.0.0.1:0"]).stdout(Stdio::piped()).stderr(Stdio::piped());
+        let mut child = command.spawn().unwrap();
+
+        // Through `eprintln`, the log is shown only if the test fails.
+        let mut log = BufReader::new(child.stderr.take().unwrap()).lines();
+        tokio::spawn(async move {
+            while let Ok(Some(line)) = log.next_line().await {
+                eprintln!("server: {line}");
+            }
+        });
+        let (mut stdout, mut greeting) =
+            (BufReader::new(child.stdout.take().unwrap()).lines(), String::new());
+        let address = loop {
+            let line =
+                stdout.next_line().await.unwrap().expect("the server ended before it listened");
+            match line.strip_prefix("Listening on http://") {
+                Some(address) => break address.to_owned(),
+                None => greeting += &(line + "\n"),
+            }
+        };
+        let channel = Channel::from_shared(format!("http://{address}")).unwrap().connect_lazy();
+        Self { child, _stdout: stdout, greeting, address, channel }
+    }
+
+    /// As `kill -9` does.
+    pub async fn kill(&mut self) {
+        self.child.kill().await.unwrap();
+    }
+
+    /// Sends SIGTERM, and says whether it then exited with 0.
+    pub async fn terminate(&mut self) -> bool {
+        let pid = self.child.id().unwrap().to_string();
+        Command::new("sh").args(["-c", "kill -TERM $0", &pid]).status().await.unwrap();
+        self.child.wait().await.unwrap().success()
+    }
+
+    pub fn rescore(&self) -> RescoreServiceClient<Channel> {
+        RescoreServiceClient::new(self.channel.clone())
+    }
+
+    pub fn resort(&self) -> ResortServiceClient<Channel> {
+        ResortServiceClient::new(self.channel.clone())
+    }
+
+    pub fn rerank(&self) -> RerankServiceClient<Channel> {
+        RerankServiceClient::new(self.channel.clone())
+    }
+
+    pub fn policy(&self) -> PolicyServiceClient<Channel> {
+        PolicyServiceClient::new(self.channel.clone())
+    }
+
+    /// One request over HTTP/1.0, whose answer is never chunked. Returns the status and the body.
+    pub async fn http(&self, call: &str, content_type: &str, body: &[u8]) -> (u16, Vec<u8>) {
+        let (host, length) = (&self.address, body.len());
+        let head = format!(
+            "{call} HTTP/1.0\r\nhost: {host}\r\ncontent-type: {content_type}\r\ncontent-length: {length}\r\n\r\n"
+        );
+        let mut stream = TcpStream::connect(host).await.unwrap();
+        stream.write_all(&[head.as_bytes(), body].concat()).await.unwrap();
+        let mut answer = Vec::new();
+        stream.read_to_end(&mut answer).await.unwrap();
+        let body = answer.windows(4).position(|bytes| bytes == b"\r\n\r\n").unwrap() + 4;
+        (str::from_utf8(&answer[9..12]).unwrap().parse().unwrap(), answer.split_off(body))
+    }
+
+    pub async fn json(&self, method: &str, body: &str) -> (u16, serde_json::Value) {
+        let (status, body) = self
+            .http(&format!("POST /upthread.v1.{method}"), "application/json", body.as_bytes())
+            .await;
+        (status, serde_json::from_slice(&body).unwrap())
+    }
+
+    /// The sum of a metric over its labels.
+    pub async fn metric(&self, name: &str) -> f64 {
+        let text = String::from_utf8(self.http("GET /metrics", "text/plain", b"").await.1).unwrap();
+        let lines = text.lines().filter(|line| line.starts_with(name));
+        lines.map(|line| line.rsplit(' ').next().unwrap().parse::<f64>().unwrap()).sum()
+    }
+}

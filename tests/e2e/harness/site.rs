@@ -1,0 +1,161 @@
+use std::{fs, path::PathBuf};
+
+use tempfile::TempDir;
+use upthread_proto::{MAX_PUBLISH_EVENTS, v1};
+
+use super::{
+    Printed, Process, Request, SetUp, TOPIC, eventually,
+    storage::{self, Stores},
+    upthread,
+};
+
+/// A server with storage and a policy folder of its own.
+pub struct Site {
+    pub server: Process,
+    /// `None` when embedded.
+    pub stores: Option<Stores>,
+    folder: TempDir,
+}
+
+/// A fresh first page of the topic `t`.
+pub fn request(strategy: &str) -> Request {
+    Request { topic_id: TOPIC.into(), strategy: strategy.into(), fresh: true, ..Request::default() }
+}
+
+impl Site {
+    pub async fn start(set_up: SetUp) -> Self {
+        let folder = tempfile::tempdir().unwrap();
+        assert!(upthread(&["init".into(), folder.path().join("formulas")]).await.succeeded);
+        let stores = match set_up {
+            SetUp::Embedded => None,
+            SetUp::Production => Some(Stores::create().await),
+        };
+        let server = Process::start(&serve(stores.as_ref(), &folder, true)).await;
+        Self { server, stores, folder }
+    }
+
+    pub fn path(&self, name: &str) -> PathBuf {
+        self.folder.path().join(name)
+    }
+
+    /// Another process on the same storage, which follows the policy in SQL.
+    pub async fn process(&self, roles: &str) -> Process {
+        let mut arguments = serve(self.stores.as_ref(), &self.folder, false);
+        arguments.push(format!("--roles={roles}"));
+        Process::start(&arguments).await
+    }
+
+    /// After a `kill -9`.
+    pub async fn restart(&mut self) {
+        self.server.kill().await;
+        self.server = Process::start(&serve(self.stores.as_ref(), &self.folder, true)).await;
+    }
+
+    pub async fn lose_indexes(&mut self) {
+        match &self.stores {
+            Some(stores) => stores.command(&["FLUSHDB"]).await,
+            None => self.restart().await,
+        }
+    }
+
+    pub async fn try_publish(
+        &self,
+        events: impl IntoIterator<Item = v1::Event>,
+    ) -> v1::PublishResponse {
+        let request = v1::PublishRequest { events: events.into_iter().collect() };
+        self.server.rescore().publish(request).await.unwrap().into_inner()
+    }
+
+    pub async fn publish(&self, events: impl IntoIterator<Item = v1::Event>) {
+        for part in events.into_iter().collect::<Vec<_>>().chunks(MAX_PUBLISH_EVENTS) {
+            let response = self.try_publish(part.to_vec()).await;
+            assert_eq!((response.accepted as usize, response.rejections), (part.len(), vec![]));
+        }
+    }
+
+    pub async fn page(&self, request: Request) -> v1::ListCommentsResponse {
+        self.server.rerank().list_comments(request).await.unwrap().into_inner()
+    }
+
+    /// Every page from this request on.
+    pub async fn walk(&self, mut request: Request) -> Vec<v1::RankedComment> {
+        let mut comments = Vec::new();
+        loop {
+            let page = self.page(request.clone()).await;
+            comments.extend(page.comments);
+            if page.next_page_token.is_empty() {
+                return comments;
+            }
+            request.page_token = page.next_page_token;
+        }
+    }
+
+    /// The ids of the top level of `t`.
+    pub async fn order(&self, strategy: &str) -> Vec<String> {
+        let comments = self.walk(Request { page_size: 200, ..request(strategy) }).await;
+        comments.into_iter().map(|comment| comment.comment_id).collect()
+    }
+
+    pub async fn replies(&self, parent: &str) -> Vec<v1::RankedComment> {
+        self.walk(Request { parent_id: parent.into(), include_text: true, ..request("top") }).await
+    }
+
+    pub async fn policy_status(&self) -> v1::GetPolicyStatusResponse {
+        self.server
+            .policy()
+            .get_policy_status(v1::GetPolicyStatusRequest {})
+            .await
+            .unwrap()
+            .into_inner()
+    }
+
+    /// Writes a file of the policy folder, without waiting for it to take effect.
+    pub fn save(&self, path: &str, text: &str) {
+        let path = self.path("formulas").join(path);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::write(path, text).unwrap();
+    }
+
+    /// Returns once the change is in force.
+    pub async fn edit(&self, path: &str, text: &str) {
+        let before = self.policy_status().await.revision;
+        self.save(path, text);
+        let mut status = v1::GetPolicyStatusResponse::default();
+        eventually("a verdict on the edit", async || {
+            status = self.policy_status().await;
+            status.revision > before
+        })
+        .await;
+        assert_eq!(status.rejection, "");
+    }
+
+    pub async fn set_score(&self, strategy: &str, formula: &str) {
+        self.edit(&format!("strategies/{strategy}.toml"), &format!("score = {formula:?}")).await;
+    }
+
+    /// Runs a client command against this site.
+    pub async fn run(&self, arguments: &[&str]) -> Printed {
+        upthread(&[arguments, &["--server", &self.server.address]].concat()).await
+    }
+
+    /// Asserts that there are live indexes, and that each equals a recompute from SQL.
+    pub async fn verify(&self) {
+        let printed = self.run(&["verify"]).await;
+        assert!(
+            printed.succeeded && !printed.stdout.contains("checked: 0."),
+            "{}{}",
+            printed.stdout,
+            printed.stderr
+        );
+    }
+}
+
+fn serve(stores: Option<&Stores>, folder: &TempDir, watching: bool) -> Vec<String> {
+    let formulas =
+        watching.then(|| format!("--formulas={}", folder.path().join("formulas").display()));
+    ["serve".to_owned()]
+        .into_iter()
+        .chain(storage::flags(stores, folder.path()))
+        .chain(formulas)
+        .collect()
+}

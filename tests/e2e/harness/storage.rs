@@ -1,0 +1,65 @@
+use std::{
+    env,
+    path::Path,
+    sync::atomic::{AtomicU32, Ordering},
+};
+
+use redis::aio::MultiplexedConnection;
+use sqlx::{AssertSqlSafe, Connection, PgConnection};
+
+use super::proxy::Proxy;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum SetUp {
+    Embedded,
+    Production,
+}
+
+/// A PostgreSQL database and a Redis database that one test has to itself.
+pub struct Stores {
+    pub to_postgres: Proxy,
+    pub to_redis: Proxy,
+    pub redis: MultiplexedConnection,
+    number: u32,
+}
+
+impl Stores {
+    pub async fn create() -> Self {
+        static NEXT: AtomicU32 = AtomicU32::new(1);
+        let number = NEXT.fetch_add(1, Ordering::Relaxed);
+        let url =
+            |name| env::var(name).unwrap_or_else(|_| panic!("{name} is not set; use tests/run"));
+        let (postgres, redis) = (url("UPTHREAD_TEST_POSTGRES_URL"), url("UPTHREAD_TEST_REDIS_URL"));
+
+        let mut connection = PgConnection::connect(&format!("{postgres}/postgres")).await.unwrap();
+        for verb in ["DROP DATABASE IF EXISTS", "CREATE DATABASE"] {
+            sqlx::raw_sql(AssertSqlSafe(format!("{verb} e2e_{number}")))
+                .execute(&mut connection)
+                .await
+                .unwrap();
+        }
+        let client = redis::Client::open(format!("{redis}/{number}")).unwrap();
+        let address = |url: &str| url.rsplit(['/', '@']).next().unwrap().to_owned();
+        Self {
+            to_postgres: Proxy::to(&address(&postgres)).await,
+            to_redis: Proxy::to(&address(&redis)).await,
+            redis: client.get_multiplexed_async_connection().await.unwrap(),
+            number,
+        }
+    }
+
+    pub async fn command<T: redis::FromRedisValue>(&self, words: &[&str]) -> T {
+        redis::cmd(words[0]).arg(&words[1..]).query_async(&mut self.redis.clone()).await.unwrap()
+    }
+}
+
+/// The flags that point `serve` at the stores or, with none, at a folder.
+pub fn flags(stores: Option<&Stores>, folder: &Path) -> Vec<String> {
+    let Some(Stores { to_postgres, to_redis, number, .. }) = stores else {
+        return vec![format!("--data={}", folder.join("data").display())];
+    };
+    vec![
+        format!("--database-url=postgres://upthread@{}/e2e_{number}", to_postgres.address),
+        format!("--redis-url=redis://{}/{number}", to_redis.address),
+    ]
+}

@@ -1,0 +1,145 @@
+//! Promises 2 and 3: indexes are disposable, and the scores in one are comparable.
+
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use futures_util::future::join_all;
+
+use crate::harness::*;
+
+on_both!(
+    no_vote_is_lost_to_a_resort_a_reload_or_a_flush,
+    a_comment_gains_nothing_by_being_rescored_later,
+    a_vote_rescores_one_comment_and_a_topic_factor_resorts_all,
+);
+
+async fn resort(site: &Site) -> i32 {
+    let job = v1::ResortTopicRequest { topic_id: TOPIC.into(), wait: true };
+    site.server.resort().resort_topic(job).await.unwrap().into_inner().comments
+}
+
+async fn no_vote_is_lost_to_a_resort_a_reload_or_a_flush(site: Site) {
+    const SIZE: usize = 600;
+    site.publish(thread(SIZE as u32, |_| 0)).await;
+    let done = AtomicBool::new(false);
+    let going = || !done.load(Ordering::Relaxed);
+
+    let vote = async |seed| {
+        let (mut random, mut liked) = (fastrand::Rng::with_seed(seed), Vec::new());
+        while going() {
+            let comment = random.usize(..SIZE);
+            site.publish([like(&format!("c{comment}"), &format!("{seed}-{}", liked.len()))]).await;
+            liked.push(comment);
+        }
+        liked
+    };
+    let disturb = async {
+        while going() {
+            resort(&site).await;
+            site.page(request("top")).await;
+        }
+    };
+    let reload = async {
+        for weight in 1..=3 {
+            if let Some(stores) = &site.stores {
+                stores.command::<()>(&["FLUSHDB"]).await;
+            }
+            site.set_score("top", &format!("{weight} * likes")).await;
+        }
+        resort(&site).await;
+        done.store(true, Ordering::Relaxed);
+    };
+    let (liked, (), ()) = tokio::join!(join_all((0..4).map(vote)), disturb, reload);
+
+    let mut expected: Vec<_> = (0..SIZE).map(|n| (format!("c{n}"), 0)).collect();
+    liked.into_iter().flatten().for_each(|comment| expected[comment].1 += 1);
+    expected.sort_by_key(|(_, likes)| std::cmp::Reverse(*likes));
+    let served = site.walk(Request { page_size: 200, ..request("top") }).await;
+    assert_eq!(served.into_iter().map(|c| (c.comment_id, c.likes)).collect::<Vec<_>>(), expected);
+    site.verify().await;
+}
+
+async fn a_comment_gains_nothing_by_being_rescored_later(site: Site) {
+    site.edit("strategies/ripening.toml", "score = 'age_hours + 0 * likes'\nrefresh = '1h'").await;
+    let twins: Vec<_> = (100..400).map(|n| n.to_string()).collect();
+    let an_hour_ago = now() - HOUR;
+    site.publish(twins.iter().map(|id| post(id).at(an_hour_ago))).await;
+    assert_eq!(site.order("ripening").await, twins);
+    site.publish([like("399", "u"), like("150", "u")]).await;
+    assert_eq!(site.order("ripening").await, twins);
+    site.verify().await;
+}
+
+async fn a_vote_rescores_one_comment_and_a_topic_factor_resorts_all(site: Site) {
+    site.set_score("near", "-abs(likes - topic.ideal)").await;
+    site.publish(thread(300, |n| n + 1)).await;
+    let leader = async || site.page(request("near")).await.comments.remove(0).comment_id;
+    let builds = async || site.server.metric("upthread_list_builds_total").await;
+    assert_eq!((leader().await, builds().await), ("c0".into(), 1.0));
+
+    site.publish([tally("c299", 0, 0)]).await;
+    assert_eq!((leader().await, builds().await), ("c299".into(), 1.0));
+
+    site.publish([topic_signal("ideal", 250.0)]).await;
+    eventually("a worker resorts it, with no reader", async || builds().await > 1.0).await;
+    assert_eq!(leader().await, "c249");
+}
+
+#[tokio::test(flavor = "multi_thread")]
+#[ignore = "needs PostgreSQL and Redis; use tests/run"]
+async fn without_redis_writes_go_on_and_pages_stay_right() {
+    let site = Site::start(SetUp::Production).await;
+    let line = &site.stores.as_ref().unwrap().to_redis;
+    site.publish(thread(300, |n| n)).await;
+    assert!(site.page(request("top")).await.degraded.is_empty());
+
+    line.cut();
+    site.publish([tally("c0", 1000, 0)]).await;
+    let page = site.page(request("top")).await;
+    assert_eq!((&*page.comments[0].comment_id, page.degraded), ("c0", vec!["index".into()]));
+
+    line.mend();
+    eventually("Redis is used again", async || site.page(request("top")).await.degraded.is_empty())
+        .await;
+    assert_eq!(site.order("top").await[..2], ["c0", "c299"]);
+    site.verify().await;
+}
+
+#[tokio::test(flavor = "multi_thread")]
+#[ignore = "needs PostgreSQL and Redis; use tests/run"]
+async fn a_refresh_that_storage_fails_is_followed_by_one_that_runs() {
+    let site = Site::start(SetUp::Production).await;
+    let line = &site.stores.as_ref().unwrap().to_postgres;
+    site.edit("strategies/age.toml", "score = 'age_hours * 3600'\nrefresh = '1s'").await;
+    site.publish([post("a")]).await;
+    let first = site.page(request("age")).await.comments[0].score;
+
+    line.cut();
+    let refused =
+        site.server.rescore().publish(v1::PublishRequest { events: vec![post("b")] }).await;
+    assert_eq!(refused.unwrap_err().code(), tonic::Code::Unavailable);
+    assert!(site.server.rerank().list_comments(request("age")).await.is_err());
+    line.mend();
+    eventually("a refresh", async || {
+        let page = site.server.rerank().list_comments(request("age")).await;
+        page.is_ok_and(|page| page.get_ref().comments[0].score > first + 1.0)
+    })
+    .await;
+}
+
+#[tokio::test(flavor = "multi_thread")]
+#[ignore = "needs PostgreSQL and Redis; use tests/run"]
+async fn verify_finds_a_tampered_zset_and_repairs_it() {
+    let site = Site::start(SetUp::Production).await;
+    let stores = site.stores.as_ref().unwrap();
+    site.publish(thread(5, |n| n)).await;
+    site.order("top").await;
+    let keys: Vec<String> = stores.command(&["KEYS", "upthread:*:{t}:top:*"]).await;
+    let members: Vec<String> = stores.command(&["ZRANGE", &keys[0], "0", "-1"]).await;
+    assert!(members.len() == 5 && members[0].contains("|c4"), "{members:?}");
+    stores.command::<()>(&["ZADD", &keys[0], "99", &members[0]]).await;
+
+    let found = site.run(&["verify"]).await;
+    assert!(!found.succeeded && found.stdout.contains("\"c4\""), "{}", found.stdout);
+    assert!(site.run(&["verify", "--repair"]).await.stdout.contains("Repaired: 1."));
+    site.verify().await;
+}

@@ -1,0 +1,18 @@
+//! Tests of the real binary, from the outside. Most run on both storage set-ups.
+#![cfg(test)]
+
+#[macro_use]
+mod harness;
+
+mod cases;
+mod commands;
+mod durability;
+mod histories;
+mod import;
+mod indexes;
+mod model;
+mod paging;
+mod policy;
+mod protocols;
+mod publish;
+mod real_data;
