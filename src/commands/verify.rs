@@ -58,6 +58,10 @@ impl Verify {
             )?;
         }
         let outcome = match (total.differences.len(), self.repair) {
+            (0, _) if total.checked == 0 => {
+                "There are none until a list is read, and without Redis each process has its own."
+                    .to_owned()
+            }
             (0, _) => "All equal a recompute from SQL.".to_owned(),
             (count, true) => format!("Repaired: {count}."),
             (count, false) => format!("Different: {count}. Rebuild them with --repair."),

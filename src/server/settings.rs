@@ -88,7 +88,12 @@ impl Settings {
     pub async fn open_indexes(&self, store: Store, policy: LivePolicy) -> Result<Indexer> {
         let budget = (self.index_megabytes as usize).saturating_mul(1 << 20);
         let memory = Arc::new(MemoryIndexes::new(budget, IDLE_LIFE));
-        let Some(url) = &self.redis_url else { return Ok(Indexer::new(store, policy, memory)) };
+        let Some(url) = &self.redis_url else {
+            if !self.runs(Role::Rerank) {
+                tracing::warn!("without --redis-url, no other process sees this one's indexes");
+            }
+            return Ok(Indexer::new(store, policy, memory));
+        };
 
         let redis = RedisIndexes::new(url, store.identity(), IDLE_LIFE).context("--redis-url")?;
         if let Err(error) = redis.ping().await {

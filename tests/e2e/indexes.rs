@@ -143,3 +143,25 @@ async fn verify_finds_a_tampered_zset_and_repairs_it() {
     assert!(site.run(&["verify", "--repair"]).await.stdout.contains("Repaired: 1."));
     site.verify().await;
 }
+
+#[tokio::test(flavor = "multi_thread")]
+#[ignore = "needs PostgreSQL and Redis; use tests/run"]
+async fn an_index_that_outlives_a_restore_of_the_database_is_dropped() {
+    let mut site = Site::start(SetUp::Production).await;
+    site.publish([post("kept")]).await;
+    site.server.kill().await;
+    site.stores.as_ref().unwrap().copy_database("", "_backup").await;
+    site.restart().await;
+    site.publish([post("lost")]).await;
+    site.publish([post("lost too")]).await;
+    assert_eq!(site.order("oldest").await.len(), 3);
+
+    site.server.kill().await;
+    site.stores.as_ref().unwrap().copy_database("_backup", "").await;
+    site.restart().await;
+    for id in ["a", "b", "c"] {
+        site.publish([post(id)]).await;
+    }
+    assert_eq!(site.order("oldest").await, ["kept", "a", "b", "c"]);
+    site.verify().await;
+}

@@ -58,6 +58,8 @@ pub struct Post {
     pub author: Option<UserId>,
     pub text: String,
     pub pending: bool,
+    /// From an export, which may lack columns and times. It never wipes out what is known.
+    pub backfill: bool,
     pub received: Time,
 }
 

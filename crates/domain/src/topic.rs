@@ -1,6 +1,8 @@
 use crate::{Comment, CommentId, Fact, Ordinal, Signals, Status, Time, TopicId, UserId, Votes};
 
-/// Counts the transactions that changed a topic. An index says which version it has reached.
+/// Rises with each transaction that changes a topic. An index says which version it has reached.
+///
+/// It follows the clock, so that a database restored from a backup never uses a version again.
 pub type Version = u64;
 
 #[derive(Clone, Debug, PartialEq)]

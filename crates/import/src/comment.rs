@@ -1,5 +1,7 @@
 //! A comment as an export describes it, and the events that say the same.
 
+use std::time::SystemTime;
+
 use prost_types::Timestamp;
 use upthread_proto::v1::{
     CommentEvent, Event, PinEvent, Status, StatusEvent, TallyEvent, event::Kind,
@@ -18,7 +20,10 @@ pub(crate) struct Exported {
 }
 
 impl Exported {
-    pub fn events(self) -> Vec<Event> {
+    pub fn events(mut self) -> Vec<Event> {
+        // The server would date it anew at each import, and so above live events.
+        let now = Timestamp::from(SystemTime::now());
+        self.time = self.time.filter(|time| time.seconds <= now.seconds);
         let id = || self.post.comment_id.clone();
         let facts = [
             self.tally.map(|(likes, dislikes)| {

@@ -62,7 +62,7 @@ fn comment(data: &Value, options: &Options) -> Result<Vec<Event>, Problem> {
             parent_id: unprefixed(parent),
             author_id: author(data),
             text: if deleted { String::new() } else { body },
-            pending: false,
+            ..CommentEvent::default()
         },
         tally: Some(tally(data)?),
         status: Some(if deleted { Status::Deleted } else { Status::Visible }),

@@ -3,10 +3,13 @@
 use std::{cell::Cell, fmt::Display, ops::ControlFlow, path::Path, rc::Rc, sync::Arc};
 
 use prost::Message;
-use upthread_proto::v1::Event;
+use upthread_proto::v1::{Event, event::Kind};
 use xxhash_rust::xxh3::Xxh3;
 
 use crate::{ImportError, Item, Options, Origin, input::Input};
+
+/// The server would reject it anyway, and a huge one would take its whole batch with it.
+const MAX_EVENT_BYTES: usize = 1 << 20;
 
 /// What is wrong with a row.
 #[derive(Debug, PartialEq)]
@@ -69,6 +72,11 @@ impl<'a> Sink<'a> {
         let origin = Origin { path: self.path.clone(), line };
         match events {
             Ok(events) if events.is_empty() => Ok(()),
+            Ok(events) if events.iter().any(|event| event.encoded_len() > MAX_EVENT_BYTES) => self
+                .give(Item::Skipped {
+                    origin,
+                    reason: "it has over 1 MiB; the limit for a text is 256 KiB".into(),
+                }),
             Ok(mut events) => {
                 events.iter_mut().for_each(|event| self.complete(event));
                 self.give(Item::Row { origin, events })
@@ -91,7 +99,8 @@ impl<'a> Sink<'a> {
             event.topic_id.clone_from(topic);
         }
         // It will be dated on receipt, so only an id can keep a second import from changing things.
-        if event.id.is_empty() && event.time.is_none() {
+        let is_backfill = matches!(&event.kind, Some(Kind::Comment(post)) if post.backfill);
+        if event.id.is_empty() && event.time.is_none() && !is_backfill {
             self.undated.update(&event.encode_length_delimited_to_vec());
             event.id = format!("import-{:032x}", self.undated.digest128());
         }

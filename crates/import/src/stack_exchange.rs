@@ -127,7 +127,7 @@ impl Dump {
             parent_id,
             author_id: row.text("UserId")?.into(),
             text: row.text("Text")?.into(),
-            pending: false,
+            ..CommentEvent::default()
         };
         let score = row.text("Score")?;
         let tally = Some((cell::count(&score).map_err(|problem| problem.of("Score", &score))?, 0));

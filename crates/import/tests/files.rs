@@ -52,7 +52,7 @@ fn a_row_becomes_a_tally_and_a_comment_at_its_own_time() {
         as_json(&import(CLEAN))[..2],
         [
             "{time:2024-03-15T14:20:00Z,topicId:t,tally:{commentId:007,likes:1234}}",
-            r"{time:2024-03-15T14:20:00Z,topicId:t,comment:{commentId:007,text:Café, 你好\nagain}}",
+            r"{time:2024-03-15T14:20:00Z,topicId:t,comment:{commentId:007,text:Café, 你好\nagain,backfill:true}}",
         ]
     );
 }
@@ -130,6 +130,7 @@ fn a_bad_row_is_skipped_by_its_line() {
 fn a_file_that_cannot_be_read_on_says_why() {
     for (text, cause) in [
         (format!("{CLEAN}t,a,,\"never closed,1,2\nt,b,,,,\n"), ":5: a quote opens"),
+        (format!("{CLEAN}t,a,,\"stray,1,2\nt,b,,12\" pizza,1,2\n"), ":5: a quote opens"),
         (
             "id,body\n1,x\n".into(),
             "no column `comment_id` among id, body; name the right one with --map",

@@ -64,7 +64,7 @@ impl Transaction {
 
         let sql = self.store.database.lookup(&topics::columns(), "topics", BY_TOPIC);
         let topics = self.connection.all(Statement::batch(sql, keys()), topics::read).await?;
-        Ok(topics.into_iter().map(|topic| (topic.id.clone(), Loaded::new(topic))).collect())
+        Ok(topics.into_iter().map(|topic| (topic.id.clone(), Loaded::new(topic, now()))).collect())
     }
 
     /// Remembers the ids for a time, and returns those that were not remembered already.

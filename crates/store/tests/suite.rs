@@ -90,6 +90,7 @@ fn post(comment: impl ToString, parent: &str, text: &str) -> Kind {
         author: UserId::optional("007").unwrap(),
         text: text.into(),
         pending: false,
+        backfill: false,
         received: Time(i64::MAX),
     })
 }
@@ -158,14 +159,15 @@ async fn lists_are_read_by_ordinal_version_and_pin(place: Place) {
     let (store, list) = (place.open().await, List::top_level(topic()));
     let pin = |number| Kind::Pin { comment: id(number), pinned: true };
     let delete = Kind::Status { comment: Some(id(2)), status: Status::Deleted };
-    write(&store, &events((0..777).map(|number| post(number, "", "hi"))), true).await;
+    let posts = events((0..777).map(|number| post(number, "", "hi")));
+    let first = write(&store, &posts, true).await.unwrap().topic.version;
     write(&store, &events([post("reply", "1", ""), pin(2), pin(3), pin(4), delete]), true).await;
 
     let ordinals = |rows: Vec<Comment>| BTreeSet::from_iter(rows.iter().map(|c| c.ordinal));
     assert_eq!(store.listed(&list, 0, 1000).await.unwrap().len(), 776);
     assert_eq!(ordinals(store.listed(&list, 1, 3).await.unwrap()), [1, 3, 4].into());
     assert_eq!(store.listed_ids(&list, 776, 9).await.unwrap(), [(776, id(776))]);
-    assert_eq!(ordinals(store.changed(&list, 1, 99).await.unwrap()), [1, 2, 3, 4].into());
+    assert_eq!(ordinals(store.changed(&list, first, 99).await.unwrap()), [1, 2, 3, 4].into());
     assert_eq!(store.pins(&list).await.unwrap(), [(4, id(4)), (3, id(3))]);
 }
 
@@ -175,7 +177,7 @@ async fn writers_of_one_topic_take_turns(place: Place) {
     join_all(likes.iter().zip(stores.iter().cycle()).map(|(like, store)| write(store, like, true)))
         .await;
     let comment = stores[0].comment(&topic(), &id("a")).await.unwrap().unwrap();
-    assert_eq!((comment.votes.likes(), comment.version), (16, 16));
+    assert_eq!(comment.votes.likes(), 16);
 }
 
 async fn a_dropped_transaction_leaves_nothing(place: Place) {

@@ -59,7 +59,7 @@ pub(crate) async fn write(
         let original = event.id.as_ref().and_then(|id| first_with_id.get(id)).unwrap_or(&place);
         rejections.get(original).cloned().map_or(Ok(()), Err)
     });
-    let commits = changes.into_iter().map(|change| Commit::new(change.topic, change.comments));
+    let commits = changes.into_iter().map(Commit::from);
     Ok((outcomes.collect(), commits.collect()))
 }
 

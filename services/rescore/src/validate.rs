@@ -97,6 +97,7 @@ fn post(event: v1::CommentEvent, received: Time) -> Checked<Post> {
         author: field("comment.author_id", UserId::optional(&event.author_id))?,
         text: within("comment.text", event.text, MAX_TEXT_BYTES)?,
         pending: event.pending,
+        backfill: event.backfill,
         received,
     })
 }

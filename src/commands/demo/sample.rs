@@ -50,7 +50,7 @@ pub fn events(topic: &str) -> Result<Vec<Event>> {
             parent_id: parent,
             author_id: author,
             text,
-            pending: false,
+            ..Default::default()
         };
         let status = if comment.deleted { Status::Deleted } else { Status::Visible };
         let kinds = [

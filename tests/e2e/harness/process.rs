@@ -73,7 +73,7 @@ impl Process {
 
     /// As `kill -9` does.
     pub async fn kill(&mut self) {
-        self.child.kill().await.unwrap();
+        _ = self.child.kill().await;
     }
 
     /// Sends SIGTERM, and says whether it then exited with 0.

@@ -142,7 +142,7 @@ impl Site {
     pub async fn verify(&self) {
         let printed = self.run(&["verify"]).await;
         assert!(
-            printed.succeeded && !printed.stdout.contains("checked: 0."),
+            printed.succeeded && printed.stdout.contains("All equal"),
             "{}{}",
             printed.stdout,
             printed.stderr

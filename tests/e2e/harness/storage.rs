@@ -27,17 +27,9 @@ impl Stores {
     pub async fn create() -> Self {
         static NEXT: AtomicU32 = AtomicU32::new(1);
         let number = NEXT.fetch_add(1, Ordering::Relaxed);
-        let url =
-            |name| env::var(name).unwrap_or_else(|_| panic!("{name} is not set; use tests/run"));
         let (postgres, redis) = (url("UPTHREAD_TEST_POSTGRES_URL"), url("UPTHREAD_TEST_REDIS_URL"));
 
-        let mut connection = PgConnection::connect(&format!("{postgres}/postgres")).await.unwrap();
-        for verb in ["DROP DATABASE IF EXISTS", "CREATE DATABASE"] {
-            sqlx::raw_sql(AssertSqlSafe(format!("{verb} e2e_{number}")))
-                .execute(&mut connection)
-                .await
-                .unwrap();
-        }
+        administer(format!("CREATE DATABASE e2e_{number}")).await;
         let client = redis::Client::open(format!("{redis}/{number}")).unwrap();
         let address = |url: &str| url.rsplit(['/', '@']).next().unwrap().to_owned();
         Self {
@@ -48,9 +40,26 @@ impl Stores {
         }
     }
 
+    /// Copies this test's database to or from one whose name has a suffix.
+    pub async fn copy_database(&self, from: &str, to: &str) {
+        let name = format!("e2e_{}", self.number);
+        administer(format!("DROP DATABASE IF EXISTS {name}{to}")).await;
+        administer(format!("CREATE DATABASE {name}{to} TEMPLATE {name}{from}")).await;
+    }
+
     pub async fn command<T: redis::FromRedisValue>(&self, words: &[&str]) -> T {
         redis::cmd(words[0]).arg(&words[1..]).query_async(&mut self.redis.clone()).await.unwrap()
     }
+}
+
+fn url(name: &str) -> String {
+    env::var(name).unwrap_or_else(|_| panic!("{name} is not set; use tests/run"))
+}
+
+async fn administer(sql: String) {
+    let mut connection =
+        PgConnection::connect(&(url("UPTHREAD_TEST_POSTGRES_URL") + "/postgres")).await.unwrap();
+    sqlx::raw_sql(AssertSqlSafe(sql)).execute(&mut connection).await.unwrap();
 }
 
 /// The flags that point `serve` at the stores or, with none, at a folder.

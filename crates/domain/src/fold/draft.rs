@@ -17,7 +17,7 @@ pub(super) enum Stop {
 pub(super) type Step<T = ()> = Result<T, Stop>;
 
 pub(super) struct Draft<'l, 'e> {
-    loaded: &'l Loaded,
+    pub loaded: &'l Loaded,
     wants: Wants,
     pub topic: Topic,
     pub texts: HashMap<CommentId, &'e str>,
@@ -131,7 +131,7 @@ impl<'l, 'e> Draft<'l, 'e> {
             return Ok(None);
         }
 
-        topic.version += 1;
+        topic.version = loaded.next_version;
         if !topic.scores_like(&loaded.topic) {
             topic.factors_version = topic.version;
         }
@@ -147,7 +147,14 @@ impl<'l, 'e> Draft<'l, 'e> {
                 new_texts.extend(texts.remove_entry(&comment.id));
             }
         }
-        Ok(Some(Changes { topic, comments, texts: new_texts, votes, reports }))
+        Ok(Some(Changes {
+            since: loaded.topic.version,
+            topic,
+            comments,
+            texts: new_texts,
+            votes,
+            reports,
+        }))
     }
 }
 

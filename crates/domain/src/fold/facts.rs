@@ -23,7 +23,7 @@ impl<'e> Draft<'_, 'e> {
             Kind::Signals { comment, values } => {
                 set_signals(&mut self.comment(comment)?.signals, values, at, "signals.values")?;
             }
-            Kind::Rescore { comment } => self.comment(comment)?.version = self.topic.version + 1,
+            Kind::Rescore { comment } => self.comment(comment)?.version = self.loaded.next_version,
             Kind::Topic(description) => self.describe(description, at)?,
         }
         Ok(())
@@ -38,19 +38,27 @@ impl<'e> Draft<'_, 'e> {
         parent?;
 
         if posted.or_earlier(at) == at {
-            self.reparent(id, post.parent.as_ref())?;
+            if post.parent.is_some() || !post.backfill {
+                self.reparent(id, post.parent.as_ref())?;
+            }
             let received = at.min(post.received);
             self.revise(id, |comment| {
                 // A placeholder's date was only its earliest reply's.
                 let known = posted.has_happened();
                 comment.created = if known { comment.created.min(received) } else { received };
                 comment.posted = at;
-                comment.author.clone_from(&post.author);
+                if post.author.is_some() || !post.backfill {
+                    comment.author.clone_from(&post.author);
+                }
                 comment.held = post.pending;
             })?;
             self.date_parent_of(id)?;
         }
-        if self.comment(id)?.text.set(TextHash::of(&post.text), at).is_some() {
+        let is_undated = post.backfill && at == post.received;
+        let written = if is_undated { Time(0) } else { at };
+        if !(post.backfill && post.text.is_empty())
+            && self.comment(id)?.text.set(TextHash::of(&post.text), written).is_some()
+        {
             self.texts.insert(id.clone(), &post.text);
         }
         Ok(())

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use crate::{Comment, CommentId, Fact, Thread, Topic, UserId, Vote};
+use crate::{Comment, CommentId, Fact, Thread, Time, Topic, UserId, Version, Vote};
 
 /// A user's vote on a comment or, with `None`, on the topic.
 pub type VoteKey = (Option<CommentId>, UserId);
@@ -51,6 +51,8 @@ impl Wants {
 #[derive(Clone, Debug)]
 pub struct Loaded {
     pub topic: Topic,
+    /// The version that changes will bear.
+    pub next_version: Version,
     /// What has been looked for. A row that was looked for and is not here does not exist.
     pub sought: Wants,
     pub comments: HashMap<CommentId, Comment>,
@@ -60,8 +62,10 @@ pub struct Loaded {
 }
 
 impl Loaded {
-    pub fn new(topic: Topic) -> Self {
+    pub fn new(topic: Topic, now: Time) -> Self {
         Self {
+            // In microseconds, which a script in Redis can still count exactly.
+            next_version: (topic.version + 1).max(now.0.unsigned_abs() / 1000),
             topic,
             sought: Wants::default(),
             comments: HashMap::new(),
@@ -74,6 +78,8 @@ impl Loaded {
 /// The rows to save. They take the topic one version on.
 #[derive(Clone, Debug)]
 pub struct Changes<'a> {
+    /// The topic's version before them.
+    pub since: Version,
     pub topic: Topic,
     pub comments: Vec<Comment>,
     pub texts: Vec<(CommentId, &'a str)>,

@@ -15,14 +15,14 @@ struct Tables {
 
 impl Tables {
     fn new() -> Self {
-        let all = Loaded::new(Topic::unknown(TopicId::new("t").unwrap()));
+        let all = Loaded::new(Topic::unknown(TopicId::new("t").unwrap()), Time(0));
         Self { all, rounds: 0, rows_loaded: 0 }
     }
 
     /// The positions of the rejected events.
     fn publish(&mut self, events: &[Event]) -> Vec<usize> {
         let events: Vec<_> = events.iter().collect();
-        let mut loaded = Loaded::new(self.all.topic.clone());
+        let mut loaded = Loaded::new(self.all.topic.clone(), Time(0));
         let folded = loop {
             match fold(&loaded, &events) {
                 Ok(folded) => break folded,
@@ -113,6 +113,7 @@ fn event(time: usize, kind: Kind) -> Event {
 
 fn post(comment: usize, parent: Option<usize>) -> Kind {
     Kind::Comment(Post {
+        backfill: false,
         comment: id(comment),
         parent: parent.map(id),
         author: None,

@@ -45,7 +45,7 @@ fn unreadable() -> Problem {
 }
 
 fn spelled(text: &str, options: &Options) -> Result<Timestamp, Problem> {
-    let compact = pattern!(r"^((?:19|20)\d\d)([01]\d)([0-3]\d)(?:(\d\d)(\d\d)(\d\d))?$");
+    let compact = pattern!(r"^((?:19|20)\d\d)([01]\d)([0-3]\d)(?:(\d\d)(\d\d)(\d\d)?)?$");
     if let Some(parts) = compact.captures(text) {
         let [y, m, d, h, min, s] =
             [1, 2, 3, 4, 5, 6].map(|at| parts.get(at).map_or("00", |part| part.as_str()));
@@ -66,6 +66,9 @@ fn spelled(text: &str, options: &Options) -> Result<Timestamp, Problem> {
 fn unix(text: &str, number: f64) -> Result<Timestamp, Problem> {
     if (30_000.0..60_000.0).contains(&number) {
         return Err("looks like a spreadsheet's day number; format the column as a date".into());
+    }
+    if pattern!(r"^[0-3]\d[0-3]\d(19|20)\d\d$").is_match(text) {
+        return Err("looks like a date with no separators; write it as 2024-03-15".into());
     }
     // A spreadsheet shows at most six digits of such a number.
     if text.split_once('e').is_some_and(|(digits, _)| digits.len() <= "1.23456".len()) {
@@ -124,7 +127,7 @@ fn calendar_date(text: &str, order: Option<DateOrder>) -> Result<Date, Problem> 
         (&[year @ 1000..=9999, day] | &[day, year], Some(month))
         | (&[year @ 1000..=9999, month, day], None) => (year, month, day),
         (&[first, second, year], None) => {
-            match order.map_or_else(|| evident_order(text, first, second, year), Ok)? {
+            match order.map_or_else(|| evident_order(first, second, year), Ok)? {
                 DateOrder::DayFirst => (year, second, first),
                 DateOrder::MonthFirst => (year, first, second),
             }
@@ -140,10 +143,9 @@ fn calendar_date(text: &str, order: Option<DateOrder>) -> Result<Date, Problem> 
     Date::new(year, narrow(month), narrow(day)).map_err(|_| "is not a day of the calendar".into())
 }
 
-fn evident_order(text: &str, first: i16, second: i16, year: i16) -> Result<DateOrder, Problem> {
+fn evident_order(first: i16, second: i16, year: i16) -> Result<DateOrder, Problem> {
     // With a short year, `24/03/15` could also start with it.
     match (first, second) {
-        _ if text.contains('.') && year >= 100 && second <= 12 => Ok(DateOrder::DayFirst),
         (13.., _) if year >= 100 => Ok(DateOrder::DayFirst),
         (_, 13..) if year >= 100 => Ok(DateOrder::MonthFirst),
         _ if first == second && year >= 100 => Ok(DateOrder::DayFirst),
@@ -171,6 +173,7 @@ mod tests {
             "1710512400.0",
             "1.7105124e+09",
             "20240315142000",
+            "202403151420",
             "2024-03-15T14:20:00Z",
             "2024-03-15 14:20",
             "2024-03-15T14:20:00.000",
@@ -209,7 +212,7 @@ mod tests {
 
     #[test]
     fn an_ambiguous_date_stops_the_import_until_the_order_is_given() {
-        for text in ["01/02/2024", "1-2-2024 10:00", "15/03/24"] {
+        for text in ["01/02/2024", "03.04.2024", "1-2-2024 10:00", "15/03/24"] {
             let problem = read(text, &Options::default());
             assert!(
                 matches!(problem, Err(Problem::Stop(cause)) if cause.contains("--date-order")),
@@ -226,6 +229,7 @@ mod tests {
     fn what_would_be_misread_is_refused() {
         for text in [
             "45366.5",
+            "15032024",
             "1.71E+09",
             "2024-02-30",
             "yesterday",

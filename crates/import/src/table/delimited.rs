@@ -1,10 +1,10 @@
 //! CSV and its kin, as spreadsheets and databases write them.
 
-use std::io::{self, BufRead, Read};
+use std::io::{BufRead, Read};
 
 use csv::{ReaderBuilder, StringRecord};
 
-use super::{Columns, Field, field::key, required, unused_note};
+use super::{Columns, Field, field::key, quoting::Quoting, required, unused_note};
 use crate::{
     Options,
     input::Input,
@@ -42,16 +42,14 @@ pub(crate) fn read_delimited(input: &mut Input, sink: &mut Sink<'_>) -> Result<(
     }
     let spaced =
         header.names.len() > 1 && header.names.iter().skip(1).all(|name| name.starts_with(' '));
-    let text = input.chain(END.as_bytes());
-    let text: Box<dyn Read> = match spaced {
-        true => {
-            Box::new(Unspaced { text, separator: header.separator, quoted: false, last: b'\n' })
-        }
-        false => Box::new(text),
-    };
+    let text = Quoting::new(input.chain(END.as_bytes()), header.separator, spaced);
 
     let (mut rows, mut row) = (reader(header.separator, text), StringRecord::new());
-    while rows.read_record(&mut row).map_err(|error| sink.stop(header_line, error))? {
+    loop {
+        let read_so_far = header_line + rows.position().line();
+        if !rows.read_record(&mut row).map_err(|error| sink.stop(read_so_far, error))? {
+            return Ok(());
+        }
         let last_line = header_line + rows.position().line() - 1;
         let line = last_line.saturating_sub(row.as_slice().matches('\n').count() as u64);
         if row.as_slice().ends_with(END) {
@@ -68,7 +66,6 @@ pub(crate) fn read_delimited(input: &mut Input, sink: &mut Sink<'_>) -> Result<(
             )?;
         }
     }
-    Ok(())
 }
 
 /// The line and separator that yield the most known names. Failing any, the most names.
@@ -111,31 +108,4 @@ fn check_width(cells: &[&str], names: &StringRecord) -> Result<(), Problem> {
 
 fn reader<R: Read>(separator: u8, text: R) -> csv::Reader<R> {
     ReaderBuilder::new().delimiter(separator).has_headers(false).flexible(true).from_reader(text)
-}
-
-/// Drops the space after each separator, behind which csv would not see an opening quote.
-struct Unspaced<R> {
-    text: R,
-    separator: u8,
-    quoted: bool,
-    last: u8,
-}
-
-impl<R: Read> Read for Unspaced<R> {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        loop {
-            let (count, mut kept) = (self.text.read(buffer)?, 0);
-            for at in 0..count {
-                let byte = buffer[at];
-                let is_padding = byte == b' ' && self.last == self.separator && !self.quoted;
-                self.quoted ^= byte == b'"';
-                self.last = byte;
-                buffer[kept] = byte;
-                kept += usize::from(!is_padding);
-            }
-            if kept > 0 || count == 0 {
-                return Ok(kept);
-            }
-        }
-    }
 }

@@ -3,6 +3,7 @@
 mod delimited;
 mod field;
 mod objects;
+mod quoting;
 
 pub(crate) use delimited::read_delimited;
 pub(crate) use field::Field;
@@ -71,6 +72,7 @@ impl Columns {
             author_id: row.read(Field::AuthorId, cell::id)?.unwrap_or_default(),
             text: row.cell(Field::Text).unwrap_or_default().to_owned(),
             pending: false,
+            backfill: true,
         };
         let (likes, dislikes) =
             (row.read(Field::Likes, cell::count)?, row.read(Field::Dislikes, cell::count)?);

@@ -3,7 +3,7 @@
 use std::{collections::HashMap, sync::Arc};
 
 use futures_util::{StreamExt, TryStreamExt, stream};
-use upthread_domain::{Comment, Topic, TopicId, Version};
+use upthread_domain::{Comment, Topic, TopicId, Version, fold::Changes};
 use upthread_index::{IndexKey, Stamp};
 
 use super::{Indexer, catch_up::CatchUp};
@@ -15,18 +15,28 @@ const INDEXES_AT_ONCE: usize = 4;
 pub struct Commit {
     /// The version before the first of them.
     since: Version,
+    /// The version that each but the last left.
+    between: Vec<Version>,
     topic: Arc<Topic>,
     comments: Vec<Comment>,
 }
 
+impl From<Changes<'_>> for Commit {
+    fn from(Changes { since, topic, comments, .. }: Changes<'_>) -> Self {
+        Self { since, between: Vec::new(), topic: Arc::new(topic), comments }
+    }
+}
+
 impl Commit {
-    pub fn new(topic: Topic, comments: Vec<Comment>) -> Self {
-        Self { since: topic.version.saturating_sub(1), topic: Arc::new(topic), comments }
+    /// Whether the topic passed this version by. Only a history that a restore undid can have had it.
+    fn skips(&self, version: Version) -> bool {
+        self.since < version && version < self.topic.version && !self.between.contains(&version)
     }
 
     /// Takes in the commit before this one, unless another process's came between them.
     fn absorb(&mut self, earlier: Self) {
         if earlier.topic.version == self.since {
+            self.between = [earlier.between, vec![self.since]].concat();
             self.since = earlier.since;
             self.comments.extend(earlier.comments);
             // The sort is stable, so of a comment's two rows the later is the one that stays.
@@ -69,6 +79,9 @@ impl Indexer {
         stamp: Stamp,
         commits: &HashMap<TopicId, Commit>,
     ) -> Result<()> {
+        if commits.get(&key.list.topic).is_some_and(|commit| commit.skips(stamp.version)) {
+            return Ok(self.indexes.discard(&key, stamp.build).await?);
+        }
         let revision = self.policy.current();
         let current = revision.policy.strategy(&key.strategy);
         // An earlier version's index is kept up by its readers, for as long as it has any.
