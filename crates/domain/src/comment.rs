@@ -1,4 +1,4 @@
-use crate::{CommentId, Fact, Member, Signals, Time, UserId, Version, Votes};
+use crate::{CommentId, Fact, Member, Signals, TextHash, Time, UserId, Version, Votes};
 
 /// A comment's small, fixed number within its topic. Page tokens are sets of these.
 pub type Ordinal = u32;
@@ -16,16 +16,6 @@ pub enum Status {
 impl Status {
     pub fn from_number(number: i64) -> Option<Self> {
         [Self::Visible, Self::Pending, Self::Deleted].into_iter().find(|s| *s as i64 == number)
-    }
-}
-
-/// Stands for a comment's text, which is stored apart so that votes don't carry it around.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub struct TextHash(pub i64);
-
-impl TextHash {
-    pub fn of(text: &str) -> Self {
-        Self(xxhash_rust::xxh3::xxh3_64(text.as_bytes()).cast_signed())
     }
 }
 
