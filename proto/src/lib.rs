@@ -2,6 +2,7 @@
 
 pub mod field;
 pub mod json;
+pub mod serving;
 
 /// Messages, clients and servers of `upthread.v1`.
 pub mod v1 {

@@ -13,7 +13,7 @@ use upthread_proto::{
 
 use crate::client::{Client, printable, refusal};
 
-const REPLIES_SHOWN: u32 = 2;
+const REPLIES_SHOWN: i32 = 2;
 
 #[derive(clap::Args)]
 pub struct List {
@@ -78,19 +78,14 @@ pub(super) async fn print_thread(
     request: ListCommentsRequest,
     limit: u32,
 ) -> Result<()> {
+    let request = ListCommentsRequest { reply_preview: REPLIES_SHOWN, ..request };
     let list = fetch(channel, request.clone(), limit).await?;
     writeln!(stdout(), "{}", heading(&request.topic_id, &list))?;
 
     let mut rows = Vec::new();
     for (place, comment) in (1..).zip(list.comments) {
-        let mut replies = Vec::new();
-        if comment.reply_count > 0 || comment.placeholder {
-            let (parent_id, strategy) = (comment.comment_id.clone(), list.strategy.clone());
-            let request = ListCommentsRequest { parent_id, strategy, ..request.clone() };
-            replies = fetch(channel, request, REPLIES_SHOWN).await?.comments;
-        }
         rows.push(row(format!("{place}."), &comment, ""));
-        rows.extend(replies.iter().map(|reply| row(String::new(), reply, "  ↳ ")));
+        rows.extend(comment.replies.iter().map(|reply| row(String::new(), reply, "  ↳ ")));
     }
     if !rows.is_empty() {
         rows.insert(
@@ -117,6 +112,7 @@ fn heading(topic: &str, list: &ListCommentsResponse) -> String {
 fn row(place: String, comment: &RankedComment, indent: &str) -> [String; 7] {
     let mark = match comment {
         RankedComment { placeholder: true, .. } => "[not shown]",
+        RankedComment { pending: true, .. } => "[pending] ",
         RankedComment { pinned: true, .. } => "[pinned] ",
         _ => "",
     };

@@ -43,7 +43,7 @@ pub struct Settings {
     /// How many topics the resort role rebuilds at once
     #[arg(long, env = "UPTHREAD_RESORT_WORKERS", value_name = "N", default_value_t = DEFAULT_WORKERS, value_parser = clap::value_parser!(u16).range(1..=256))]
     pub resort_workers: u16,
-    /// Memory for indexes in the process. With Redis, it is used only while Redis is out of reach
+    /// Memory for indexes in the process. With Redis, it holds the lists that are being personalised, and any that are read while Redis is out of reach
     #[arg(long, env = "UPTHREAD_INDEX_MEGABYTES", value_name = "N", default_value_t = DEFAULT_INDEX_MEGABYTES)]
     index_megabytes: u32,
     /// How long a repeat of an event's id is ignored
@@ -87,7 +87,7 @@ impl Settings {
 
     pub async fn open_indexes(&self, store: Store, policy: LivePolicy) -> Result<Indexer> {
         let budget = (self.index_megabytes as usize).saturating_mul(1 << 20);
-        let memory = Arc::new(MemoryIndexes::new(budget, IDLE_LIFE));
+        let memory = MemoryIndexes::new(budget, IDLE_LIFE);
         let Some(url) = &self.redis_url else {
             if !self.runs(Role::Rerank) {
                 tracing::warn!("without --redis-url, no other process sees this one's indexes");
@@ -99,6 +99,6 @@ impl Settings {
         if let Err(error) = redis.ping().await {
             tracing::error!(%error, "starting without the index at --redis-url; pages are ranked from SQL");
         }
-        Ok(Indexer::new(store, policy, Arc::new(redis)).with_standby(memory))
+        Ok(Indexer::new(store, policy, memory).sharing(Arc::new(redis)))
     }
 }

@@ -2,13 +2,14 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use upthread_proto::v1::{self, Status, event::Kind};
+use upthread_proto::v1::{self, Status, event::Kind, user_event::Standing};
 
 /// Reads every factor that the model knows, with weights that floats hold exactly.
 pub const FORMULA: &str = "likes - 2 * dislikes - reports + 0.5 * replies + 0.25 * thread_replies \
-                           + signal.s * topic.weight - is_placeholder";
+                           + signal.s * topic.weight - is_placeholder + author.karma \
+                           + 0.125 * (length + impressions) - 3 * is_duplicate";
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 struct Comment {
     /// With its time.
     post: Option<(i64, v1::CommentEvent)>,
@@ -18,10 +19,16 @@ struct Comment {
     tally: (u32, u32),
     reporters: BTreeSet<String>,
     signal: f64,
+    impressions: u32,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Model {
+    standings: BTreeMap<String, Standing>,
+    karma: BTreeMap<String, f64>,
+    blocks: BTreeSet<(String, String)>,
+    /// Empty for what everyone sees.
+    viewer: String,
     comments: BTreeMap<String, Comment>,
     weight: f64,
 }
@@ -72,6 +79,22 @@ impl Model {
             }
             Kind::Signals(event) => self.comment(&event.comment_id).signal = event.values["s"],
             Kind::Topic(topic) => self.weight = topic.signals["weight"],
+            Kind::User(user) => {
+                self.karma
+                    .extend(user.signals.get("karma").map(|karma| (user.user_id.clone(), *karma)));
+                if user.standing() != Standing::Unspecified
+                    && self.standing(&user.user_id) != Standing::Erased
+                {
+                    self.standings.insert(user.user_id.clone(), user.standing());
+                }
+            }
+            Kind::Relation(block) if block.ended => {
+                _ = self.blocks.remove(&(block.user_id, block.other_id))
+            }
+            Kind::Relation(block) => _ = self.blocks.insert((block.user_id, block.other_id)),
+            Kind::Exposure(seen) => {
+                seen.comment_ids.iter().for_each(|id| self.comment(id).impressions += 1)
+            }
         }
     }
 
@@ -83,17 +106,57 @@ impl Model {
         self.comments.keys().map(String::as_str).filter(move |id| self.parent(id) == parent)
     }
 
-    fn is_visible(&self, id: &str) -> bool {
-        let Comment { post, status, .. } = &self.comments[id];
-        post.as_ref().is_some_and(|(_, post)| {
-            status.map_or(!post.pending, |status| status == Status::Visible)
+    pub fn seen_by(&self, viewer: &str) -> Self {
+        Self { viewer: viewer.into(), ..self.clone() }
+    }
+
+    fn standing(&self, user: &str) -> Standing {
+        self.standings.get(user).copied().unwrap_or(Standing::Active)
+    }
+
+    /// The author and status of a comment that has been posted and not erased.
+    fn state(&self, id: &str) -> Option<(&str, Status)> {
+        let Comment { post, status, .. } = self.comments.get(id)?;
+        let (_, post) =
+            post.as_ref().filter(|(_, post)| self.standing(&post.author_id) != Standing::Erased)?;
+        Some((
+            &post.author_id,
+            status.unwrap_or(if post.pending { Status::Pending } else { Status::Visible }),
+        ))
+    }
+
+    fn is_public(&self, id: &str) -> bool {
+        self.state(id).is_some_and(|(by, status)| {
+            status == Status::Visible && self.standing(by) == Standing::Active
         })
     }
 
+    /// Blocks change neither counts nor scores.
+    fn is_counted(&self, id: &str) -> bool {
+        self.is_public(id)
+            || self
+                .state(id)
+                .is_some_and(|(by, status)| by == self.viewer && status != Status::Deleted)
+    }
+
+    fn is_visible(&self, id: &str) -> bool {
+        let blocks = |(by, _): (&str, _)| self.blocks.contains(&(self.viewer.clone(), by.into()));
+        self.is_counted(id)
+            && (self.standing(&self.viewer) == Standing::Erased
+                || !self.state(id).is_some_and(blocks))
+    }
+
+    /// Direct replies, and descendants at any depth.
+    fn count_under(&self, id: &str, counts: fn(&Self, &str) -> bool) -> (u32, u32) {
+        let direct = self.children(id).filter(|child| counts(self, child)).count() as u32;
+        (
+            direct,
+            direct + self.children(id).map(|child| self.count_under(child, counts).1).sum::<u32>(),
+        )
+    }
+
     pub fn visible_under(&self, id: &str) -> u32 {
-        self.children(id)
-            .map(|child| u32::from(self.is_visible(child)) + self.visible_under(child))
-            .sum()
+        self.count_under(id, Self::is_visible).1
     }
 
     fn created(&self, id: &str) -> i64 {
@@ -106,32 +169,71 @@ impl Model {
         known.and_then(|comment| comment.post.clone()).unwrap_or_default().1
     }
 
+    fn votes(&self, id: &str, value: i32, also: &str) -> u32 {
+        let counts = |user: &str| match self.standing(user) {
+            Standing::Banned => user == also,
+            standing => standing == Standing::Active,
+        };
+        let Comment { votes, tally, .. } = &self.comments[id];
+        let cast =
+            votes.iter().filter(|(user, vote)| **vote == value && counts(user)).count() as u32;
+        cast + if value == 1 { tally.0 } else { tally.1 }
+    }
+
+    fn score(&self, id: &str) -> f64 {
+        let (comment, (replies, in_thread)) =
+            (&self.comments[id], self.count_under(id, Self::is_public));
+        let post = |id: &str| &self.comments[id].post.as_ref().unwrap().1;
+        let is_copied = |other: &String| {
+            self.is_public(other)
+                && post(other).text == post(id).text
+                && self.created(other) < self.created(id)
+        };
+        let of_post = if self.is_counted(id) {
+            self.karma.get(&post(id).author_id).unwrap_or(&0.0) + 0.125 * post(id).text.len() as f64
+                - 3.0 * f64::from(self.is_public(id) && self.comments.keys().any(is_copied))
+        } else {
+            -1.0
+        };
+        f64::from(self.votes(id, 1, ""))
+            - 2.0 * f64::from(self.votes(id, -1, ""))
+            - comment
+                .reporters
+                .iter()
+                .filter(|user| self.standing(user) != Standing::Erased)
+                .count() as f64
+            + 0.5 * f64::from(replies)
+            + 0.25 * f64::from(if self.parent(id).is_empty() { in_thread } else { 0 })
+            + 0.125 * f64::from(comment.impressions)
+            + comment.signal * self.weight
+            + of_post
+    }
+
     fn entry(&self, id: &str) -> v1::RankedComment {
         let (comment, parent, post) = (&self.comments[id], self.parent(id), self.shown_post(id));
-        let votes = |value| comment.votes.values().filter(|vote| **vote == value).count() as u32;
-        let mut entry = v1::RankedComment {
+        let (reply_count, in_thread) = self.count_under(id, Self::is_counted);
+        let own_vote = comment
+            .votes
+            .get(&self.viewer)
+            .filter(|_| self.standing(&self.viewer) != Standing::Erased);
+        v1::RankedComment {
             comment_id: id.into(),
             parent_id: parent.into(),
             author_id: post.author_id,
             create_time: Some(prost_types::Timestamp { seconds: self.created(id), nanos: 0 }),
             text: post.text,
-            likes: votes(1) + comment.tally.0,
-            dislikes: votes(-1) + comment.tally.1,
-            reply_count: self.children(id).filter(|child| self.is_visible(child)).count() as u32,
-            score: 0.0,
+            likes: self.votes(id, 1, &self.viewer),
+            dislikes: self.votes(id, -1, &self.viewer),
+            reply_count,
+            score: self.score(id),
             pinned: comment.pinned_at.is_some() && self.is_visible(id),
+            pending: self.state(id) == Some((&self.viewer, Status::Pending)),
             placeholder: !self.is_visible(id),
-            thread_reply_count: if parent.is_empty() { self.visible_under(id) } else { 0 },
+            thread_reply_count: if parent.is_empty() { in_thread } else { 0 },
+            viewer_vote: own_vote.copied().unwrap_or(0),
             parent_author_id: self.shown_post(parent).author_id,
-        };
-        entry.score = f64::from(entry.likes)
-            - 2.0 * f64::from(entry.dislikes)
-            - comment.reporters.len() as f64
-            + 0.5 * f64::from(entry.reply_count)
-            + 0.25 * f64::from(entry.thread_reply_count)
-            + comment.signal * self.weight
-            - f64::from(entry.placeholder);
-        entry
+            ..Default::default()
+        }
     }
 
     /// The list under [`FORMULA`].

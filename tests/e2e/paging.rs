@@ -11,6 +11,8 @@ on_both!(
     comments_that_jump_between_pages_are_neither_repeated_nor_lost,
     a_token_keeps_its_strategy_and_belongs_to_its_list,
     a_long_list_of_replies_is_walked_in_order,
+    a_walk_is_exact_through_votes_posts_deletions_reloads_and_flushes,
+    a_token_stays_small_and_a_reranked_walk_misses_nothing,
 );
 
 async fn equal_scores_come_once_each_in_a_repeatable_order(mut site: Site) {
@@ -71,4 +73,99 @@ async fn a_long_list_of_replies_is_walked_in_order(site: Site) {
     site.publish([tally("r449", 2000, 0)]).await;
     assert_eq!(site.replies("a:b").await[0].comment_id, "r449");
     site.verify().await;
+}
+
+/// It lifts and buries comments, so that the order served is far from the index's.
+fn restless(weight: i32) -> String {
+    format!(
+        "score = '{weight} * likes'\nrerank = 'likes % 7 + 5 * is_followed + is_own - same_author_above'"
+    )
+}
+
+async fn a_walk_is_exact_through_votes_posts_deletions_reloads_and_flushes(mut site: Site) {
+    site.edit("strategies/s.toml", &restless(1)).await;
+    site.publish([tie("u1", Tie::Follow, "u2"), tie("u1", Tie::Block, "u3")]).await;
+    let (mut reloads, mut flushes) = (1, 0);
+    for (seed, size) in [(0, 60), (1, 210), (2, 450), (3, 900), (4, 900), (5, 1500)] {
+        let (mut random, topic) = (fastrand::Rng::with_seed(seed), format!("seed {seed}"));
+        let by = |n: u32| post(&format!("c{n}")).by(&format!("u{}", n % 20));
+        let comments =
+            (0..size).flat_map(|n| [by(n), tally(&format!("c{n}"), random.u32(..50), 0)]);
+        site.publish(comments.map(|event| event.in_topic(&topic)).collect::<Vec<_>>()).await;
+        let mut owed: BTreeSet<_> =
+            (0..size).filter(|n| n % 20 != 3).map(|n| format!("c{n}")).collect();
+
+        let (mut served, mut next) = (BTreeSet::new(), size);
+        let mut page = Request {
+            topic_id: topic.clone(),
+            ..request_for("u1", if seed == 4 { "top" } else { "s" })
+        };
+        loop {
+            (page.page_size, page.fresh) = (random.i32(1..size as i32 / 8), random.bool());
+            let answer = site.page(page.clone()).await;
+            for entry in answer.comments {
+                assert_ne!(entry.author_id, "u3");
+                assert!(
+                    served.insert(entry.comment_id.clone()),
+                    "{topic}: {} twice",
+                    entry.comment_id
+                );
+            }
+            page.page_token = answer.next_page_token;
+            if page.page_token.is_empty() {
+                break;
+            }
+
+            let mut events = Vec::new();
+            for _ in 0..random.u32(..size / 5) {
+                let id = format!("c{}", random.u32(..next));
+                events.push(match random.u32(..40) {
+                    0..3 => {
+                        next += 1;
+                        by(next - 1)
+                    }
+                    3..6 => {
+                        owed.remove(&id);
+                        delete(&id)
+                    }
+                    6 => pin(&id, random.bool()),
+                    _ => tally(&id, random.u32(..50), 0),
+                });
+            }
+            site.publish(events.into_iter().map(|event| event.in_topic(&topic))).await;
+            match random.u32(..16) {
+                0 => {
+                    reloads += 1;
+                    site.edit("strategies/s.toml", &restless(reloads * (reloads % 2 * 2 - 1)))
+                        .await;
+                }
+                1 => {
+                    flushes += 1;
+                    site.lose_indexes().await;
+                }
+                _ => {}
+            }
+        }
+        assert_eq!(owed.difference(&served).next(), None, "{topic}");
+    }
+    assert!(reloads > 2 && flushes > 2, "{reloads} reloads and {flushes} flushes");
+}
+
+/// The buried comments lag further than the cursor waits for.
+async fn a_token_stays_small_and_a_reranked_walk_misses_nothing(site: Site) {
+    site.edit("strategies/s.toml", "score = 'likes'\nrerank = '-rank - 1e6 * (likes % 200 == 0)'")
+        .await;
+    site.publish(thread(4000, |n| n * 1237 % 4000)).await;
+    let (mut page, mut served) = (Request { page_size: 50, ..request("s") }, Vec::new());
+    loop {
+        let answer = site.page(page.clone()).await;
+        served.extend(answer.comments.iter().map(|entry| entry.likes));
+        page.page_token = answer.next_page_token;
+        assert!(served.len() > 1000 || page.page_token.len() < 4096);
+        if page.page_token.is_empty() {
+            break;
+        }
+    }
+    assert_eq!((served.len(), BTreeSet::from_iter(&served).len()), (4000, 4000));
+    assert!(served[..3980].is_sorted_by(|a, b| a > b));
 }

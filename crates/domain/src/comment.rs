@@ -1,4 +1,7 @@
-use crate::{CommentId, Fact, Member, Signals, TextHash, Time, UserId, Version, Votes};
+use crate::{
+    CommentId, Fact, Member, Readings, Signals, Standing, Text, Time, UserId, Version, Votes,
+    Wording,
+};
 
 /// A comment's small, fixed number within its topic. Page tokens are sets of these.
 pub type Ordinal = u32;
@@ -32,15 +35,21 @@ pub struct Comment {
     pub posted: Time,
     pub parent: Option<CommentId>,
     pub author: Option<UserId>,
+    /// The author's, copied here so that no list needs a join.
+    pub standing: Standing,
     /// Posted as pending.
     pub held: bool,
     /// What it is ranked by: never later than its receipt. Until posted, that of its earliest reply.
     pub created: Time,
-    pub text: Fact<TextHash>,
+    pub text: Fact<Text>,
+    pub readings: Readings,
+    /// An earlier visible comment has its wording.
+    pub duplicate: bool,
 
     pub status: Fact<Option<Status>>,
     pub pin: Fact<bool>,
     pub votes: Votes,
+    pub impressions: u32,
     pub reports: u32,
     pub reports_dismissed: Time,
     pub signals: Signals,
@@ -65,12 +74,16 @@ impl Comment {
             posted: Time::NEVER,
             parent: None,
             author: None,
+            standing: Standing::Active,
             held: false,
             created: Time::NEVER,
             text: Fact::default(),
+            readings: Readings::default(),
+            duplicate: false,
             status: Fact::default(),
             pin: Fact::default(),
             votes: Votes::default(),
+            impressions: 0,
             reports: 0,
             reports_dismissed: Time::NEVER,
             signals: Signals::default(),
@@ -82,9 +95,35 @@ impl Comment {
         }
     }
 
+    /// `None` until it is posted.
+    fn moderation(&self) -> Option<Status> {
+        let posted_as = if self.held { Status::Pending } else { Status::Visible };
+        self.posted.has_happened().then(|| self.status.value.unwrap_or(posted_as))
+    }
+
     pub fn is_visible(&self) -> bool {
-        self.posted.has_happened()
-            && self.status.value.map_or(!self.held, |status| status == Status::Visible)
+        self.standing == Standing::Active && self.moderation() == Some(Status::Visible)
+    }
+
+    pub fn is_pending(&self) -> bool {
+        self.moderation() == Some(Status::Pending)
+    }
+
+    /// Listed for its author alone: it is pending, or they are banned.
+    pub fn is_private(&self) -> bool {
+        let is_live = self.moderation().is_some_and(|status| status != Status::Deleted);
+        is_live && self.author.is_some() && !self.is_visible()
+    }
+
+    /// A private comment as its author sees it.
+    pub fn revealed(mut self) -> Self {
+        (self.standing, self.status.value) = (Standing::Active, Some(Status::Visible));
+        self
+    }
+
+    /// Whether more is known of it than that a vote or the like has named it.
+    pub fn exists(&self) -> bool {
+        self.posted.has_happened() || self.is_listed()
     }
 
     /// A comment that is not visible stays in its list for as long as a descendant is.
@@ -104,6 +143,16 @@ impl Comment {
     /// A placeholder has no author.
     pub fn shown_author(&self) -> Option<&UserId> {
         self.author.as_ref().filter(|_| self.is_visible())
+    }
+
+    /// A placeholder has no text.
+    pub fn shown_text(&self) -> Text {
+        if self.is_visible() { self.text.value } else { Text::default() }
+    }
+
+    /// `None` if it can neither be nor have a duplicate.
+    pub fn wording(&self) -> Option<Wording> {
+        Some(self.shown_text().wording).filter(|wording| *wording != Wording::default())
     }
 
     pub fn member(&self) -> Member {

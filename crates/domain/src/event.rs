@@ -1,13 +1,20 @@
 //! What a site reports, once it has been validated and given a time.
 
-use crate::{CommentId, EventId, Status, Tally, Time, TopicId, UserId, Vote};
+use crate::{
+    CommentId, EventId, Reading, Standing, Status, Tally, Text, Tie, Time, TopicId, UserId, Vote,
+};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Event {
     pub id: Option<EventId>,
     pub time: Time,
-    pub topic: TopicId,
-    pub kind: Kind,
+    pub about: About,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum About {
+    Topic(TopicId, Kind),
+    User(UserId, UserKind),
 }
 
 /// Where `comment` is optional, `None` means the topic itself.
@@ -44,9 +51,58 @@ pub enum Kind {
         values: Vec<(String, f64)>,
     },
     Topic(Description),
-    /// Changes no fact, but has the comment scored again.
+    /// Each comment is named once.
+    Exposure {
+        user: Option<UserId>,
+        comments: Vec<CommentId>,
+    },
+
+    // The rest come from Upthread itself, since whatever can change a score goes through a write.
+    /// Has the comment scored again, and checked for duplicates.
     Rescore {
         comment: CommentId,
+    },
+    /// Brings what the user wrote, cast or reported here into line with their row.
+    Reconsider {
+        comment: Option<CommentId>,
+        user: UserId,
+    },
+    Duplicate {
+        comment: CommentId,
+        is: bool,
+    },
+    Predicted {
+        comment: CommentId,
+        reading: Reading,
+    },
+}
+
+impl Kind {
+    /// The user whose standing decides what comes of it.
+    pub fn actor(&self) -> Option<&UserId> {
+        match self {
+            Self::Comment(Post { author: user, .. }) | Self::Exposure { user, .. } => user.as_ref(),
+            Self::Vote { user, .. } | Self::Report { user, .. } | Self::Reconsider { user, .. } => {
+                Some(user)
+            }
+            _ => None,
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum UserKind {
+    /// A field that is `None` stays as it is.
+    Describe {
+        name: Option<String>,
+        signals: Vec<(String, f64)>,
+        standing: Option<Standing>,
+        received: Time,
+    },
+    Relate {
+        tie: Tie,
+        other: UserId,
+        ended: bool,
     },
 }
 
@@ -57,6 +113,9 @@ pub struct Post {
     pub parent: Option<CommentId>,
     pub author: Option<UserId>,
     pub text: String,
+    pub measured: Text,
+    /// By the word lists in use when it came.
+    pub readings: Vec<Reading>,
     pub pending: bool,
     /// From an export, which may lack columns and times. It never wipes out what is known.
     pub backfill: bool,

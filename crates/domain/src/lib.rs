@@ -3,24 +3,31 @@
 //! Nothing here does I/O or reads a clock.
 
 mod comment;
+pub mod duplicate;
 pub mod event;
 mod fact;
 pub mod fold;
 mod id;
+mod list;
 mod order;
+mod readings;
 mod signals;
 mod text;
 mod time;
 mod topic;
+mod user;
 mod votes;
 
 pub use comment::{Comment, Ordinal, Status, Thread};
 pub use event::Event;
 pub use fact::Fact;
 pub use id::{CommentId, EventId, IdError, TopicId, UserId};
+pub use list::List;
 pub use order::{Entry, Member, SortKey};
+pub use readings::{Reading, Readings};
 pub use signals::Signals;
 pub use text::{Text, TextHash, Wording, normalise};
 pub use time::Time;
-pub use topic::{List, Topic, Version};
-pub use votes::{Tally, Vote, Votes};
+pub use topic::{Topic, Version};
+pub use user::{Relation, Standing, Standings, Tie, User, UserKey};
+pub use votes::{Ballot, Tally, Vote, Votes};

@@ -2,7 +2,7 @@
 
 use std::{cmp::Ordering, time::Duration};
 
-use crate::{CommentId, Ordinal, Time};
+use crate::{CommentId, Ordinal, Time, UserKey};
 
 /// What an index sorts by, ascending: the negated score, so that ties fall to [`Member`]'s order.
 #[derive(Clone, Copy, Debug)]
@@ -69,6 +69,8 @@ pub struct Member {
 pub struct Entry {
     pub key: SortKey,
     pub member: Member,
+    /// Only an index in the process keeps it.
+    pub author: Option<UserKey>,
 }
 
 #[cfg(test)]

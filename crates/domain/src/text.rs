@@ -60,7 +60,8 @@ impl Text {
 /// Counts where links start, since Chinese puts no space after one to show where it ends.
 fn links(text: &str) -> usize {
     let starts = |start: &'static str| {
-        let has_host = move |at: &usize| text[at + start.len()..].starts_with(char::is_alphanumeric);
+        let has_host =
+            move |at: &usize| text[at + start.len()..].starts_with(char::is_alphanumeric);
         text.match_indices(start).map(|(at, _)| at).filter(has_host)
     };
     let is_bare =

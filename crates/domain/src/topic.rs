@@ -1,9 +1,14 @@
-use crate::{Comment, CommentId, Fact, Ordinal, Signals, Status, Time, TopicId, UserId, Votes};
+use crate::{Fact, Ordinal, Signals, Status, Time, TopicId, UserId, Votes};
 
 /// Rises with each transaction that changes a topic. An index says which version it has reached.
 ///
 /// It follows the clock, so that a database restored from a backup never uses a version again.
 pub type Version = u64;
+
+/// In microseconds, which a script in Redis can still count exactly.
+pub(crate) fn version_after(version: Version, now: Time) -> Version {
+    (version + 1).max(now.0.unsigned_abs() / 1000)
+}
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Topic {
@@ -53,27 +58,5 @@ impl Topic {
 
     pub(crate) fn scores_like(&self, other: &Self) -> bool {
         self.author.value == other.author.value && self.signals.reads_like(&other.signals)
-    }
-}
-
-/// What gets ranked: a topic's top level, or the direct replies to one comment.
-#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub struct List {
-    pub topic: TopicId,
-    pub parent: Option<CommentId>,
-}
-
-impl List {
-    pub fn top_level(topic: TopicId) -> Self {
-        Self { topic, parent: None }
-    }
-
-    /// Whether the comment is in this list whenever it is listed at all.
-    pub fn is_home_of(&self, comment: &Comment) -> bool {
-        comment.parent == self.parent
-    }
-
-    pub fn holds(&self, comment: &Comment) -> bool {
-        self.is_home_of(comment) && comment.is_listed()
     }
 }

@@ -15,6 +15,20 @@ impl Vote {
     }
 }
 
+/// One user's vote as it is stored.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Ballot {
+    pub vote: Fact<Vote>,
+    /// While its user is banned, it is kept but left out of the totals.
+    pub void: bool,
+}
+
+impl Ballot {
+    pub fn counted(&self) -> Vote {
+        if self.void { Vote::None } else { self.vote.value }
+    }
+}
+
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Tally {
     pub likes: u32,

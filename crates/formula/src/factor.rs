@@ -9,7 +9,12 @@ pub struct Factor {
     pub at_rest: f64,
     /// Whether it changes with the clock alone.
     pub ages: bool,
+    /// Whether it is known only per reader, in `rerank`.
+    pub online: bool,
 }
+
+/// Sees each factor that is read, by full name and entry, and may refuse it with a message.
+pub type Check<'a> = &'a dyn Fn(&str, &Factor) -> Result<(), String>;
 
 impl Factor {
     /// Whether `name` is this factor, or a member of this family.
@@ -17,8 +22,12 @@ impl Factor {
         if !self.is_family() {
             return name == self.name;
         }
-        name.strip_prefix(self.name)
-            .is_some_and(|member| !member.is_empty() && member.chars().all(is_name_character))
+        name.strip_prefix(self.name).is_some_and(Self::is_member_name)
+    }
+
+    /// Whether a formula can write `member` after a family's dot.
+    pub fn is_member_name(member: &str) -> bool {
+        !member.is_empty() && member.chars().all(is_name_character)
     }
 
     /// How advice writes this factor, with `member` filled in if it is a family.

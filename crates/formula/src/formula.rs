@@ -1,7 +1,7 @@
 use crate::expression::Expression;
 use crate::lower::Lowering;
 use crate::program::Program;
-use crate::{Factor, FormulaError, Terms};
+use crate::{Check, Factor, FormulaError, Terms};
 
 /// A formula that is valid and ready to run.
 #[derive(Clone, Debug)]
@@ -18,8 +18,19 @@ impl Formula {
         terms: &Terms,
         vocabulary: &[Factor],
     ) -> Result<Self, FormulaError> {
+        Self::checked(source, terms, vocabulary, &|_, _| Ok(()))
+    }
+
+    /// Like [`Self::compile`], and every factor that it reads, itself or through a term, must pass
+    /// `check`.
+    pub fn checked(
+        source: &str,
+        terms: &Terms,
+        vocabulary: &[Factor],
+        check: Check<'_>,
+    ) -> Result<Self, FormulaError> {
         let expression = Expression::parse(source)?;
-        let mut lowering = Lowering::new(terms, vocabulary);
+        let mut lowering = Lowering::new(terms, vocabulary, check);
         let result = lowering.lower(None, &expression)?;
         let (factors, entries) =
             lowering.factors.into_iter().map(|(name, entry)| (name.to_owned(), entry)).unzip();
@@ -29,6 +40,11 @@ impl Formula {
     /// The distinct factors that it reads, by full name, such as `signal.quality`.
     pub fn factors(&self) -> &[String] {
         &self.factors
+    }
+
+    /// Each of [`Self::factors`] with its entry in the vocabulary.
+    pub fn reads(&self) -> impl Iterator<Item = (&str, &Factor)> {
+        self.factors.iter().map(String::as_str).zip(&self.entries)
     }
 
     /// One value for each row, possibly infinite or NaN but never -0.
@@ -41,8 +57,14 @@ impl Formula {
 
     /// Its value for a comment with no activity.
     pub fn at_rest(&self) -> f64 {
-        let columns: Vec<_> =
-            self.entries.iter().map(|entry| std::slice::from_ref(&entry.at_rest)).collect();
+        self.at_rest_with(|_| None)
+    }
+
+    /// Like [`Self::at_rest`], but the values that `known` gives replace the vocabulary's.
+    pub fn at_rest_with(&self, known: impl Fn(&str) -> Option<f64>) -> f64 {
+        let values: Vec<_> =
+            self.reads().map(|(name, entry)| known(name).unwrap_or(entry.at_rest)).collect();
+        let columns: Vec<_> = values.iter().map(std::slice::from_ref).collect();
         self.evaluate(&columns, 1)[0]
     }
 

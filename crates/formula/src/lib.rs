@@ -6,7 +6,7 @@
 //! ```
 //! use upthread_formula::{Factor, Formula, Terms};
 //!
-//! let vocabulary = [Factor { name: "likes", at_rest: 0.0, ages: false }];
+//! let vocabulary = [Factor { name: "likes", at_rest: 0.0, ages: false, online: false }];
 //! let terms = Terms::new([("approval", "1 + likes")], &vocabulary)?;
 //! let formula = Formula::compile("approval / 2", &terms, &vocabulary)?;
 //!
@@ -29,7 +29,7 @@ mod terms;
 mod token;
 
 pub use error::FormulaError;
-pub use factor::Factor;
+pub use factor::{Check, Factor};
 pub use formula::Formula;
 pub use terms::Terms;
 

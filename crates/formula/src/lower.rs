@@ -9,13 +9,14 @@ use std::slice;
 use crate::expression::{Expression, Item};
 use crate::operation::Operation;
 use crate::program::{Operand, Step};
-use crate::{Factor, FormulaError, Terms, advice};
+use crate::{Check, Factor, FormulaError, Terms, advice};
 
 const MAX_OPERATIONS: usize = 10_000;
 
 pub(crate) struct Lowering<'a> {
     terms: &'a Terms,
     vocabulary: &'a [Factor],
+    check: Check<'a>,
     /// The factors read so far, by full name, in the order of their columns.
     pub factors: Vec<(&'a str, Factor)>,
     pub steps: Vec<Step>,
@@ -39,9 +40,9 @@ struct Frame<'a> {
 }
 
 impl<'a> Lowering<'a> {
-    pub fn new(terms: &'a Terms, vocabulary: &'a [Factor]) -> Self {
+    pub fn new(terms: &'a Terms, vocabulary: &'a [Factor], check: Check<'a>) -> Self {
         let (factors, steps, step_numbers, names) = Default::default();
-        Self { terms, vocabulary, factors, steps, step_numbers, names }
+        Self { terms, vocabulary, check, factors, steps, step_numbers, names }
     }
 
     /// Lowers a formula, or the term of that name, and says where its value is.
@@ -71,10 +72,7 @@ impl<'a> Lowering<'a> {
                         (Some(&Some(value)), _) => values.push(value),
                         (Some(None), _) => return Err(refuse(cycle(name, &frames))),
                         (None, Some(inner)) => frames.push(self.enter(Some(name), inner)),
-                        (None, None) => values.push(
-                            self.factor(name)
-                                .ok_or_else(|| refuse(self.unknown(name, expression)))?,
-                        ),
+                        (None, None) => values.push(self.factor(name, expression).map_err(refuse)?),
                     }
                 }
                 None => {
@@ -91,12 +89,14 @@ impl<'a> Lowering<'a> {
         Frame { term, expression, rest: expression.postfix.iter() }
     }
 
-    fn factor(&mut self, name: &'a str) -> Option<Value> {
-        let factor = self.vocabulary.iter().find(|factor| factor.matches(name))?;
+    fn factor(&mut self, name: &'a str, expression: &Expression) -> Result<Value, String> {
+        let factor = self.vocabulary.iter().find(|factor| factor.matches(name));
+        let factor = factor.ok_or_else(|| self.unknown(name, expression))?;
+        (self.check)(name, factor)?;
         let value = Value { operand: Operand::Factor(self.factors.len()), operations: 0 };
         self.factors.push((name, *factor));
         self.names.insert(name, Some(value));
-        Some(value)
+        Ok(value)
     }
 
     fn apply(&mut self, operation: Operation, inputs: &[Value]) -> Result<Value, FormulaError> {

@@ -4,7 +4,7 @@ use crate::expression::Expression;
 use crate::function::Function;
 use crate::lower::Lowering;
 use crate::token::{self, Kind};
-use crate::{Factor, FormulaError};
+use crate::{Check, Factor, FormulaError};
 
 /// Named parts that formulas, and other terms, can read.
 #[derive(Clone, Debug, Default)]
@@ -17,6 +17,15 @@ impl Terms {
         definitions: impl IntoIterator<Item = (&'a str, &'a str)>,
         vocabulary: &[Factor],
     ) -> Result<Self, FormulaError> {
+        Self::checked(definitions, vocabulary, &|_, _| Ok(()))
+    }
+
+    /// Like [`Self::new`], and every factor that a term reads must pass `check`.
+    pub fn checked<'a>(
+        definitions: impl IntoIterator<Item = (&'a str, &'a str)>,
+        vocabulary: &[Factor],
+        check: Check<'_>,
+    ) -> Result<Self, FormulaError> {
         let mut terms = Self::default();
         for (name, source) in definitions {
             let expression = check_name(name, vocabulary)
@@ -24,7 +33,7 @@ impl Terms {
                 .map_err(|error| error.in_term(Some(name)))?;
             terms.0.insert(name.to_owned(), expression);
         }
-        let mut lowering = Lowering::new(&terms, vocabulary);
+        let mut lowering = Lowering::new(&terms, vocabulary, check);
         for (name, expression) in &terms.0 {
             lowering.lower(Some(name), expression)?;
         }

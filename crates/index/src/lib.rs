@@ -8,7 +8,7 @@ mod redis;
 use std::time::Duration;
 
 use async_trait::async_trait;
-pub use memory::MemoryIndexes;
+pub use memory::{MemoryIndexes, Placed};
 use upthread_domain::{Entry, List, Member, Time, TopicId, Version};
 
 pub use self::redis::RedisIndexes;

@@ -3,7 +3,7 @@
 
 use std::{collections::BTreeSet, time::Duration};
 
-use upthread_domain::{CommentId, Entry, List, Member, SortKey, Time, TopicId};
+use upthread_domain::{CommentId, Entry, List, Member, SortKey, Time, TopicId, UserKey};
 use upthread_index::{IDLE_LIFE, IndexKey, Indexes, MemoryIndexes, RedisIndexes, Stamp, Update};
 
 macro_rules! on_both {
@@ -49,7 +49,11 @@ fn redis_indexes(database: &str, life: Duration) -> RedisIndexes {
 
 fn key(topic: &str, parent: &str) -> IndexKey {
     let (topic, parent) = (TopicId::new(topic).unwrap(), CommentId::optional(parent).unwrap());
-    IndexKey { list: List { topic, parent }, strategy: "top".into(), strategy_version: "v".into() }
+    IndexKey {
+        list: List { topic, parent, flat: None },
+        strategy: "top".into(),
+        strategy_version: "v".into(),
+    }
 }
 
 /// Many share a time, and some ids are prefixes of others, so that the whole tie rule is used.
@@ -57,7 +61,7 @@ fn entry(ordinal: u32, score: f64) -> Entry {
     let id =
         CommentId::new(&format!("{}{ordinal}", ["", "评", "|"][ordinal as usize % 3])).unwrap();
     let member = Member { created: Time(i64::from(ordinal % 4) * 15), id, ordinal };
-    Entry { key: SortKey::new(score, member.created, None), member }
+    Entry { key: SortKey::new(score, member.created, None), member, author: None }
 }
 
 fn put(from: Stamp, to: u64, entry: Entry) -> Update {
@@ -197,7 +201,7 @@ async fn all_topics(indexes: &dyn Indexes) -> BTreeSet<TopicId> {
 
 #[tokio::test]
 async fn past_its_budget_memory_drops_the_topic_that_was_read_least_recently() {
-    let indexes = MemoryIndexes::new(400_000, IDLE_LIFE);
+    let indexes = MemoryIndexes::new(700_000, IDLE_LIFE);
     let entries: BTreeSet<_> = (0..1000).map(|ordinal| entry(ordinal, 1.0)).collect();
     for topic in ["popular", "quiet", "new"] {
         indexes.replace(&key(topic, ""), STAMP, entries.iter().cloned().collect()).await.unwrap();
@@ -222,4 +226,30 @@ async fn an_evicted_zset_is_missing_and_not_empty() {
 
     assert!(!indexes.update(&key, put(STAMP, 6, entry(2, 1.0))).await.unwrap());
     assert_eq!(ordinals(&indexes, &key).await, None);
+}
+
+#[tokio::test]
+async fn the_best_by_some_authors_are_found_through_random_updates() {
+    let (indexes, key) = (MemoryIndexes::new(usize::MAX, IDLE_LIFE), key("t", ""));
+    let (mut random, mut model) = (fastrand::Rng::with_seed(3), BTreeSet::<Entry>::new());
+    indexes.replace(&key, STAMP, vec![]).await.unwrap();
+    for version in STAMP.version..500 {
+        let author = Some(UserKey(random.u64(..8)));
+        let entry = Entry { author, ..entry(random.u32(..60), random.f64()) };
+        let mut update = put(Stamp { version, ..STAMP }, version + 1, entry.clone());
+        model.retain(|other| other.member != entry.member);
+        if random.u8(..4) == 0 {
+            (update.put, update.remove) = (vec![], vec![entry.member]);
+        }
+        model.extend(update.put.clone());
+        indexes.update(&key, update).await.unwrap();
+
+        let (authors, seen) = ([UserKey(1), UserKey(4), UserKey(99)], |ordinal| ordinal % 3 == 0);
+        let wanted = |e: &Entry| authors.contains(&e.author.unwrap()) && !seen(e.member.ordinal);
+        let expected = (0..).zip(&model).filter(|(_, entry)| wanted(entry)).take(4);
+        let found = indexes.best_by(&key, &authors, 4, seen);
+        assert!(
+            found.iter().map(|f| (f.place, &f.member)).eq(expected.map(|(at, e)| (at, &e.member)))
+        );
+    }
 }

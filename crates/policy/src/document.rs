@@ -3,10 +3,10 @@
 use std::fmt::Display;
 use std::time::Duration;
 
-use jiff::{Span, SpanRelativeTo};
+use jiff::{SignedDuration, Span, SpanRelativeTo};
 use toml::Spanned;
 use toml::de::{DeTable, DeValue};
-use upthread_formula::advice;
+use upthread_formula::{FormulaError, advice};
 
 use crate::error::Fault;
 
@@ -44,8 +44,16 @@ impl<'a> Field<'a> {
         Fault::new(self.document.path, message).at(self.document.text, self.offset)
     }
 
+    /// The fault of the formula that this field holds.
+    pub fn refuse_formula(&self, error: FormulaError) -> Fault {
+        match error.offset {
+            Some(offset) => self.refuse_within(offset, error),
+            None => self.refuse(error),
+        }
+    }
+
     /// Like [`Self::refuse`], at the line that holds the byte `offset` of this string's value.
-    pub fn refuse_within(&self, offset: usize, message: impl Display) -> Fault {
+    fn refuse_within(&self, offset: usize, message: impl Display) -> Fault {
         // TOML drops and escapes white space, so count the other characters.
         let value = self.value.get_ref().as_str().unwrap_or_default();
         let before = value.get(..offset).unwrap_or_default();
@@ -103,6 +111,23 @@ impl<'a> Field<'a> {
         self.value.get_ref().as_str().ok_or_else(|| self.expected("text in quotes"))
     }
 
+    pub fn filled(&self) -> Result<&'a str, Fault> {
+        match self.text()? {
+            "" => Err(self.refuse(format!("`{}` must not be empty", self.key))),
+            text => Ok(text),
+        }
+    }
+
+    /// The meaning of whichever of the `choices` is written.
+    pub fn choice<T: Copy>(&self, choices: &[(&str, T)]) -> Result<T, Fault> {
+        let written = self.value.get_ref().as_str();
+        let chosen = choices.iter().find(|(text, _)| written == Some(text));
+        chosen.map(|&(_, meaning)| meaning).ok_or_else(|| {
+            let quoted: Vec<_> = choices.iter().map(|(text, _)| format!("{text:?}")).collect();
+            self.expected(quoted.join(" or "))
+        })
+    }
+
     /// A formula's text. A constant needs no quotes.
     pub fn formula(&self) -> Result<String, Fault> {
         match self.number() {
@@ -117,17 +142,42 @@ impl<'a> Field<'a> {
         })
     }
 
+    pub fn finite(&self) -> Result<f64, Fault> {
+        let number = self.number().filter(|number| number.is_finite());
+        // Adding 0 turns -0 into 0.
+        number
+            .map(|number| number + 0.0)
+            .ok_or_else(|| self.expected("a finite number without quotes"))
+    }
+
+    pub fn position(&self) -> Result<usize, Fault> {
+        let integer = self.value.get_ref().as_integer();
+        integer
+            .and_then(|integer| usize::from_str_radix(integer.as_str(), integer.radix()).ok())
+            .ok_or_else(|| self.expected("a whole number without quotes, counted from 0"))
+    }
+
     pub fn duration(&self) -> Result<Duration, Fault> {
-        let text = self.value.get_ref().as_str().unwrap_or_default();
-        let duration = (text.trim().parse::<Span>())
-            .and_then(|span| span.to_duration(SpanRelativeTo::days_are_24_hours()))
-            .map_err(|_| {
-                self.expected(r#"a duration such as "60s", "1h30m", "1.5h" or "7d" (whole days)"#)
-            })?;
+        let duration = self.signed_duration().ok_or_else(|| {
+            self.expected(r#"a duration such as "60s", "1h30m", "1.5h" or "7d" (whole days)"#)
+        })?;
         Duration::try_from(duration)
             .ok()
             .filter(|duration| duration.as_secs() >= 1)
             .ok_or_else(|| self.expected("at least one second"))
+    }
+
+    pub fn deadline(&self) -> Result<Duration, Fault> {
+        let allowed = Duration::from_millis(1)..=Duration::from_secs(60);
+        self.signed_duration()
+            .and_then(|duration| Duration::try_from(duration).ok())
+            .filter(|duration| allowed.contains(duration))
+            .ok_or_else(|| self.expected(r#"a duration from "1ms" to "60s", such as "50ms""#))
+    }
+
+    fn signed_duration(&self) -> Option<SignedDuration> {
+        let span: Span = self.value.get_ref().as_str()?.trim().parse().ok()?;
+        span.to_duration(SpanRelativeTo::days_are_24_hours()).ok()
     }
 
     fn number(&self) -> Option<f64> {
@@ -140,7 +190,7 @@ impl<'a> Field<'a> {
         }
     }
 
-    fn expected(&self, what: impl Display) -> Fault {
+    pub fn expected(&self, what: impl Display) -> Fault {
         self.refuse(format!("`{}` must be {what}", self.key))
     }
 }

@@ -30,7 +30,11 @@ impl Fault {
     /// Points at the line that holds the byte `offset` of the file's `text`.
     pub fn at(self, text: &str, offset: usize) -> Self {
         let breaks = text.bytes().take(offset).filter(|&byte| byte == b'\n').count();
-        Self { line: Some(breaks + 1), ..self }
+        self.on_line(breaks + 1)
+    }
+
+    pub fn on_line(self, line: usize) -> Self {
+        Self { line: Some(line), ..self }
     }
 }
 

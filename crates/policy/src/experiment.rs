@@ -40,7 +40,7 @@ impl Experiment {
         let [key, seed, coverage, channels, arms] =
             table.fields(["key", "seed", "coverage", "channels", "arms"])?;
         let key = parse_key(key.ok_or_else(|| table.lacks("key", r#""hot-vs-best""#))?, earlier)?;
-        let seed = seed.map_or(Ok(key), filled)?;
+        let seed = seed.map_or(Ok(key), |field| field.filled())?;
         let coverage = coverage.map_or(Ok(1.0), |field| field.share())?;
         let channels = channels.map(parse_channels).transpose()?;
         let arms =
@@ -74,18 +74,11 @@ impl Experiment {
 }
 
 fn parse_key<'a>(field: Field<'a>, earlier: &[Experiment]) -> Result<&'a str, Fault> {
-    let key = filled(field)?;
+    let key = field.filled()?;
     if earlier.iter().any(|experiment| experiment.key == key) {
         return Err(field.refuse(format!("two experiments have the key `{key}`; rename one")));
     }
     Ok(key)
-}
-
-fn filled<'a>(field: Field<'a>) -> Result<&'a str, Fault> {
-    match field.text()? {
-        "" => Err(field.refuse(format!("`{}` must not be empty", field.key))),
-        text => Ok(text),
-    }
 }
 
 fn parse_channels(list: Field<'_>) -> Result<Vec<String>, Fault> {

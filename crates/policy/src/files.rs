@@ -9,7 +9,13 @@ use crate::error::{Fault, PolicyError};
 use crate::layout::Place;
 
 const MAX_FILES: usize = 1000;
-const MAX_FILE_KIB: usize = 256;
+const MAX_WORD_LISTS: usize = 32;
+
+const KIB: usize = 1024;
+const MIB: usize = 1024 * KIB;
+const MAX_FILE_BYTES: usize = 256 * KIB;
+const MAX_WORD_FILE_BYTES: usize = 8 * MIB;
+const MAX_WORD_BYTES_IN_ALL: usize = 32 * MIB;
 
 /// A policy as text, by relative path, such as `strategies/hot.toml`.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -26,9 +32,14 @@ impl PolicyFiles {
             PolicyError::new(vec![Fault::new(&folder.to_string_lossy(), message)])
         })?;
         let (mut files, mut faults) = (BTreeMap::new(), Vec::new());
+        let mut words = WordBudget::default();
         for (path, location) in entries {
             let text = match Place::of(&path) {
-                Place::Traffic | Place::Strategy(_) => read_text(&path, &location),
+                Place::Traffic | Place::Models | Place::Strategy(_) => {
+                    read_text(&path, &location, MAX_FILE_BYTES)
+                }
+                Place::Words(_) if words.excess().is_some() => continue,
+                Place::Words(_) => words.read(&path, &location),
                 Place::Misplaced(_) | Place::Ignored => Ok(String::new()),
             };
             match text {
@@ -48,6 +59,32 @@ impl PolicyFiles {
 impl FromIterator<(String, String)> for PolicyFiles {
     fn from_iter<I: IntoIterator<Item = (String, String)>>(files: I) -> Self {
         Self(files.into_iter().collect())
+    }
+}
+
+/// What the word lists have taken so far. Those after the first to pass a limit stay unopened.
+#[derive(Default)]
+struct WordBudget {
+    lists: usize,
+    bytes: usize,
+}
+
+impl WordBudget {
+    fn read(&mut self, path: &str, location: &Path) -> Result<String, Fault> {
+        let text = read_text(path, location, MAX_WORD_FILE_BYTES);
+        self.lists += 1;
+        self.bytes += text.as_ref().map_or(0, String::len);
+        self.excess().map_or(text, |message| Err(Fault::new(path, message)))
+    }
+
+    fn excess(&self) -> Option<String> {
+        if self.lists > MAX_WORD_LISTS {
+            return Some(format!("there are more than {MAX_WORD_LISTS} word lists; merge some"));
+        }
+        (self.bytes > MAX_WORD_BYTES_IN_ALL).then(|| {
+            let limit = size(MAX_WORD_BYTES_IN_ALL);
+            format!("the word lists hold more than {limit} in all; shorten or remove some")
+        })
     }
 }
 
@@ -72,33 +109,46 @@ fn list(folder: &Path) -> io::Result<Vec<(String, PathBuf)>> {
             }
         }
     }
+    // The same folder must give the same faults on every reading.
+    found.sort();
     Ok(found)
 }
 
-fn read_text(path: &str, location: &Path) -> Result<String, Fault> {
-    let bytes = read_bytes(location)
+fn read_text(path: &str, location: &Path, limit: usize) -> Result<String, Fault> {
+    let bytes = read_bytes(location, limit)
         .map_err(|error| Fault::new(path, format!("can't read the file: {error}")))?;
     // A byte-order mark overrides UTF-8. NULs are what UTF-16 looks like without one.
     let (text, encoding, malformed) = encoding_rs::UTF_8.decode(&bytes);
-    match text.find(|character| character == '\0' || (malformed && character == '\u{FFFD}')) {
+    // Large lists are read several times a second, and a search for one character is the fast kind.
+    let replaced = if malformed { text.find('\u{FFFD}') } else { None };
+    match text.find('\0').into_iter().chain(replaced).min() {
         Some(offset) => {
             let message = format!("not valid {} text; save the file as UTF-8", encoding.name());
             Err(Fault::new(path, message).at(&text, offset))
         }
-        None => Ok(text.replace("\r\n", "\n")),
+        None if text.contains('\r') => Ok(text.replace("\r\n", "\n")),
+        None => Ok(text.into_owned()),
     }
 }
 
-fn read_bytes(location: &Path) -> io::Result<Vec<u8>> {
+fn read_bytes(location: &Path, limit: usize) -> io::Result<Vec<u8>> {
+    let metadata = fs::metadata(location)?;
     // Opening a pipe would wait for a writer.
-    if !fs::metadata(location)?.is_file() {
+    if !metadata.is_file() {
         return Err(io::Error::other("it is not a regular file"));
     }
-    let limit = MAX_FILE_KIB * 1024;
     let mut bytes = Vec::new();
-    File::open(location)?.take(limit as u64 + 1).read_to_end(&mut bytes)?;
-    if bytes.len() > limit {
-        return Err(io::Error::other(format!("it is larger than the limit of {MAX_FILE_KIB} KiB")));
+    if metadata.len() <= limit as u64 {
+        bytes.reserve(metadata.len() as usize);
+        // It may have grown since.
+        File::open(location)?.take(limit as u64 + 1).read_to_end(&mut bytes)?;
+        if bytes.len() <= limit {
+            return Ok(bytes);
+        }
     }
-    Ok(bytes)
+    Err(io::Error::other(format!("it is larger than the limit of {}", size(limit))))
+}
+
+fn size(bytes: usize) -> String {
+    if bytes < MIB { format!("{} KiB", bytes / KIB) } else { format!("{} MiB", bytes / MIB) }
 }

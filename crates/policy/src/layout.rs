@@ -1,6 +1,9 @@
 //! What a path in the policy folder means.
 
+use upthread_formula::Factor;
+
 pub(crate) const TRAFFIC: &str = "traffic.toml";
+const MODELS: &str = "models.toml";
 
 const MAX_NAME_CHARACTERS: usize = 64;
 
@@ -25,7 +28,9 @@ const LITTER: [&str; 3] = ["4913", "thumbs.db", "desktop.ini"];
 
 pub(crate) enum Place<'a> {
     Traffic,
+    Models,
     Strategy(&'a str),
+    Words(&'a str),
     Ignored,
     /// Nothing would read this file, which its author can't have meant. Holds the advice.
     Misplaced(String),
@@ -39,6 +44,15 @@ impl<'a> Place<'a> {
         if path == TRAFFIC {
             return Self::Traffic;
         }
+        if path == MODELS {
+            return Self::Models;
+        }
+        if let Some(name) = path.strip_prefix("words/").and_then(|file| file.strip_suffix(".txt")) {
+            return match check_source_name("word list", name) {
+                Ok(()) => Self::Words(name),
+                Err(advice) => Self::Misplaced(advice),
+            };
+        }
         match path.strip_prefix("strategies/").and_then(|file| file.strip_suffix(".toml")) {
             Some(name) if is_strategy_name(name) => Self::Strategy(name),
             Some(_) => Self::Misplaced(format!(
@@ -46,8 +60,8 @@ impl<'a> Place<'a> {
                  rename the file"
             )),
             None => Self::Misplaced(format!(
-                "unknown file; a policy holds `{TRAFFIC}` and `strategies/NAME.toml`, \
-                 so rename or remove it"
+                "unknown file; a policy holds `{TRAFFIC}`, `strategies/NAME.toml`, \
+                 `words/NAME.txt` and `{MODELS}`, so rename or remove it"
             )),
         }
     }
@@ -57,6 +71,17 @@ impl<'a> Place<'a> {
 fn is_strategy_name(name: &str) -> bool {
     (1..=MAX_NAME_CHARACTERS).contains(&name.chars().count())
         && name.chars().all(|character| character.is_alphanumeric() || "_-".contains(character))
+}
+
+/// The name of a word list or a model, which formulas write after a dot.
+pub(crate) fn check_source_name(kind: &str, name: &str) -> Result<(), String> {
+    if Factor::is_member_name(name) && name.chars().count() <= MAX_NAME_CHARACTERS {
+        return Ok(());
+    }
+    Err(format!(
+        "a {kind}'s name has up to {MAX_NAME_CHARACTERS} letters, digits and `_`, \
+         so that a formula can read it; rename it"
+    ))
 }
 
 fn is_ignored(name: &str) -> bool {

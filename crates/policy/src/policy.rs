@@ -6,8 +6,10 @@ use upthread_formula::Factor;
 use crate::document::Document;
 use crate::error::{Fault, PolicyError};
 use crate::layout::{Place, TRAFFIC};
+use crate::scope::Scope;
+use crate::sources::InUse;
 use crate::traffic::{StrategyId, Traffic};
-use crate::{Assignment, PolicyFiles, Strategy};
+use crate::{Assignment, Model, PolicyFiles, Sources, Strategy, WordList};
 
 /// A valid set of strategies, and the rules that give one to each reader.
 #[derive(Clone, Debug)]
@@ -15,12 +17,15 @@ pub struct Policy {
     /// In order of name.
     strategies: Vec<Arc<Strategy>>,
     traffic: Traffic,
+    sources: Arc<Sources>,
+    in_use: InUse,
 }
 
 impl Policy {
     /// Compiles all of `files`, whose formulas may read the factors in `vocabulary`.
     pub fn compile(files: &PolicyFiles, vocabulary: &[Factor]) -> Result<Self, PolicyError> {
         let mut faults = Vec::new();
+        let scope = Scope::gather(files, vocabulary, &mut faults);
         let mut strategies = BTreeMap::new();
         let mut traffic =
             Err(Fault::new(TRAFFIC, r#"the file is missing; create it with `default = "NAME"`"#));
@@ -29,18 +34,20 @@ impl Policy {
                 Place::Traffic => traffic = Document::parse(path, text),
                 Place::Strategy(name) => {
                     let strategy = Document::parse(path, text)
-                        .and_then(|file| Strategy::parse(name, file.root(), vocabulary));
+                        .and_then(|file| Strategy::parse(name, file.root(), &scope));
                     strategies.insert(name, strategy.map_err(|fault| faults.push(fault)).ok());
                 }
                 Place::Misplaced(advice) => faults.push(Fault::new(path, advice)),
-                Place::Ignored => {}
+                Place::Models | Place::Words(_) | Place::Ignored => {}
             }
         }
         let names: Vec<_> = strategies.keys().copied().collect();
         match traffic.and_then(|file| Traffic::parse(file.root(), &names)) {
             Ok(traffic) if faults.is_empty() => {
-                let strategies = strategies.into_values().flatten().map(Arc::new).collect();
-                Ok(Self { strategies, traffic })
+                let strategies: Vec<_> = strategies.into_values().flatten().map(Arc::new).collect();
+                let formulas = strategies.iter().flat_map(|strategy| strategy.formulas());
+                let in_use = scope.sources.read_by(formulas);
+                Ok(Self { strategies, traffic, sources: scope.sources, in_use })
             }
             traffic => {
                 faults.extend(traffic.err());
@@ -73,6 +80,22 @@ impl Policy {
     /// The distinct strategies that traffic can give a reader of `channel`, in order of name.
     pub fn in_use(&self, channel: &str) -> Vec<&Arc<Strategy>> {
         self.traffic.in_use(channel).into_iter().map(|strategy| self.resolve(strategy)).collect()
+    }
+
+    pub fn sources(&self) -> &Arc<Sources> {
+        &self.sources
+    }
+
+    /// The models whose outputs are kept with each comment: those that aren't online, and that some
+    /// strategy's `score` or `rerank` reads, itself or through terms. In order of name.
+    pub fn stored_models(&self) -> impl Iterator<Item = &Model> {
+        let models = self.in_use.models.iter().filter_map(|name| self.sources.models.get(name));
+        models.filter(|model| !model.online)
+    }
+
+    /// The lists that a strategy reads, itself or through a model's inputs. In order of name.
+    pub fn word_lists_in_use(&self) -> impl Iterator<Item = &WordList> {
+        self.in_use.words.iter().filter_map(|name| self.sources.words.get(name))
     }
 
     fn resolve(&self, StrategyId(position): StrategyId) -> &Arc<Strategy> {

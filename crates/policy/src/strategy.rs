@@ -1,16 +1,23 @@
 //! One ranking: a file under `strategies/`.
 
+use std::iter;
+use std::sync::Arc;
 use std::time::Duration;
 
-use upthread_formula::{ENGINE_VERSION, Factor, Formula, FormulaError, Terms};
+use upthread_formula::{Check, ENGINE_VERSION, Factor, Formula, FormulaError, Terms};
 use xxhash_rust::xxh3::xxh3_64;
 
+use crate::Sources;
 use crate::document::Field;
 use crate::error::Fault;
+use crate::scope::Scope;
 
-const KEYS: [&str; 5] = ["description", "score", "half_life", "refresh", "terms"];
+const KEYS: [&str; 7] =
+    ["description", "score", "half_life", "refresh", "replies", "rerank", "terms"];
 
 const DEFAULT_REFRESH: Duration = Duration::from_secs(60);
+
+const MAX_EXPLAINED_TERMS: usize = 256;
 
 #[derive(Clone, Debug)]
 pub struct Strategy {
@@ -22,11 +29,23 @@ pub struct Strategy {
     pub half_life: Option<Duration>,
     /// How old an order may grow. `Some` exactly when `score` reads a factor that ages.
     pub refresh: Option<Duration>,
+    /// Reorders the candidates for each reader.
+    pub rerank: Option<Formula>,
+    /// Whether a top-level comment lists all its descendants, and not only its direct replies.
+    pub flat: bool,
+    /// The offline factors that must reach `rerank` with each candidate, in order of name.
+    pub carried: Vec<String>,
+    /// Those of the policy that it came with, which an earlier version outlives.
+    pub sources: Arc<Sources>,
+    terms: Terms,
+    /// In the order written.
+    explained_terms: Vec<String>,
+    vocabulary: Vec<Factor>,
 }
 
 impl Strategy {
-    pub(crate) fn parse(name: &str, file: Field<'_>, vocabulary: &[Factor]) -> Result<Self, Fault> {
-        let [description, score, half_life, refresh, terms] = file.fields(KEYS)?;
+    pub(crate) fn parse(name: &str, file: Field<'_>, scope: &Scope<'_>) -> Result<Self, Fault> {
+        let [description, score, half_life, refresh, replies, rerank, terms] = file.fields(KEYS)?;
         let terms = terms.map(|terms| terms.entries()).transpose()?.unwrap_or_default();
         if let Some(stray) = terms.iter().find(|term| KEYS.contains(&term.key)) {
             return Err(
@@ -34,51 +53,91 @@ impl Strategy {
             );
         }
         let score = score.ok_or_else(|| file.lacks("score", r#""likes - dislikes""#))?;
-        let score = compile_score(score, &terms, vocabulary)?;
+        let compiler = Compiler::new(score, &terms, scope)?;
+        let score = compiler.score(score)?;
+        let rerank = rerank.map(|field| compiler.rerank(field)).transpose()?;
 
         let half_life = half_life.map(|field| field.duration()).transpose()?;
         let refresh = match refresh {
             None => score.ages().then_some(DEFAULT_REFRESH),
             Some(field) if score.ages() => Some(field.duration()?),
-            Some(field) => return Err(field.refuse(needless_refresh(vocabulary))),
+            Some(field) => return Err(field.refuse(needless_refresh(scope.vocabulary))),
         };
+        let explained_terms = terms.iter().take(MAX_EXPLAINED_TERMS);
         Ok(Self {
             name: name.to_owned(),
-            version: version(&score, half_life),
+            version: version(&scope.sources.listing(&score), half_life),
             description: description.map_or(Ok(""), |field| field.text())?.to_owned(),
             score,
             half_life,
             refresh,
+            flat: replies
+                .map_or(Ok(false), |field| field.choice(&[("tree", false), ("flat", true)]))?,
+            carried: rerank.as_ref().map_or(Vec::new(), |rerank| scope.sources.carried(rerank)),
+            rerank,
+            sources: scope.sources.clone(),
+            terms: compiler.terms,
+            explained_terms: explained_terms.map(|term| term.key.to_owned()).collect(),
+            vocabulary: scope.vocabulary.to_vec(),
         })
+    }
+
+    /// The first 256 terms as written, each as a formula of its own. Only explanations need these,
+    /// so each call compiles them.
+    pub fn terms(&self) -> Vec<(String, Formula)> {
+        let compile = |name: &String| {
+            Some((name.clone(), Formula::compile(name, &self.terms, &self.vocabulary).ok()?))
+        };
+        self.explained_terms.iter().filter_map(compile).collect()
+    }
+
+    pub(crate) fn formulas(&self) -> impl Iterator<Item = &Formula> {
+        iter::once(&self.score).chain(&self.rerank)
     }
 }
 
-fn compile_score(
-    score: Field<'_>,
-    terms: &[Field<'_>],
-    vocabulary: &[Factor],
-) -> Result<Formula, Fault> {
-    let locate = |error: FormulaError| {
-        let field = terms.iter().find(|term| error.term.as_deref() == Some(term.key));
-        let field = field.unwrap_or(&score);
-        match error.offset {
-            Some(offset) => field.refuse_within(offset, error),
-            None => field.refuse(error),
-        }
-    };
-    let sources = terms.iter().map(Field::formula).collect::<Result<Vec<_>, _>>()?;
-    let definitions = terms.iter().zip(&sources).map(|(term, source)| (term.key, source.as_str()));
-    let terms = Terms::new(definitions, vocabulary).map_err(locate)?;
-    let formula = Formula::compile(&score.formula()?, &terms, vocabulary).map_err(locate)?;
+/// Compiles the formulas that share one table of terms, and finds the line of each fault.
+struct Compiler<'a> {
+    scope: &'a Scope<'a>,
+    fields: &'a [Field<'a>],
+    terms: Terms,
+}
 
-    let at_rest = formula.at_rest();
-    if !at_rest.is_finite() {
-        return Err(score.refuse(format!(
-            "`score` is not finite ({at_rest}) for a comment with no activity; \
-             keep divisors and logarithms away from 0, as in `ln(1 + likes)`"
-        )));
+impl<'a> Compiler<'a> {
+    fn new(score: Field<'_>, fields: &'a [Field<'a>], scope: &'a Scope<'a>) -> Result<Self, Fault> {
+        let texts = fields.iter().map(Field::formula).collect::<Result<Vec<_>, _>>()?;
+        let definitions = fields.iter().zip(&texts).map(|(term, text)| (term.key, text.as_str()));
+        let terms = Terms::checked(definitions, scope.vocabulary, &|name, _| scope.check(name))
+            .map_err(|error| locate(error, score, fields))?;
+        Ok(Self { scope, fields, terms })
     }
-    Ok(formula)
+
+    fn score(&self, field: Field<'_>) -> Result<Formula, Fault> {
+        let formula = self.compile(field, &|name, entry| self.scope.check_offline(name, entry))?;
+        match self.scope.at_rest(&formula) {
+            Some(at_rest) if !at_rest.is_finite() => Err(field.refuse(format!(
+                "`score` is not finite ({at_rest}) for a comment with no activity; \
+                 keep divisors and logarithms away from 0, as in `ln(1 + likes)`"
+            ))),
+            _ => Ok(formula),
+        }
+    }
+
+    fn rerank(&self, field: Field<'_>) -> Result<Formula, Fault> {
+        self.compile(field, &|name, _| self.scope.check(name))
+    }
+
+    fn compile(&self, field: Field<'_>, check: Check<'_>) -> Result<Formula, Fault> {
+        Formula::checked(&field.formula()?, &self.terms, self.scope.vocabulary, check)
+            .map_err(|error| locate(error, field, self.fields))
+    }
+}
+
+fn locate(error: FormulaError, formula: Field<'_>, terms: &[Field<'_>]) -> Fault {
+    match terms.iter().find(|term| error.term.as_deref() == Some(term.key)) {
+        Some(term) => term.refuse_formula(error),
+        None => formula.refuse_formula(error),
+    }
 }
 
 fn needless_refresh(vocabulary: &[Factor]) -> String {
@@ -90,8 +149,8 @@ fn needless_refresh(vocabulary: &[Factor]) -> String {
     )
 }
 
-fn version(score: &Formula, half_life: Option<Duration>) -> String {
+fn version(listing: &str, half_life: Option<Duration>) -> String {
     let half_life = half_life.unwrap_or_default().as_nanos();
-    let hash = xxh3_64(format!("{ENGINE_VERSION}\n{half_life}\n{}", score.listing()).as_bytes());
+    let hash = xxh3_64(format!("{ENGINE_VERSION}\n{half_life}\n{listing}").as_bytes());
     format!("{:012x}", hash >> 16)
 }

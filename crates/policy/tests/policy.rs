@@ -1,48 +1,12 @@
 #![cfg(test)]
 
-use std::fs;
+mod common;
 
-use upthread_formula::Factor;
-use upthread_policy::{LivePolicy, Policy, PolicyFiles};
-
-const VOCABULARY: [Factor; 3] = [
-    Factor { name: "likes", at_rest: 0.0, ages: false },
-    Factor { name: "dislikes", at_rest: 0.0, ages: false },
-    Factor { name: "age_hours", at_rest: 0.0, ages: true },
-];
-
-const BEST: &str = "strategies/best.toml";
-const TRAFFIC: &str = "traffic.toml";
-const VALID: [(&str, &str); 4] = [
-    (TRAFFIC, "default = 'best'"),
-    (BEST, "score = 'likes'"),
-    ("strategies/hot.toml", "score = '1 + likes'"),
-    ("strategies/top.toml", "score = 'likes - dislikes'"),
-];
+use common::{BEST, TRAFFIC, VOCABULARY, assert_refused, load};
+use upthread_policy::{LivePolicy, Policy};
 
 const HALVES: &str =
     "arms = [{ strategy = 'hot', weight = 0.5 }, { strategy = 'top', weight = 0.5 }]";
-
-/// Loads a valid folder after writing `edits` over it.
-fn load(edits: &[(&str, impl AsRef<[u8]>)]) -> Result<Policy, String> {
-    let folder = tempfile::tempdir().unwrap();
-    let valid = VALID.iter().map(|(path, text)| (path, text.as_bytes()));
-    for (path, bytes) in valid.chain(edits.iter().map(|(path, text)| (path, text.as_ref()))) {
-        let path = folder.path().join(path);
-        fs::create_dir_all(path.parent().unwrap()).unwrap();
-        fs::write(path, bytes).unwrap();
-    }
-    PolicyFiles::read(folder.path())
-        .and_then(|files| Policy::compile(&files, &VOCABULARY))
-        .map_err(|error| error.to_string())
-}
-
-#[track_caller]
-fn assert_refused(path: &str, text: &str, line: usize, cause: &str) {
-    let error = load(&[(path, text)]).expect_err(text);
-    assert!(error.starts_with(&format!("{path}:{line}: ")), "{text}\ngave {error}");
-    assert!(error.contains(cause), "{text}\ngave {error}");
-}
 
 fn version(strategy: impl AsRef<[u8]>) -> String {
     load(&[(BEST, strategy)]).unwrap().strategy("best").unwrap().version.clone()

@@ -3,6 +3,7 @@ use std::sync::Arc;
 use tokio::task::JoinError;
 use tonic::Status;
 use upthread_index::IndexError;
+use upthread_inference::InferenceError;
 use upthread_store::StoreError;
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -14,6 +15,8 @@ pub enum Error {
     Store(Arc<StoreError>),
     #[error("the index failed: {0}")]
     Index(Arc<IndexError>),
+    #[error("the model `{0}` failed: {1}")]
+    Model(String, InferenceError),
     #[error("the index was lost each time it was built")]
     IndexLost,
     #[error("too many {0} are waiting; try again shortly")]
@@ -50,7 +53,9 @@ impl From<Error> for Status {
             Error::Store(cause) if matches!(*cause, StoreError::Corrupt(_)) => {
                 Self::internal(message)
             }
-            Error::Store(_) | Error::Index(_) | Error::IndexLost => Self::unavailable(message),
+            Error::Store(_) | Error::Index(_) | Error::IndexLost | Error::Model(..) => {
+                Self::unavailable(message)
+            }
             Error::Overloaded(_) => Self::resource_exhausted(message),
             Error::Interrupted(_) => Self::internal(message),
         }

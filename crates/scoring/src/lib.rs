@@ -1,13 +1,22 @@
 //! Turns rows into scores, and keeps every index equal to a recompute from SQL.
 //!
-//! The offline roles and the online one all work through the same [`Indexer`].
+//! The offline roles and the online one all work through the same [`Scorer`] and [`Indexer`].
 
-mod batch;
 mod error;
+mod explain;
 mod factors;
 mod indexer;
+mod predict;
+mod reader;
+mod round;
+mod scorer;
+mod sheet;
 
-pub use batch::{Batch, Score};
 pub use error::{Error, Result};
+pub use explain::Explanation;
 pub use factors::vocabulary;
-pub use indexer::{Audit, Commit, Indexer, Ranking};
+pub use indexer::{Audit, Commit, Indexer, LocalIndex, Ranking};
+pub use reader::Reader;
+pub use round::{Contender, Reranked, Round};
+pub use scorer::{Candidate, Scorer};
+pub use sheet::{Batch, Score};

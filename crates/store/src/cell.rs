@@ -3,7 +3,8 @@
 use std::collections::BTreeMap;
 
 use upthread_domain::{
-    CommentId, EventId, Fact, Signals, Status, TextHash, Time, TopicId, UserId, Vote,
+    CommentId, EventId, Fact, Reading, Readings, Signals, Standing, Status, TextHash, Tie, Time,
+    TopicId, UserId, Vote, Wording,
 };
 
 use crate::{
@@ -44,6 +45,9 @@ as_number! {
     u64: u64::cast_signed, |number| u64::try_from(number).ok();
     Time: |time: Time| time.0, |number| Some(Time(number));
     TextHash: |hash: TextHash| hash.0, |number| Some(TextHash(number));
+    Wording: |wording: Wording| wording.0, |number| Some(Wording(number));
+    Standing: |standing| standing as i64, Standing::from_number;
+    Tie: |tie| tie as i64, Tie::from_number;
     Vote: |vote| vote as i64, Vote::from_value;
     Option<Status>: |status: Self| status.map_or(0, |s| s as i64), |n| Some(Status::from_number(n));
 }
@@ -77,7 +81,7 @@ as_text!(TopicId, CommentId, UserId, EventId);
 /// Free text is kept as bytes, since it may hold NUL.
 impl Cell for String {
     fn value(&self) -> Value<'_> {
-        Value::Bytes(self.as_bytes())
+        self.as_bytes().into()
     }
 
     fn read(row: &mut Row<'_>) -> Result<Self> {
@@ -102,5 +106,21 @@ impl Cell for Signals {
         };
         let fact = |(name, (value, at))| (name, Fact { value, at: Time(at) });
         Ok(Self(facts.into_iter().map(fact).collect()))
+    }
+}
+
+/// Each is three little-endian words: the source, the basis and the value.
+impl Cell for Readings {
+    fn value(&self) -> Value<'_> {
+        let words = self.0.iter().flat_map(|r| [r.source, r.basis, r.value.to_bits()]);
+        Value::Bytes(words.flat_map(u64::to_le_bytes).collect())
+    }
+
+    fn read(row: &mut Row<'_>) -> Result<Self> {
+        let readings = row.bytes()?.as_chunks().0.as_chunks().0.iter().map(|words: &[_; 3]| {
+            let [source, basis, value] = words.map(u64::from_le_bytes);
+            Reading { source, basis, value: f64::from_bits(value) }
+        });
+        Ok(Self(readings.collect()))
     }
 }

@@ -5,11 +5,16 @@
 
 mod cell;
 mod database;
+mod duplicates;
 mod error;
 mod policy;
+mod predictions;
 mod queue;
 mod read;
+mod readers;
 mod record;
+mod task;
+mod users;
 mod write;
 
 use std::{path::Path, sync::Arc, time::SystemTime};
@@ -18,7 +23,10 @@ use database::{Database, Postgres, Sqlite, Statement};
 pub use error::{Result, StoreError};
 pub use policy::{StoredPolicy, WatcherId};
 pub use queue::{Job, QueueDepth, Ticket};
+pub use readers::{BallotKey, Presence};
+pub use task::{Lane, Task};
 use upthread_domain::Time;
+pub use users::{Mark, Target};
 pub use write::Transaction;
 
 /// Cheap to clone.

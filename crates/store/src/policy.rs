@@ -2,12 +2,7 @@
 
 use std::{collections::BTreeMap, time::Duration};
 
-use crate::{
-    Result, Store, StoreError,
-    cell::Cell,
-    database::{Statement, Value},
-    now,
-};
+use crate::{Result, Store, StoreError, cell::Cell, database::Statement, now};
 
 #[derive(Debug, PartialEq, Eq)]
 pub struct StoredPolicy {
@@ -68,7 +63,7 @@ impl Store {
              ON CONFLICT (one) DO UPDATE SET holder = $1, leased_until = $2, rejection = $3
              WHERE policy_watcher.holder = $1 OR policy_watcher.leased_until <= $4
              RETURNING one",
-            [watcher.0.into(), until.value(), Value::Bytes(rejection.as_bytes()), now.value()],
+            [watcher.0.into(), until.value(), rejection.as_bytes().into(), now.value()],
         );
         self.database.writer().await?.execute(statement).await
     }

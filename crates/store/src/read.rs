@@ -15,8 +15,6 @@ use crate::{
 pub(crate) const BY_TOPIC: &str = "topic_id = column1";
 pub(crate) const BY_COMMENT: &str = "topic_id = column1 AND comment_id = column2";
 
-const LISTED_FROM: &str = "listed = 1 AND ordinal >= $3 ORDER BY ordinal LIMIT $4";
-
 impl Store {
     /// A topic that no event has named is an empty one.
     pub async fn topic(&self, id: &TopicId) -> Result<Topic> {
@@ -53,8 +51,7 @@ impl Store {
 
     /// A list's entries in ordinal order, starting at `from`.
     pub async fn listed(&self, list: &List, from: Ordinal, limit: u32) -> Result<Vec<Comment>> {
-        let more = [from.value(), limit.value()];
-        self.select(in_list(&comments::columns(), list, LISTED_FROM, more), comments::read).await
+        self.select(entries(&comments::columns(), list, from, limit), comments::read).await
     }
 
     /// As [`Self::listed`], without the cost of the whole rows.
@@ -64,21 +61,35 @@ impl Store {
         from: Ordinal,
         limit: u32,
     ) -> Result<Vec<(Ordinal, CommentId)>> {
-        let more = [from.value(), limit.value()];
-        self.select(in_list("ordinal, comment_id", list, LISTED_FROM, more), numbered).await
+        self.select(entries("ordinal, comment_id", list, from, limit), numbered).await
     }
 
     /// A list's pinned comments, the latest pin first.
     pub async fn pins(&self, list: &List) -> Result<Vec<(Ordinal, CommentId)>> {
         let pinned = "pinned = 1 ORDER BY pin_at DESC, created_at, comment_id";
-        self.select(in_list("ordinal, comment_id", list, pinned, []), numbered).await
+        self.select(at_home("ordinal, comment_id", list, pinned, []), numbered).await
     }
 
     /// The comments at home in a list, listed or not, that have changed after a version.
     pub async fn changed(&self, list: &List, since: Version, limit: u32) -> Result<Vec<Comment>> {
         let changed = "version > 0 AND version > $3 ORDER BY version LIMIT $4";
         let more = [since.value(), limit.value()];
-        self.select(in_list(&comments::columns(), list, changed, more), comments::read).await
+        self.select(at_home(&comments::columns(), list, changed, more), comments::read).await
+    }
+
+    /// A comment and all its ancestors, in no order.
+    pub async fn lineage(&self, topic: &TopicId, id: &CommentId) -> Result<Vec<Comment>> {
+        // UNION would end even a cycle, though the fold lets none in.
+        let climb = Statement::new(
+            "WITH RECURSIVE lineage (id) AS (
+               SELECT comment_id FROM comments WHERE topic_id = $1 AND comment_id = $2
+               UNION
+               SELECT (SELECT parent_id FROM comments WHERE topic_id = $1 AND comment_id = id)
+               FROM lineage WHERE id <> '')
+             SELECT id FROM lineage WHERE id <> ''",
+            [topic.value(), id.value()],
+        );
+        self.comments(topic, &self.select(climb, |row| row.get()).await?).await
     }
 
     pub(crate) async fn select<T: Send>(
@@ -86,6 +97,9 @@ impl Store {
         statement: Statement<'_>,
         read: impl FnMut(&mut Row<'_>) -> Result<T> + Send,
     ) -> Result<Vec<T>> {
+        if statement.has_no_rows() {
+            return Ok(Vec::new());
+        }
         self.database.reader().await?.all(statement, read).await
     }
 }
@@ -94,17 +108,35 @@ fn by_comment<'a>(sql: String, topic: &'a TopicId, ids: &'a [CommentId]) -> Stat
     Statement::batch(sql, ids.iter().map(|id| vec![topic.value(), id.value()]))
 }
 
-fn in_list<'a, const N: usize>(
+fn entries<'a>(columns: &str, list: &'a List, from: Ordinal, limit: u32) -> Statement<'a> {
+    let (held, key) = match &list.flat {
+        Some(thread) => ("thread = $2 AND visible = 1 AND parent_id <> ''", thread.value()),
+        None => ("parent_id = $2 AND listed = 1", list.parent.value()),
+    };
+    let sql = format!(
+        "SELECT {columns} FROM comments
+         WHERE topic_id = $1 AND {held} AND ordinal >= $3 ORDER BY ordinal LIMIT $4"
+    );
+    Statement::new(
+        sql,
+        [list.topic.value(), key, Value::Int(from.into()), Value::Int(limit.into())],
+    )
+}
+
+fn at_home<'a, const N: usize>(
     columns: &str,
     list: &'a List,
     condition: &str,
     more: [Value<'a>; N],
 ) -> Statement<'a> {
+    let (home, key) = match &list.flat {
+        // The sum keeps the planner from walking the whole thread by its index.
+        Some(thread) => ("thread + 0 = $2 AND parent_id > ''", thread.value()),
+        None => ("parent_id = $2", list.parent.value()),
+    };
     Statement::new(
-        format!(
-            "SELECT {columns} FROM comments WHERE topic_id = $1 AND parent_id = $2 AND {condition}"
-        ),
-        [list.topic.value(), list.parent.value()].into_iter().chain(more).collect::<Vec<_>>(),
+        format!("SELECT {columns} FROM comments WHERE topic_id = $1 AND {home} AND {condition}"),
+        [list.topic.value(), key].into_iter().chain(more).collect::<Vec<_>>(),
     )
 }
 

@@ -1,6 +1,6 @@
 //! Which column holds which field. Each table is listed once, for both loading and saving.
 
-use upthread_domain::{Comment, Topic, TopicId};
+use upthread_domain::{Comment, Topic, TopicId, User};
 
 use crate::{
     Result,
@@ -62,10 +62,16 @@ record!(Comment {
     posted_at: posted,
     parent_id: parent,
     author_id: author,
+    standing: standing,
     held: held,
     created_at: created,
-    text_hash: text.value,
+    text_hash: text.value.hash,
+    wording: text.value.wording,
+    length: text.value.length,
+    links: text.value.links,
     text_at: text.at,
+    readings: readings,
+    duplicate: duplicate,
     status: status.value,
     status_at: status.at,
     pin: pin.value,
@@ -75,6 +81,7 @@ record!(Comment {
     tally_likes: votes.tally.value.likes,
     tally_dislikes: votes.tally.value.dislikes,
     tally_at: votes.tally.at,
+    impressions: impressions,
     reports: reports,
     dismissed_at: reports_dismissed,
     signals: signals,
@@ -85,26 +92,53 @@ record!(Comment {
     descendants: descendants,
 });
 
-pub(crate) mod topics {
-    use super::*;
+record!(User {
+    version: version,
+    joined_at: joined,
+    name: name.value,
+    name_at: name.at,
+    standing: standing.value,
+    standing_at: standing.at,
+    signals: signals,
+});
 
-    pub fn columns() -> String {
-        format!("topic_id, {}", Topic::COLUMNS)
-    }
+/// A table whose key is the record's id.
+macro_rules! table {
+    ($table:ident, $key:literal, $type:ty) => {
+        pub(crate) mod $table {
+            use super::*;
 
-    pub fn read(row: &mut Row<'_>) -> Result<Topic> {
-        let mut topic = Topic::unknown(row.get()?);
-        topic.fill(row).map(|()| topic)
-    }
+            pub fn columns() -> String {
+                format!("{}, {}", $key, <$type>::COLUMNS)
+            }
 
-    pub fn upsert() -> String {
-        super::upsert("topics", "topic_id", Topic::COLUMNS)
-    }
+            pub fn read(row: &mut Row<'_>) -> Result<$type> {
+                let mut record = <$type>::unknown(row.get()?);
+                record.fill(row).map(|()| record)
+            }
 
-    pub fn row(topic: &Topic) -> Vec<Value<'_>> {
-        [topic.id.value()].into_iter().chain(topic.values()).collect()
-    }
+            /// Creates the rows that are new. The others are locked even though they are passed over.
+            pub fn lock() -> String {
+                let (table, key) = (stringify!($table), $key);
+                format!(
+                    "INSERT INTO {table} ({key}) SELECT * FROM {{batch}} WHERE true
+                     ON CONFLICT ({key}) DO UPDATE SET version = 0 WHERE false"
+                )
+            }
+
+            pub fn upsert() -> String {
+                super::upsert(stringify!($table), $key, <$type>::COLUMNS)
+            }
+
+            pub fn row(record: &$type) -> Vec<Value<'_>> {
+                [record.id.value()].into_iter().chain(record.values()).collect()
+            }
+        }
+    };
 }
+
+table!(topics, "topic_id", Topic);
+table!(users, "user_id", User);
 
 pub(crate) mod comments {
     use super::*;
@@ -118,15 +152,20 @@ pub(crate) mod comments {
         comment.fill(row).map(|()| comment)
     }
 
-    /// `listed` and `pinned` are saved only so that SQL can index what the domain decides.
+    /// The last four columns are saved only so that SQL can index what the domain decides.
     pub fn upsert() -> String {
-        let columns = format!("{}, listed, pinned", Comment::COLUMNS);
+        let columns = format!("{}, listed, pinned, visible, private", Comment::COLUMNS);
         super::upsert("comments", "topic_id, comment_id", &columns)
     }
 
     pub fn row<'a>(topic: &'a TopicId, comment: &'a Comment) -> Vec<Value<'a>> {
         let key = [topic.value(), comment.id.value()];
-        let derived = [comment.is_listed(), comment.pinned_at().is_some()];
+        let derived = [
+            comment.is_listed(),
+            comment.pinned_at().is_some(),
+            comment.is_visible(),
+            comment.is_private(),
+        ];
         let derived = derived.map(|flag| Value::Int(flag.into()));
         key.into_iter().chain(comment.values()).chain(derived).collect()
     }
@@ -141,4 +180,9 @@ pub(crate) fn upsert(table: &str, key: &str, columns: &str) -> String {
         "INSERT INTO {table} ({key}, {columns}) SELECT * FROM {{batch}} WHERE true
          ON CONFLICT ({key}) DO UPDATE SET {updates}"
     )
+}
+
+/// Deletes the rows whose keys are in a batch.
+pub(crate) fn delete(table: &str, key: &str) -> String {
+    format!("DELETE FROM {table} WHERE ({key}) IN (SELECT * FROM {{batch}})")
 }

@@ -6,7 +6,7 @@ use std::{
 };
 
 use upthread_domain::{
-    EventId, Fact, TopicId,
+    Ballot, EventId, Fact, TopicId,
     fold::{Changes, Loaded, Wants},
 };
 
@@ -16,20 +16,22 @@ use crate::{
     database::{Connection, Row, Statement, Value},
     now,
     read::{BY_COMMENT, BY_TOPIC},
-    record::{comments, topics, upsert},
+    record::{comments, delete, topics, upsert},
 };
 
-const BY_USER: &str = "topic_id = column1 AND comment_id = column2 AND user_id = column3";
+pub(crate) const BY_USER: &str =
+    "topic_id = column1 AND comment_id = column2 AND user_id = column3";
 const BY_THREAD: &str =
     "topic_id = column1 AND thread = column2 AND (parent_id <> '' OR descendants > 0)";
 
+const COMMENT_KEY: &str = "topic_id, comment_id";
 const USER_FACT_KEY: &str = "topic_id, comment_id, user_id";
-const USER_FACT: &str = "value, at";
 
-/// Rolls back if dropped. To be free of deadlocks, lock topics and then claim event ids, once each.
+/// Rolls back if dropped. To be free of deadlocks, take these once each and in this order: topics,
+/// event ids, users, wordings, jobs.
 pub struct Transaction {
-    store: Store,
-    connection: Box<dyn Connection>,
+    pub(crate) store: Store,
+    pub(crate) connection: Box<dyn Connection>,
 }
 
 impl Store {
@@ -57,11 +59,7 @@ impl Transaction {
         ids: &BTreeSet<&TopicId>,
     ) -> Result<BTreeMap<TopicId, Loaded>> {
         let keys = || ids.iter().map(|id| vec![id.value()]);
-        // A conflicting row is locked even though the update then passes it over.
-        let lock = "INSERT INTO topics (topic_id) SELECT * FROM {batch} WHERE true
-                    ON CONFLICT (topic_id) DO UPDATE SET version = 0 WHERE false";
-        self.connection.execute(Statement::batch(lock, keys())).await?;
-
+        self.connection.execute(Statement::batch(topics::lock(), keys())).await?;
         let sql = self.store.database.lookup(&topics::columns(), "topics", BY_TOPIC);
         let topics = self.connection.all(Statement::batch(sql, keys()), topics::read).await?;
         Ok(topics.into_iter().map(|topic| (topic.id.clone(), Loaded::new(topic, now()))).collect())
@@ -85,7 +83,7 @@ impl Transaction {
 
     /// Takes back claims, so that a rejected event can be corrected and sent under the same id.
     pub async fn release_event_ids(&mut self, ids: &[&EventId]) -> Result<()> {
-        let sql = "DELETE FROM event_ids WHERE event_id IN (SELECT column1 FROM {batch})";
+        let sql = delete("event_ids", "event_id");
         let keys: Vec<_> = ids.iter().map(|id| vec![id.value()]).collect();
         self.connection.execute(Statement::batch(sql, keys)).await.map(drop)
     }
@@ -112,10 +110,10 @@ impl Transaction {
             .await?;
         }
 
-        let user_fact = format!("comment_id, user_id, {USER_FACT}");
         let votes = keys(&wants, |wants| &wants.votes, |key| vec![key.0.value(), key.1.value()]);
-        self.load_into(topics, ("votes", &user_fact, BY_USER), votes, |loaded, row| {
-            loaded.votes.insert((row.get()?, row.get()?), read_fact(row)?);
+        let query = ("votes", "comment_id, user_id, value, at, void", BY_USER);
+        self.load_into(topics, query, votes, |loaded, row| {
+            loaded.votes.insert((row.get()?, row.get()?), read_ballot(row)?);
             Ok(())
         })
         .await?;
@@ -128,7 +126,8 @@ impl Transaction {
             (BY_COMMENT, keys(&wants, |wants| &wants.all_reports, |id| vec![id.value()])),
         ];
         for (condition, keys) in report_queries {
-            self.load_into(topics, ("reports", &user_fact, condition), keys, |loaded, row| {
+            let query = ("reports", "comment_id, user_id, value, at", condition);
+            self.load_into(topics, query, keys, |loaded, row| {
                 loaded.reports.insert((row.get()?, row.get()?), read_fact(row)?);
                 Ok(())
             })
@@ -150,32 +149,40 @@ impl Transaction {
     }
 
     pub async fn save(&mut self, changes: &[Changes<'_>]) -> Result<()> {
-        let [mut topic_rows, mut comment_rows, mut texts, mut votes, mut reports] =
-            [const { Vec::new() }; 5];
+        let (mut topic_rows, mut comment_rows) = (Vec::new(), Vec::new());
+        let mut texts = Edits::new("texts", COMMENT_KEY, "text");
+        let mut votes = Edits::new("votes", USER_FACT_KEY, "value, at, void");
+        let mut reports = Edits::new("reports", USER_FACT_KEY, "value, at");
         for change in changes {
             let topic = &change.topic.id;
             topic_rows.push(topics::row(&change.topic));
-            for comment in &change.comments {
-                comment_rows.push(comments::row(topic, comment));
-            }
+            comment_rows.extend(change.comments.iter().map(|row| comments::row(topic, row)));
             for (comment, text) in &change.texts {
-                texts.push(vec![topic.value(), comment.value(), Value::Bytes(text.as_bytes())]);
+                let key = vec![topic.value(), comment.value()];
+                texts.push(key, !text.is_empty(), [text.as_bytes().into()]);
             }
-            for ((comment, user), vote) in &change.votes {
-                votes.push(fact_row([topic.value(), comment.value(), user.value()], vote));
+            for ((comment, user), Ballot { vote, void }) in &change.votes {
+                let key = vec![topic.value(), comment.value(), user.value()];
+                votes.push(
+                    key,
+                    vote.at.has_happened(),
+                    [vote.value.value(), vote.at.value(), void.value()],
+                );
             }
             for ((comment, user), report) in &change.reports {
-                reports.push(fact_row([topic.value(), comment.value(), user.value()], report));
+                let key = vec![topic.value(), comment.value(), user.value()];
+                reports.push(
+                    key,
+                    report.at.has_happened(),
+                    [report.value.value(), report.at.value()],
+                );
             }
         }
-        for (sql, rows) in [
-            (topics::upsert(), topic_rows),
-            (comments::upsert(), comment_rows),
-            (upsert("texts", "topic_id, comment_id", "text"), texts),
-            (upsert("votes", USER_FACT_KEY, USER_FACT), votes),
-            (upsert("reports", USER_FACT_KEY, USER_FACT), reports),
-        ] {
-            self.connection.execute(Statement::batch(sql, rows)).await?;
+        self.connection.execute(Statement::batch(topics::upsert(), topic_rows)).await?;
+        self.connection.execute(Statement::batch(comments::upsert(), comment_rows)).await?;
+        for Edits { table, key, columns, saved, deleted } in [texts, votes, reports] {
+            self.connection.execute(Statement::batch(upsert(table, key, columns), saved)).await?;
+            self.connection.execute(Statement::batch(delete(table, key), deleted)).await?;
         }
         Ok(())
     }
@@ -210,10 +217,39 @@ fn keys<'a, K: 'a>(
     keys.map(|(topic, key)| [topic.value()].into_iter().chain(values(key)).collect()).collect()
 }
 
-fn read_fact<T: Cell>(row: &mut Row<'_>) -> Result<Fact<T>> {
+pub(crate) fn read_fact<T: Cell>(row: &mut Row<'_>) -> Result<Fact<T>> {
     Ok(Fact { value: row.get()?, at: row.get()? })
 }
 
-fn fact_row<'a>(key: [Value<'a>; 3], fact: &'a Fact<impl Cell>) -> Vec<Value<'a>> {
-    key.into_iter().chain([fact.value.value(), fact.at.value()]).collect()
+pub(crate) fn read_ballot(row: &mut Row<'_>) -> Result<Ballot> {
+    Ok(Ballot { vote: read_fact(row)?, void: row.get()? })
+}
+
+/// The rows to save in one table, and the keys to delete from it.
+struct Edits<'a> {
+    table: &'static str,
+    key: &'static str,
+    columns: &'static str,
+    saved: Vec<Vec<Value<'a>>>,
+    deleted: Vec<Vec<Value<'a>>>,
+}
+
+impl<'a> Edits<'a> {
+    fn new(table: &'static str, key: &'static str, columns: &'static str) -> Self {
+        Self { table, key, columns, saved: Vec::new(), deleted: Vec::new() }
+    }
+
+    fn push(
+        &mut self,
+        mut key: Vec<Value<'a>>,
+        exists: bool,
+        values: impl IntoIterator<Item = Value<'a>>,
+    ) {
+        if exists {
+            key.extend(values);
+            self.saved.push(key);
+        } else {
+            self.deleted.push(key);
+        }
+    }
 }

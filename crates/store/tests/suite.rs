@@ -11,7 +11,7 @@ use upthread_domain::{
     fold::{Changes, fold},
     *,
 };
-use upthread_store::{QueueDepth, Store, StoredPolicy, WatcherId};
+use upthread_store::{Lane, QueueDepth, Store, StoredPolicy, Task, WatcherId};
 
 macro_rules! on_both {
     ($($test:ident),* $(,)?) => {$(
@@ -78,9 +78,8 @@ fn id(name: impl ToString) -> CommentId {
     CommentId::new(&name.to_string()).unwrap()
 }
 
-fn events(kinds: impl IntoIterator<Item = Kind>) -> Vec<Event> {
-    let event = |(time, kind)| Event { id: None, time: Time(time), topic: topic(), kind };
-    (1_700_000_000_123_456_789..).zip(kinds).map(event).collect()
+fn events(kinds: impl IntoIterator<Item = Kind>) -> Vec<(Time, Kind)> {
+    (1_700_000_000_123_456_789..).map(Time).zip(kinds).collect()
 }
 
 fn post(comment: impl ToString, parent: &str, text: &str) -> Kind {
@@ -89,6 +88,8 @@ fn post(comment: impl ToString, parent: &str, text: &str) -> Kind {
         parent: CommentId::optional(parent).unwrap(),
         author: UserId::optional("007").unwrap(),
         text: text.into(),
+        measured: Text::measure(&topic(), text, text),
+        readings: vec![Reading { source: u64::MAX, basis: 1, value: -0.1 }],
         pending: false,
         backfill: false,
         received: Time(i64::MAX),
@@ -100,11 +101,12 @@ fn like(user: impl ToString) -> Kind {
     Kind::Vote { comment: Some(id("a")), user, vote: Vote::Like }
 }
 
-async fn write<'a>(store: &Store, events: &'a [Event], commit: bool) -> Option<Changes<'a>> {
+async fn write<'a>(store: &Store, events: &'a [(Time, Kind)], commit: bool) -> Option<Changes<'a>> {
+    let events: Vec<_> = events.iter().map(|(at, kind)| (*at, kind)).collect();
     let mut transaction = store.begin().await.unwrap();
     let mut topics = transaction.lock_topics(&[&topic()].into()).await.unwrap();
     let changes = loop {
-        match fold(&topics[&topic()], &Vec::from_iter(events)) {
+        match fold(&topics[&topic()], &Standings::default(), &events) {
             Ok(folded) => break folded.changes,
             Err(wants) => transaction.load(vec![(topic(), *wants)], &mut topics).await.unwrap(),
         }
@@ -210,39 +212,39 @@ async fn an_event_id_is_claimed_once_until_it_expires(place: Place) {
 
 async fn resort_requests_coalesce_but_one_that_comes_during_a_job_is_kept(place: Place) {
     let store = place.open().await;
-    let depth = async || store.resort_queue_depth().await.unwrap();
-    store.request_resort(&topic()).await.unwrap();
-    let before = store.request_resort(&topic()).await.unwrap();
+    let depth = async || store.queue_depth(Lane::Resort).await.unwrap();
+    store.request(Task::Resort(topic())).await.unwrap();
+    let before = store.request(Task::Resort(topic())).await.unwrap();
     assert_eq!(depth().await, QueueDepth { queued: 1, running: 0 });
 
-    let claims = join_all((0..4).map(|_| store.claim_resort(HOUR))).await;
+    let claims = join_all((0..4).map(|_| store.claim(Lane::Resort, HOUR))).await;
     let [job] = Vec::from_iter(claims.into_iter().filter_map(Result::unwrap)).try_into().unwrap();
-    let during = store.request_resort(&topic()).await.unwrap();
+    let during = store.request(Task::Resort(topic())).await.unwrap();
     assert_eq!(depth().await, QueueDepth { queued: 0, running: 1 });
-    assert!(!store.is_resorted(&before).await.unwrap());
+    assert!(!store.is_done(&before).await.unwrap());
 
-    store.finish_resort(&job).await.unwrap();
-    assert!(store.is_resorted(&before).await.unwrap());
-    assert!(!store.is_resorted(&during).await.unwrap());
+    store.finish(&job).await.unwrap();
+    assert!(store.is_done(&before).await.unwrap());
+    assert!(!store.is_done(&during).await.unwrap());
 
-    store.finish_resort(&store.claim_resort(HOUR).await.unwrap().unwrap()).await.unwrap();
+    store.finish(&store.claim(Lane::Resort, HOUR).await.unwrap().unwrap()).await.unwrap();
     assert_eq!(depth().await, QueueDepth { queued: 0, running: 0 });
-    store.request_resort(&topic()).await.unwrap();
-    assert!(store.is_resorted(&during).await.unwrap(), "a later job is not this ticket's");
+    store.request(Task::Resort(topic())).await.unwrap();
+    assert!(store.is_done(&during).await.unwrap(), "a later job is not this ticket's");
 }
 
 async fn a_job_returns_when_its_lease_runs_out(place: Place) {
     let store = place.open().await;
-    let ticket = store.request_resort(&topic()).await.unwrap();
-    let lapsed = store.claim_resort(Duration::ZERO).await.unwrap().unwrap();
-    let job = store.claim_resort(Duration::ZERO).await.unwrap().unwrap();
-    store.renew_resort(&job, HOUR).await.unwrap();
-    assert!(store.claim_resort(HOUR).await.unwrap().is_none());
+    let ticket = store.request(Task::Resort(topic())).await.unwrap();
+    let lapsed = store.claim(Lane::Resort, Duration::ZERO).await.unwrap().unwrap();
+    let job = store.claim(Lane::Resort, Duration::ZERO).await.unwrap().unwrap();
+    store.renew(&job, HOUR).await.unwrap();
+    assert!(store.claim(Lane::Resort, HOUR).await.unwrap().is_none());
 
-    store.finish_resort(&lapsed).await.unwrap();
-    assert!(!store.is_resorted(&ticket).await.unwrap(), "the first worker has no say any more");
-    store.postpone_resort(&job, Duration::ZERO).await.unwrap();
-    assert!(store.claim_resort(HOUR).await.unwrap().is_some());
+    store.finish(&lapsed).await.unwrap();
+    assert!(!store.is_done(&ticket).await.unwrap(), "the first worker has no say any more");
+    store.postpone(&job, Duration::ZERO).await.unwrap();
+    assert!(store.claim(Lane::Resort, HOUR).await.unwrap().is_some());
 }
 
 async fn one_watcher_holds_the_lease_and_a_revision_is_recorded_once(place: Place) {

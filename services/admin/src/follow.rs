@@ -4,7 +4,7 @@ use tokio::{task::spawn_blocking, time::sleep};
 use upthread_policy::LivePolicy;
 use upthread_store::Store;
 
-use crate::{compile, files};
+use crate::prepare;
 
 const POLL: Duration = Duration::from_millis(200);
 pub(crate) const RETRY_DELAY: Duration = Duration::from_secs(1);
@@ -24,7 +24,7 @@ pub(crate) async fn follow(store: Store, live: LivePolicy) {
             }
         };
         seen = latest.revision;
-        match spawn_blocking(|| compile(&files(latest))).await {
+        match spawn_blocking(|| prepare(latest)).await {
             Ok(Ok(policy)) => {
                 live.install(seen, policy);
                 tracing::info!(revision = seen, "policy in force");

@@ -32,6 +32,13 @@ pub fn compile(files: &PolicyFiles) -> Result<Policy, PolicyError> {
     Policy::compile(files, &vocabulary())
 }
 
+/// Also builds the word lists' matchers, which would otherwise hold up the first comment.
+fn prepare(stored: StoredPolicy) -> Result<Policy, PolicyError> {
+    let policy = compile(&files(stored))?;
+    policy.word_lists_in_use().for_each(|list| _ = list.weigh(""));
+    Ok(policy)
+}
+
 /// Puts a policy in force, and keeps it the latest until `stop`. `built_in` only seeds an empty
 /// database.
 pub async fn start_policy(
@@ -54,7 +61,7 @@ pub async fn start_policy(
         store.record_policy(&stored(1, &seed.clone().map_err(StartError::Folder)?)).await?;
     };
     let revision = latest.revision;
-    let policy = compile(&files(latest)).map_err(|error| StartError::Stored(revision, error))?;
+    let policy = prepare(latest).map_err(|error| StartError::Stored(revision, error))?;
     tracing::info!(revision, "policy in force");
 
     let live = LivePolicy::new(revision, policy);

@@ -6,7 +6,7 @@ use tonic::Status;
 use upthread_domain::{Topic, UserId};
 use upthread_policy::{Assignment, Policy, Strategy};
 
-use crate::query::Query;
+use crate::token::Walk;
 
 pub(crate) struct Choice {
     pub strategy: Arc<Strategy>,
@@ -17,26 +17,31 @@ pub(crate) struct Choice {
 
 /// A walk keeps its strategy, whatever the request or the traffic rules say by now. If that
 /// strategy is gone, it goes on under the rules.
-pub(crate) fn assign(policy: &Policy, query: &Query, topic: &Topic) -> Result<Choice, Status> {
+pub(crate) fn assign(
+    policy: &Policy,
+    topic: &Topic,
+    viewer: Option<&UserId>,
+    asked: Option<&str>,
+    walk: Option<&Walk>,
+) -> Result<Choice, Status> {
     let (by_rules, assignment) =
-        policy.assign(&topic.channel.value, UserId::or_empty(&query.viewer));
-    let (strategy, chosen) = match (&query.walk, &query.strategy) {
+        policy.assign(&topic.channel.value, viewer.map_or("", UserId::as_str));
+    let (strategy, chosen) = match (walk, asked) {
         (Some(walk), _) => {
             policy.strategy(&walk.strategy).map_or((by_rules, false), |s| (s, walk.chosen))
         }
-        (None, Some(name)) => (policy.strategy(name).ok_or_else(|| unknown(name, policy))?, true),
+        (None, Some(name)) => (named(policy, name)?, true),
         (None, None) => (by_rules, false),
     };
     let assignment = assignment.filter(|_| !chosen && strategy.name == by_rules.name);
     Ok(Choice { strategy: strategy.clone(), assignment, chosen })
 }
 
-fn unknown(name: &str, policy: &Policy) -> Status {
-    let known: Vec<_> = policy.strategies().map(|strategy| strategy.name.as_str()).collect();
-    // The message travels in a header, so it must not grow with the request.
-    let name = format!("{name:.64}");
-    Status::invalid_argument(format!(
-        "unknown strategy {name:?}; the known ones are {}",
-        known.join(", ")
-    ))
+pub(crate) fn named<'a>(policy: &'a Policy, name: &str) -> Result<&'a Arc<Strategy>, Status> {
+    policy.strategy(name).ok_or_else(|| {
+        let known: Vec<_> = policy.strategies().map(|strategy| strategy.name.as_str()).collect();
+        // The message travels in a header, so it must not grow with the request.
+        let (name, known) = (format!("{name:.64}"), known.join(", "));
+        Status::invalid_argument(format!("unknown strategy {name:?}; the known ones are {known}"))
+    })
 }

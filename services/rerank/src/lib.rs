@@ -1,40 +1,57 @@
-//! The rerank role: serves pages. A request goes through the steps in `page.rs`.
+//! The rerank role: serves pages. A request goes through the steps in `visit.rs`.
 
 mod assign;
+mod attach;
+mod batcher;
+mod explain;
+mod filter;
+mod focus;
+mod gather;
 mod head;
-mod page;
 mod present;
+mod private;
 mod query;
+mod readers;
 mod recent;
 mod select;
 mod texts;
 mod token;
+mod view;
+mod visit;
 
 use std::collections::HashMap;
 
-use head::Heads;
+use head::Head;
 use query::Query;
+use readers::Readers;
+use recent::Recent;
 use texts::Texts;
 use tonic::{Request, Response, Status};
-use upthread_domain::{Topic, TopicId};
+use upthread_domain::{CommentId, Topic, TopicId, UserId};
 use upthread_proto::{
     field::invalid,
     v1::{self, rerank_service_server::RerankService},
 };
 use upthread_scoring::{Error, Indexer};
+use view::{Recency, VIEW_LIFE, Views};
+use visit::{HeadKey, Visit};
 
 const MAX_BATCH_TOPICS: usize = 200;
 
 pub struct Rerank {
     indexer: Indexer,
-    heads: Heads,
+    views: Views,
+    heads: Recent<HeadKey, Head>,
+    readers: Readers,
     texts: Texts,
 }
 
 impl Rerank {
     pub fn new(indexer: Indexer) -> Self {
         Self {
-            heads: Heads::new(indexer.clone()),
+            views: Views::new(&indexer.store),
+            heads: Recent::new(48 << 20, VIEW_LIFE),
+            readers: Readers::new(&indexer.store),
             texts: Texts::new(indexer.store.clone()),
             indexer,
         }
@@ -47,7 +64,24 @@ impl RerankService for Rerank {
         &self,
         request: Request<v1::ListCommentsRequest>,
     ) -> Result<Response<v1::ListCommentsResponse>, Status> {
-        self.page(Query::new(request.into_inner())?).await.map(Response::new)
+        let query = Query::new(request.into_inner())?;
+        let recency =
+            Recency::new(query.fresh, query.walk.as_ref().map_or(0, |walk| walk.topic_version));
+        let visit = Visit::begin(self, &query.topic, query.viewer.as_ref(), recency).await?;
+        visit.page(query).await.map(Response::new)
+    }
+
+    async fn explain_comment(
+        &self,
+        request: Request<v1::ExplainCommentRequest>,
+    ) -> Result<Response<v1::ExplainCommentResponse>, Status> {
+        let request = request.into_inner();
+        let topic = TopicId::new(&request.topic_id).map_err(invalid("topic_id"))?;
+        let comment = CommentId::new(&request.comment_id).map_err(invalid("comment_id"))?;
+        let viewer = UserId::optional(&request.viewer_id).map_err(invalid("viewer_id"))?;
+        let strategy = Some(&*request.strategy).filter(|name| !name.is_empty());
+        let visit = Visit::begin(self, &topic, viewer.as_ref(), Recency::new(true, 0)).await?;
+        visit.explain(&comment, strategy).await.map(Response::new)
     }
 
     async fn batch_get_topics(

@@ -4,17 +4,23 @@ use upthread_proto::{field::invalid, v1};
 
 use crate::token::Walk;
 
-const DEFAULT_PAGE_SIZE: usize = 20;
-const MAX_PAGE_SIZE: usize = 200;
+pub(crate) const DEFAULT_PAGE_SIZE: usize = 20;
+pub(crate) const MAX_PAGE_SIZE: usize = 200;
+const MAX_REPLY_PREVIEW: usize = 10;
 
 /// A valid `ListCommentsRequest`.
 pub(crate) struct Query {
-    pub list: List,
+    pub topic: TopicId,
+    pub parent: Option<CommentId>,
     pub viewer: Option<UserId>,
     pub strategy: Option<String>,
     pub page_size: usize,
     /// `None` for the first page.
     pub walk: Option<Walk>,
+    pub reply_preview: usize,
+    pub reply_strategy: Option<String>,
+    /// Only on the first page.
+    pub focus: Option<CommentId>,
     pub include_text: bool,
     pub fresh: bool,
 }
@@ -24,19 +30,31 @@ impl Query {
         let list = List {
             topic: TopicId::new(&request.topic_id).map_err(invalid("topic_id"))?,
             parent: CommentId::optional(&request.parent_id).map_err(invalid("parent_id"))?,
+            flat: None,
         };
         let page_size = match usize::try_from(request.page_size) {
             Ok(0) => DEFAULT_PAGE_SIZE,
             Ok(size) => size.min(MAX_PAGE_SIZE),
             Err(_) => return Err(invalid("page_size")("may not be negative")),
         };
+        let reply_preview =
+            usize::try_from(request.reply_preview).ok().filter(|n| *n <= MAX_REPLY_PREVIEW);
+        let reply_preview = reply_preview.ok_or_else(|| {
+            invalid("reply_preview")(format!("must be from 0 to {MAX_REPLY_PREVIEW}"))
+        })?;
+        let focus =
+            CommentId::optional(&request.focus_comment_id).map_err(invalid("focus_comment_id"))?;
         let token = Some(request.page_token).filter(|token| !token.is_empty());
         let walk = token.map(|token| Walk::from_token(&token, &list)).transpose();
         Ok(Self {
             viewer: UserId::optional(&request.viewer_id).map_err(invalid("viewer_id"))?,
             strategy: Some(request.strategy).filter(|name| !name.is_empty()),
+            reply_strategy: Some(request.reply_strategy).filter(|name| !name.is_empty()),
+            focus: focus.filter(|_| matches!(walk, Ok(None))),
             walk: walk.map_err(invalid("page_token"))?,
-            list,
+            topic: list.topic,
+            parent: list.parent,
+            reply_preview,
             page_size,
             include_text: request.include_text,
             fresh: request.fresh,

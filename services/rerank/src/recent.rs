@@ -6,8 +6,11 @@ use moka::{future::Cache, policy::EvictionPolicy};
 use tokio::sync::Mutex;
 use upthread_scoring::Result;
 
-/// No caller accepts a value over a second old.
-const LIFE: Duration = Duration::from_secs(2);
+/// Longer than a load takes, as a rule.
+const TURN_LIFE: Duration = Duration::from_secs(2);
+
+/// A signal's name, value and share of a tree's node.
+pub(crate) const SIGNAL_BYTES: usize = 128;
 
 pub(crate) trait Weigh {
     /// Roughly, its key included.
@@ -25,14 +28,14 @@ where
     K: Clone + Eq + Hash + Send + Sync + 'static,
     V: Weigh + Send + Sync + 'static,
 {
-    pub fn new(budget_bytes: u64) -> Self {
+    pub fn new(budget_bytes: u64, life: Duration) -> Self {
         let values = Cache::builder()
             .max_capacity(budget_bytes)
             .weigher(|_, value: &Arc<V>| value.bytes().try_into().unwrap_or(u32::MAX))
             .eviction_policy(EvictionPolicy::lru())
-            .time_to_live(LIFE);
+            .time_to_live(life);
         let turns = Cache::builder().max_capacity(10_000).eviction_policy(EvictionPolicy::lru());
-        Self { values: values.build(), turns: turns.time_to_idle(LIFE).build() }
+        Self { values: values.build(), turns: turns.time_to_idle(TURN_LIFE).build() }
     }
 
     pub async fn get(

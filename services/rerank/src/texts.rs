@@ -1,5 +1,6 @@
-use std::{collections::HashMap, sync::Arc, time::Duration};
+use std::{sync::Arc, time::Duration};
 
+use foldhash::HashMap;
 use moka::future::Cache;
 use upthread_domain::{Comment, CommentId, TextHash, TopicId};
 use upthread_scoring::Result;
@@ -23,15 +24,18 @@ impl Texts {
         Self { store, cache: cache.time_to_idle(IDLE_LIFE).build() }
     }
 
-    /// A placeholder has none.
     pub async fn of(
         &self,
         topic: &TopicId,
         comments: &[&Comment],
     ) -> Result<HashMap<CommentId, Arc<str>>> {
-        let (mut texts, mut missing) = (HashMap::new(), Vec::new());
-        for comment in comments.iter().filter(|comment| comment.is_visible()) {
-            match self.cache.get(&(topic.clone(), comment.id.clone(), comment.text.value)).await {
+        let (mut texts, mut missing) = (HashMap::default(), Vec::new());
+        for comment in comments.iter().filter(|comment| comment.text.value.length > 0) {
+            match self
+                .cache
+                .get(&(topic.clone(), comment.id.clone(), comment.text.value.hash))
+                .await
+            {
                 Some(text) => _ = texts.insert(comment.id.clone(), text),
                 None => missing.push(comment.id.clone()),
             }

@@ -4,6 +4,7 @@ use base64::{Engine, prelude::BASE64_URL_SAFE_NO_PAD};
 use prost::Message;
 use roaring::RoaringBitmap;
 use upthread_domain::{CommentId, List, Ordinal, Version};
+use upthread_policy::Strategy;
 use xxhash_rust::xxh3::Xxh3;
 
 const MAX_TOKEN_BYTES: usize = 256 << 10;
@@ -23,6 +24,8 @@ pub(crate) struct Walk {
     pub strategy_version: String,
     /// The reader chose the strategy, and so is in no experiment.
     pub chosen: bool,
+    /// The replies to a top-level comment are all its descendants.
+    pub flat: bool,
     /// No later page may come from an earlier state of the topic, whichever process serves it.
     pub topic_version: Version,
     pub cursor: Cursor,
@@ -61,9 +64,22 @@ struct Encoded {
     sweeping: bool,
     #[prost(bytes, tag = "7")]
     seen: Vec<u8>,
+    #[prost(bool, tag = "8")]
+    flat: bool,
 }
 
 impl Walk {
+    /// Notes what the next page is served from.
+    pub fn turn_to(&mut self, strategy: &Strategy, topic_version: Version) {
+        // A place under one formula says nothing about another's order.
+        if self.strategy_version != strategy.version && matches!(self.cursor, Cursor::Place(_)) {
+            self.cursor = Cursor::Place(0);
+        }
+        self.strategy.clone_from(&strategy.name);
+        self.strategy_version.clone_from(&strategy.version);
+        self.topic_version = topic_version;
+    }
+
     pub fn into_token(mut self, list: &List) -> String {
         self.seen.optimize();
         let mut seen = Vec::with_capacity(self.seen.serialized_size());
@@ -74,6 +90,7 @@ impl Walk {
             strategy: self.strategy,
             strategy_version: self.strategy_version,
             chosen: self.chosen,
+            flat: self.flat,
             topic_version: self.topic_version,
             cursor,
             sweeping: matches!(self.cursor, Cursor::Sweep(_)),
@@ -101,6 +118,7 @@ impl Walk {
             strategy: encoded.strategy,
             strategy_version: encoded.strategy_version,
             chosen: encoded.chosen,
+            flat: encoded.flat,
             topic_version: encoded.topic_version,
             cursor: cursor(encoded.cursor),
             seen: RoaringBitmap::deserialize_from(&encoded.seen[..]).ok()?,
@@ -126,7 +144,11 @@ mod tests {
     use super::*;
 
     fn list(topic: &str, parent: &str) -> List {
-        List { topic: TopicId::new(topic).unwrap(), parent: CommentId::optional(parent).unwrap() }
+        List {
+            topic: TopicId::new(topic).unwrap(),
+            parent: CommentId::optional(parent).unwrap(),
+            flat: None,
+        }
     }
 
     fn walk(seen: impl IntoIterator<Item = u32>) -> Walk {

@@ -1,15 +1,21 @@
 //! Merges concurrent calls into shared transactions, and passes each commit on to be rescored.
 
-use std::{sync::Arc, time::Duration};
+use std::{
+    sync::Arc,
+    time::{Duration, SystemTime},
+};
 
-use tokio::sync::{OwnedSemaphorePermit, Semaphore, oneshot};
+use tokio::sync::{Notify, OwnedSemaphorePermit, Semaphore, oneshot};
 use tokio_util::{sync::CancellationToken, task::TaskTracker};
-use upthread_domain::Event;
+use upthread_domain::{
+    Event, TopicId,
+    event::{About, Kind},
+};
 use upthread_proto::{MAX_PUBLISH_EVENTS, MAX_REQUEST_BYTES};
 use upthread_scoring::{Commit, Error, Indexer, Result};
-use upthread_store::Store;
+use upthread_store::{Lane, Store};
 
-use crate::transaction::{self, Outcome};
+use crate::transaction::{self, Outcome, Written};
 
 const WAITING_CALLS: usize = 4096;
 const WAITING_BYTES: usize = 8 * MAX_REQUEST_BYTES;
@@ -20,9 +26,18 @@ const EVENT_BYTES: usize = 256;
 /// Past this many transactions, rescoring skips some and later catches up from SQL.
 const WAITING_COMMITS: usize = 16;
 
+#[derive(Clone)]
 pub(crate) struct Ingest {
     calls: flume::Sender<Call>,
     room: Arc<Semaphore>,
+    pub requested: Requested,
+}
+
+/// Notified when a transaction has queued a job.
+#[derive(Clone, Default)]
+pub(crate) struct Requested {
+    pub fan_out: Arc<Notify>,
+    pub models: Arc<Notify>,
 }
 
 struct Call {
@@ -40,12 +55,26 @@ impl Ingest {
     ) -> Self {
         let (calls, waiting) = flume::bounded(WAITING_CALLS);
         let (commits, committed) = flume::bounded(WAITING_COMMITS);
-        let writer = Writer { store: indexer.store.clone(), event_id_memory, commits };
+        let requested = Requested::default();
+        let writer = Writer {
+            indexer: indexer.clone(),
+            event_id_memory,
+            commits,
+            requested: requested.clone(),
+        };
         tasks.spawn(writer.run(waiting, stop.clone()));
         tasks.spawn(rescore(indexer.clone(), committed));
         tasks
             .spawn(stop.clone().run_until_cancelled_owned(forget_event_ids(indexer.store.clone())));
-        Self { calls, room: Arc::new(Semaphore::new(WAITING_BYTES)) }
+        Self { calls, room: Arc::new(Semaphore::new(WAITING_BYTES)), requested }
+    }
+
+    /// Writes events that Upthread itself makes.
+    pub async fn apply(&self, events: impl IntoIterator<Item = (TopicId, Kind)>) -> Result<()> {
+        let time = SystemTime::now().into();
+        let event = |(topic, kind)| Event { id: None, time, about: About::Topic(topic, kind) };
+        let events = events.into_iter().map(event).collect();
+        self.write(events, 0).await.map(drop)
     }
 
     /// Returns once the events are on disk, with an outcome for each.
@@ -63,7 +92,8 @@ impl Ingest {
 }
 
 struct Writer {
-    store: Store,
+    indexer: Indexer,
+    requested: Requested,
     event_id_memory: Duration,
     commits: flume::Sender<Vec<Commit>>,
 }
@@ -94,14 +124,20 @@ impl Writer {
     async fn write(&self, mut calls: Vec<Call>) {
         let counts: Vec<_> = calls.iter().map(|call| call.events.len()).collect();
         let events: Vec<_> = calls.iter_mut().flat_map(|call| call.events.drain(..)).collect();
-        let (store, memory) = (self.store.clone(), self.event_id_memory);
+        let (store, revision) = (self.indexer.store.clone(), self.indexer.policy.current());
+        let memory = self.event_id_memory;
         // A task of its own, so that a panic costs these calls and not the writer.
-        let written =
-            tokio::spawn(async move { transaction::write(&store, &events, memory).await });
+        let written = tokio::spawn(async move {
+            transaction::write(&store, &revision.policy, &events, memory).await
+        });
 
         let mut outcomes = match written.await.unwrap_or_else(|panic| Err(panic.into())) {
-            Ok((outcomes, commits)) => {
+            Ok(Written { outcomes, commits, lanes }) => {
                 _ = self.commits.try_send(commits);
+                let Requested { fan_out, models } = &self.requested;
+                lanes.into_iter().for_each(|lane| {
+                    if lane == Lane::Models { models } else { fan_out }.notify_one()
+                });
                 Ok(outcomes.into_iter())
             }
             Err(error) => {

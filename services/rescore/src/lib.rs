@@ -1,6 +1,7 @@
 //! The rescore role: takes events in, and rescores the comments that they touch.
 
 mod ingest;
+mod jobs;
 mod receipt;
 mod transaction;
 mod validate;
@@ -12,17 +13,24 @@ use std::{
 };
 
 use ingest::Ingest;
+use jobs::Jobs;
 use prost::Message;
 use receipt::Receipts;
 use tokio_util::{sync::CancellationToken, task::TaskTracker};
 use tonic::{Request, Response, Status};
-use upthread_domain::{CommentId, Event, TopicId, event::Kind};
+use upthread_domain::{Comment, CommentId, TopicId, event::Kind};
 use upthread_proto::{
     MAX_PUBLISH_EVENTS,
     field::invalid,
     v1::{self, rescore_service_server::RescoreService},
 };
 use upthread_scoring::{Batch, Error, Indexer};
+
+/// Each may become a row to load and save.
+const MAX_EXPOSED_COMMENTS: usize = 250_000;
+
+/// Texts are normalised and weighed as they come in, which for more would keep other tasks waiting.
+const VALIDATED_IN_PLACE_BYTES: usize = 16 << 10;
 
 pub struct Rescore {
     indexer: Indexer,
@@ -39,6 +47,7 @@ impl Rescore {
         stop: &CancellationToken,
     ) -> Self {
         let ingest = Ingest::start(&indexer, event_id_memory, tasks, stop);
+        Jobs { indexer: indexer.clone(), ingest: ingest.clone() }.start(tasks, stop);
         Self { indexer, ingest, receipts: Receipts::default() }
     }
 
@@ -48,24 +57,20 @@ impl Rescore {
         topic: TopicId,
         id: CommentId,
     ) -> Result<Option<BTreeMap<String, f64>>, Error> {
-        let Indexer { store, policy, .. } = &self.indexer;
-        let known = store.comment(&topic, &id).await?;
-        let Some(comment) = known.filter(|c| c.posted.has_happened() || c.is_listed()) else {
+        let Indexer { store, policy, scorer, .. } = &self.indexer;
+        if !store.comment(&topic, &id).await?.as_ref().is_some_and(Comment::exists) {
             return Ok(None);
-        };
+        }
         // It goes through a write, like anything else that may change an index.
-        let now = SystemTime::now().into();
-        let kind = Kind::Rescore { comment: id };
-        self.ingest
-            .write(vec![Event { id: None, time: now, topic: topic.clone(), kind }], 0)
-            .await?;
+        self.ingest.apply([(topic.clone(), Kind::Rescore { comment: id.clone() })]).await?;
 
-        let topic = Arc::new(store.topic(&topic).await?);
-        let batch = Arc::new(Batch { topic, comments: vec![comment], as_of: now });
+        let comments = store.comments(&topic, &[id]).await?;
+        let (topic, now) = (Arc::new(store.topic(&topic).await?), SystemTime::now().into());
         let mut scores = BTreeMap::new();
         for strategy in policy.current().policy.strategies() {
-            for score in batch.score(strategy).await? {
-                scores.insert(strategy.name.clone(), score.shown(strategy, now));
+            let batch = Batch { topic: topic.clone(), comments: comments.clone(), as_of: now };
+            for candidate in scorer.candidates(batch, strategy).await? {
+                scores.insert(strategy.name.clone(), candidate.score.shown(strategy, now));
             }
         }
         Ok(Some(scores))
@@ -80,23 +85,28 @@ impl RescoreService for Rescore {
     ) -> Result<Response<v1::PublishResponse>, Status> {
         let request = request.into_inner();
         let (count, bytes) = (request.events.len(), request.encoded_len());
-        if count > MAX_PUBLISH_EVENTS {
-            return Err(invalid("events")(format!(
-                "has {count}; the limit is {MAX_PUBLISH_EVENTS}"
-            )));
-        }
+        check_counts(&request.events)?;
 
         let (mut events, mut indexes, mut rejected) = (Vec::new(), Vec::new(), Vec::new());
         let received = request.events.into_iter().zip(self.receipts.issue(count));
-        for (index, (event, received)) in (0..).zip(received) {
-            match validate::event(event, received) {
-                Ok(event) => {
-                    events.push(event);
-                    indexes.push(index);
+        let revision = self.indexer.policy.current();
+        let validate = || {
+            for (index, (event, received)) in (0..).zip(received) {
+                match validate::event(event, received, &revision.policy) {
+                    Ok(event) => {
+                        events.push(event);
+                        indexes.push(index);
+                    }
+                    Err(rejection) => rejected.push((index, rejection)),
                 }
-                Err(rejection) => rejected.push((index, rejection)),
             }
+        };
+        if bytes > VALIDATED_IN_PLACE_BYTES {
+            tokio::task::block_in_place(validate)
+        } else {
+            validate()
         }
+
         let outcomes = self.ingest.write(events, bytes).await?;
         rejected.extend(indexes.into_iter().zip(outcomes).filter_map(|(i, o)| Some((i, o.err()?))));
         rejected.sort_by_key(|(index, _)| *index);
@@ -122,4 +132,21 @@ impl RescoreService for Rescore {
         })?;
         Ok(Response::new(v1::RescoreCommentResponse { scores }))
     }
+}
+
+fn check_counts(events: &[v1::Event]) -> Result<(), Status> {
+    let exposed = events.iter().map(|event| match &event.kind {
+        Some(v1::event::Kind::Exposure(exposure)) => exposure.comment_ids.len(),
+        _ => 0,
+    });
+    let cause = match (events.len(), exposed.sum::<usize>()) {
+        (count, _) if count > MAX_PUBLISH_EVENTS => {
+            format!("has {count}; the limit is {MAX_PUBLISH_EVENTS}")
+        }
+        (_, count) if count > MAX_EXPOSED_COMMENTS => {
+            format!("has exposures of {count} comments; the limit is {MAX_EXPOSED_COMMENTS}")
+        }
+        _ => return Ok(()),
+    };
+    Err(invalid("events")(cause))
 }

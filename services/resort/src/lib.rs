@@ -1,7 +1,5 @@
 //! The resort role: rebuilds whole topics on a pool of workers.
 
-mod pool;
-
 use std::{sync::Arc, time::Duration};
 
 use tokio::sync::Notify;
@@ -13,7 +11,8 @@ use upthread_proto::{
     v1::{self, resort_service_server::ResortService},
 };
 use upthread_scoring::{Error, Indexer};
-use upthread_store::Ticket;
+use upthread_store::{Lane, Task, Ticket};
+use upthread_workers::Pool;
 
 const LONGEST_WAIT: Duration = Duration::from_secs(120);
 const WAIT_POLL: Duration = Duration::from_millis(20);
@@ -32,13 +31,22 @@ impl Resort {
         stop: &CancellationToken,
     ) -> Self {
         let requested = Arc::new(Notify::new());
-        pool::start(&indexer, workers, requested.clone(), tasks, stop);
+        let (store, own) = (indexer.store.clone(), indexer.clone());
+        let resort = move |task| {
+            let indexer = own.clone();
+            async move {
+                let Task::Resort(topic) = task else { return Ok(()) };
+                indexer.resort(&topic).await
+            }
+        };
+        Pool { store, lane: Lane::Resort, workers, requested: requested.clone() }
+            .start(resort, tasks, stop);
         Self { indexer, requested }
     }
 
     /// Asks SQL, because the job may go to a worker of another process.
     async fn wait_for(&self, ticket: &Ticket, topic: &TopicId) -> Result<u32, Error> {
-        while !self.indexer.store.is_resorted(ticket).await? {
+        while !self.indexer.store.is_done(ticket).await? {
             tokio::time::sleep(WAIT_POLL).await;
         }
         self.indexer.indexed_comments(topic).await
@@ -53,7 +61,8 @@ impl ResortService for Resort {
     ) -> Result<Response<v1::ResortTopicResponse>, Status> {
         let request = request.into_inner();
         let topic = TopicId::new(&request.topic_id).map_err(invalid("topic_id"))?;
-        let ticket = self.indexer.store.request_resort(&topic).await.map_err(Error::from)?;
+        let ticket =
+            self.indexer.store.request(Task::Resort(topic.clone())).await.map_err(Error::from)?;
         self.requested.notify_one();
         if !request.wait {
             return Ok(Response::new(Default::default()));
@@ -71,7 +80,7 @@ impl ResortService for Resort {
         &self,
         _: Request<v1::GetResortStatusRequest>,
     ) -> Result<Response<v1::GetResortStatusResponse>, Status> {
-        let depth = self.indexer.store.resort_queue_depth().await.map_err(Error::from)?;
+        let depth = self.indexer.store.queue_depth(Lane::Resort).await.map_err(Error::from)?;
         let (queued, running) = (depth.queued as i32, depth.running as i32);
         Ok(Response::new(v1::GetResortStatusResponse { queued, running }))
     }

@@ -3,6 +3,7 @@
 use std::time::{Duration, SystemTime};
 
 use upthread_proto::v1::{self, Event, Status, event::Kind};
+pub use upthread_proto::v1::{relation_event::Kind as Tie, user_event::Standing};
 
 pub const TOPIC: &str = "t";
 pub const HOUR: i64 = 3600;
@@ -66,6 +67,39 @@ pub fn topic_signal(name: &str, value: f64) -> Event {
 
 pub fn channel(name: &str) -> Event {
     event(Kind::Topic(v1::TopicEvent { channel: Some(name.into()), ..Default::default() }))
+}
+
+pub fn topic_author(user: &str) -> Event {
+    event(Kind::Topic(v1::TopicEvent { author_id: Some(user.into()), ..Default::default() }))
+}
+
+pub fn user(id: &str, describe: impl FnOnce(&mut v1::UserEvent)) -> Event {
+    let mut user = v1::UserEvent { user_id: id.into(), ..Default::default() };
+    describe(&mut user);
+    event(Kind::User(user)).in_topic("")
+}
+
+pub fn standing(id: &str, standing: Standing) -> Event {
+    user(id, |user| user.set_standing(standing))
+}
+
+pub fn user_signal(id: &str, name: &str, value: f64) -> Event {
+    user(id, |user| user.signals = [(name.into(), value)].into())
+}
+
+pub fn relation(user: &str, tie: Tie, other: &str, ended: bool) -> Event {
+    let (user_id, other_id) = (user.into(), other.into());
+    event(Kind::Relation(v1::RelationEvent { user_id, other_id, kind: tie.into(), ended }))
+        .in_topic("")
+}
+
+pub fn tie(user: &str, tie: Tie, other: &str) -> Event {
+    relation(user, tie, other, false)
+}
+
+pub fn exposure(id: &str, comments: &[&str]) -> Event {
+    let comment_ids = comments.iter().map(|id| id.to_string()).collect();
+    event(Kind::Exposure(v1::ExposureEvent { comment_ids, ..Default::default() })).with_id(id)
 }
 
 /// The comments `c0`, `c1` and so on, oldest first, each with the likes that `likes` gives it.

@@ -8,7 +8,8 @@ use std::time::{Duration, Instant};
 
 pub use events::*;
 pub use process::{Printed, Process, upthread};
-pub use site::{Site, request};
+pub use proxy::Proxy;
+pub use site::{Site, request, request_for};
 pub use storage::SetUp;
 pub use upthread_proto::v1::{self, ListCommentsRequest as Request};
 

@@ -22,6 +22,11 @@ pub fn request(strategy: &str) -> Request {
     Request { topic_id: TOPIC.into(), strategy: strategy.into(), fresh: true, ..Request::default() }
 }
 
+/// The same, for a reader, and with texts.
+pub fn request_for(viewer: &str, strategy: &str) -> Request {
+    Request { viewer_id: viewer.into(), include_text: true, ..request(strategy) }
+}
+
 impl Site {
     pub async fn start(set_up: SetUp) -> Self {
         let folder = tempfile::tempdir().unwrap();
@@ -98,6 +103,35 @@ impl Site {
 
     pub async fn replies(&self, parent: &str) -> Vec<v1::RankedComment> {
         self.walk(Request { parent_id: parent.into(), include_text: true, ..request("top") }).await
+    }
+
+    pub async fn explain(
+        &self,
+        comment: &str,
+        viewer: &str,
+        strategy: &str,
+    ) -> v1::ExplainCommentResponse {
+        let request = v1::ExplainCommentRequest {
+            topic_id: TOPIC.into(),
+            comment_id: comment.into(),
+            viewer_id: viewer.into(),
+            strategy: strategy.into(),
+        };
+        self.server.rerank().explain_comment(request).await.unwrap().into_inner()
+    }
+
+    /// Each comment's id and score, in order.
+    pub async fn scores(&self, request: Request) -> Vec<(String, f64)> {
+        self.walk(request).await.into_iter().map(|entry| (entry.comment_id, entry.score)).collect()
+    }
+
+    /// Waits until the list is these ids with these scores.
+    pub async fn comes_to(&self, request: Request, expected: &[(&str, f64)]) {
+        eventually(&format!("{expected:?}"), async || {
+            let scores = self.scores(request.clone()).await;
+            scores.iter().map(|(id, score)| (id.as_str(), *score)).eq(expected.iter().copied())
+        })
+        .await;
     }
 
     pub async fn policy_status(&self) -> v1::GetPolicyStatusResponse {

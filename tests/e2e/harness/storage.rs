@@ -47,6 +47,24 @@ impl Stores {
         administer(format!("CREATE DATABASE {name}{to} TEMPLATE {name}{from}")).await;
     }
 
+    /// Every row of every table, as text, with bytes as they would be read.
+    pub async fn dump(&self) -> String {
+        let url = format!("{}/e2e_{}", url("UPTHREAD_TEST_POSTGRES_URL"), self.number);
+        let mut connection = PgConnection::connect(&url).await.unwrap();
+        sqlx::raw_sql("SET bytea_output = escape").execute(&mut connection).await.unwrap();
+        let tables =
+            sqlx::query_scalar("SELECT tablename::text FROM pg_tables WHERE schemaname = 'public'");
+        let (tables, mut rows): (Vec<String>, Vec<String>) =
+            (tables.fetch_all(&mut connection).await.unwrap(), Vec::new());
+        for table in tables {
+            let all = sqlx::query_scalar::<_, String>(AssertSqlSafe(format!(
+                "SELECT t::text FROM {table} t"
+            )));
+            rows.extend(all.fetch_all(&mut connection).await.unwrap());
+        }
+        rows.join("\n")
+    }
+
     pub async fn command<T: redis::FromRedisValue>(&self, words: &[&str]) -> T {
         redis::cmd(words[0]).arg(&words[1..]).query_async(&mut self.redis.clone()).await.unwrap()
     }

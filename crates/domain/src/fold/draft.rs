@@ -6,7 +6,10 @@ use std::{
 };
 
 use super::{Changes, Loaded, ReportKey, VoteKey, Wants};
-use crate::{Comment, CommentId, Fact, Ordinal, Thread, Topic, UserId, Vote, event::Rejection};
+use crate::{
+    Ballot, Comment, CommentId, Fact, Ordinal, Standings, TextHash, Thread, Topic, UserId, Wording,
+    event::Rejection,
+};
 
 /// Why an event was not applied.
 pub(super) enum Stop {
@@ -14,16 +17,24 @@ pub(super) enum Stop {
     Rejected(Rejection),
 }
 
+impl From<Rejection> for Stop {
+    fn from(rejection: Rejection) -> Self {
+        Self::Rejected(rejection)
+    }
+}
+
 pub(super) type Step<T = ()> = Result<T, Stop>;
 
 pub(super) struct Draft<'l, 'e> {
     pub loaded: &'l Loaded,
+    pub standings: &'l Standings,
     wants: Wants,
+    pub wordings: BTreeSet<Wording>,
     pub topic: Topic,
     pub texts: HashMap<CommentId, &'e str>,
     pub threads: HashMap<Thread, ThreadInHand>,
     comments: HashMap<CommentId, Comment>,
-    votes: HashMap<VoteKey, Fact<Vote>>,
+    votes: HashMap<VoteKey, Ballot>,
     reports: HashMap<CommentId, BTreeMap<UserId, Fact<bool>>>,
 }
 
@@ -35,7 +46,7 @@ pub(super) struct ThreadInHand {
 }
 
 impl<'l, 'e> Draft<'l, 'e> {
-    pub fn new(loaded: &'l Loaded) -> Self {
+    pub fn new(loaded: &'l Loaded, standings: &'l Standings) -> Self {
         let mut threads = HashMap::<_, ThreadInHand>::new();
         for comment in loaded.comments.values() {
             let thread = threads.entry(comment.thread).or_default();
@@ -50,7 +61,9 @@ impl<'l, 'e> Draft<'l, 'e> {
         }
         Self {
             loaded,
+            standings,
             wants: Wants::default(),
+            wordings: BTreeSet::new(),
             topic: loaded.topic.clone(),
             texts: HashMap::new(),
             threads,
@@ -71,6 +84,12 @@ impl<'l, 'e> Draft<'l, 'e> {
                 Ok(vacant.insert(comment))
             }
         }
+    }
+
+    /// Has the comment saved and scored again, even if its row ends up the same.
+    pub fn touch(&mut self, id: &CommentId) -> Step {
+        self.comment(id)?.version = self.loaded.next_version;
+        Ok(())
     }
 
     pub fn holds(&self, id: &CommentId) -> bool {
@@ -100,7 +119,7 @@ impl<'l, 'e> Draft<'l, 'e> {
         take_ordinal(&mut self.topic)
     }
 
-    pub fn vote(&mut self, key: VoteKey) -> Step<&mut Fact<Vote>> {
+    pub fn vote(&mut self, key: VoteKey) -> Step<&mut Ballot> {
         require(&key, &self.loaded.sought.votes, &mut self.wants.votes)?;
         Ok(self.votes.entry(key).or_default())
     }
@@ -117,16 +136,26 @@ impl<'l, 'e> Draft<'l, 'e> {
 
     /// What differs from the loaded rows, stamped with the topic's next version.
     pub fn finish(self) -> Result<Option<Changes<'e>>, Box<Wants>> {
-        let Self { loaded, wants, mut topic, mut texts, comments, votes, reports, .. } = self;
+        let Self {
+            loaded,
+            wants,
+            mut topic,
+            mut texts,
+            mut wordings,
+            comments,
+            votes,
+            reports,
+            ..
+        } = self;
         if wants.len() > 0 {
             return Err(Box::new(wants));
         }
         let reports = reports.into_iter().flat_map(|(comment, by_user)| {
             by_user.into_iter().map(move |(user, report)| ((comment.clone(), user), report))
         });
-        let reports = changed(reports, &loaded.reports);
-        let votes = changed(votes, &loaded.votes);
-        let comments = changed(comments, &loaded.comments);
+        let reports = changed(reports, &loaded.reports, Some(&Fact::default()));
+        let votes = changed(votes, &loaded.votes, Some(&Ballot::default()));
+        let comments = changed(comments, &loaded.comments, None);
         if topic == loaded.topic && comments.is_empty() && votes.is_empty() && reports.is_empty() {
             return Ok(None);
         }
@@ -143,8 +172,15 @@ impl<'l, 'e> Draft<'l, 'e> {
             if old.is_some_and(|old| has_moved(old, comment)) {
                 topic.reshaped_version = topic.version;
             }
-            if old.is_none_or(|old| old.text.value != comment.text.value) {
+            if old.map_or(TextHash::default(), |old| old.text.value.hash) != comment.text.value.hash
+            {
                 new_texts.extend(texts.remove_entry(&comment.id));
+            }
+            let occurrence = |comment: &Comment| Some((comment.wording()?, comment.created));
+            let (before, after) = (old.and_then(occurrence), occurrence(comment));
+            if before != after {
+                comment.duplicate = false;
+                wordings.extend(before.into_iter().chain(after).map(|(wording, _)| wording));
             }
         }
         Ok(Some(Changes {
@@ -154,6 +190,7 @@ impl<'l, 'e> Draft<'l, 'e> {
             texts: new_texts,
             votes,
             reports,
+            wordings,
         }))
     }
 }
@@ -177,12 +214,14 @@ fn require<K: Ord + Clone>(key: &K, sought: &BTreeSet<K>, wants: &mut BTreeSet<K
     Err(Stop::Lacking)
 }
 
-/// In key order, which is the order that a table takes them fastest.
-fn changed<K: Hash + Ord, V: PartialEq>(
+/// In key order, which is the order that a table takes them fastest. `absent` is the same as no row.
+pub(super) fn changed<K: Hash + Ord, V: PartialEq>(
     rows: impl IntoIterator<Item = (K, V)>,
     before: &HashMap<K, V>,
+    absent: Option<&V>,
 ) -> Vec<(K, V)> {
-    let mut rows: Vec<_> = rows.into_iter().filter(|(k, v)| before.get(k) != Some(v)).collect();
+    let mut rows: Vec<_> =
+        rows.into_iter().filter(|(k, v)| before.get(k).or(absent) != Some(v)).collect();
     rows.sort_unstable_by(|a, b| a.0.cmp(&b.0));
     rows
 }

@@ -6,15 +6,23 @@
 
 mod draft;
 mod facts;
+mod posts;
 mod rows;
 #[cfg(test)]
 mod tests;
 mod tree;
+mod users;
+mod votes;
 
 use draft::{Draft, Stop};
 pub use rows::{Changes, Loaded, ReportKey, VoteKey, Wants};
 
-use crate::{Event, event::Rejection};
+pub use users::{UserChanges, fold_users};
+
+use crate::{
+    Standings, Time,
+    event::{Kind, Rejection},
+};
 
 pub struct Folded<'a> {
     /// `None` if the events were all old news.
@@ -23,14 +31,18 @@ pub struct Folded<'a> {
     pub rejections: Vec<(usize, Rejection)>,
 }
 
-/// Applies the events, all of one topic, in their order of arrival.
-pub fn fold<'a>(loaded: &Loaded, events: &[&'a Event]) -> Result<Folded<'a>, Box<Wants>> {
-    let mut draft = Draft::new(loaded);
+/// Applies the events, all of one topic, in their order of arrival. `standings` covers their actors.
+pub fn fold<'a>(
+    loaded: &Loaded,
+    standings: &Standings,
+    events: &[(Time, &'a Kind)],
+) -> Result<Folded<'a>, Box<Wants>> {
+    let mut draft = Draft::new(loaded, standings);
     let mut rejections = Vec::new();
-    for (position, event) in events.iter().enumerate() {
+    for (position, &(at, kind)) in events.iter().enumerate() {
         // An event that lacks a row leaves the draft half done. That is harmless: the draft then
         // serves only to find what the other events lack.
-        if let Err(Stop::Rejected(rejection)) = draft.apply(event) {
+        if let Err(Stop::Rejected(rejection)) = draft.apply(kind, at) {
             rejections.push((position, rejection));
         }
     }

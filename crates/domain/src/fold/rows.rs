@@ -2,7 +2,10 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use crate::{Comment, CommentId, Fact, Thread, Time, Topic, UserId, Version, Vote};
+use crate::{
+    Ballot, Comment, CommentId, Fact, Thread, Time, Topic, UserId, Version, Wording,
+    topic::version_after,
+};
 
 /// A user's vote on a comment or, with `None`, on the topic.
 pub type VoteKey = (Option<CommentId>, UserId);
@@ -56,7 +59,7 @@ pub struct Loaded {
     /// What has been looked for. A row that was looked for and is not here does not exist.
     pub sought: Wants,
     pub comments: HashMap<CommentId, Comment>,
-    pub votes: HashMap<VoteKey, Fact<Vote>>,
+    pub votes: HashMap<VoteKey, Ballot>,
     /// True while the report stands.
     pub reports: HashMap<ReportKey, Fact<bool>>,
 }
@@ -64,8 +67,7 @@ pub struct Loaded {
 impl Loaded {
     pub fn new(topic: Topic, now: Time) -> Self {
         Self {
-            // In microseconds, which a script in Redis can still count exactly.
-            next_version: (topic.version + 1).max(now.0.unsigned_abs() / 1000),
+            next_version: version_after(topic.version, now),
             topic,
             sought: Wants::default(),
             comments: HashMap::new(),
@@ -76,6 +78,8 @@ impl Loaded {
 }
 
 /// The rows to save. They take the topic one version on.
+///
+/// An empty text is to be deleted, and so is a vote or report that has no time.
 #[derive(Clone, Debug)]
 pub struct Changes<'a> {
     /// The topic's version before them.
@@ -83,6 +87,8 @@ pub struct Changes<'a> {
     pub topic: Topic,
     pub comments: Vec<Comment>,
     pub texts: Vec<(CommentId, &'a str)>,
-    pub votes: Vec<(VoteKey, Fact<Vote>)>,
+    pub votes: Vec<(VoteKey, Ballot)>,
     pub reports: Vec<(ReportKey, Fact<bool>)>,
+    /// Those whose earliest comment may be another now.
+    pub wordings: BTreeSet<Wording>,
 }

@@ -6,6 +6,8 @@ use crate::{
     *,
 };
 
+type Event = (Time, Kind);
+
 /// A store that hands out only the rows that are asked for, and counts them.
 struct Tables {
     all: Loaded,
@@ -21,10 +23,10 @@ impl Tables {
 
     /// The positions of the rejected events.
     fn publish(&mut self, events: &[Event]) -> Vec<usize> {
-        let events: Vec<_> = events.iter().collect();
+        let events: Vec<_> = events.iter().map(|(at, kind)| (*at, kind)).collect();
         let mut loaded = Loaded::new(self.all.topic.clone(), Time(0));
         let folded = loop {
-            match fold(&loaded, &events) {
+            match fold(&loaded, &Standings::default(), &events) {
                 Ok(folded) => break folded,
                 Err(wants) => self.load(*wants, &mut loaded),
             }
@@ -108,16 +110,19 @@ fn id(number: usize) -> CommentId {
 }
 
 fn event(time: usize, kind: Kind) -> Event {
-    Event { id: None, time: Time(time as i64), topic: TopicId::new("t").unwrap(), kind }
+    (Time(time as i64), kind)
 }
 
 fn post(comment: usize, parent: Option<usize>) -> Kind {
+    let text = format!("under {parent:?}");
     Kind::Comment(Post {
         backfill: false,
         comment: id(comment),
         parent: parent.map(id),
         author: None,
-        text: format!("under {parent:?}"),
+        measured: Text::measure(&TopicId::new("t").unwrap(), &text, &text),
+        text,
+        readings: Vec::new(),
         pending: false,
         received: Time(i64::MAX),
     })

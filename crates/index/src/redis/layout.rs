@@ -50,17 +50,23 @@ impl Keys {
     }
 }
 
-/// Only the last part may hold a colon.
+/// Only the last part may hold a colon. A flat list's thread follows the version, after a slash.
 pub(super) fn field(key: &IndexKey) -> String {
-    format!("{}:{}:{}", key.strategy, key.strategy_version, CommentId::or_empty(&key.list.parent))
+    let IndexKey { list, strategy, strategy_version } = key;
+    let flat = list.flat.map(|thread| format!("/{thread}")).unwrap_or_default();
+    format!("{strategy}:{strategy_version}{flat}:{}", CommentId::or_empty(&list.parent))
 }
 
 pub(super) fn parse_field(topic: &TopicId, field: &str) -> Result<IndexKey> {
     parsed(field, || {
         let (strategy, rest) = field.split_once(':')?;
         let (version, parent) = rest.split_once(':')?;
+        let (version, flat) = match version.split_once('/') {
+            Some((version, thread)) => (version, Some(thread.parse().ok()?)),
+            None => (version, None),
+        };
         Some(IndexKey {
-            list: List { topic: topic.clone(), parent: CommentId::optional(parent).ok()? },
+            list: List { topic: topic.clone(), parent: CommentId::optional(parent).ok()?, flat },
             strategy: strategy.to_owned(),
             strategy_version: version.to_owned(),
         })

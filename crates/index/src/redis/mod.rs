@@ -157,7 +157,7 @@ impl Indexes for RedisIndexes {
             (cursor, part) = scan.query_async(&mut self.connection.clone()).await?;
             for (member, score) in part {
                 let member = layout::parse_member(&member)?;
-                entries.push(Entry { key: SortKey::from_stored(score), member });
+                entries.push(Entry { key: SortKey::from_stored(score), member, author: None });
             }
             if cursor == 0 {
                 return Ok(entries);

@@ -1,29 +1,99 @@
 //! The numbers that formulas read. Each file provides those of one source.
+//!
+//! To add a source, write a file like these and list it in [`PROVIDERS`].
 
+mod author;
 mod counts;
+mod model;
+mod reader;
 mod signals;
+mod text;
 mod time;
 mod topic;
+mod words;
 
+use std::{
+    collections::{BTreeSet, HashMap},
+    sync::Arc,
+};
+
+use futures_util::future::{BoxFuture, try_join_all};
+pub(crate) use model::{lacks_output, models, or_default};
 use upthread_domain::Comment;
 use upthread_formula::{Factor, Formula};
+use upthread_policy::Sources;
+pub(crate) use words::Weighed;
 
-use crate::Batch;
+use crate::{Batch, Result, Round, Scorer};
 
-const PROVIDERS: &[&[Source]] = &[counts::FACTORS, signals::FACTORS, time::FACTORS, topic::FACTORS];
+const PROVIDERS: &[&[Source]] = &[
+    counts::FACTORS,
+    time::FACTORS,
+    text::FACTORS,
+    words::FACTORS,
+    signals::FACTORS,
+    topic::FACTORS,
+    author::FACTORS,
+    model::FACTORS,
+    reader::FACTORS,
+];
 
 /// A factor, or a family of them such as `signal.`, and where its value comes from.
 struct Source {
     factor: Factor,
     /// A change to the topic's own row can change it for every comment.
     of_topic: bool,
-    /// The last argument is the name within the family.
-    value: fn(&Batch, &Comment, &str) -> f64,
+    supply: Supply,
 }
 
+/// A `&str` is the name within the family.
+enum Supply {
+    Row(fn(&Batch, &Comment, &str) -> f64),
+    /// Once for a whole batch, and only if a formula reads it.
+    Fetched(fn(Fetch<'_>) -> Columns<'_>),
+    /// For each reader, so only `rerank` may read it.
+    Online(fn(&Round<'_>, &str) -> Vec<f64>),
+}
+
+struct Fetch<'a> {
+    scorer: &'a Scorer,
+    sources: &'a Arc<Sources>,
+    batch: &'a Batch,
+    /// The names within the family.
+    members: Vec<&'a str>,
+}
+
+/// One for each member.
+type Columns<'a> = BoxFuture<'a, Result<Vec<Vec<f64>>>>;
+
 impl Source {
-    const fn new(name: &'static str, value: fn(&Batch, &Comment, &str) -> f64) -> Self {
-        Self { factor: Factor { name, at_rest: 0.0, ages: false }, of_topic: false, value }
+    const fn new(name: &'static str, supply: Supply) -> Self {
+        let online = matches!(supply, Supply::Online(_));
+        Self { factor: Factor { name, at_rest: 0.0, ages: false, online }, of_topic: false, supply }
+    }
+
+    const fn row(name: &'static str, value: fn(&Batch, &Comment, &str) -> f64) -> Self {
+        Self::new(name, Supply::Row(value))
+    }
+
+    const fn at_rest(mut self, value: f64) -> Self {
+        self.factor.at_rest = value;
+        self
+    }
+
+    const fn ageing(mut self) -> Self {
+        self.factor.ages = true;
+        self
+    }
+
+    const fn of_topic(self) -> Self {
+        Self { of_topic: true, ..self }
+    }
+
+    /// The name within the family, if the name is this source's.
+    fn member<'a>(&self, name: &'a str) -> Option<&'a str> {
+        let own = self.factor.name;
+        name.strip_prefix(own).filter(|member| member.is_empty() || own.ends_with('.'))
     }
 }
 
@@ -32,13 +102,49 @@ pub fn vocabulary() -> Vec<Factor> {
     sources().map(|source| source.factor).collect()
 }
 
-pub(crate) fn column(name: &str, batch: &Batch) -> Vec<f64> {
-    let Some((source, member)) = find(name) else { return vec![f64::NAN; batch.comments.len()] };
-    batch.comments.iter().map(|comment| (source.value)(batch, comment, member)).collect()
+/// The columns of those names that have to be fetched, from all their providers at once.
+pub(crate) async fn fetch(
+    scorer: &Scorer,
+    batch: &Batch,
+    lists_and_models: &Arc<Sources>,
+    names: BTreeSet<&str>,
+) -> Result<HashMap<String, Vec<f64>>> {
+    let (mut order, mut fetches) = (Vec::new(), Vec::new());
+    for source in sources() {
+        let Supply::Fetched(fetch) = source.supply else { continue };
+        let members: Vec<_> = names.iter().filter_map(|name| source.member(name)).collect();
+        if !members.is_empty() {
+            order.extend(members.iter().map(|member| [source.factor.name, member].concat()));
+            fetches.push(fetch(Fetch { scorer, sources: lists_and_models, batch, members }));
+        }
+    }
+    Ok(order.into_iter().zip(try_join_all(fetches).await?.into_iter().flatten()).collect())
+}
+
+pub(crate) fn row_column(name: &str, batch: &Batch) -> Vec<f64> {
+    let Some((Source { supply: Supply::Row(value), .. }, member)) = find(name) else {
+        return vec![f64::NAN; batch.comments.len()];
+    };
+    batch.comments.iter().map(|comment| value(batch, comment, member)).collect()
+}
+
+pub(crate) fn online_column(name: &str, round: &Round<'_>) -> Option<Vec<f64>> {
+    let (Source { supply: Supply::Online(column), .. }, member) = find(name)? else { return None };
+    Some(column(round, member))
+}
+
+/// Whether the factor depends on the reader.
+pub(crate) fn is_online(name: &str, sources: &Sources) -> bool {
+    find(name).is_some_and(|(source, _)| source.factor.online)
+        || sources.model(name).is_some_and(|model| model.online)
 }
 
 pub(crate) fn reads_topic(formula: &Formula) -> bool {
     formula.factors().iter().filter_map(|name| find(name)).any(|(source, _)| source.of_topic)
+}
+
+pub(crate) fn reads_authors(formula: &Formula) -> bool {
+    formula.factors().iter().any(|name| name.starts_with(author::FAMILY))
 }
 
 fn sources() -> impl Iterator<Item = &'static Source> {
@@ -46,6 +152,5 @@ fn sources() -> impl Iterator<Item = &'static Source> {
 }
 
 fn find(name: &str) -> Option<(&'static Source, &str)> {
-    let (family, member) = name.split_at(name.find('.').map_or(name.len(), |dot| dot + 1));
-    sources().find(|source| source.factor.name == family).map(|source| (source, member))
+    sources().find_map(|source| Some((source, source.member(name)?)))
 }

@@ -1,4 +1,4 @@
 use super::Source;
 
 pub(super) const FACTORS: &[Source] =
-    &[Source::new("signal.", |_, comment, name| comment.signals.get(name))];
+    &[Source::row("signal.", |_, comment, name| comment.signals.get(name))];

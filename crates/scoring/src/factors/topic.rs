@@ -1,15 +1,29 @@
-use super::Source;
+use std::collections::HashSet;
+
+use upthread_domain::{Comment, Vote};
+
+use super::{Fetch, Source, Supply};
+use crate::Result;
 
 pub(super) const FACTORS: &[Source] = &[
-    Source {
-        of_topic: true,
-        ..Source::new("topic.", |batch, _, name| batch.topic.signals.get(name))
-    },
-    Source {
-        of_topic: true,
-        ..Source::new("by_topic_author", |batch, comment, _| {
-            let author = comment.shown_author();
-            (author.is_some() && author == batch.topic.author.value.as_ref()).into()
-        })
-    },
+    Source::row("topic.", |batch, _, name| batch.topic.signals.get(name)).of_topic(),
+    Source::row("by_topic_author", |batch, comment, _| {
+        let author = comment.shown_author();
+        (author.is_some() && author == batch.topic.author.value.as_ref()).into()
+    })
+    .of_topic(),
+    Source::new("liked_by_topic_author", Supply::Fetched(|fetch| Box::pin(liked(fetch))))
+        .of_topic(),
 ];
+
+async fn liked(Fetch { scorer, batch, .. }: Fetch<'_>) -> Result<Vec<Vec<f64>>> {
+    let key = |comment: &Comment| {
+        let author = batch.topic.author.value.as_ref().filter(|_| comment.votes.held.likes > 0)?;
+        Some((batch.topic.id.clone(), comment.id.clone(), author.clone()))
+    };
+    let keys: Vec<_> = batch.comments.iter().filter_map(key).collect();
+    let ballots = scorer.store.ballots(&keys).await?;
+    let likes = ballots.iter().filter(|(_, ballot)| ballot.counted() == Vote::Like);
+    let liked: HashSet<_> = likes.map(|((_, comment, _), _)| comment).collect();
+    Ok(vec![batch.comments.iter().map(|comment| liked.contains(&comment.id).into()).collect()])
+}

@@ -8,9 +8,10 @@ use std::{
 use upthread_domain::{Entry, TopicId};
 use upthread_index::{IndexKey, Stamp};
 use upthread_policy::Strategy;
+use upthread_store::Lane;
 
 use super::{Indexer, catch_up::is_obsolete};
-use crate::Result;
+use crate::{Result, factors};
 
 #[derive(Default)]
 pub struct Audit {
@@ -70,6 +71,13 @@ impl Indexer {
         let held = self.indexes.entries(key).await?;
         let ranked = self.rank(list, std::slice::from_ref(strategy), &topic, stamp.as_of).await?;
 
+        // An author's new signals reach the indexes through a job, which marks their rows changed.
+        if factors::reads_authors(&strategy.score) {
+            let fanning_out = self.store.queue_depth(Lane::FanOut).await?;
+            if fanning_out.queued + fanning_out.running > 0 {
+                return Ok(Verdict::Moot);
+            }
+        }
         // Read last, so that it covers whatever changed under either reading above.
         let changed = self.store.changed(list, stamp.version, u32::MAX).await?;
         let changed: HashSet<_> = changed.iter().map(|comment| comment.ordinal).collect();
@@ -79,9 +87,11 @@ impl Indexer {
             return Ok(Verdict::Moot);
         }
 
-        let settled = |entry: &Entry| !changed.contains(&entry.member.ordinal);
-        let held: BTreeSet<_> = held.into_iter().filter(settled).collect();
-        let expected: BTreeSet<_> = ranked.into_iter().flatten().filter(settled).collect();
+        let settled = |entry: Entry| {
+            (!changed.contains(&entry.member.ordinal)).then_some(Entry { author: None, ..entry })
+        };
+        let held: BTreeSet<_> = held.into_iter().filter_map(settled).collect();
+        let expected: BTreeSet<_> = ranked.into_iter().flatten().filter_map(settled).collect();
         let wrong: BTreeSet<_> =
             held.symmetric_difference(&expected).map(|e| &e.member.id).collect();
         Ok(wrong.first().map_or(Verdict::Equal, |first| {

@@ -8,9 +8,10 @@ use std::{collections::BTreeMap, sync::Arc, time::SystemTime};
 use upthread_domain::{Entry, List, Time, Topic, TopicId};
 use upthread_index::Stamp;
 use upthread_policy::Strategy;
+use upthread_store::Task;
 
 use super::{Indexer, key};
-use crate::{Batch, Result};
+use crate::{Batch, Result, factors};
 
 /// Only so many rows are in memory at once, and no query is long.
 const ROWS_PER_READ: u32 = 10_000;
@@ -78,15 +79,25 @@ impl Indexer {
         as_of: Time,
     ) -> Result<Vec<Vec<Entry>>> {
         let mut ranked = vec![Vec::new(); strategies.len()];
-        let mut next = Some(0);
+        let models: Vec<_> = strategies
+            .iter()
+            .flat_map(|s| factors::models(&s.sources, s.score.factors()))
+            .collect();
+        let (mut next, mut lacks_model) = (Some(0), false);
         while let Some(from) = next {
             let comments = self.store.listed(list, from, ROWS_PER_READ).await?;
             let last = comments.get(ROWS_PER_READ as usize - 1);
             next = last.and_then(|last| last.ordinal.checked_add(1));
-            let batch = Arc::new(Batch { topic: topic.clone(), comments, as_of });
-            for (strategy, entries) in strategies.iter().zip(&mut ranked) {
-                entries.extend(batch.entries(strategy).await?);
+            lacks_model |= comments.iter().any(|comment| factors::lacks_output(comment, &models));
+            let batch = Batch { topic: topic.clone(), comments, as_of };
+            for (all, more) in ranked.iter_mut().zip(self.scorer.entries(batch, strategies).await?)
+            {
+                all.extend(more);
             }
+        }
+        // Comments from before a model was added meet it here, if anyone still reads them.
+        if lacks_model {
+            self.store.request(Task::Predict(list.topic.clone())).await?;
         }
         let sort = tokio::task::spawn_blocking(move || {
             ranked.iter_mut().for_each(|entries| entries.sort_unstable());

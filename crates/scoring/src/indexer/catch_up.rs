@@ -42,13 +42,19 @@ impl Indexer {
             return Ok(CatchUp::NeedsResort);
         }
 
-        let (comments, gone): (Vec<_>, Vec<_>) = changed.into_iter().partition(Comment::is_listed);
+        let (comments, gone): (Vec<_>, Vec<_>) =
+            changed.into_iter().partition(|row| list.holds(row));
         // At the index's own time, so that a comment gains nothing by being rescored later.
-        let batch = Arc::new(Batch { topic: topic.clone(), comments, as_of: stamp.as_of });
+        let batch = Batch { topic: topic.clone(), comments, as_of: stamp.as_of };
         let update = Update {
             from: stamp,
             to: topic.version,
-            put: batch.entries(strategy).await?,
+            put: self
+                .scorer
+                .entries(batch, std::slice::from_ref(strategy))
+                .await?
+                .pop()
+                .unwrap_or_default(),
             remove: gone.iter().map(Comment::member).collect(),
         };
         self.indexes.update(&key(list, strategy), update).await?;

@@ -1,6 +1,7 @@
 mod audit;
 mod build;
 mod catch_up;
+mod local;
 mod rescore;
 mod serve;
 mod shared_builds;
@@ -11,15 +12,16 @@ use std::sync::{
 };
 
 pub use audit::Audit;
+pub use local::LocalIndex;
 pub use rescore::Commit;
 pub use serve::Ranking;
 use shared_builds::SharedBuilds;
 use upthread_domain::List;
-use upthread_index::{IndexKey, Indexes};
+use upthread_index::{IndexKey, Indexes, MemoryIndexes};
 use upthread_policy::{LivePolicy, Strategy};
 use upthread_store::Store;
 
-use crate::{Error, Result};
+use crate::{Error, Result, Scorer};
 
 /// A reader would notice the wait for a list longer than this to be built.
 const LARGE_LIST: u32 = 5000;
@@ -29,28 +31,34 @@ const LARGE_LIST: u32 = 5000;
 pub struct Indexer {
     pub store: Store,
     pub policy: LivePolicy,
+    pub scorer: Scorer,
     indexes: Arc<dyn Indexes>,
+    memory: Arc<MemoryIndexes>,
     builds: Arc<SharedBuilds>,
     failing: Arc<AtomicBool>,
-    /// Serves reads while `indexes` is out of reach.
+    /// Keeps `memory`, where that is not `indexes`. It serves reads while they are out of reach.
     standby: Option<Arc<Indexer>>,
 }
 
 impl Indexer {
-    pub fn new(store: Store, policy: LivePolicy, indexes: Arc<dyn Indexes>) -> Self {
+    pub fn new(store: Store, policy: LivePolicy, memory: MemoryIndexes) -> Self {
+        let memory = Arc::new(memory);
         Self {
+            scorer: Scorer::new(store.clone()),
             store,
             policy,
-            indexes,
+            indexes: memory.clone(),
+            memory,
             builds: Arc::default(),
             failing: Arc::default(),
             standby: None,
         }
     }
 
-    pub fn with_standby(self, indexes: Arc<dyn Indexes>) -> Self {
-        let standby = Self::new(self.store.clone(), self.policy.clone(), indexes);
-        Self { standby: Some(Arc::new(standby)), ..self }
+    /// Keeps the indexes where other processes see them too.
+    pub fn sharing(self, indexes: Arc<dyn Indexes>) -> Self {
+        let standby = Some(Arc::new(self.clone()));
+        Self { indexes, builds: Arc::default(), standby, ..self }
     }
 
     /// Whether the result is a failure of the indexes. Logs only when that changes, since every

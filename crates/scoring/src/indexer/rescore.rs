@@ -5,6 +5,7 @@ use std::{collections::HashMap, sync::Arc};
 use futures_util::{StreamExt, TryStreamExt, stream};
 use upthread_domain::{Comment, Topic, TopicId, Version, fold::Changes};
 use upthread_index::{IndexKey, Stamp};
+use upthread_store::Task;
 
 use super::{Indexer, catch_up::CatchUp};
 use crate::Result;
@@ -92,7 +93,7 @@ impl Indexer {
         let in_hand = (stamp.version >= commit.since).then_some(&commit.comments[..]);
         let outcome = self.catch_up(&key.list, strategy, stamp, &commit.topic, in_hand).await?;
         if outcome == CatchUp::NeedsResort {
-            self.store.request_resort(&key.list.topic).await?;
+            self.store.request(Task::Resort(key.list.topic)).await?;
         }
         Ok(())
     }

@@ -5,6 +5,7 @@ use std::{ops::Range, sync::Arc, time::SystemTime};
 use upthread_domain::{List, Member, Time, Topic};
 use upthread_index::Slice;
 use upthread_policy::Strategy;
+use upthread_store::Task;
 
 use super::{Indexer, LARGE_LIST, catch_up::CatchUp, key};
 use crate::{Error, Result};
@@ -58,6 +59,18 @@ impl Indexer {
             }
             _ => result,
         }
+    }
+
+    /// Brings this indexer's own index up to `topic`, whatever is failing elsewhere.
+    pub(super) async fn read_own(
+        &self,
+        list: &List,
+        strategy: &Arc<Strategy>,
+        topic: &Arc<Topic>,
+        size: u32,
+    ) -> Result<Ranking> {
+        self.read_or_build(&Read { list, topic, large: size > LARGE_LIST, places: 0..0 }, strategy)
+            .await
     }
 
     async fn read_or_build(&self, read: &Read<'_>, strategy: &Arc<Strategy>) -> Result<Ranking> {
@@ -121,7 +134,7 @@ impl Indexer {
             Some(_) if !read.large => return Ok(true),
             // No resort worker has been seeing to it, so don't count on one.
             Some(refresh) if age / 2 > refresh => self.build_in_background(read, strategy),
-            Some(_) => _ = self.store.request_resort(&read.list.topic).await?,
+            Some(_) => _ = self.store.request(Task::Resort(read.list.topic.clone())).await?,
         }
         Ok(false)
     }

@@ -40,10 +40,16 @@ CREATE TABLE comments (
     posted_at      BIGINT NOT NULL,
     parent_id      TEXT COLLATE "C" NOT NULL,
     author_id      TEXT COLLATE "C" NOT NULL,
+    standing       BIGINT NOT NULL,
     held           BIGINT NOT NULL,
     created_at     BIGINT NOT NULL,
     text_hash      BIGINT NOT NULL,
+    wording        BIGINT NOT NULL,
+    length         BIGINT NOT NULL,
+    links          BIGINT NOT NULL,
     text_at        BIGINT NOT NULL,
+    readings       BYTEA  NOT NULL,
+    duplicate      BIGINT NOT NULL,
     status         BIGINT NOT NULL,
     status_at      BIGINT NOT NULL,
     pin            BIGINT NOT NULL,
@@ -53,6 +59,7 @@ CREATE TABLE comments (
     tally_likes    BIGINT NOT NULL,
     tally_dislikes BIGINT NOT NULL,
     tally_at       BIGINT NOT NULL,
+    impressions    BIGINT NOT NULL,
     reports        BIGINT NOT NULL,
     dismissed_at   BIGINT NOT NULL,
     signals        TEXT   NOT NULL,
@@ -63,6 +70,8 @@ CREATE TABLE comments (
     descendants    BIGINT NOT NULL,
     listed         BIGINT NOT NULL,
     pinned         BIGINT NOT NULL,
+    visible        BIGINT NOT NULL,
+    private        BIGINT NOT NULL,
     PRIMARY KEY (topic_id, comment_id)
 );
 
@@ -73,6 +82,12 @@ CREATE INDEX comments_listed ON comments (topic_id, parent_id, ordinal) WHERE li
 CREATE INDEX comments_pinned ON comments (topic_id, parent_id) WHERE pinned = 1;
 CREATE INDEX comments_threaded ON comments (topic_id, thread, parent_id)
     WHERE parent_id <> '' OR descendants > 0;
+CREATE INDEX comments_flat ON comments (topic_id, thread, ordinal)
+    WHERE visible = 1 AND parent_id <> '';
+CREATE INDEX comments_authored ON comments (author_id, topic_id, ordinal) WHERE author_id <> '';
+CREATE INDEX comments_private ON comments (author_id, topic_id, ordinal) WHERE private = 1;
+CREATE INDEX comments_worded ON comments (wording, duplicate, created_at, comment_id, topic_id)
+    WHERE visible = 1 AND wording <> 0;
 
 CREATE TABLE texts (
     topic_id   TEXT COLLATE "C" NOT NULL,
@@ -81,13 +96,15 @@ CREATE TABLE texts (
     PRIMARY KEY (topic_id, comment_id)
 );
 
+-- By user first, since a page, a ban and an erasure all ask what one user has cast.
 CREATE TABLE votes (
+    user_id    TEXT COLLATE "C" NOT NULL,
     topic_id   TEXT COLLATE "C" NOT NULL,
     comment_id TEXT COLLATE "C" NOT NULL,
-    user_id    TEXT COLLATE "C" NOT NULL,
     value      BIGINT NOT NULL,
     at         BIGINT NOT NULL,
-    PRIMARY KEY (topic_id, comment_id, user_id)
+    void       BIGINT NOT NULL,
+    PRIMARY KEY (user_id, topic_id, comment_id)
 );
 
 CREATE TABLE reports (
@@ -98,6 +115,36 @@ CREATE TABLE reports (
     at         BIGINT NOT NULL,
     PRIMARY KEY (topic_id, comment_id, user_id)
 );
+CREATE INDEX reports_by_user ON reports (user_id, topic_id, comment_id);
+
+-- As with topics, a writer inserts the bare id to have a row to lock.
+CREATE TABLE users (
+    user_id     TEXT COLLATE "C" PRIMARY KEY,
+    version     BIGINT NOT NULL DEFAULT 0,
+    joined_at   BIGINT NOT NULL DEFAULT -1,
+    name        BYTEA  NOT NULL DEFAULT '',
+    name_at     BIGINT NOT NULL DEFAULT -1,
+    standing    BIGINT NOT NULL DEFAULT 1,
+    standing_at BIGINT NOT NULL DEFAULT -1,
+    signals     TEXT   NOT NULL DEFAULT ''
+);
+
+CREATE TABLE relations (
+    user_id  TEXT COLLATE "C" NOT NULL,
+    tie      BIGINT NOT NULL,
+    other_id TEXT COLLATE "C" NOT NULL,
+    value    BIGINT NOT NULL,
+    at       BIGINT NOT NULL,
+    PRIMARY KEY (user_id, tie, other_id)
+);
+CREATE INDEX relations_to ON relations (other_id);
+
+-- The version of each topic up to which these models have seen its comments.
+CREATE TABLE predictions (
+    topic_id TEXT COLLATE "C" PRIMARY KEY,
+    models   BIGINT NOT NULL,
+    version  BIGINT NOT NULL
+);
 
 CREATE TABLE event_ids (
     event_id   TEXT COLLATE "C" PRIMARY KEY,
@@ -106,16 +153,18 @@ CREATE TABLE event_ids (
 );
 CREATE INDEX event_ids_expiry ON event_ids (expires_at);
 
-CREATE TABLE resort_jobs (
-    topic_id     TEXT COLLATE "C" PRIMARY KEY,
+CREATE TABLE jobs (
+    lane         BIGINT NOT NULL,
+    task         TEXT COLLATE "C" NOT NULL,
     job          BIGINT NOT NULL,
     requests     BIGINT NOT NULL DEFAULT 1,
     served       BIGINT NOT NULL DEFAULT 0,
     lease        BIGINT NOT NULL DEFAULT 0,
     -- When it was queued or, while leased, when the lease ends.
-    available_at BIGINT NOT NULL
+    available_at BIGINT NOT NULL,
+    PRIMARY KEY (lane, task)
 );
-CREATE INDEX resort_jobs_available ON resort_jobs (available_at);
+CREATE INDEX jobs_available ON jobs (lane, available_at);
 
 CREATE TABLE policy_revisions (
     revision    BIGINT PRIMARY KEY,

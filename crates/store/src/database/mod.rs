@@ -23,6 +23,14 @@ const DEADLINE: Duration = Duration::from_secs(30);
 /// Stands in a statement for its batch: a table with the columns `column1`, `column2` and so on.
 const BATCH: &str = "{batch}";
 
+#[derive(Clone, Copy)]
+pub(crate) enum Lock {
+    /// Every transaction shares it, so taking it waits for all that are under way.
+    Writers = 1,
+    /// Two new comments that each missed the other would both pass as the original.
+    Wordings = 2,
+}
+
 #[async_trait]
 pub(crate) trait Database: Send + Sync {
     async fn reader(&self) -> Result<Box<dyn Connection>>;
@@ -32,6 +40,13 @@ pub(crate) trait Database: Send + Sync {
 
     /// Rolls back unless committed.
     async fn transaction(&self) -> Result<Box<dyn Connection>>;
+
+    /// A statement that waits for the lock, and holds it to the end of its transaction. `None`
+    /// where transactions never overlap anyway.
+    fn lock(&self, lock: Lock) -> Option<String>;
+
+    /// Drops what copies of deleted rows it can.
+    async fn scrub(&self) -> Result<()>;
 
     /// A query for the rows of `table` that meet `condition` for some row of the batch. It must
     /// probe an index for each, whatever the planner believes about the table's size.
@@ -54,7 +69,7 @@ impl dyn Connection {
         mut read: impl FnMut(&mut Row<'_>) -> Result<T> + Send,
     ) -> Result<Vec<T>> {
         let mut rows = Vec::new();
-        if !matches!(&statement.input, Input::Batch(batch) if batch.is_empty()) {
+        if !statement.has_no_rows() {
             let sink: &mut Sink<'_> = &mut |row| read(row).map(|value| rows.push(value));
             in_time(self.run(&statement, sink)).await?;
         }
@@ -98,13 +113,17 @@ impl<'a> Statement<'a> {
     ) -> Self {
         Self { sql: sql.into(), input: Input::Batch(rows.into_iter().collect()) }
     }
+
+    pub fn has_no_rows(&self) -> bool {
+        matches!(&self.input, Input::Batch(rows) if rows.is_empty())
+    }
 }
 
 /// The three column types in use. No column is ever NULL.
 pub(crate) enum Value<'a> {
     Int(i64),
     Text(Cow<'a, str>),
-    Bytes(&'a [u8]),
+    Bytes(Cow<'a, [u8]>),
 }
 
 impl From<i64> for Value<'_> {
@@ -116,6 +135,12 @@ impl From<i64> for Value<'_> {
 impl<'a> From<&'a str> for Value<'a> {
     fn from(text: &'a str) -> Self {
         Self::Text(text.into())
+    }
+}
+
+impl<'a> From<&'a [u8]> for Value<'a> {
+    fn from(bytes: &'a [u8]) -> Self {
+        Self::Bytes(bytes.into())
     }
 }
 

@@ -7,13 +7,16 @@ use sqlx::{
 };
 
 use super::{
-    BATCH, Connection, DEADLINE, Database, Input, Session, Sink, Statement, Value, drain, in_time,
-    migrator,
+    BATCH, Connection, DEADLINE, Database, Input, Lock, Session, Sink, Statement, Value, drain,
+    in_time, migrator,
 };
 use crate::{Result, StoreError};
 
 const MIGRATIONS: &[(&str, &str)] =
     &[("comments", include_str!("../../migrations/postgres/0001_comments.sql"))];
+
+/// "uptr", which keeps our advisory locks apart from those of other programs.
+const LOCKS: i32 = 0x7570_7472;
 
 const CONNECTIONS: u32 = 10;
 const CONNECTION_WAIT: Duration = Duration::from_secs(5);
@@ -73,8 +76,20 @@ impl Database for Postgres {
 
     async fn transaction(&self) -> Result<Box<dyn Connection>> {
         // Rows are read after their topic is locked, and must be read as they are by then.
-        let begin = self.0.begin_with("BEGIN ISOLATION LEVEL READ COMMITTED");
+        let begin = self.0.begin_with(AssertSqlSafe(format!(
+            "BEGIN ISOLATION LEVEL READ COMMITTED; SELECT pg_advisory_xact_lock_shared({LOCKS}, {})",
+            Lock::Writers as u8
+        )));
         Ok(Box::new(Session::Transaction(in_time(begin).await?)))
+    }
+
+    fn lock(&self, lock: Lock) -> Option<String> {
+        Some(format!("SELECT pg_advisory_xact_lock({LOCKS}, {})", lock as u8))
+    }
+
+    /// That is left to autovacuum.
+    async fn scrub(&self) -> Result<()> {
+        Ok(())
     }
 
     fn lookup(&self, columns: &str, table: &str, condition: &str) -> String {
@@ -113,7 +128,7 @@ fn bind_values(values: &[Value<'_>], arguments: &mut PgArguments) -> Bound<()> {
     values.iter().try_for_each(|value| match value {
         Value::Int(number) => arguments.add(number),
         Value::Text(text) => arguments.add(text.as_ref()),
-        Value::Bytes(bytes) => arguments.add(bytes),
+        Value::Bytes(bytes) => arguments.add(bytes.as_ref()),
     })
 }
 
@@ -126,7 +141,7 @@ fn bind_arrays(rows: &[Vec<Value<'_>>], arguments: &mut PgArguments) -> Bound<St
             match value {
                 Value::Int(number) => numbers.push(*number),
                 Value::Text(text) => texts.push(text.as_ref()),
-                Value::Bytes(bytes) => blobs.push(*bytes),
+                Value::Bytes(bytes) => blobs.push(bytes.as_ref()),
             }
         }
         match first {

@@ -11,10 +11,10 @@ use sqlx::{
 };
 
 use super::{
-    BATCH, Connection, DEADLINE, Database, Input, Session, Sink, Statement, Value, drain, in_time,
-    migrator,
+    BATCH, Connection, DEADLINE, Database, Input, Lock, Session, Sink, Statement, Value, drain,
+    in_time, migrator,
 };
-use crate::Result;
+use crate::{Result, StoreError};
 
 const MIGRATIONS: &[(&str, &str)] =
     &[("comments", include_str!("../../migrations/sqlite/0001_comments.sql"))];
@@ -38,6 +38,7 @@ impl Sqlite {
             .create_if_missing(true)
             .journal_mode(SqliteJournalMode::Wal)
             .synchronous(SqliteSynchronous::Full)
+            .pragma("secure_delete", "on")
             .busy_timeout(DEADLINE)
             .statement_cache_capacity(256)
             .disable_statement_logging();
@@ -70,6 +71,17 @@ impl Database for Sqlite {
     async fn transaction(&self) -> Result<Box<dyn Connection>> {
         let begin = self.writer.begin_with("BEGIN IMMEDIATE");
         Ok(Box::new(Session::Transaction(in_time(begin).await?)))
+    }
+
+    fn lock(&self, _: Lock) -> Option<String> {
+        None
+    }
+
+    /// `secure_delete` has zeroed them in the database, but the log holds earlier copies of pages.
+    async fn scrub(&self) -> Result<()> {
+        let empty_log = Statement::new("PRAGMA wal_checkpoint(TRUNCATE)", []);
+        let was_busy = self.writer().await?.one(empty_log, |row| row.get()).await?;
+        if was_busy { Err(StoreError::Timeout(DEADLINE)) } else { Ok(()) }
     }
 
     fn lookup(&self, columns: &str, table: &str, condition: &str) -> String {
@@ -111,6 +123,6 @@ fn query<'a>(
     values.into_iter().fold(sqlx::query(AssertSqlSafe(sql)), |query, value| match value {
         Value::Int(number) => query.bind(number),
         Value::Text(text) => query.bind(text.as_ref()),
-        Value::Bytes(bytes) => query.bind(bytes),
+        Value::Bytes(bytes) => query.bind(bytes.as_ref()),
     })
 }

@@ -1,12 +1,16 @@
+mod index;
+
 use std::{
     collections::HashMap,
     time::{Duration, Instant},
 };
 
 use async_trait::async_trait;
+use index::Index;
+pub use index::Placed;
 use lru::LruCache;
 use parking_lot::Mutex;
-use upthread_domain::{Entry, Member, Ordinal, SortKey, TopicId};
+use upthread_domain::{Entry, Ordinal, TopicId, UserKey};
 
 use crate::{IndexKey, Indexes, Result, Slice, Stamp, Update};
 
@@ -24,51 +28,29 @@ struct Shelf {
     bytes: usize,
 }
 
-struct Index {
-    stamp: Stamp,
-    last_read: Instant,
-    order: indexset::BTreeSet<Entry>,
-    keys: HashMap<Ordinal, SortKey>,
-    bytes: usize,
-}
-
-impl Index {
-    // Estimates, with the slack of half-full nodes and tables.
-    const EMPTY_BYTES: usize = 2048;
-    const ENTRY_BYTES: usize = 160;
-
-    fn new(stamp: Stamp, entries: Vec<Entry>) -> Self {
-        let mut index = Self {
-            stamp,
-            last_read: Instant::now(),
-            // Nodes are allocated whole, and most lists are short.
-            order: indexset::BTreeSet::with_maximum_node_size(entries.len().clamp(32, 1024)),
-            keys: HashMap::with_capacity(entries.len()),
-            bytes: Self::EMPTY_BYTES,
-        };
-        entries.into_iter().for_each(|entry| index.put(entry));
-        index
-    }
-
-    fn put(&mut self, entry: Entry) {
-        self.remove(&entry.member);
-        self.bytes += Self::ENTRY_BYTES + entry.member.id.as_str().len();
-        self.keys.insert(entry.member.ordinal, entry.key);
-        self.order.insert(entry);
-    }
-
-    fn remove(&mut self, member: &Member) {
-        if let Some(key) = self.keys.remove(&member.ordinal) {
-            self.order.remove(&Entry { key, member: member.clone() });
-            self.bytes -= Self::ENTRY_BYTES + member.id.as_str().len();
-        }
-    }
-}
-
 impl MemoryIndexes {
     pub fn new(budget_bytes: usize, idle_life: Duration) -> Self {
         let shelf = Shelf { topics: LruCache::unbounded(), bytes: 0 };
         Self { shelf: Mutex::new(shelf), budget: budget_bytes, idle_life }
+    }
+
+    /// The best few entries by any of the authors, leaving out those that are `seen`.
+    pub fn best_by(
+        &self,
+        key: &IndexKey,
+        authors: &[UserKey],
+        count: usize,
+        seen: impl Fn(Ordinal) -> bool,
+    ) -> Vec<Placed> {
+        let mut shelf = self.shelf.lock();
+        self.find(&mut shelf, key)
+            .map(|index| index.best_by(authors, count, seen))
+            .unwrap_or_default()
+    }
+
+    /// The place that the entry has, or would have.
+    pub fn place_of(&self, key: &IndexKey, entry: &Entry) -> Option<u32> {
+        self.find(&mut self.shelf.lock(), key).map(|index| index.order.rank(entry) as u32)
     }
 
     fn is_alive(&self, index: &Index) -> bool {
@@ -128,9 +110,9 @@ impl Indexes for MemoryIndexes {
             return Ok(false);
         };
         let before = index.bytes;
-        update.remove.iter().for_each(|member| index.remove(member));
-        update.put.into_iter().for_each(|entry| index.put(entry));
         index.stamp.version = update.to;
+        update.remove.iter().for_each(|member| index.remove(member.ordinal));
+        update.put.into_iter().for_each(|entry| index.put(entry));
         let after = index.bytes;
         shelf.bytes = shelf.bytes + after - before;
         let _dropped = self.make_room(&mut shelf);

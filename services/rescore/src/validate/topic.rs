@@ -1,46 +1,30 @@
-//! Turns an event of the API into one of the domain, or says which field is at fault.
+//! The events that belong to a topic.
 
-use std::{collections::BTreeMap, fmt::Display, time::Duration};
+use std::collections::BTreeSet;
 
 use upthread_domain::{
-    CommentId, Event, EventId, Status, Tally, Time, TopicId, UserId, Vote,
-    event::{Description, Kind, Post, Rejection},
+    CommentId, Reading, Status, Tally, Text, Time, TopicId, UserId, Vote,
+    event::{About, Description, Kind, Post, Rejection},
+    normalise,
 };
-use upthread_proto::v1;
+use upthread_policy::{Policy, WordList};
+use upthread_proto::{serving::Serving, v1};
+
+use super::{Checked, MAX_NAME_BYTES, field, require, signals, within};
 
 const MAX_TEXT_BYTES: usize = 256 << 10;
 const MAX_TITLE_BYTES: usize = 4 << 10;
-const MAX_NAME_BYTES: usize = 256;
-const MAX_SIGNALS: usize = 64;
 
-/// A time further ahead than this is a wrong clock, and would outrank every later event.
-const MAX_LEAD: Duration = Duration::from_secs(5 * 60);
-
-type Checked<T> = Result<T, Rejection>;
-
-pub(crate) fn event(event: v1::Event, received: Time) -> Checked<Event> {
-    Ok(Event {
-        id: field("id", EventId::optional(&event.id))?,
-        time: time(event.time, received)?,
-        topic: field("topic_id", TopicId::new(&event.topic_id))?,
-        kind: kind(
-            field("kind", event.kind.ok_or("is missing, or not one that this server knows"))?,
-            received,
-        )?,
-    })
-}
-
-fn time(time: Option<prost_types::Timestamp>, received: Time) -> Checked<Time> {
-    let Some(time) = time else { return Ok(received) };
-    require("time", (0..1_000_000_000).contains(&time.nanos), "has nanos outside 0 to 999999999")?;
-    let time = field("time", Time::from_unix(time.seconds, time.nanos).ok_or("is before 1970"))?;
-    Ok(if time > received + MAX_LEAD { received } else { time })
-}
-
-fn kind(kind: v1::event::Kind, received: Time) -> Checked<Kind> {
+pub(super) fn event(
+    topic: &str,
+    kind: v1::event::Kind,
+    received: Time,
+    policy: &Policy,
+) -> Checked<About> {
     use v1::event::Kind as Sent;
-    Ok(match kind {
-        Sent::Comment(comment) => Kind::Comment(post(comment, received)?),
+    let topic = field("topic_id", TopicId::new(topic))?;
+    let kind = match kind {
+        Sent::Comment(comment) => Kind::Comment(post(&topic, comment, received, policy)?),
         Sent::Vote(vote) => Kind::Vote {
             comment: field("vote.comment_id", CommentId::optional(&vote.comment_id))?,
             user: field("vote.user_id", UserId::new(&vote.user_id))?,
@@ -84,18 +68,35 @@ fn kind(kind: v1::event::Kind, received: Time) -> Checked<Kind> {
             values: signals("signals.values", event.values)?,
         },
         Sent::Topic(topic) => Kind::Topic(description(topic, received)?),
-    })
+        Sent::Exposure(event) => exposure(event, policy)?,
+        Sent::User(_) | Sent::Relation(_) => return Err(Rejection::new("kind", "has no topic")),
+    };
+    Ok(About::Topic(topic, kind))
 }
 
-fn post(event: v1::CommentEvent, received: Time) -> Checked<Post> {
+fn post(
+    topic: &TopicId,
+    event: v1::CommentEvent,
+    received: Time,
+    policy: &Policy,
+) -> Checked<Post> {
     let comment = field("comment.comment_id", CommentId::new(&event.comment_id))?;
     let parent = field("comment.parent_id", CommentId::optional(&event.parent_id))?;
     require("comment.parent_id", parent.as_ref() != Some(&comment), "names the comment itself")?;
+    let text = within("comment.text", event.text, MAX_TEXT_BYTES)?;
+    let normalised = normalise(&text);
+    let weigh = |list: &WordList| Reading {
+        source: list.version,
+        basis: 0,
+        value: list.weigh(&normalised),
+    };
     Ok(Post {
         comment,
         parent,
         author: field("comment.author_id", UserId::optional(&event.author_id))?,
-        text: within("comment.text", event.text, MAX_TEXT_BYTES)?,
+        measured: Text::measure(topic, &text, &normalised),
+        readings: policy.word_lists_in_use().map(weigh).collect(),
+        text,
         pending: event.pending,
         backfill: event.backfill,
         received,
@@ -121,45 +122,17 @@ fn description(event: v1::TopicEvent, received: Time) -> Checked<Description> {
     })
 }
 
-fn signals(name: &'static str, values: BTreeMap<String, f64>) -> Checked<Vec<(String, f64)>> {
-    let count = values.len();
-    require(
-        name,
-        count <= MAX_SIGNALS,
-        format_args!("has {count} signals; the limit is {MAX_SIGNALS}"),
-    )?;
-    for (signal, value) in &values {
-        let short = (1..=MAX_NAME_BYTES).contains(&signal.len());
-        require(
-            name,
-            short,
-            format_args!("has a name that is empty or over {MAX_NAME_BYTES} bytes"),
-        )?;
-        let plain = signal.chars().all(|c| c.is_alphanumeric() || c == '_');
-        require(
-            name,
-            plain,
-            format_args!("has the name {signal:?}; use letters, digits and underscores"),
-        )?;
-        require(
-            name,
-            value.is_finite(),
-            format_args!("has {value} for {signal:?}, which is not finite"),
-        )?;
-    }
-    Ok(values.into_iter().collect())
-}
+/// A `serving_id` from elsewhere costs only the metric: the comments were seen all the same.
+fn exposure(event: v1::ExposureEvent, policy: &Policy) -> Checked<Kind> {
+    let comments: Result<BTreeSet<_>, _> =
+        event.comment_ids.iter().map(|id| CommentId::new(id)).collect();
+    let comments =
+        field("exposure.comment_ids", comments.map_err(|cause| format!("has an id that {cause}")))?;
+    let user = field("exposure.user_id", UserId::optional(&event.user_id))?;
 
-fn within(name: &'static str, text: String, limit: usize) -> Checked<String> {
-    let bytes = text.len();
-    require(name, bytes <= limit, format_args!("has {bytes} bytes; the limit is {limit}"))?;
-    Ok(text)
-}
-
-fn field<T>(name: &'static str, value: Result<T, impl Display>) -> Checked<T> {
-    value.map_err(|cause| Rejection::new(name, cause))
-}
-
-fn require(name: &'static str, holds: bool, cause: impl Display) -> Checked<()> {
-    field(name, holds.then_some(()).ok_or(cause))
+    let served =
+        Serving::from_id(&event.serving_id).and_then(|serving| policy.strategy(&serving.strategy));
+    let strategy = served.map(|strategy| strategy.name.clone()).unwrap_or_default();
+    metrics::counter!("upthread_exposures_total", "strategy" => strategy).increment(1);
+    Ok(Kind::Exposure { user, comments: comments.into_iter().collect() })
 }

@@ -1,0 +1,115 @@
+//! What a policy's formulas may read. It remembers faulty sources, so that a fault is reported in
+//! its own file, and not again in each formula that reads it.
+
+use std::sync::Arc;
+
+use upthread_formula::{Factor, Formula, advice};
+
+use crate::document::Document;
+use crate::error::Fault;
+use crate::layout::Place;
+use crate::sources::{MODEL, WORDS};
+use crate::{Model, PolicyFiles, Sources, WordList};
+
+pub(crate) struct Scope<'a> {
+    pub vocabulary: &'a [Factor],
+    /// The valid ones.
+    pub sources: Arc<Sources>,
+    /// The names of all word lists, valid or not.
+    lists: Vec<&'a str>,
+    /// The names of all models, or `None` if their file is faulty.
+    models: Option<Vec<String>>,
+}
+
+/// The part of a scope that exists before the models do, for their inputs.
+pub(crate) struct InputScope<'a> {
+    pub vocabulary: &'a [Factor],
+    pub sources: &'a Sources,
+    lists: &'a [&'a str],
+}
+
+impl<'a> Scope<'a> {
+    /// Compiles the word lists and models in `files`, and adds what is wrong with them to `faults`.
+    pub fn gather(
+        files: &'a PolicyFiles,
+        vocabulary: &'a [Factor],
+        faults: &mut Vec<Fault>,
+    ) -> Self {
+        let (mut sources, mut lists, mut models_file) = (Sources::default(), Vec::new(), None);
+        for (path, text) in files.iter() {
+            match Place::of(path) {
+                Place::Words(name) => {
+                    lists.push(name);
+                    match WordList::parse(path, text) {
+                        Ok(list) => sources.words.extend([(name.to_owned(), list)]),
+                        Err(fault) => faults.push(fault),
+                    }
+                }
+                Place::Models => models_file = Some(Document::parse(path, text)),
+                _ => {}
+            }
+        }
+        let scope = InputScope { vocabulary, sources: &sources, lists: &lists };
+        let models = models_file
+            .map_or(Ok(Vec::new()), |file| Model::parse_all(file?.root(), &scope))
+            .map_err(|fault| faults.push(fault))
+            .ok()
+            .map(|models| {
+                sources.models.extend(models.into_iter().map(|model| (model.name.clone(), model)));
+                sources.models.keys().cloned().collect()
+            });
+        Self { vocabulary, sources: Arc::new(sources), lists, models }
+    }
+
+    /// For terms and `rerank`, which may read whatever exists.
+    pub fn check(&self, name: &str) -> Result<(), String> {
+        check_member(name, WORDS, "word list", &self.lists)?;
+        self.models.as_ref().map_or(Ok(()), |models| check_member(name, MODEL, "model", models))
+    }
+
+    /// For `score`, which is worked out before any reader is known.
+    pub fn check_offline(&self, name: &str, entry: &Factor) -> Result<(), String> {
+        self.check(name)?;
+        if !self.sources.is_online(name, entry) {
+            return Ok(());
+        }
+        let cause = if entry.online { "" } else { ", as its inputs depend on the reader" };
+        Err(format!(
+            "`{name}` is known only in `rerank`{cause}; \
+             read it there, and keep it out of `score` and the terms that `score` reads"
+        ))
+    }
+
+    /// A formula's value for a comment with no activity, unless that depends on a faulty file.
+    pub fn at_rest(&self, formula: &Formula) -> Option<f64> {
+        let reads_model = formula.factors().iter().any(|name| name.starts_with(MODEL));
+        (self.models.is_some() || !reads_model)
+            .then(|| formula.at_rest_with(|name| Some(self.sources.model(name)?.default)))
+    }
+}
+
+impl InputScope<'_> {
+    pub fn check(&self, name: &str) -> Result<(), String> {
+        if name.starts_with(MODEL) {
+            return Err(format!(
+                "a model's input can't read `{name}`; combine models in a strategy's formula"
+            ));
+        }
+        check_member(name, WORDS, "word list", self.lists)
+    }
+}
+
+/// Refuses a factor of `family` whose member isn't `known`.
+fn check_member(
+    name: &str,
+    family: &str,
+    kind: &str,
+    known: &[impl AsRef<str>],
+) -> Result<(), String> {
+    match name.strip_prefix(family) {
+        Some(member) if !known.iter().any(|known| known.as_ref() == member) => {
+            Err(advice::unknown(kind, member, known))
+        }
+        _ => Ok(()),
+    }
+}

@@ -1,0 +1,73 @@
+//! The factors that a policy defines itself: `words.NAME` and `model.NAME`.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use upthread_formula::{Factor, Formula};
+
+use crate::{Model, WordList};
+
+pub(crate) const WORDS: &str = "words.";
+pub(crate) const MODEL: &str = "model.";
+
+/// A policy's word lists and models, by name.
+#[derive(Debug, Default)]
+pub struct Sources {
+    pub words: BTreeMap<String, WordList>,
+    pub models: BTreeMap<String, Model>,
+}
+
+/// The names of the sources that some formulas depend on.
+#[derive(Clone, Debug)]
+pub(crate) struct InUse {
+    pub words: BTreeSet<String>,
+    pub models: BTreeSet<String>,
+}
+
+impl Sources {
+    /// The model behind a factor such as `model.spam`.
+    pub fn model(&self, factor: &str) -> Option<&Model> {
+        self.models.get(factor.strip_prefix(MODEL)?)
+    }
+
+    /// Whether a factor is known only per reader. The vocabulary can't tell that of a model.
+    pub(crate) fn is_online(&self, name: &str, entry: &Factor) -> bool {
+        entry.online || self.model(name).is_some_and(|model| model.online)
+    }
+
+    /// A formula's listing, and the state of each source that it reads: all that decides its values.
+    pub(crate) fn listing(&self, formula: &Formula) -> String {
+        let state = |factor: &String| match self.model(factor) {
+            Some(model) => {
+                Some(format!("\n{factor} {} {}", model.fingerprint, model.default.to_bits()))
+            }
+            None => {
+                let list = self.words.get(factor.strip_prefix(WORDS)?)?;
+                Some(format!("\n{factor} {}", list.version))
+            }
+        };
+        formula.listing() + &formula.factors().iter().filter_map(state).collect::<String>()
+    }
+
+    pub(crate) fn read_by<'a>(&self, formulas: impl Iterator<Item = &'a Formula>) -> InUse {
+        let mut factors: BTreeSet<_> = formulas.flat_map(Formula::factors).collect();
+        let models: Vec<_> = factors.iter().filter_map(|factor| self.model(factor)).collect();
+        factors.extend(models.into_iter().flat_map(Model::formulas).flat_map(Formula::factors));
+        let members = |family: &str| {
+            factors.iter().filter_map(|name| name.strip_prefix(family)).map(str::to_owned).collect()
+        };
+        InUse { words: members(WORDS), models: members(MODEL) }
+    }
+
+    /// The offline factors that `rerank` needs, itself or for the online models that it reads.
+    pub(crate) fn carried(&self, rerank: &Formula) -> Vec<String> {
+        let models = rerank.factors().iter().filter_map(|factor| self.model(factor));
+        let inputs = models.filter(|model| model.online).flat_map(Model::formulas);
+        let names: BTreeSet<_> = inputs
+            .chain([rerank])
+            .flat_map(Formula::reads)
+            .filter(|(name, entry)| !self.is_online(name, entry))
+            .map(|(name, _)| name)
+            .collect();
+        names.into_iter().map(str::to_owned).collect()
+    }
+}

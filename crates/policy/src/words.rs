@@ -1,0 +1,107 @@
+//! One list of weighted phrases: a file under `words/`.
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::sync::OnceLock;
+
+use upthread_domain::normalise;
+use xxhash_rust::xxh3::Xxh3;
+
+use crate::error::Fault;
+use crate::matcher::Matcher;
+
+const MAX_PHRASE_CHARACTERS: usize = 256;
+
+/// How much of a bad weight an error repeats.
+const QUOTED_CHARACTERS: usize = 40;
+
+pub struct WordList {
+    /// Changes when, and only when, the normalised phrases or their weights do.
+    pub version: u64,
+    /// Normalised and sorted, each with its weight.
+    phrases: Vec<(String, f64)>,
+    /// Built on first use, since most processes that compile a policy never weigh a text.
+    matcher: OnceLock<Option<Matcher>>,
+}
+
+impl WordList {
+    pub(crate) fn parse(path: &str, text: &str) -> Result<Self, Fault> {
+        let mut entries = BTreeMap::new();
+        for (number, line) in (1..).zip(text.trim_start_matches('\u{FEFF}').lines()) {
+            let refuse = |message| Fault::new(path, message).on_line(number);
+            let line = line.trim_end();
+            if line.is_empty() || line == "#" || line.starts_with("# ") {
+                continue;
+            }
+            let (phrase, weight) = parse_line(line).map_err(refuse)?;
+            let (earlier, first) = *entries.entry(phrase).or_insert((weight, number));
+            if earlier != weight {
+                return Err(refuse(format!(
+                    "this phrase has the weight {earlier} on line {first} and {weight} on line \
+                     {number}; remove one (case, width and spacing make no difference)"
+                )));
+            }
+        }
+        let phrases: Vec<_> =
+            entries.into_iter().map(|(phrase, (weight, _))| (phrase, weight)).collect();
+        Ok(Self { version: version(&phrases), phrases, matcher: OnceLock::new() })
+    }
+
+    /// The summed weight of the distinct phrases in a text that has been through [`normalise`].
+    ///
+    /// The first call builds the automaton, which blocks for a while if the list is long.
+    pub fn weigh(&self, normalised_text: &str) -> f64 {
+        let build = || Matcher::new(self.phrases.iter().map(|(phrase, _)| phrase.as_str()));
+        // If the list is too large to build, NaN shows in the metrics, where 0 would hide it.
+        let Some(matcher) = self.matcher.get_or_init(build) else {
+            return f64::NAN;
+        };
+        // Summing in the list's order gives the same bits wherever in the text the phrases stand.
+        let found = matcher.find(normalised_text).into_iter();
+        found.filter_map(|at| self.phrases.get(at)).fold(0.0, |sum, (_, weight)| sum + weight)
+    }
+}
+
+impl fmt::Debug for WordList {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("WordList")
+            .field("version", &self.version)
+            .field("phrases", &self.phrases.len())
+            .finish_non_exhaustive()
+    }
+}
+
+fn parse_line(line: &str) -> Result<(String, f64), String> {
+    let (phrase, weight) = line.split_once('\t').unwrap_or((line, "1"));
+    let phrase = normalise(phrase);
+    match phrase.chars().count() {
+        0 => Err("there is no phrase before the tab; start the line with one".to_owned()),
+        1..=MAX_PHRASE_CHARACTERS => Ok((phrase, parse_weight(weight.trim())?)),
+        length => Err(format!(
+            "the phrase has {length} characters, and the limit is {MAX_PHRASE_CHARACTERS}; \
+             write one phrase a line"
+        )),
+    }
+}
+
+fn parse_weight(text: &str) -> Result<f64, String> {
+    match text.parse::<f64>() {
+        // Adding 0 turns -0 into 0.
+        Ok(weight) if weight.is_finite() => Ok(weight + 0.0),
+        _ => Err(format!(
+            "`{text:.QUOTED_CHARACTERS$}` is not a weight; after the tab, write a finite number \
+             such as `2` or `-1.5`"
+        )),
+    }
+}
+
+fn version(phrases: &[(String, f64)]) -> u64 {
+    let mut hash = Xxh3::new();
+    for (phrase, weight) in phrases {
+        hash.update(phrase.as_bytes());
+        // A normalised phrase holds no tab.
+        hash.update(b"\t");
+        hash.update(&weight.to_le_bytes());
+    }
+    hash.digest()
+}

@@ -1,0 +1,40 @@
+//! A stored model's output is read from the comment's row, so no score ever waits for a server.
+//! A job puts it there. A model that reads the reader is asked in each round instead.
+
+use upthread_domain::Comment;
+use upthread_policy::{Model, Sources};
+
+use super::{Columns, Fetch, Source, Supply};
+
+pub(super) const FACTORS: &[Source] = &[Source::new("model.", Supply::Fetched(outputs))];
+
+fn outputs(Fetch { sources, batch, members, .. }: Fetch<'_>) -> Columns<'_> {
+    let column = |name| {
+        let model = sources.models.get(name);
+        let value =
+            |comment| model.map_or(f64::NAN, |model| or_default(model, output(comment, model)));
+        batch.comments.iter().map(value).collect()
+    };
+    Box::pin(std::future::ready(Ok(members.into_iter().map(column).collect())))
+}
+
+/// A placeholder is scored with no text, and so with nothing that a model made of it.
+fn output(comment: &Comment, model: &Model) -> Option<f64> {
+    Some(comment.readings.of(model.fingerprint).filter(|_| comment.is_visible())?.value)
+}
+
+pub(crate) fn or_default(model: &Model, output: Option<f64>) -> f64 {
+    output.filter(|value| value.is_finite()).unwrap_or(model.default)
+}
+
+pub(crate) fn lacks_output(comment: &Comment, models: &[&Model]) -> bool {
+    models.iter().any(|model| comment.is_visible() && output(comment, model).is_none())
+}
+
+/// Those among the factors.
+pub(crate) fn models<'s, 'n>(
+    sources: &'s Sources,
+    names: impl IntoIterator<Item = &'n String>,
+) -> Vec<&'s Model> {
+    names.into_iter().filter_map(|name| sources.model(name)).collect()
+}

@@ -1,0 +1,116 @@
+//! The online stage: scores one page's candidates for one reader.
+
+use std::{borrow::Cow, sync::Arc};
+
+use futures_util::future::join_all;
+use upthread_domain::{Time, UserKey};
+use upthread_formula::Formula;
+use upthread_inference::Rows;
+use upthread_policy::{Inputs, Model, Strategy};
+
+use crate::{
+    Candidate, Reader, Scorer, factors,
+    predict::finite,
+    sheet::{count_non_finite, evaluate},
+};
+
+/// A candidate, as it stands for one reader.
+#[derive(Clone, Debug)]
+pub struct Contender {
+    pub candidate: Arc<Candidate>,
+    /// In the offline order. 0 is the best.
+    pub place: u32,
+    /// The reader has blocked its author, so it is a placeholder for them.
+    pub masked: bool,
+}
+
+impl Contender {
+    pub fn author(&self) -> Option<UserKey> {
+        self.candidate.score.entry.author.filter(|_| !self.masked)
+    }
+}
+
+pub struct Round<'a> {
+    pub strategy: &'a Strategy,
+    pub reader: &'a Reader,
+    /// In their offline order.
+    pub contenders: &'a [Contender],
+    pub now: Time,
+}
+
+pub struct Reranked {
+    /// Positions among the contenders, best first.
+    pub order: Vec<usize>,
+    /// A model did not answer in time, and its default was used.
+    pub lacks_model: bool,
+}
+
+/// What the online models that a formula reads said in one round.
+pub(crate) struct Answers<'a>(Vec<(&'a Model, Option<Vec<f64>>)>);
+
+impl Scorer {
+    /// The first `count`. Ties keep the offline order, and a value that is not finite comes last.
+    pub async fn rerank(&self, round: &Round<'_>, count: usize) -> Reranked {
+        let size = round.contenders.len();
+        let Some(formula) = round.strategy.rerank.as_ref().filter(|_| size > 1) else {
+            return Reranked { order: (0..size.min(count)).collect(), lacks_model: false };
+        };
+        let answers = self.ask(round, formula).await;
+        let values = round.evaluate(formula, &answers);
+        count_non_finite(round.strategy, &values);
+
+        let key = |value: f64| if value.is_finite() { -value } else { f64::INFINITY };
+        let mut keyed: Vec<_> = values.into_iter().map(key).zip(0..size).collect();
+        let by_key = |a: &(f64, usize), b: &(f64, usize)| a.0.total_cmp(&b.0).then(a.1.cmp(&b.1));
+        if count < size {
+            keyed.select_nth_unstable_by(count, by_key);
+            keyed.truncate(count);
+        }
+        keyed.sort_unstable_by(by_key);
+        Reranked {
+            order: keyed.into_iter().map(|(_, position)| position).collect(),
+            lacks_model: answers.0.iter().any(|(_, outputs)| outputs.is_none()),
+        }
+    }
+
+    pub(crate) async fn ask<'a>(&self, round: &Round<'a>, formula: &Formula) -> Answers<'a> {
+        let mut asks = Vec::new();
+        for model in factors::models(&round.strategy.sources, formula.factors()) {
+            let (true, Inputs::Formulas(inputs)) = (model.online, &model.inputs) else { continue };
+            let columns: Vec<_> = inputs
+                .iter()
+                .map(|input| finite(round.evaluate(input, &Answers(Vec::new()))))
+                .collect();
+            asks.push(async move {
+                // The client gives each of a large batch's calls the whole deadline.
+                let call = self.models.predict(&model.endpoint, Rows::Columns(&columns));
+                let outputs = tokio::time::timeout(2 * model.endpoint.deadline, call).await;
+                (model, outputs.ok().and_then(Result::ok))
+            });
+        }
+        Answers(join_all(asks).await)
+    }
+}
+
+impl Round<'_> {
+    fn evaluate(&self, formula: &Formula, answers: &Answers<'_>) -> Vec<f64> {
+        evaluate(formula, self.contenders.len(), |name| Cow::Owned(self.column(name, answers)))
+    }
+
+    pub(crate) fn column(&self, name: &str, answers: &Answers<'_>) -> Vec<f64> {
+        if let Some(at) = self.strategy.carried.iter().position(|carried| carried == name) {
+            let value =
+                |one: &Contender| one.candidate.carried.get(at).copied().unwrap_or(f64::NAN);
+            return self.contenders.iter().map(value).collect();
+        }
+        let answered = (self.strategy.sources.model(name))
+            .and_then(|wanted| answers.0.iter().find(|(model, _)| model.name == wanted.name));
+        let Some((model, outputs)) = answered else {
+            return factors::online_column(name, self).unwrap_or_default();
+        };
+        let output = |row| {
+            factors::or_default(model, outputs.as_ref().and_then(|all| all.get(row).copied()))
+        };
+        (0..self.contenders.len()).map(output).collect()
+    }
+}

@@ -1,0 +1,89 @@
+use std::sync::Arc;
+
+use upthread_domain::{Comment, Entry, UserId};
+use upthread_policy::{Sources, Strategy};
+use upthread_store::Store;
+
+use crate::{
+    Batch, Result, Score,
+    factors::{self, Weighed},
+    sheet::Sheet,
+};
+
+/// Fewer comments are scored in less time than it takes to hand them to another thread.
+const SCORED_IN_PLACE: usize = 512;
+
+/// Fetches factors and runs formulas, offline and online. Cheap to clone.
+#[derive(Clone)]
+pub struct Scorer {
+    pub(crate) store: Store,
+    pub(crate) models: Arc<upthread_inference::Client>,
+    pub(crate) weighed: Arc<Weighed>,
+}
+
+/// A comment with all that the online stage needs of it. Nothing here depends on the reader.
+#[derive(Clone, Debug)]
+pub struct Candidate {
+    pub comment: Comment,
+    pub score: Score,
+    pub parent_author: Option<UserId>,
+    /// A stored model's default stands in for its output.
+    pub lacks_model: bool,
+    /// The values of [`Strategy::carried`].
+    pub(crate) carried: Vec<f64>,
+}
+
+impl Scorer {
+    pub fn new(store: Store) -> Self {
+        Self { store, models: Arc::default(), weighed: Arc::default() }
+    }
+
+    /// In the order of the batch, with no `parent_author` yet.
+    pub async fn candidates(&self, batch: Batch, strategy: &Strategy) -> Result<Vec<Candidate>> {
+        let names = || strategy.score.factors().iter().chain(&strategy.carried);
+        let sheet = self.sheet(batch, &strategy.sources, names()).await?;
+        let carried: Vec<_> =
+            strategy.carried.iter().map(|name| sheet.column(name).into_owned()).collect();
+        let (scores, models) =
+            (sheet.scores(strategy), factors::models(&strategy.sources, names()));
+        let candidate = |(row, (comment, score)): (usize, (Comment, Score))| Candidate {
+            lacks_model: factors::lacks_output(&comment, &models),
+            carried: carried.iter().filter_map(|column| column.get(row).copied()).collect(),
+            parent_author: None,
+            comment,
+            score,
+        };
+        Ok(sheet.batch.comments.into_iter().zip(scores).enumerate().map(candidate).collect())
+    }
+
+    /// The batch's entries under each strategy, all of one policy, from one fetch of their factors.
+    pub(crate) async fn entries(
+        &self,
+        batch: Batch,
+        strategies: &[Arc<Strategy>],
+    ) -> Result<Vec<Vec<Entry>>> {
+        let Some(first) = strategies.first() else { return Ok(Vec::new()) };
+        let names: Vec<_> =
+            strategies.iter().flat_map(|strategy| strategy.score.factors()).collect();
+        let sheet = self.sheet(batch, &first.sources, names).await?;
+        let (is_small, strategies) =
+            (sheet.batch.comments.len() <= SCORED_IN_PLACE, strategies.to_vec());
+        let score = move || {
+            let entries =
+                |scores: Vec<Score>| scores.into_iter().map(|score| score.entry).collect();
+            strategies.iter().map(|strategy| entries(sheet.scores(strategy))).collect()
+        };
+        Ok(if is_small { score() } else { tokio::task::spawn_blocking(score).await? })
+    }
+
+    pub(crate) async fn sheet<'a>(
+        &self,
+        batch: Batch,
+        sources: &Arc<Sources>,
+        names: impl IntoIterator<Item = &'a String>,
+    ) -> Result<Sheet> {
+        let names = names.into_iter().map(String::as_str).collect();
+        let fetched = factors::fetch(self, &batch, sources, names).await?;
+        Ok(Sheet { batch, fetched })
+    }
+}

@@ -1,0 +1,65 @@
+//! Finds the comments of a wording whose duplicate flag may be wrong.
+
+use std::collections::BTreeSet;
+
+use upthread_domain::{Wording, duplicate::Occurrence};
+
+use crate::{
+    Result, Store, Transaction,
+    cell::Cell,
+    database::{Connection, Database, Lock, Statement},
+};
+
+const WORDED: &str = "visible = 1 AND wording <> 0 AND wording = column1";
+
+impl Transaction {
+    /// Waits for its turn, so that it sees the comments of every transaction that had one before.
+    pub async fn occurrences(&mut self, wordings: &BTreeSet<Wording>) -> Result<Vec<Occurrence>> {
+        if let Some(lock) =
+            self.store.database.lock(Lock::Wordings).filter(|_| !wordings.is_empty())
+        {
+            self.connection.execute(Statement::new(lock, [])).await?;
+        }
+        occurrences(&*self.store.database, &mut *self.connection, wordings).await
+    }
+}
+
+impl Store {
+    pub async fn occurrences(&self, wording: Wording) -> Result<Vec<Occurrence>> {
+        occurrences(&*self.database, &mut *self.database.reader().await?, &[wording].into()).await
+    }
+}
+
+/// For each wording, those that are not flagged and the earliest that is.
+async fn occurrences(
+    database: &dyn Database,
+    connection: &mut (dyn Connection + 'static),
+    wordings: &BTreeSet<Wording>,
+) -> Result<Vec<Occurrence>> {
+    let earliest = |column| {
+        format!(
+            "{column} = (SELECT {column} FROM comments WHERE {WORDED} AND duplicate = 1
+                         ORDER BY created_at, comment_id, topic_id LIMIT 1)"
+        )
+    };
+    let mut found = Vec::new();
+    for condition in [
+        format!("{WORDED} AND duplicate = 0"),
+        format!("{} AND {}", earliest("topic_id"), earliest("comment_id")),
+    ] {
+        let columns = "wording, created_at, comment_id, topic_id, duplicate";
+        let keys: Vec<_> = wordings.iter().map(|wording| vec![wording.value()]).collect();
+        let statement = Statement::batch(database.lookup(columns, "comments", &condition), keys);
+        let rows = connection.all(statement, |row| {
+            Ok(Occurrence {
+                wording: row.get()?,
+                created: row.get()?,
+                comment: row.get()?,
+                topic: row.get()?,
+                flagged: row.get()?,
+            })
+        });
+        found.extend(rows.await?);
+    }
+    Ok(found)
+}

@@ -1,0 +1,95 @@
+//! What a page needs to know of its reader.
+
+use upthread_domain::{Ballot, Comment, CommentId, Tie, TopicId, UserId, UserKey, Version};
+
+use crate::{
+    Result, Store,
+    cell::Cell,
+    database::Statement,
+    record::comments,
+    write::{BY_USER, read_ballot},
+};
+
+/// Which of the other queries here are worth making for one reader of one topic.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Presence {
+    /// The version of their row, and so of their relations. 0 if they have none.
+    pub version: Version,
+    pub has_voted: bool,
+    pub has_written: bool,
+    pub has_private: bool,
+}
+
+/// One user's vote on one comment.
+pub type BallotKey = (TopicId, CommentId, UserId);
+
+impl Store {
+    /// One for each pair, in no order.
+    pub async fn presences(
+        &self,
+        visits: &[(UserId, TopicId)],
+    ) -> Result<Vec<((UserId, TopicId), Presence)>> {
+        // Not EXISTS, which PostgreSQL may turn into a hash of the whole table.
+        let sql = "SELECT column1, column2,
+              coalesce((SELECT version FROM users WHERE user_id = column1), 0),
+              coalesce((SELECT CAST(1 AS BIGINT) FROM votes
+                WHERE user_id = column1 AND topic_id = column2 LIMIT 1), 0),
+              coalesce((SELECT CAST(1 AS BIGINT) FROM comments
+                WHERE author_id <> '' AND author_id = column1 AND topic_id = column2 LIMIT 1), 0),
+              coalesce((SELECT private FROM comments
+                WHERE private = 1 AND author_id = column1 AND topic_id = column2 LIMIT 1), 0)
+            FROM {batch}";
+        let keys = visits.iter().map(|(user, topic)| vec![user.value(), topic.value()]);
+        self.select(Statement::batch(sql, keys), |row| {
+            let visit = (row.get()?, row.get()?);
+            Ok((
+                visit,
+                Presence {
+                    version: row.get()?,
+                    has_voted: row.get()?,
+                    has_written: row.get()?,
+                    has_private: row.get()?,
+                },
+            ))
+        })
+        .await
+    }
+
+    /// Past the limit it leaves out follows first, and blocks last.
+    pub async fn ties(&self, user: &UserId, limit: u32) -> Result<Vec<(Tie, UserKey)>> {
+        let statement = Statement::new(
+            "SELECT tie, other_id FROM relations WHERE user_id = $1 AND value = 1
+             ORDER BY tie DESC, other_id DESC LIMIT $2",
+            [user.value(), limit.value()],
+        );
+        self.select(statement, |row| Ok((row.get()?, row.get::<UserId>()?.key()))).await
+    }
+
+    /// The latest of a user's comments in a topic that are listed for them alone.
+    pub async fn private_comments(
+        &self,
+        user: &UserId,
+        topic: &TopicId,
+        limit: u32,
+    ) -> Result<Vec<Comment>> {
+        let sql = format!(
+            "SELECT {} FROM comments WHERE private = 1 AND author_id = $1 AND topic_id = $2
+             ORDER BY ordinal DESC LIMIT $3",
+            comments::columns()
+        );
+        self.select(
+            Statement::new(sql, [user.value(), topic.value(), limit.value()]),
+            comments::read,
+        )
+        .await
+    }
+
+    /// Those that exist, in no order.
+    pub async fn ballots(&self, keys: &[BallotKey]) -> Result<Vec<(BallotKey, Ballot)>> {
+        let columns = "topic_id, comment_id, user_id, value, at, void";
+        let keys = keys.iter().map(|key| vec![key.0.value(), key.1.value(), key.2.value()]);
+        let statement = Statement::batch(self.database.lookup(columns, "votes", BY_USER), keys);
+        self.select(statement, |row| Ok(((row.get()?, row.get()?, row.get()?), read_ballot(row)?)))
+            .await
+    }
+}

@@ -1,0 +1,59 @@
+//! The work that waits in the job queue, and how each kind is written there.
+
+use std::fmt;
+
+use upthread_domain::{TopicId, UserId, Wording};
+
+/// Each has workers of its own, so that one kind of work never holds up another.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Lane {
+    Resort = 1,
+    FanOut = 2,
+    Models = 3,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Task {
+    Resort(TopicId),
+    /// Rescores the comments of an author whose signals changed.
+    Author(UserId),
+    /// Applies a user's standing to their comments, votes, reports and relations.
+    Standing(UserId),
+    /// Sets the duplicate flags of a wording, in any topic.
+    Wording(Wording),
+    /// Asks the stored models about the topic's new and changed comments.
+    Predict(TopicId),
+}
+
+impl Task {
+    pub fn lane(&self) -> Lane {
+        match self {
+            Self::Resort(_) => Lane::Resort,
+            Self::Author(_) | Self::Standing(_) | Self::Wording(_) => Lane::FanOut,
+            Self::Predict(_) => Lane::Models,
+        }
+    }
+
+    pub(crate) fn parse(text: &str) -> Option<Self> {
+        Some(match text.split_once(' ')? {
+            ("resort", topic) => Self::Resort(TopicId::new(topic).ok()?),
+            ("author", user) => Self::Author(UserId::new(user).ok()?),
+            ("standing", user) => Self::Standing(UserId::new(user).ok()?),
+            ("wording", hash) => Self::Wording(Wording(hash.parse().ok()?)),
+            ("predict", topic) => Self::Predict(TopicId::new(topic).ok()?),
+            _ => return None,
+        })
+    }
+}
+
+impl fmt::Display for Task {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Resort(topic) => write!(f, "resort {topic}"),
+            Self::Author(user) => write!(f, "author {user}"),
+            Self::Standing(user) => write!(f, "standing {user}"),
+            Self::Wording(Wording(hash)) => write!(f, "wording {hash}"),
+            Self::Predict(topic) => write!(f, "predict {topic}"),
+        }
+    }
+}

@@ -1,0 +1,156 @@
+//! Saves users and their relations, and finds all that one user has left behind.
+
+use std::collections::{BTreeSet, HashMap};
+
+use upthread_domain::{
+    CommentId, Fact, Ordinal, Relation, Standings, TopicId, User, UserId, fold::UserChanges,
+};
+
+use crate::{
+    Result, Store, Transaction,
+    cell::Cell,
+    database::{Lock, Statement, Value},
+    record::{upsert, users},
+    write::read_fact,
+};
+
+const BY_ID: &str = "user_id = column1";
+const RELATION_KEY: &str = "user_id, tie, other_id";
+
+impl Transaction {
+    /// Waits until no other transaction holds any of the users, creating those who are new.
+    pub async fn lock_users(&mut self, ids: &BTreeSet<&UserId>) -> Result<HashMap<UserId, User>> {
+        let keys = || ids.iter().map(|id| vec![id.value()]);
+        self.connection.execute(Statement::batch(users::lock(), keys())).await?;
+        let sql = self.store.database.lookup(&users::columns(), "users", BY_ID);
+        let users = self.connection.all(Statement::batch(sql, keys()), users::read).await?;
+        Ok(users.into_iter().map(|user| (user.id.clone(), user)).collect())
+    }
+
+    /// Takes no lock. A change that races with this is made good by its job.
+    pub async fn standings(&mut self, ids: &BTreeSet<&UserId>) -> Result<Standings> {
+        let sanctioned = format!("{BY_ID} AND standing <> 1");
+        let sql = self.store.database.lookup("user_id, standing", "users", &sanctioned);
+        let statement = Statement::batch(sql, ids.iter().map(|id| vec![id.value()]));
+        let found = self.connection.all(statement, |row| Ok((row.get()?, row.get()?))).await?;
+        Ok(Standings(found.into_iter().collect()))
+    }
+
+    /// Those that exist.
+    pub async fn relations(
+        &mut self,
+        keys: &BTreeSet<Relation>,
+    ) -> Result<HashMap<Relation, Fact<bool>>> {
+        let sql = self.store.database.lookup(
+            &format!("{RELATION_KEY}, value, at"),
+            "relations",
+            "user_id = column1 AND tie = column2 AND other_id = column3",
+        );
+        let found = self.connection.all(Statement::batch(sql, keys.iter().map(key)), |row| {
+            Ok((Relation { user: row.get()?, tie: row.get()?, other: row.get()? }, read_fact(row)?))
+        });
+        Ok(found.await?.into_iter().collect())
+    }
+
+    pub async fn save_users(&mut self, changes: &UserChanges) -> Result<()> {
+        let rows: Vec<_> = changes.users.iter().map(users::row).collect();
+        self.connection.execute(Statement::batch(users::upsert(), rows)).await?;
+        let rows = changes.relations.iter().map(|(relation, fact)| {
+            key(relation).into_iter().chain([fact.value.value(), fact.at.value()]).collect()
+        });
+        let statement = Statement::batch(upsert("relations", RELATION_KEY, "value, at"), rows);
+        self.connection.execute(statement).await.map(drop)
+    }
+}
+
+/// What a user leaves on a comment or topic, apart from writing it.
+#[derive(Clone, Copy)]
+pub enum Mark {
+    Vote,
+    Report,
+}
+
+/// A comment or, with `None`, the topic itself.
+pub type Target = (TopicId, Option<CommentId>);
+
+impl Store {
+    /// Those that exist, in no order.
+    pub async fn users(&self, ids: &[UserId]) -> Result<Vec<User>> {
+        let sql = self.database.lookup(&users::columns(), "users", BY_ID);
+        self.select(Statement::batch(sql, ids.iter().map(|id| vec![id.value()])), users::read).await
+    }
+
+    /// Returns once every transaction that was under way has ended. Any later one sees all that
+    /// was committed before this call.
+    pub async fn await_writers(&self) -> Result<()> {
+        if let Some(lock) = self.database.lock(Lock::Writers) {
+            self.database.writer().await?.execute(Statement::new(lock, [])).await?;
+        }
+        Ok(())
+    }
+
+    /// A user's comments in all topics, going on from the last of an earlier call.
+    pub async fn authored(
+        &self,
+        user: &UserId,
+        after: Option<&(TopicId, Ordinal, CommentId)>,
+        limit: u32,
+    ) -> Result<Vec<(TopicId, Ordinal, CommentId)>> {
+        let (topic, ordinal) = after.map_or(("", 0), |(topic, at, _)| (topic.as_str(), *at));
+        let statement = Statement::new(
+            "SELECT topic_id, ordinal, comment_id FROM comments
+             WHERE author_id <> '' AND author_id = $1 AND (topic_id, ordinal) > ($2, $3)
+             ORDER BY topic_id, ordinal LIMIT $4",
+            [user.value(), topic.into(), ordinal.value(), limit.value()],
+        );
+        self.select(statement, |row| Ok((row.get()?, row.get()?, row.get()?))).await
+    }
+
+    /// What a user has voted on or reported, going on from the last of an earlier call.
+    pub async fn marked(
+        &self,
+        user: &UserId,
+        mark: Mark,
+        after: Option<&Target>,
+        limit: u32,
+    ) -> Result<Vec<Target>> {
+        let table = match mark {
+            Mark::Vote => "votes",
+            Mark::Report => "reports",
+        };
+        let (topic, comment) =
+            after.map_or(("", ""), |(topic, id)| (topic.as_str(), CommentId::or_empty(id)));
+        let statement = Statement::new(
+            format!(
+                "SELECT topic_id, comment_id FROM {table}
+                 WHERE user_id = $1 AND (topic_id, comment_id) > ($2, $3)
+                 ORDER BY topic_id, comment_id LIMIT $4"
+            ),
+            [user.value(), topic.into(), comment.into(), limit.value()],
+        );
+        self.select(statement, |row| Ok((row.get()?, row.get()?))).await
+    }
+
+    /// Deletes the relations from and to an erased user, and then what copies of deleted rows it can.
+    pub async fn forget(&self, user: &UserId) -> Result<()> {
+        for end in ["user_id", "other_id"] {
+            let some = format!(
+                "DELETE FROM relations WHERE ({RELATION_KEY}) IN
+                   (SELECT {RELATION_KEY} FROM relations WHERE {end} = $1 LIMIT 5000)
+                 RETURNING tie"
+            );
+            while self
+                .database
+                .writer()
+                .await?
+                .execute(Statement::new(&some, [user.value()]))
+                .await?
+            {}
+        }
+        self.database.scrub().await
+    }
+}
+
+fn key(relation: &Relation) -> Vec<Value<'_>> {
+    vec![relation.user.value(), relation.tie.value(), relation.other.value()]
+}

@@ -1,0 +1,27 @@
+//! What a page's `serving_id` holds. It comes back in exposure events, so reads need write nothing.
+
+use base64::{Engine, prelude::BASE64_URL_SAFE_NO_PAD};
+use prost::Message;
+
+#[derive(Clone, PartialEq, Message)]
+pub struct Serving {
+    #[prost(string, tag = "1")]
+    pub strategy: String,
+    /// Empty if the reader was in no experiment.
+    #[prost(string, tag = "2")]
+    pub experiment: String,
+    #[prost(uint32, tag = "3")]
+    pub arm: u32,
+}
+
+impl Serving {
+    pub fn id(&self) -> String {
+        BASE64_URL_SAFE_NO_PAD.encode(self.encode_to_vec())
+    }
+
+    /// `None` if no page had this id.
+    pub fn from_id(id: &str) -> Option<Self> {
+        let serving = Self::decode(&BASE64_URL_SAFE_NO_PAD.decode(id).ok()?[..]).ok()?;
+        (!serving.strategy.is_empty()).then_some(serving)
+    }
+}

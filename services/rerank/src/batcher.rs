@@ -1,0 +1,64 @@
+//! Merges the look-ups of concurrent requests into shared queries.
+
+use std::{hash::Hash, sync::Arc};
+
+use foldhash::HashMap;
+use futures_util::future::BoxFuture;
+use tokio::sync::oneshot;
+use upthread_scoring::{Error, Result};
+use upthread_store::Store;
+
+const WAITING: usize = 8192;
+const KEYS_PER_QUERY: usize = 2048;
+
+/// So that one slow query does not hold up every request.
+const QUERIES_AT_ONCE: usize = 2;
+
+type Query<K, V> =
+    for<'a> fn(&'a Store, &'a [K]) -> BoxFuture<'a, upthread_store::Result<Vec<(K, V)>>>;
+
+/// The rows of a whole query, which may hold other callers' too.
+pub(crate) type Found<K, V> = Arc<HashMap<K, V>>;
+
+type Ask<K, V> = (Vec<K>, oneshot::Sender<Result<Found<K, V>>>);
+
+pub(crate) struct Batcher<K, V>(flume::Sender<Ask<K, V>>);
+
+impl<K, V> Batcher<K, V>
+where
+    K: Eq + Hash + Send + Sync + 'static,
+    V: Send + Sync + 'static,
+{
+    /// Its tasks end when it is dropped.
+    pub fn start(store: &Store, query: Query<K, V>) -> Self {
+        let (asks, waiting) = flume::bounded(WAITING);
+        for _ in 0..QUERIES_AT_ONCE {
+            tokio::spawn(Self::answer(store.clone(), query, waiting.clone()));
+        }
+        Self(asks)
+    }
+
+    /// From a query that begins after this call does.
+    pub async fn look_up(&self, keys: Vec<K>) -> Result<Found<K, V>> {
+        let overloaded = || Error::Overloaded("reads");
+        let (reply, found) = oneshot::channel();
+        self.0.try_send((keys, reply)).map_err(|_| overloaded())?;
+        found.await.map_err(|_| overloaded())?
+    }
+
+    /// No timer: whatever came during the last query goes in this one.
+    async fn answer(store: Store, query: Query<K, V>, waiting: flume::Receiver<Ask<K, V>>) {
+        while let Ok((mut keys, reply)) = waiting.recv_async().await {
+            let mut replies = vec![reply];
+            while keys.len() < KEYS_PER_QUERY
+                && let Ok((more, reply)) = waiting.try_recv()
+            {
+                keys.extend(more);
+                replies.push(reply);
+            }
+            let found = query(&store, &keys).await.map_err(Error::from);
+            let found = found.map(|rows| Arc::new(rows.into_iter().collect()));
+            replies.into_iter().for_each(|reply| _ = reply.send(found.clone()));
+        }
+    }
+}

@@ -1,0 +1,61 @@
+//! Carries a change in a user's row to all that they have written and cast.
+
+use upthread_domain::{Standing, UserId, event::Kind};
+use upthread_scoring::Result;
+use upthread_store::{Mark, Target};
+
+use super::Jobs;
+
+/// Few enough that a prolific user never holds up other writes for long.
+const PER_WRITE: u32 = 500;
+
+impl Jobs {
+    pub(super) async fn apply_standing(&self, user: &UserId) -> Result<()> {
+        let store = &self.indexer.store;
+        // Read first: an erasure that comes later is a new request, and so a new run.
+        let known = store.users(std::slice::from_ref(user)).await?.pop();
+        self.reconsider_comments(user).await?;
+        self.reconsider_marks(user, Mark::Vote).await?;
+        if known.is_some_and(|known| known.standing.value == Standing::Erased) {
+            self.reconsider_marks(user, Mark::Report).await?;
+            store.forget(user).await?;
+        }
+        Ok(())
+    }
+
+    pub(super) async fn reconsider_comments(&self, user: &UserId) -> Result<()> {
+        let store = &self.indexer.store;
+        // A write that read the old row may not have committed yet, and the scan would miss it.
+        store.await_writers().await?;
+        let mut last = None;
+        loop {
+            let comments = store.authored(user, last.as_ref(), PER_WRITE).await?;
+            last = comments.get(PER_WRITE as usize - 1).cloned();
+            self.reconsider(
+                user,
+                comments.into_iter().map(|(topic, _, id)| (topic, Some(id))).collect(),
+            )
+            .await?;
+            if last.is_none() {
+                return Ok(());
+            }
+        }
+    }
+
+    async fn reconsider_marks(&self, user: &UserId, mark: Mark) -> Result<()> {
+        let mut last = None;
+        loop {
+            let targets = self.indexer.store.marked(user, mark, last.as_ref(), PER_WRITE).await?;
+            last = targets.get(PER_WRITE as usize - 1).cloned();
+            self.reconsider(user, targets).await?;
+            if last.is_none() {
+                return Ok(());
+            }
+        }
+    }
+
+    async fn reconsider(&self, user: &UserId, targets: Vec<Target>) -> Result<()> {
+        let event = |(topic, comment)| (topic, Kind::Reconsider { comment, user: user.clone() });
+        self.ingest.apply(targets.into_iter().map(event).collect::<Vec<_>>()).await
+    }
+}

@@ -1,0 +1,32 @@
+use std::collections::BTreeSet;
+
+use upthread_domain::{Time, TopicId, duplicate::misflagged, event::Kind, fold::Changes};
+use upthread_scoring::{Commit, Result};
+use upthread_store::{Task, Transaction};
+
+use super::{Rejections, topics};
+
+/// Sets the flags that are wrong in the topics that are locked, and leaves the rest to a job.
+pub(super) async fn settle(
+    transaction: &mut Transaction,
+    changes: &[Changes<'_>],
+    locked: &BTreeSet<&TopicId>,
+    tasks: &mut BTreeSet<Task>,
+) -> Result<Vec<Commit>> {
+    let wordings = changes.iter().flat_map(|changes| &changes.wordings).copied().collect();
+    let mut flags = Vec::new();
+    for wrong in misflagged(transaction.occurrences(&wordings).await?) {
+        if locked.contains(&wrong.topic) {
+            flags.push((
+                wrong.topic,
+                Kind::Duplicate { comment: wrong.comment, is: !wrong.flagged },
+            ));
+        } else {
+            tasks.insert(Task::Wording(wrong.wording));
+        }
+    }
+    let saved = transaction.lock_topics(&flags.iter().map(|(topic, _)| topic).collect()).await?;
+    let events = flags.iter().map(|(topic, kind)| (Time::NEVER, topic, kind)).enumerate().collect();
+    let changes = topics::write(transaction, saved, events, &mut Rejections::new()).await?;
+    Ok(changes.into_iter().map(Commit::from).collect())
+}

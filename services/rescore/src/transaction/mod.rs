@@ -1,0 +1,94 @@
+//! One transaction: lock, drop repeats, fold in memory, save in bulk, and queue what reaches further.
+
+mod duplicates;
+mod topics;
+mod users;
+
+use std::{
+    collections::{BTreeSet, HashMap},
+    time::Duration,
+};
+
+use upthread_domain::{
+    Event,
+    event::{About, Rejection},
+    fold::Changes,
+};
+use upthread_policy::{Inputs, Policy};
+use upthread_scoring::{Commit, Result};
+use upthread_store::{Lane, Store, Task};
+
+pub(crate) type Outcome = Result<(), Rejection>;
+
+/// By place among all the events.
+type Rejections = HashMap<usize, Rejection>;
+
+pub(crate) struct Written {
+    /// One for each event.
+    pub outcomes: Vec<Outcome>,
+    pub commits: Vec<Commit>,
+    /// Those that have new jobs.
+    pub lanes: BTreeSet<Lane>,
+}
+
+pub(crate) async fn write(
+    store: &Store,
+    policy: &Policy,
+    events: &[Event],
+    event_id_memory: Duration,
+) -> Result<Written> {
+    let mut transaction = store.begin().await?;
+    let named = events.iter().filter_map(|event| match &event.about {
+        About::Topic(topic, _) => Some(topic),
+        About::User(..) => None,
+    });
+    let named = named.collect();
+    let locked = transaction.lock_topics(&named).await?;
+    let ids: BTreeSet<_> = events.iter().filter_map(|event| event.id.as_ref()).collect();
+    let new_ids = transaction.claim_event_ids(&ids, event_id_memory).await?;
+
+    let (mut of_topics, mut of_users, mut first_with_id) = (Vec::new(), Vec::new(), HashMap::new());
+    for (place, event) in events.iter().enumerate() {
+        let is_first =
+            |id| new_ids.contains(id) && *first_with_id.entry(id).or_insert(place) == place;
+        match &event.about {
+            _ if !event.id.as_ref().is_none_or(is_first) => {}
+            About::Topic(topic, kind) => of_topics.push((place, (event.time, topic, kind))),
+            About::User(user, kind) => of_users.push((place, (event.time, user, kind))),
+        }
+    }
+
+    let (mut rejections, mut tasks) = (Rejections::new(), BTreeSet::new());
+    users::write(&mut transaction, of_users, &mut rejections, &mut tasks).await?;
+    let changes = topics::write(&mut transaction, locked, of_topics, &mut rejections).await?;
+    let flagged = duplicates::settle(&mut transaction, &changes, &named, &mut tasks).await?;
+    let predicted = changes.iter().filter(|changes| concerns_a_model(changes, policy));
+    tasks.extend(predicted.map(|changes| Task::Predict(changes.topic.id.clone())));
+
+    let unused_ids = first_with_id.iter().filter(|(_, place)| rejections.contains_key(place));
+    transaction.release_event_ids(&unused_ids.map(|(id, _)| *id).collect::<Vec<_>>()).await?;
+    transaction.request(&tasks).await?;
+    transaction.commit().await?;
+
+    // A repeat within the transaction fares as the event that it repeats.
+    let outcomes = events.iter().enumerate().map(|(place, event)| {
+        let original = event.id.as_ref().and_then(|id| first_with_id.get(id)).unwrap_or(&place);
+        rejections.get(original).cloned().map_or(Ok(()), Err)
+    });
+    Ok(Written {
+        outcomes: outcomes.collect(),
+        commits: changes.into_iter().map(Commit::from).chain(flagged).collect(),
+        lanes: tasks.iter().map(Task::lane).collect(),
+    })
+}
+
+/// A vote costs a model of text nothing. What a formula's value is now, only the job can tell.
+fn concerns_a_model(changes: &Changes<'_>, policy: &Policy) -> bool {
+    policy.stored_models().any(|model| match model.inputs {
+        Inputs::Formulas(_) => true,
+        Inputs::Text => changes.comments.iter().any(|comment| {
+            let basis = comment.readings.of(model.fingerprint).map(|reading| reading.basis);
+            comment.is_visible() && basis != Some(comment.text.value.hash.0.cast_unsigned())
+        }),
+    })
+}

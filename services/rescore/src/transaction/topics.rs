@@ -1,0 +1,68 @@
+use std::collections::BTreeMap;
+
+use upthread_domain::{
+    Time, TopicId,
+    event::Kind,
+    fold::{Changes, Loaded, fold},
+};
+use upthread_scoring::Result;
+use upthread_store::Transaction;
+
+use super::Rejections;
+
+/// Folding more events than this would keep other tasks waiting.
+const FOLDED_IN_PLACE: usize = 500;
+
+/// A topic's events, and the place of each among all the events.
+#[derive(Default)]
+struct Share<'a> {
+    events: Vec<(Time, &'a Kind)>,
+    places: Vec<usize>,
+}
+
+/// Folds in rounds. Each round loads, for all topics at once, the rows that the last one lacked.
+pub(super) async fn write<'a>(
+    transaction: &mut Transaction,
+    mut topics: BTreeMap<TopicId, Loaded>,
+    events: Vec<(usize, (Time, &TopicId, &'a Kind))>,
+    rejections: &mut Rejections,
+) -> Result<Vec<Changes<'a>>> {
+    let actors = events.iter().filter_map(|(_, (.., kind))| kind.actor()).collect();
+    let standings = transaction.standings(&actors).await?;
+    let mut shares = BTreeMap::<_, Share>::new();
+    for (place, (at, topic, kind)) in events {
+        let share = shares.entry(topic).or_default();
+        share.events.push((at, kind));
+        share.places.push(place);
+    }
+
+    let mut changes = Vec::new();
+    loop {
+        let count: usize = shares.values().map(|share| share.events.len()).sum();
+        let mut wants = Vec::new();
+        let mut round = || {
+            for (id, loaded) in &topics {
+                let Some(share) = shares.get(id) else { continue };
+                match fold(loaded, &standings, &share.events) {
+                    Err(lacking) => wants.push((id.clone(), *lacking)),
+                    Ok(folded) => {
+                        changes.extend(folded.changes);
+                        let rejected = folded.rejections.into_iter();
+                        rejections.extend(rejected.map(|(at, cause)| (share.places[at], cause)));
+                        shares.remove(id);
+                    }
+                }
+            }
+        };
+        if count > FOLDED_IN_PLACE {
+            tokio::task::block_in_place(round)
+        } else {
+            round()
+        }
+        if wants.is_empty() {
+            transaction.save(&changes).await?;
+            return Ok(changes);
+        }
+        transaction.load(wants, &mut topics).await?;
+    }
+}

@@ -1,0 +1,87 @@
+//! Turns an event of the API into one of the domain, or says which field is at fault.
+
+mod topic;
+mod user;
+
+use std::{collections::BTreeMap, fmt::Display, time::Duration};
+
+use upthread_domain::{Event, EventId, Time, event::Rejection};
+use upthread_policy::Policy;
+use upthread_proto::v1;
+
+const MAX_NAME_BYTES: usize = 256;
+const MAX_SIGNALS: usize = 64;
+
+/// A time further ahead than this is a wrong clock, and would outrank every later event.
+const MAX_LEAD: Duration = Duration::from_secs(5 * 60);
+
+type Checked<T> = Result<T, Rejection>;
+
+pub(crate) fn event(event: v1::Event, received: Time, policy: &Policy) -> Checked<Event> {
+    let (id, time) = (field("id", EventId::optional(&event.id))?, time(event.time, received)?);
+    let about =
+        match field("kind", event.kind.ok_or("is missing, or not one that this server knows"))? {
+            v1::event::Kind::User(user) => user::description(user, received)?,
+            v1::event::Kind::Relation(relation) => user::relation(relation)?,
+            kind => {
+                let is_counted = matches!(kind, v1::event::Kind::Exposure(_));
+                require(
+                    "id",
+                    id.is_some() || !is_counted,
+                    "is required, so that a retry counts once",
+                )?;
+                topic::event(&event.topic_id, kind, received, policy)?
+            }
+        };
+    Ok(Event { id, time, about })
+}
+
+fn time(time: Option<prost_types::Timestamp>, received: Time) -> Checked<Time> {
+    let Some(time) = time else { return Ok(received) };
+    require("time", (0..1_000_000_000).contains(&time.nanos), "has nanos outside 0 to 999999999")?;
+    let time = field("time", Time::from_unix(time.seconds, time.nanos).ok_or("is before 1970"))?;
+    Ok(if time > received + MAX_LEAD { received } else { time })
+}
+
+fn signals(name: &'static str, values: BTreeMap<String, f64>) -> Checked<Vec<(String, f64)>> {
+    let count = values.len();
+    require(
+        name,
+        count <= MAX_SIGNALS,
+        format_args!("has {count} signals; the limit is {MAX_SIGNALS}"),
+    )?;
+    for (signal, value) in &values {
+        let short = (1..=MAX_NAME_BYTES).contains(&signal.len());
+        require(
+            name,
+            short,
+            format_args!("has a name that is empty or over {MAX_NAME_BYTES} bytes"),
+        )?;
+        let plain = signal.chars().all(|c| c.is_alphanumeric() || c == '_');
+        require(
+            name,
+            plain,
+            format_args!("has the name {signal:?}; use letters, digits and underscores"),
+        )?;
+        require(
+            name,
+            value.is_finite(),
+            format_args!("has {value} for {signal:?}, which is not finite"),
+        )?;
+    }
+    Ok(values.into_iter().collect())
+}
+
+fn within(name: &'static str, text: String, limit: usize) -> Checked<String> {
+    let bytes = text.len();
+    require(name, bytes <= limit, format_args!("has {bytes} bytes; the limit is {limit}"))?;
+    Ok(text)
+}
+
+fn field<T>(name: &'static str, value: Result<T, impl Display>) -> Checked<T> {
+    value.map_err(|cause| Rejection::new(name, cause))
+}
+
+fn require(name: &'static str, holds: bool, cause: impl Display) -> Checked<()> {
+    field(name, holds.then_some(()).ok_or(cause))
+}

@@ -1,0 +1,86 @@
+use std::{
+    collections::BTreeMap,
+    io::{Write, stdout},
+};
+
+use anyhow::Result;
+use console::{Alignment, measure_text_width, pad_str};
+use upthread_proto::{
+    json,
+    v1::{
+        ExplainCommentRequest, ExplainCommentResponse, rerank_service_client::RerankServiceClient,
+    },
+};
+
+use crate::client::{Client, printable, refusal};
+
+#[derive(clap::Args)]
+pub struct Explain {
+    topic: String,
+    comment: String,
+    /// Under this strategy, whatever the traffic rules say
+    #[arg(long, env = "UPTHREAD_STRATEGY", value_name = "NAME")]
+    strategy: Option<String>,
+    /// For this reader
+    #[arg(long, env = "UPTHREAD_VIEWER", value_name = "ID")]
+    viewer: Option<String>,
+    #[command(flatten)]
+    client: Client,
+}
+
+impl Explain {
+    pub async fn run(self) -> Result<()> {
+        let request = ExplainCommentRequest {
+            topic_id: self.topic,
+            comment_id: self.comment,
+            viewer_id: self.viewer.unwrap_or_default(),
+            strategy: self.strategy.unwrap_or_default(),
+        };
+        let mut rerank = RerankServiceClient::new(self.client.connect().await?);
+        let answer = rerank.explain_comment(request.clone()).await.map_err(refusal)?.into_inner();
+        if self.client.json {
+            return Ok(writeln!(stdout(), "{}", json::to_string(&answer)?)?);
+        }
+        writeln!(stdout(), "{}", printable(&standing(&request, &answer)))?;
+        let scores = [("score", Some(answer.score)), ("rerank", answer.rerank_score)];
+        let scores = scores.into_iter().filter_map(|(name, value)| Some((name.to_owned(), value?)));
+        print_values("Formulas", &scores.collect())?;
+        print_values("Terms", &answer.terms)?;
+        print_values("Factors", &answer.factors)
+    }
+}
+
+fn standing(request: &ExplainCommentRequest, answer: &ExplainCommentResponse) -> String {
+    let ExplainCommentResponse { strategy, offline_rank, final_rank, pinned, degraded, .. } =
+        answer;
+    let reader =
+        if request.viewer_id.is_empty() { "an anonymous reader" } else { &request.viewer_id };
+    let place = match final_rank {
+        0 => format!("is not listed for {reader}"),
+        _ if *pinned => format!(
+            "is number {final_rank} for {reader} because it is pinned, and {offline_rank} by its score"
+        ),
+        _ => format!("is number {final_rank} for {reader}, and {offline_rank} by its score alone"),
+    };
+    let lacking = if degraded.is_empty() {
+        String::new()
+    } else {
+        format!(" Served without: {}.", degraded.join(", "))
+    };
+    format!("Under {strategy}, {} {place}.{lacking}", request.comment_id)
+}
+
+fn print_values(heading: &str, values: &BTreeMap<String, f64>) -> Result<()> {
+    let Some(width) = values.keys().map(|name| measure_text_width(name)).max() else {
+        return Ok(());
+    };
+    let mut out = stdout().lock();
+    writeln!(out, "\n{heading}")?;
+    for (name, value) in values {
+        // Six significant digits, so that 0.1 + 0.2 reads as 0.3. Counts and times stay whole.
+        let rounded = format!("{value:.5e}").parse().ok().filter(|_| value.abs() < 1e5);
+        let value: f64 = rounded.unwrap_or(value.round());
+        writeln!(out, "  {}  {value}", pad_str(name, width, Alignment::Left, None))?;
+    }
+    Ok(())
+}

@@ -1,0 +1,135 @@
+//! Pending comments, bans and erasure. `histories` covers how they combine with blocks and the tree.
+
+use crate::harness::*;
+
+on_both!(
+    a_pending_reply_is_reachable_for_its_author_alone,
+    a_banned_user_sees_no_sign_of_the_ban,
+    erasure_leaves_no_trace_and_is_final,
+    votes_that_race_with_a_ban_do_not_count,
+);
+
+async fn tree(site: &Site, viewer: &str) -> Vec<v1::RankedComment> {
+    let mut page = site.walk(Request { reply_preview: 5, ..request_for(viewer, "oldest") }).await;
+    page.iter_mut()
+        .flat_map(|entry| &mut entry.replies)
+        .for_each(|reply| reply.replies_page_token.clear());
+    page
+}
+
+async fn a_pending_reply_is_reachable_for_its_author_alone(site: Site) {
+    site.publish([
+        post("gone"),
+        delete("gone"),
+        reply("mine", "gone").by("ann").saying("Hello").pending(),
+    ])
+    .await;
+    assert_eq!(tree(&site, "bo").await, []);
+    let [parent] = &tree(&site, "ann").await[..] else { panic!() };
+    let mine = &parent.replies[0];
+    assert_eq!(
+        (parent.placeholder, parent.reply_count, mine.pending, &*mine.text),
+        (true, 1, true, "Hello")
+    );
+
+    site.publish([status("mine", v1::Status::Visible)]).await;
+    assert_eq!(tree(&site, "ann").await, tree(&site, "bo").await);
+}
+
+async fn a_banned_user_sees_no_sign_of_the_ban(site: Site) {
+    site.publish([
+        post("a").by("ann").saying("Mine"),
+        post("b").by("bo"),
+        reply("r", "b").by("ann"),
+        reply("s", "a").by("bo"),
+        like("b", "ann"),
+    ])
+    .await;
+    let before = tree(&site, "ann").await;
+    site.publish([standing("ann", Standing::Banned)]).await;
+    eventually("the ban", async || tree(&site, "bo").await[1].likes == 0).await;
+    let others = tree(&site, "bo").await;
+    assert_eq!((others[0].placeholder, &*others[0].text, others[1].reply_count), (true, "", 0));
+    assert_eq!(tree(&site, "ann").await, before);
+
+    site.publish([post("later").by("ann"), like("s", "ann")]).await;
+    assert_eq!(tree(&site, "bo").await, others);
+    assert_eq!(tree(&site, "ann").await.len(), 3);
+    site.publish([standing("ann", Standing::Active)]).await;
+    eventually("the pardon", async || tree(&site, "bo").await[0].replies[0].likes == 1).await;
+    assert_eq!(site.order("oldest").await, ["a", "b", "later"]);
+    site.verify().await;
+}
+
+async fn stored(site: &Site) -> String {
+    let Some(stores) = &site.stores else {
+        let files = std::fs::read_dir(site.path("data")).unwrap();
+        let bytes = files.flat_map(|file| std::fs::read(file.unwrap().path()).unwrap());
+        return String::from_utf8_lossy(&bytes.collect::<Vec<_>>()).into_owned();
+    };
+    let mut all = stores.dump().await;
+    for key in stores.command::<Vec<String>>(&["KEYS", "*"]).await {
+        let read = if key.ends_with("#live") {
+            vec!["HGETALL", &key]
+        } else {
+            vec!["ZRANGE", &key, "0", "-1"]
+        };
+        all += &(stores.command::<Vec<String>>(&read).await.concat() + &key);
+    }
+    all
+}
+
+async fn erasure_leaves_no_trace_and_is_final(site: Site) {
+    const TRACES: [&str; 4] = ["Ann Example", "first draft", "second draft", "secret-friend"];
+    site.set_score("s", "likes - 10 * reports").await;
+    site.publish([
+        user("ann", |user| user.name = Some(TRACES[0].into())),
+        post("a").by("ann").saying(TRACES[1]),
+        reply("r", "a").by("bo").saying("kept"),
+        post("b").by("bo"),
+        like("b", "ann"),
+        report("b", "ann", false),
+        tie("ann", Tie::Follow, TRACES[3]),
+    ])
+    .await;
+    site.publish([post("a").by("ann").saying(TRACES[2])]).await;
+    site.comes_to(request_for("ann", "s"), &[("a", 0.0), ("b", -9.0)]).await;
+    let before = stored(&site).await;
+    assert!([0, 2, 3].iter().all(|trace| before.contains(TRACES[*trace])));
+
+    site.publish([standing("ann", Standing::Erased).at(1)]).await;
+    site.publish([
+        user("ann", |user| (user.name, user.standing) = (Some(TRACES[0].into()), 1)),
+        post("late").by("ann").saying(TRACES[1]),
+        like("a", "ann"),
+        tie("ann", Tie::Follow, TRACES[3]),
+    ])
+    .await;
+    eventually("no trace", async || {
+        let after = stored(&site).await;
+        after.contains("kept") && !TRACES.iter().any(|trace| after.contains(trace))
+    })
+    .await;
+    site.publish([post("a").saying(TRACES[2]), status("a", v1::Status::Visible)]).await;
+    site.comes_to(request_for("ann", "s"), &[("a", 0.0), ("b", 0.0)]).await;
+    assert!(tree(&site, "ann").await[0].placeholder && !stored(&site).await.contains(TRACES[2]));
+    site.verify().await;
+}
+
+async fn votes_that_race_with_a_ban_do_not_count(site: Site) {
+    let other = site.process("rescore").await;
+    site.publish(thread(300, |_| 0)).await;
+    for user in ["u1", "u2", "u3", "u4", "u5"] {
+        let (mut rescore, events) =
+            (other.rescore(), (0..300).map(|n| like(&format!("c{n}"), user)).collect());
+        let ban = async {
+            tokio::time::sleep(std::time::Duration::from_millis(fastrand::u64(..15))).await;
+            site.publish([standing(user, Standing::Banned)]).await;
+        };
+        tokio::join!(rescore.publish(v1::PublishRequest { events }), ban).0.unwrap();
+    }
+    eventually("no like counts", async || {
+        site.walk(request("top")).await.iter().all(|entry| entry.likes == 0)
+    })
+    .await;
+}
