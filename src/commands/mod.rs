@@ -1,9 +1,11 @@
 mod check;
 mod demo;
+mod explain;
 mod import;
 mod init;
 mod list;
 mod serve;
+mod simulate;
 mod verify;
 
 use std::process::ExitCode;
@@ -24,8 +26,12 @@ pub enum Command {
     Import(import::Import),
     /// Print a ranked thread
     List(list::List),
+    /// Print why a comment stands where it does
+    Explain(explain::Explain),
     /// Compare every live index with a recompute from SQL
     Verify(verify::Verify),
+    /// Try strategies on simulated readers
+    Simulate(simulate::Simulate),
 }
 
 impl Command {
@@ -36,6 +42,8 @@ impl Command {
             Self::Init(init) => init.run()?,
             Self::Check(check) => check.run()?,
             Self::List(list) => list.run().await?,
+            Self::Explain(explain) => explain.run().await?,
+            Self::Simulate(simulate) => simulate.run().await?,
             Self::Import(import) => return import.run().await,
             Self::Verify(verify) => return verify.run().await,
         }

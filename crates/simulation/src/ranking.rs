@@ -1,0 +1,89 @@
+//! One list, kept and served as the service does it, but on a simulated clock.
+
+use std::{mem, sync::Arc};
+
+use upthread_domain::{Comment, Time, Topic};
+use upthread_policy::Strategy;
+use upthread_scoring::{Batch, Contender, Reader, Round, Scorer};
+
+use crate::Result;
+
+/// How many of the best comments `rerank` sees.
+const RERANKED: usize = 200;
+
+pub(crate) struct Ranking<'a> {
+    scorer: &'a Scorer,
+    strategy: &'a Strategy,
+    topic: Arc<Topic>,
+    /// By ordinal.
+    rows: Vec<Comment>,
+    /// By ordinal: whether the row has changed since it was scored.
+    stale: Vec<bool>,
+    /// In the offline order.
+    order: Vec<Contender>,
+    /// The moment that every score is of. `None` until the first read.
+    as_of: Option<Time>,
+}
+
+impl<'a> Ranking<'a> {
+    pub fn new(scorer: &'a Scorer, strategy: &'a Strategy, topic: Topic) -> Self {
+        let (rows, stale, order) = Default::default();
+        Self { scorer, strategy, topic: Arc::new(topic), rows, stale, order, as_of: None }
+    }
+
+    /// Its ordinal must be the number of comments added before it.
+    pub fn add(&mut self, comment: Comment) {
+        self.rows.push(comment);
+        self.stale.push(true);
+    }
+
+    pub fn row(&self, ordinal: usize) -> &Comment {
+        &self.rows[ordinal]
+    }
+
+    /// The row will be rescored before the next read.
+    pub fn touch(&mut self, ordinal: usize) -> &mut Comment {
+        self.stale[ordinal] = true;
+        &mut self.rows[ordinal]
+    }
+
+    /// The ordinals of the first `count` comments, for an anonymous reader.
+    pub async fn read(&mut self, count: usize, now: Time) -> Result<Vec<usize>> {
+        self.rescore(now).await?;
+        let (head, tail) = self.order.split_at(self.order.len().min(RERANKED));
+        let reader = Reader::default();
+        let round = Round { strategy: self.strategy, reader: &reader, contenders: head, now };
+        let reranked = self.scorer.rerank(&round, count).await.order;
+        let served = reranked.into_iter().filter_map(|at| head.get(at)).chain(tail);
+        Ok(served.take(count).map(ordinal).collect())
+    }
+
+    async fn rescore(&mut self, now: Time) -> Result<()> {
+        let as_of = self.as_of.get_or_insert(now);
+        if self.strategy.refresh.is_some_and(|refresh| now - *as_of > refresh) {
+            *as_of = now;
+            self.stale.fill(true);
+        }
+        if !self.stale.contains(&true) {
+            return Ok(());
+        }
+        self.order.retain(|one| !self.stale[ordinal(one)]);
+        let rows = self.rows.iter().zip(&mut self.stale);
+        let comments = rows.filter_map(|(row, stale)| mem::take(stale).then(|| row.clone()));
+        let batch =
+            Batch { topic: self.topic.clone(), comments: comments.collect(), as_of: *as_of };
+
+        let scored = self.scorer.candidates(batch, self.strategy).await?;
+        let contender =
+            |candidate| Contender { candidate: Arc::new(candidate), place: 0, masked: false };
+        self.order.extend(scored.into_iter().map(contender));
+        // The stable sort is quick on a list that is nearly in order.
+        self.order.sort_by(|a, b| a.candidate.score.entry.cmp(&b.candidate.score.entry));
+        (0..).zip(&mut self.order).for_each(|(place, one)| one.place = place);
+        Ok(())
+    }
+}
+
+fn ordinal(contender: &Contender) -> usize {
+    contender.candidate.comment.ordinal as usize
+}

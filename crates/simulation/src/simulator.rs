@@ -1,0 +1,40 @@
+//! Runs a strategy's trials, one for each seed, on all cores.
+
+use std::{sync::Arc, thread::available_parallelism};
+
+use futures_util::{StreamExt, TryStreamExt, stream};
+use tempfile::TempDir;
+use upthread_policy::Strategy;
+use upthread_scoring::Scorer;
+use upthread_store::Store;
+
+use crate::{Result, Scenario, Shares, trial};
+
+pub struct Simulator {
+    scorer: Scorer,
+    /// A scorer needs a store. This one stays empty, as the rows are handed over directly.
+    _folder: TempDir,
+}
+
+impl Simulator {
+    pub async fn new() -> Result<Self> {
+        let folder = tempfile::tempdir()?;
+        Ok(Self { scorer: Scorer::new(Store::sqlite(folder.path()).await?), _folder: folder })
+    }
+
+    /// Uses the seeds from 1 to `seeds`, so the same call always has the same result.
+    pub async fn run(
+        &self,
+        strategy: &Arc<Strategy>,
+        scenario: Scenario,
+        seeds: u32,
+    ) -> Result<Shares> {
+        let trials = stream::iter(1..=seeds).map(|seed| {
+            let (scorer, strategy) = (self.scorer.clone(), strategy.clone());
+            let trial = async move { trial::run(&scorer, &strategy, scenario, seed.into()).await };
+            async { tokio::spawn(trial).await? }
+        });
+        let cores = available_parallelism().map_or(1, usize::from);
+        Ok(Shares(trials.buffered(cores).try_collect().await?))
+    }
+}
