@@ -16,6 +16,15 @@ fn main() -> Result<(), Box<dyn Error>> {
     let mut config = tonic_prost_build::Config::new();
     // Ordered maps give a message the same bytes every time.
     config.enable_type_names().btree_map(["."]);
-    tonic_prost_build::configure().compile_fds_with_config(descriptors, config)?;
+    tonic_prost_build::configure().compile_fds_with_config(descriptors.clone(), config)?;
+
+    // The servers again, with `Page` as the answer of ListComments.
+    fs::create_dir_all(out.join("served"))?;
+    tonic_prost_build::configure()
+        .out_dir(out.join("served"))
+        .build_client(false)
+        .extern_path(".upthread.v1", "crate::v1")
+        .extern_path(".upthread.v1.ListCommentsResponse", "crate::Page")
+        .compile_fds(descriptors)?;
     Ok(())
 }

@@ -12,6 +12,10 @@ use clap::Parser;
 use commands::Command;
 use tracing_subscriber::EnvFilter;
 
+// A page is hundreds of small allocations, many of them freed on another thread.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 /// Ranks comments: events in, formula-ranked and A/B-tested pages out.
 #[derive(Parser)]
 #[command(version)]

@@ -2,11 +2,19 @@
 
 pub mod field;
 pub mod json;
+mod page;
 pub mod serving;
+
+pub use page::Page;
 
 /// Messages, clients and servers of `upthread.v1`.
 pub mod v1 {
     tonic::include_proto!("upthread.v1");
+}
+
+/// The servers of [`v1`], except that `ListComments` answers with a [`Page`].
+pub mod served {
+    include!(concat!(env!("OUT_DIR"), "/served/upthread.v1.rs"));
 }
 
 /// The encoded `FileDescriptorSet` of the whole API.

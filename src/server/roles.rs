@@ -8,9 +8,8 @@ use tonic_health::ServingStatus;
 use upthread_admin::Admin;
 use upthread_proto::{
     DESCRIPTORS, MAX_REQUEST_BYTES, json,
-    v1::{
-        policy_service_server, rerank_service_server, rescore_service_server, resort_service_server,
-    },
+    served::rerank_service_server,
+    v1::{policy_service_server, rescore_service_server, resort_service_server},
 };
 use upthread_rerank::Rerank;
 use upthread_rescore::Rescore;
@@ -26,6 +25,7 @@ pub async fn start(
     stop: &CancellationToken,
 ) -> Result<Router> {
     let (mut routes, mut names) = (Routes::builder(), Vec::new());
+    tasks.spawn(stop.clone().run_until_cancelled_owned(indexer.clone().watch_health()));
     if settings.runs(Role::Rescore) {
         let rescore = Rescore::start(indexer.clone(), settings.event_id_memory(), tasks, stop);
         let service = rescore_service_server::RescoreServiceServer::new(rescore);

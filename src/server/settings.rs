@@ -2,7 +2,7 @@ use std::{net::SocketAddr, path::PathBuf, sync::Arc, time::Duration};
 
 use anyhow::{Context, Result, ensure};
 use clap::ValueEnum;
-use upthread_index::{IDLE_LIFE, MemoryIndexes, RedisIndexes};
+use upthread_index::{IDLE_LIFE, Indexes, MemoryIndexes, RedisIndexes};
 use upthread_policy::LivePolicy;
 use upthread_scoring::Indexer;
 use upthread_store::Store;
@@ -96,7 +96,7 @@ impl Settings {
         };
 
         let redis = RedisIndexes::new(url, store.identity(), IDLE_LIFE).context("--redis-url")?;
-        if let Err(error) = redis.ping().await {
+        if let Err(error) = redis.epoch().await {
             tracing::error!(%error, "starting without the index at --redis-url; pages are ranked from SQL");
         }
         Ok(Indexer::new(store, policy, memory).sharing(Arc::new(redis)))

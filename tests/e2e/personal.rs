@@ -6,6 +6,7 @@ use crate::harness::*;
 
 on_both!(
     a_readers_circle_is_found_anywhere_in_a_large_list,
+    neither_a_prolific_friend_nor_old_comments_crowd_out_the_rest,
     one_author_does_not_fill_the_top,
     rank_ignores_pins_and_ties_keep_the_offline_order,
     each_reader_sees_their_own_votes,
@@ -37,6 +38,22 @@ async fn a_readers_circle_is_found_anywhere_in_a_large_list(site: Site) {
     site.publish([relation("u5999", Tie::Follow, "u4000", true), post("new").by("u5000")]).await;
     let page = site.page(request_for("u5999", "best")).await.comments;
     assert!(!ids(&page).contains(&"c4000") && ids(&page).contains(&"new"));
+}
+
+async fn neither_a_prolific_friend_nor_old_comments_crowd_out_the_rest(site: Site) {
+    let author = |n| match n {
+        ..3000 if n % 2 == 0 => "blocked".into(),
+        3000..3020 => "prolific".into(),
+        3020..3026 => "ann".into(),
+        _ => format!("u{n}"),
+    };
+    site.publish((0..3100).map(|n| post(&format!("c{n}")).by(&author(n)))).await;
+    site.publish(["prolific", "blocked", "u3099"].map(|other| tie("ann", Tie::Follow, other)))
+        .await;
+    site.publish([tie("ann", Tie::Block, "blocked"), post("new").by("ann")]).await;
+    let page = site.page(request_for("ann", "best")).await;
+    assert!(["new", "c3000", "c3099"].iter().all(|id| ids(&page.comments).contains(id)));
+    assert!(page.next_page_token.len() < 200, "the blocked are not in the token");
 }
 
 async fn one_author_does_not_fill_the_top(site: Site) {

@@ -4,6 +4,7 @@ use crate::harness::*;
 
 on_both!(
     a_pending_reply_is_reachable_for_its_author_alone,
+    a_comment_that_is_approved_between_pages_is_not_skipped,
     a_banned_user_sees_no_sign_of_the_ban,
     erasure_leaves_no_trace_and_is_final,
     votes_that_race_with_a_ban_do_not_count,
@@ -34,6 +35,14 @@ async fn a_pending_reply_is_reachable_for_its_author_alone(site: Site) {
 
     site.publish([status("mine", v1::Status::Visible)]).await;
     assert_eq!(tree(&site, "ann").await, tree(&site, "bo").await);
+}
+
+async fn a_comment_that_is_approved_between_pages_is_not_skipped(site: Site) {
+    site.publish([post("a"), post("b"), post("mine").by("ann").pending()]).await;
+    let first = Request { page_size: 1, fresh: false, ..request_for("ann", "oldest") };
+    let page_token = site.page(first.clone()).await.next_page_token;
+    site.publish([status("mine", v1::Status::Visible)]).await;
+    assert_eq!(ids(&site.walk(Request { page_token, ..first }).await), ["b", "mine"]);
 }
 
 async fn a_banned_user_sees_no_sign_of_the_ban(site: Site) {
@@ -68,7 +77,7 @@ async fn stored(site: &Site) -> String {
         return String::from_utf8_lossy(&bytes.collect::<Vec<_>>()).into_owned();
     };
     let mut all = stores.dump().await;
-    for key in stores.command::<Vec<String>>(&["KEYS", "*"]).await {
+    for key in stores.command::<Vec<String>>(&["KEYS", "*{*"]).await {
         let read = if key.ends_with("#live") {
             vec!["HGETALL", &key]
         } else {

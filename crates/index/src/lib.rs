@@ -28,6 +28,12 @@ pub enum IndexError {
     Cursor,
 }
 
+impl IndexError {
+    pub fn is_timeout(&self) -> bool {
+        matches!(self, Self::Redis(error) if error.is_timeout())
+    }
+}
+
 impl From<::redis::RedisError> for IndexError {
     fn from(error: ::redis::RedisError) -> Self {
         Self::Redis(error)
@@ -72,6 +78,9 @@ pub struct Update {
 
 #[async_trait]
 pub trait Indexes: Send + Sync {
+    /// Never 0, and another once all indexes have been lost at once. It fails while they are out of reach.
+    async fn epoch(&self) -> Result<u64>;
+
     /// Reads `count` members from place `from` (0 is the best), and keeps the index alive.
     async fn read(&self, key: &IndexKey, from: u32, count: u32) -> Result<Option<Slice>>;
 

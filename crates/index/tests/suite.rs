@@ -244,10 +244,14 @@ async fn the_best_by_some_authors_are_found_through_random_updates() {
         model.extend(update.put.clone());
         indexes.update(&key, update).await.unwrap();
 
-        let (authors, seen) = ([UserKey(1), UserKey(4), UserKey(99)], |ordinal| ordinal % 3 == 0);
+        let (authors, seen) = ([1, 2, 4, 7, 99].map(UserKey), |ordinal| ordinal % 3 == 0);
         let wanted = |e: &Entry| authors.contains(&e.author.unwrap()) && !seen(e.member.ordinal);
-        let expected = (0..).zip(&model).filter(|(_, entry)| wanted(entry)).take(4);
-        let found = indexes.best_by(&key, &authors, 4, seen);
+        let mut met = BTreeSet::new();
+        let expected = (0..)
+            .zip(&model)
+            .filter(|(_, entry)| wanted(entry) && met.insert(entry.author))
+            .take(3);
+        let found = indexes.best_by(&key, &authors, 3, seen);
         assert!(
             found.iter().map(|f| (f.place, &f.member)).eq(expected.map(|(at, e)| (at, &e.member)))
         );

@@ -35,6 +35,11 @@ pub struct Strategy {
     pub flat: bool,
     /// The offline factors that must reach `rerank` with each candidate, in order of name.
     pub carried: Vec<String>,
+    /// Whether `score` or `rerank` reads a factor that ages.
+    pub reads_age: bool,
+    /// Whether its pages stay the same until something is written: they depend neither on the
+    /// clock nor on a model that is asked for each.
+    pub is_steady: bool,
     /// Those of the policy that it came with, which an earlier version outlives.
     pub sources: Arc<Sources>,
     terms: Terms,
@@ -63,6 +68,14 @@ impl Strategy {
             Some(field) if score.ages() => Some(field.duration()?),
             Some(field) => return Err(field.refuse(needless_refresh(scope.vocabulary))),
         };
+        let models =
+            rerank.iter().flat_map(Formula::factors).filter_map(|name| scope.sources.model(name));
+        let online: Vec<_> = models.filter(|model| model.online).collect();
+        let reads_age = rerank
+            .iter()
+            .chain([&score])
+            .chain(online.iter().flat_map(|model| model.formulas()))
+            .any(Formula::ages);
         let explained_terms = terms.iter().take(MAX_EXPLAINED_TERMS);
         Ok(Self {
             name: name.to_owned(),
@@ -73,6 +86,8 @@ impl Strategy {
             refresh,
             flat: replies
                 .map_or(Ok(false), |field| field.choice(&[("tree", false), ("flat", true)]))?,
+            reads_age,
+            is_steady: !reads_age && half_life.is_none() && online.is_empty(),
             carried: rerank.as_ref().map_or(Vec::new(), |rerank| scope.sources.carried(rerank)),
             rerank,
             sources: scope.sources.clone(),

@@ -20,3 +20,4 @@ pub use reader::Reader;
 pub use round::{Contender, Reranked, Round};
 pub use scorer::{Candidate, Scorer};
 pub use sheet::{Batch, Score};
+pub use upthread_index::Placed;

@@ -11,14 +11,18 @@ pub struct Reader {
 
 impl Reader {
     pub fn new(key: UserKey, signals: Signals, ties: &[(Tie, UserKey)]) -> Self {
-        let ties = [Tie::Follow, Tie::Contact, Tie::Block].map(|kind| {
-            let mut others: Vec<_> =
-                ties.iter().filter(|(tie, _)| *tie == kind).map(|(_, other)| *other).collect();
-            others.sort_unstable();
-            others.shrink_to_fit();
-            others
-        });
-        Self { key: Some(key), signals, ties }
+        let [mut follows, mut contacts, blocks] =
+            [Tie::Follow, Tie::Contact, Tie::Block].map(|kind| {
+                let mut others: Vec<_> =
+                    ties.iter().filter(|(tie, _)| *tie == kind).map(|(_, other)| *other).collect();
+                others.sort_unstable();
+                others.shrink_to_fit();
+                others
+            });
+        for others in [&mut follows, &mut contacts] {
+            others.retain(|other| blocks.binary_search(other).is_err());
+        }
+        Self { key: Some(key), signals, ties: [follows, contacts, blocks] }
     }
 
     pub fn others(&self, tie: Tie) -> &[UserKey] {

@@ -3,8 +3,7 @@
 use std::collections::BTreeMap;
 
 use upthread_domain::{
-    CommentId, EventId, Fact, Reading, Readings, Signals, Standing, Status, TextHash, Tie, Time,
-    TopicId, UserId, Vote, Wording,
+    CommentId, EventId, Fact, Signals, Standing, Status, Tie, Time, TopicId, UserId, Vote, Wording,
 };
 
 use crate::{
@@ -44,7 +43,6 @@ as_number! {
     u32: i64::from, |number| u32::try_from(number).ok();
     u64: u64::cast_signed, |number| u64::try_from(number).ok();
     Time: |time: Time| time.0, |number| Some(Time(number));
-    TextHash: |hash: TextHash| hash.0, |number| Some(TextHash(number));
     Wording: |wording: Wording| wording.0, |number| Some(Wording(number));
     Standing: |standing| standing as i64, Standing::from_number;
     Tie: |tie| tie as i64, Tie::from_number;
@@ -106,21 +104,5 @@ impl Cell for Signals {
         };
         let fact = |(name, (value, at))| (name, Fact { value, at: Time(at) });
         Ok(Self(facts.into_iter().map(fact).collect()))
-    }
-}
-
-/// Each is three little-endian words: the source, the basis and the value.
-impl Cell for Readings {
-    fn value(&self) -> Value<'_> {
-        let words = self.0.iter().flat_map(|r| [r.source, r.basis, r.value.to_bits()]);
-        Value::Bytes(words.flat_map(u64::to_le_bytes).collect())
-    }
-
-    fn read(row: &mut Row<'_>) -> Result<Self> {
-        let readings = row.bytes()?.as_chunks().0.as_chunks().0.iter().map(|words: &[_; 3]| {
-            let [source, basis, value] = words.map(u64::from_le_bytes);
-            Reading { source, basis, value: f64::from_bits(value) }
-        });
-        Ok(Self(readings.collect()))
     }
 }

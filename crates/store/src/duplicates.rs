@@ -10,7 +10,7 @@ use crate::{
     database::{Connection, Database, Lock, Statement},
 };
 
-const WORDED: &str = "visible = 1 AND wording <> 0 AND wording = column1";
+const WORDED: &str = "wording <> 0 AND wording = column1";
 
 impl Transaction {
     /// Waits for its turn, so that it sees the comments of every transaction that had one before.
@@ -47,7 +47,7 @@ async fn occurrences(
         format!("{WORDED} AND duplicate = 0"),
         format!("{} AND {}", earliest("topic_id"), earliest("comment_id")),
     ] {
-        let columns = "wording, created_at, comment_id, topic_id, duplicate";
+        let columns = "wording, created_at, comment_id, topic_id, CAST(duplicate AS BIGINT)";
         let keys: Vec<_> = wordings.iter().map(|wording| vec![wording.value()]).collect();
         let statement = Statement::batch(database.lookup(columns, "comments", &condition), keys);
         let rows = connection.all(statement, |row| {

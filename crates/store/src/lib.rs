@@ -4,9 +4,11 @@
 //! implement.
 
 mod cell;
+mod changes;
 mod database;
 mod duplicates;
 mod error;
+mod packed;
 mod policy;
 mod predictions;
 mod queue;

@@ -3,7 +3,7 @@
 //! No read needs a snapshot. A caller reads the topic first, so the rows are at least as new as
 //! its version, and any that are newer will come up again when it next catches up.
 
-use upthread_domain::{Comment, CommentId, List, Ordinal, Topic, TopicId, Version};
+use upthread_domain::{Comment, CommentId, List, Ordinal, Topic, TopicId};
 
 use crate::{
     Result, Store,
@@ -35,7 +35,7 @@ impl Store {
 
     /// Those that exist, in no order.
     pub async fn comments(&self, topic: &TopicId, ids: &[CommentId]) -> Result<Vec<Comment>> {
-        let sql = self.database.lookup(&comments::columns(), "comments", BY_COMMENT);
+        let sql = self.database.lookup(comments::COLUMNS, "comments", BY_COMMENT);
         self.select(by_comment(sql, topic, ids), comments::read).await
     }
 
@@ -51,7 +51,7 @@ impl Store {
 
     /// A list's entries in ordinal order, starting at `from`.
     pub async fn listed(&self, list: &List, from: Ordinal, limit: u32) -> Result<Vec<Comment>> {
-        self.select(entries(&comments::columns(), list, from, limit), comments::read).await
+        self.select(entries(comments::COLUMNS, list, from, limit), comments::read).await
     }
 
     /// As [`Self::listed`], without the cost of the whole rows.
@@ -66,15 +66,33 @@ impl Store {
 
     /// A list's pinned comments, the latest pin first.
     pub async fn pins(&self, list: &List) -> Result<Vec<(Ordinal, CommentId)>> {
-        let pinned = "pinned = 1 ORDER BY pin_at DESC, created_at, comment_id";
-        self.select(at_home("ordinal, comment_id", list, pinned, []), numbered).await
+        let (home, key) = match &list.flat {
+            Some(thread) => ("thread = $2 AND parent_id <> ''", thread.value()),
+            None => ("parent_id = $2", list.parent.value()),
+        };
+        let sql = format!(
+            "SELECT ordinal, comment_id FROM comments WHERE topic_id = $1 AND {home} AND pinned_at >= 0
+             ORDER BY pinned_at DESC, created_at, comment_id"
+        );
+        self.select(Statement::new(sql, [list.topic.value(), key]), numbered).await
     }
 
-    /// The comments at home in a list, listed or not, that have changed after a version.
-    pub async fn changed(&self, list: &List, since: Version, limit: u32) -> Result<Vec<Comment>> {
-        let changed = "version > 0 AND version > $3 ORDER BY version LIMIT $4";
-        let more = [since.value(), limit.value()];
-        self.select(at_home(&comments::columns(), list, changed, more), comments::read).await
+    /// A topic's comments of every kind in the order of their ids, going on after one.
+    pub async fn comments_after(
+        &self,
+        topic: &TopicId,
+        after: &Option<CommentId>,
+        limit: u32,
+    ) -> Result<Vec<Comment>> {
+        let sql = format!(
+            "SELECT {} FROM comments WHERE topic_id = $1 AND comment_id > $2 ORDER BY comment_id LIMIT $3",
+            comments::COLUMNS
+        );
+        self.select(
+            Statement::new(sql, [topic.value(), after.value(), limit.value()]),
+            comments::read,
+        )
+        .await
     }
 
     /// A comment and all its ancestors, in no order.
@@ -120,23 +138,6 @@ fn entries<'a>(columns: &str, list: &'a List, from: Ordinal, limit: u32) -> Stat
     Statement::new(
         sql,
         [list.topic.value(), key, Value::Int(from.into()), Value::Int(limit.into())],
-    )
-}
-
-fn at_home<'a, const N: usize>(
-    columns: &str,
-    list: &'a List,
-    condition: &str,
-    more: [Value<'a>; N],
-) -> Statement<'a> {
-    let (home, key) = match &list.flat {
-        // The sum keeps the planner from walking the whole thread by its index.
-        Some(thread) => ("thread + 0 = $2 AND parent_id > ''", thread.value()),
-        None => ("parent_id = $2", list.parent.value()),
-    };
-    Statement::new(
-        format!("SELECT {columns} FROM comments WHERE topic_id = $1 AND {home} AND {condition}"),
-        [list.topic.value(), key].into_iter().chain(more).collect::<Vec<_>>(),
     )
 }
 

@@ -1,6 +1,8 @@
 //! What a page needs to know of its reader.
 
-use upthread_domain::{Ballot, Comment, CommentId, Tie, TopicId, UserId, UserKey, Version};
+use upthread_domain::{
+    Ballot, Comment, CommentId, Ordinal, Tie, TopicId, UserId, UserKey, Version,
+};
 
 use crate::{
     Result, Store,
@@ -16,7 +18,8 @@ pub struct Presence {
     /// The version of their row, and so of their relations. 0 if they have none.
     pub version: Version,
     pub has_voted: bool,
-    pub has_written: bool,
+    /// The comment of theirs that came last.
+    pub latest: Option<Ordinal>,
     pub has_private: bool,
 }
 
@@ -34,9 +37,10 @@ impl Store {
               coalesce((SELECT version FROM users WHERE user_id = column1), 0),
               coalesce((SELECT CAST(1 AS BIGINT) FROM votes
                 WHERE user_id = column1 AND topic_id = column2 LIMIT 1), 0),
+              coalesce((SELECT ordinal FROM comments
+                WHERE author_id <> '' AND author_id = column1 AND topic_id = column2
+                ORDER BY ordinal DESC LIMIT 1), -1),
               coalesce((SELECT CAST(1 AS BIGINT) FROM comments
-                WHERE author_id <> '' AND author_id = column1 AND topic_id = column2 LIMIT 1), 0),
-              coalesce((SELECT private FROM comments
                 WHERE private = 1 AND author_id = column1 AND topic_id = column2 LIMIT 1), 0)
             FROM {batch}";
         let keys = visits.iter().map(|(user, topic)| vec![user.value(), topic.value()]);
@@ -47,7 +51,7 @@ impl Store {
                 Presence {
                     version: row.get()?,
                     has_voted: row.get()?,
-                    has_written: row.get()?,
+                    latest: row.int()?.try_into().ok(),
                     has_private: row.get()?,
                 },
             ))
@@ -75,7 +79,7 @@ impl Store {
         let sql = format!(
             "SELECT {} FROM comments WHERE private = 1 AND author_id = $1 AND topic_id = $2
              ORDER BY ordinal DESC LIMIT $3",
-            comments::columns()
+            comments::COLUMNS
         );
         self.select(
             Statement::new(sql, [user.value(), topic.value(), limit.value()]),

@@ -56,42 +56,6 @@ record!(Topic {
     signals: signals,
 });
 
-record!(Comment {
-    ordinal: ordinal,
-    version: version,
-    posted_at: posted,
-    parent_id: parent,
-    author_id: author,
-    standing: standing,
-    held: held,
-    created_at: created,
-    text_hash: text.value.hash,
-    wording: text.value.wording,
-    length: text.value.length,
-    links: text.value.links,
-    text_at: text.at,
-    readings: readings,
-    duplicate: duplicate,
-    status: status.value,
-    status_at: status.at,
-    pin: pin.value,
-    pin_at: pin.at,
-    voted_likes: votes.held.likes,
-    voted_dislikes: votes.held.dislikes,
-    tally_likes: votes.tally.value.likes,
-    tally_dislikes: votes.tally.value.dislikes,
-    tally_at: votes.tally.at,
-    impressions: impressions,
-    reports: reports,
-    dismissed_at: reports_dismissed,
-    signals: signals,
-    thread: thread,
-    replies: replies,
-    listed_replies: listed_replies,
-    thread_replies: thread_replies,
-    descendants: descendants,
-});
-
 record!(User {
     version: version,
     joined_at: joined,
@@ -142,32 +106,41 @@ table!(users, "user_id", User);
 
 pub(crate) mod comments {
     use super::*;
+    use crate::packed::{pack, unpack};
 
-    pub fn columns() -> String {
-        format!("comment_id, {}", Comment::COLUMNS)
-    }
+    pub const COLUMNS: &str = "comment_id, facts";
 
     pub fn read(row: &mut Row<'_>) -> Result<Comment> {
-        let mut comment = Comment::unknown(row.get()?, 0);
-        comment.fill(row).map(|()| comment)
+        unpack(row.get()?, row.bytes()?)
     }
 
-    /// The last four columns are saved only so that SQL can index what the domain decides.
+    /// All but `facts` are saved only so that SQL can index what the domain decides.
     pub fn upsert() -> String {
-        let columns = format!("{}, listed, pinned, visible, private", Comment::COLUMNS);
-        super::upsert("comments", "topic_id, comment_id", &columns)
+        let columns = "ordinal, thread, created_at, wording, pinned_at, listed, visible, private, \
+                       threaded, duplicate, parent_id, author_id, facts";
+        super::upsert("comments", "topic_id, comment_id", columns)
     }
 
     pub fn row<'a>(topic: &'a TopicId, comment: &'a Comment) -> Vec<Value<'a>> {
-        let key = [topic.value(), comment.id.value()];
-        let derived = [
-            comment.is_listed(),
-            comment.pinned_at().is_some(),
-            comment.is_visible(),
-            comment.is_private(),
+        let numbers = [
+            comment.ordinal.into(),
+            comment.thread.into(),
+            comment.created.0,
+            comment.wording().unwrap_or_default().0,
+            comment.pinned_at().unwrap_or_default().0,
+            comment.is_listed().into(),
+            comment.is_visible().into(),
+            comment.is_private().into(),
+            (comment.parent.is_some() || comment.descendants > 0).into(),
+            comment.duplicate.into(),
         ];
-        let derived = derived.map(|flag| Value::Int(flag.into()));
-        key.into_iter().chain(comment.values()).chain(derived).collect()
+        let rest =
+            [comment.parent.value(), comment.author.value(), Value::Bytes(pack(comment).into())];
+        [topic.value(), comment.id.value()]
+            .into_iter()
+            .chain(numbers.map(Value::Int))
+            .chain(rest)
+            .collect()
     }
 }
 

@@ -13,6 +13,7 @@ use upthread_domain::{
 use crate::{
     Result, Store, StoreError,
     cell::Cell,
+    changes,
     database::{Connection, Row, Statement, Value},
     now,
     read::{BY_COMMENT, BY_TOPIC},
@@ -21,8 +22,7 @@ use crate::{
 
 pub(crate) const BY_USER: &str =
     "topic_id = column1 AND comment_id = column2 AND user_id = column3";
-const BY_THREAD: &str =
-    "topic_id = column1 AND thread = column2 AND (parent_id <> '' OR descendants > 0)";
+const BY_THREAD: &str = "topic_id = column1 AND thread = column2 AND threaded = 1";
 
 const COMMENT_KEY: &str = "topic_id, comment_id";
 const USER_FACT_KEY: &str = "topic_id, comment_id, user_id";
@@ -101,7 +101,7 @@ impl Transaction {
             (BY_THREAD, keys(&wants, |wants| &wants.threads, |thread| vec![thread.value()])),
         ];
         for (condition, keys) in comment_queries {
-            let query = ("comments", &*comments::columns(), condition);
+            let query = ("comments", comments::COLUMNS, condition);
             self.load_into(topics, query, keys, |loaded, row| {
                 let comment = comments::read(row)?;
                 loaded.comments.insert(comment.id.clone(), comment);
@@ -148,12 +148,12 @@ impl Transaction {
         }
     }
 
-    pub async fn save(&mut self, changes: &[Changes<'_>]) -> Result<()> {
+    pub async fn save(&mut self, all: &[Changes<'_>]) -> Result<()> {
         let (mut topic_rows, mut comment_rows) = (Vec::new(), Vec::new());
         let mut texts = Edits::new("texts", COMMENT_KEY, "text");
         let mut votes = Edits::new("votes", USER_FACT_KEY, "value, at, void");
         let mut reports = Edits::new("reports", USER_FACT_KEY, "value, at");
-        for change in changes {
+        for change in all {
             let topic = &change.topic.id;
             topic_rows.push(topics::row(&change.topic));
             comment_rows.extend(change.comments.iter().map(|row| comments::row(topic, row)));
@@ -180,6 +180,8 @@ impl Transaction {
         }
         self.connection.execute(Statement::batch(topics::upsert(), topic_rows)).await?;
         self.connection.execute(Statement::batch(comments::upsert(), comment_rows)).await?;
+        let log: Vec<_> = all.iter().map(changes::entry).collect();
+        self.connection.execute(Statement::batch(changes::APPEND, log)).await?;
         for Edits { table, key, columns, saved, deleted } in [texts, votes, reports] {
             self.connection.execute(Statement::batch(upsert(table, key, columns), saved)).await?;
             self.connection.execute(Statement::batch(delete(table, key), deleted)).await?;

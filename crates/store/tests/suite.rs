@@ -163,13 +163,19 @@ async fn lists_are_read_by_ordinal_version_and_pin(place: Place) {
     let delete = Kind::Status { comment: Some(id(2)), status: Status::Deleted };
     let posts = events((0..777).map(|number| post(number, "", "hi")));
     let first = write(&store, &posts, true).await.unwrap().topic.version;
-    write(&store, &events([post("reply", "1", ""), pin(2), pin(3), pin(4), delete]), true).await;
+    let more = events([post("reply", "1", ""), pin(2), pin(3), pin(4), delete]);
+    let last = write(&store, &more, true).await.unwrap().topic.version;
 
     let ordinals = |rows: Vec<Comment>| BTreeSet::from_iter(rows.iter().map(|c| c.ordinal));
     assert_eq!(store.listed(&list, 0, 1000).await.unwrap().len(), 776);
     assert_eq!(ordinals(store.listed(&list, 1, 3).await.unwrap()), [1, 3, 4].into());
     assert_eq!(store.listed_ids(&list, 776, 9).await.unwrap(), [(776, id(776))]);
-    assert_eq!(ordinals(store.changed(&list, first, 99).await.unwrap()), [1, 2, 3, 4].into());
+    let changed = async |versions, limit| store.changed(&topic(), versions, limit).await.unwrap();
+    assert_eq!(changed(first..last, 5).await.unwrap(), ["1", "2", "3", "4", "reply"].map(id));
+    assert_eq!(changed(0..last, 1000).await.unwrap().len(), 778);
+    assert_eq!(changed(first..last, 4).await, None);
+    assert_eq!(changed(first + 1..last, 5).await, None, "the topic never had that version");
+    assert_eq!(store.forget_changes(9).await.unwrap(), 0);
     assert_eq!(store.pins(&list).await.unwrap(), [(4, id(4)), (3, id(3))]);
 }
 

@@ -98,7 +98,13 @@ impl Visit<'_> {
 
     fn walk_after(&self, replies: &[Node], how: &Replies<'_>) -> Walk {
         let seen = replies.iter().map(|reply| reply.contender.candidate.comment.ordinal).collect();
-        let mut walk = Walk { chosen: how.chosen, flat: how.flat, seen, ..Walk::default() };
+        let mut walk = Walk {
+            chosen: how.chosen,
+            flat: how.flat,
+            needs_fresh: self.viewer.presence.has_private,
+            seen,
+            ..Walk::default()
+        };
         walk.turn_to(how.strategy, self.view.topic.version);
         walk
     }

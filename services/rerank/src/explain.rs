@@ -1,14 +1,17 @@
 //! Says where a comment stands by walking the reader's own pages until it comes up.
 
+use std::sync::Arc;
+
 use tonic::Status;
-use upthread_domain::{Comment, CommentId};
+use upthread_domain::CommentId;
 use upthread_proto::v1;
-use upthread_scoring::{Batch, Contender, Result};
+use upthread_scoring::{Batch, Candidate, Contender, Result};
 
 use crate::{
     assign::assign,
     head::Head,
     query::{DEFAULT_PAGE_SIZE, MAX_PAGE_SIZE},
+    select::Selection,
     token::Walk,
     visit::Visit,
 };
@@ -16,6 +19,9 @@ use crate::{
 /// `rerank` sees each page afresh, so the order depends a little on the size of the pages. They
 /// have the default size as far as anyone reads, and then the largest.
 const READ_IN_DEFAULT_PAGES: usize = 1000;
+
+/// No reader gets further, and a call must not cost more with each comment in the list.
+const FURTHEST_WALKED: usize = 10_000;
 
 impl Visit<'_> {
     pub async fn explain(
@@ -44,8 +50,8 @@ impl Visit<'_> {
         self.note_model_lacking(candidate.lacks_model && !self.viewer.private.is_own(id));
 
         let mut standing = None;
-        if head.list.holds(comment) && self.filter(&head, &candidate, 0).await?.is_some() {
-            standing = self.find(&head, comment).await?;
+        if head.list.holds(comment) {
+            standing = self.find(&head, &candidate).await?;
         }
         let offline_rank = match standing {
             Some(_) => head.place_of(&candidate.score.entry).await? + 1,
@@ -82,27 +88,27 @@ impl Visit<'_> {
     async fn find(
         &self,
         head: &Head,
-        comment: &Comment,
+        candidate: &Arc<Candidate>,
     ) -> Result<Option<(usize, Vec<Contender>)>> {
+        let is_it = |one: &Contender| one.candidate.comment.id == candidate.comment.id;
+        let place = head.place_of(&candidate.score.entry).await?;
+        let Some(alone) = self.filter(head, candidate, place).await? else { return Ok(None) };
         let (mut walk, mut above) = (Walk::default(), 0);
-        loop {
+        while above < FURTHEST_WALKED {
             let size =
                 if above < READ_IN_DEFAULT_PAGES { DEFAULT_PAGE_SIZE } else { MAX_PAGE_SIZE };
-            let mut selection = self.select(head, &mut walk, None, size).await?;
-            let is_it = |one: &Contender| one.candidate.comment.id == comment.id;
-            if let Some((at, found)) = selection.page.iter().enumerate().find(|(_, one)| is_it(one))
-            {
+            let Selection { page, is_last, pool } =
+                self.select(head, &mut walk, None, size).await?;
+            if let Some(at) = page.iter().position(is_it) {
                 // A pin is not reranked, but its factors are still worth showing.
-                if !selection.pool.iter().any(is_it) {
-                    let place = head.place_of(&found.candidate.score.entry).await?;
-                    selection.pool = vec![Contender { place, ..found.clone() }];
-                }
-                return Ok(Some((above + at + 1, selection.pool)));
+                let among = if pool.iter().any(is_it) { pool } else { vec![alone] };
+                return Ok(Some((above + at + 1, among)));
             }
-            if selection.is_last {
+            if is_last {
                 return Ok(None);
             }
             above += size;
         }
+        Ok(Some((above.max(place as usize) + 1, vec![alone])))
     }
 }

@@ -35,8 +35,6 @@ pub(crate) struct Gathered {
     pub swept: Vec<Contender>,
     /// Where those of the pool that came from beyond the head were found, in order.
     pub scanned: Vec<(Ordinal, u32)>,
-    /// Not listed for this reader.
-    pub blocked: Vec<Ordinal>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -55,6 +53,8 @@ struct Gatherer<'a> {
     head: &'a Head,
     walk: &'a Walk,
     met: HashSet<Ordinal>,
+    /// How many of those are not listed for this reader.
+    blocked: usize,
     found: Gathered,
 }
 
@@ -62,7 +62,8 @@ impl Visit<'_> {
     /// Finds at least `needed`, unless the list has no more.
     pub async fn gather(&self, head: &Head, walk: &Walk, needed: usize) -> Result<Gathered> {
         let met = HashSet::with_capacity_and_hasher(head.best.len(), Default::default());
-        let mut gatherer = Gatherer { visit: self, head, walk, met, found: Gathered::default() };
+        let mut gatherer =
+            Gatherer { visit: self, head, walk, met, blocked: 0, found: Gathered::default() };
         let is_reranked = head.strategy.rerank.is_some();
 
         for candidate in &head.pinned {
@@ -138,21 +139,25 @@ impl Gatherer<'_> {
     }
 
     async fn add_acquaintances(&mut self) -> Result<()> {
-        let viewer = &self.visit.viewer;
-        let own = viewer.reader().key.filter(|_| viewer.presence.has_written);
-        let circles = [
-            own.as_slice(),
-            viewer.reader().others(Tie::Contact),
-            viewer.reader().others(Tie::Follow),
-        ];
-        let mut leads = Vec::new();
-        for authors in circles.into_iter().filter(|authors| !authors.is_empty()) {
-            let seen = |ordinal| self.walk.seen.contains(ordinal);
-            let best = self.head.local().await?.best_by(authors, FAR_CANDIDATES, seen);
-            leads
-                .extend(best.into_iter().map(|far| (far.member.ordinal, far.member.id, far.place)));
+        let (reader, latest) = (self.visit.viewer.reader(), self.visit.viewer.presence.latest);
+        let own = latest.and(reader.key);
+        let circles = [own.as_slice(), reader.others(Tie::Contact), reader.others(Tie::Follow)];
+        if circles.iter().all(|authors| authors.is_empty()) {
+            return Ok(());
         }
-        self.follow(leads, Heap::Pool, usize::MAX).await
+        let (local, seen) = (self.head.local().await?, |ordinal| self.walk.seen.contains(ordinal));
+        // Someone who has just posted looks for that comment, however it scores.
+        let mut far = Vec::from_iter(latest.and_then(|ordinal| local.placed(ordinal)));
+        for authors in circles.into_iter().filter(|authors| !authors.is_empty()) {
+            far.extend(local.best_by(authors, FAR_CANDIDATES, seen));
+        }
+        far.retain(|placed| self.is_new(placed.member.ordinal));
+        for (candidate, place) in
+            self.visit.rerank.far.candidates(self.head, self.visit.revision.number, far).await?
+        {
+            self.meet(&candidate, place, Heap::Pool).await?;
+        }
+        Ok(())
     }
 
     async fn add_private(&mut self, candidates: Vec<Arc<Candidate>>) -> Result<()> {
@@ -173,7 +178,7 @@ impl Gatherer<'_> {
         loop {
             // Many in a row may be blocked, so each read is as long as all that were.
             let room = wanted.saturating_sub(self.count(heap));
-            let room = if room > 0 { room.max(self.found.blocked.len()) } else { 0 };
+            let room = if room > 0 { room.max(self.blocked) } else { 0 };
             let new = leads.by_ref().filter(|(ordinal, ..)| self.is_new(*ordinal)).take(room);
             let (ids, places): (Vec<_>, HashMap<_, _>) =
                 new.map(|(ordinal, id, place)| (id, (ordinal, place))).unzip();
@@ -204,7 +209,7 @@ impl Gatherer<'_> {
         self.visit.note_model_lacking(candidate.lacks_model);
         let found = &mut self.found;
         match (self.visit.filter(self.head, candidate, place).await?, heap) {
-            (None, _) => found.blocked.push(ordinal),
+            (None, _) => self.blocked += 1,
             (Some(contender), Heap::Pins) => found.pins.push(contender),
             (Some(contender), Heap::Pool) => found.pool.push(contender),
             (Some(contender), Heap::Scan) => {

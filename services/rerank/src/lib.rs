@@ -4,7 +4,9 @@ mod assign;
 mod attach;
 mod batcher;
 mod explain;
+mod far;
 mod filter;
+mod first_pages;
 mod focus;
 mod gather;
 mod head;
@@ -21,6 +23,8 @@ mod visit;
 
 use std::collections::HashMap;
 
+use far::Far;
+use first_pages::FirstPages;
 use head::Head;
 use query::Query;
 use readers::Readers;
@@ -28,10 +32,7 @@ use recent::Recent;
 use texts::Texts;
 use tonic::{Request, Response, Status};
 use upthread_domain::{CommentId, Topic, TopicId, UserId};
-use upthread_proto::{
-    field::invalid,
-    v1::{self, rerank_service_server::RerankService},
-};
+use upthread_proto::{Page, field::invalid, served::rerank_service_server::RerankService, v1};
 use upthread_scoring::{Error, Indexer};
 use view::{Recency, VIEW_LIFE, Views};
 use visit::{HeadKey, Visit};
@@ -42,6 +43,8 @@ pub struct Rerank {
     indexer: Indexer,
     views: Views,
     heads: Recent<HeadKey, Head>,
+    first_pages: FirstPages,
+    far: Far,
     readers: Readers,
     texts: Texts,
 }
@@ -50,7 +53,9 @@ impl Rerank {
     pub fn new(indexer: Indexer) -> Self {
         Self {
             views: Views::new(&indexer.store),
-            heads: Recent::new(48 << 20, VIEW_LIFE),
+            heads: Recent::new(32 << 20, VIEW_LIFE),
+            first_pages: FirstPages::new(),
+            far: Far::new(),
             readers: Readers::new(&indexer.store),
             texts: Texts::new(indexer.store.clone()),
             indexer,
@@ -63,7 +68,7 @@ impl RerankService for Rerank {
     async fn list_comments(
         &self,
         request: Request<v1::ListCommentsRequest>,
-    ) -> Result<Response<v1::ListCommentsResponse>, Status> {
+    ) -> Result<Response<Page>, Status> {
         let query = Query::new(request.into_inner())?;
         let recency =
             Recency::new(query.fresh, query.walk.as_ref().map_or(0, |walk| walk.topic_version));

@@ -46,6 +46,7 @@ impl Query {
             CommentId::optional(&request.focus_comment_id).map_err(invalid("focus_comment_id"))?;
         let token = Some(request.page_token).filter(|token| !token.is_empty());
         let walk = token.map(|token| Walk::from_token(&token, &list)).transpose();
+        let fresh = request.fresh || matches!(walk, Ok(Some(Walk { needs_fresh: true, .. })));
         Ok(Self {
             viewer: UserId::optional(&request.viewer_id).map_err(invalid("viewer_id"))?,
             strategy: Some(request.strategy).filter(|name| !name.is_empty()),
@@ -57,7 +58,7 @@ impl Query {
             reply_preview,
             page_size,
             include_text: request.include_text,
-            fresh: request.fresh,
+            fresh,
         })
     }
 }

@@ -53,7 +53,7 @@ impl Readers {
             store: store.clone(),
             presences: Batcher::start(store, |store, keys| Box::pin(store.presences(keys))),
             ballots: Batcher::start(store, |store, keys| Box::pin(store.ballots(keys))),
-            profiles: Recent::new(48 << 20, PROFILE_LIFE),
+            profiles: Recent::new(32 << 20, PROFILE_LIFE),
         }
     }
 

@@ -4,7 +4,6 @@ use std::{hash::Hash, sync::Arc, time::Duration};
 
 use moka::{future::Cache, policy::EvictionPolicy};
 use tokio::sync::Mutex;
-use upthread_scoring::Result;
 
 /// Longer than a load takes, as a rule.
 const TURN_LIFE: Duration = Duration::from_secs(2);
@@ -38,12 +37,12 @@ where
         Self { values: values.build(), turns: turns.time_to_idle(TURN_LIFE).build() }
     }
 
-    pub async fn get(
+    pub async fn get<E>(
         &self,
         key: &K,
         will_do: impl Fn(&V) -> bool,
-        load: impl Future<Output = Result<V>>,
-    ) -> Result<Arc<V>> {
+        load: impl Future<Output = Result<V, E>>,
+    ) -> Result<Arc<V>, E> {
         if let Some(value) = self.values.get(key).await.filter(|value| will_do(value)) {
             return Ok(value);
         }

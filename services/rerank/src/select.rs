@@ -32,8 +32,7 @@ impl Visit<'_> {
     ) -> Result<Selection> {
         let first = first.filter(|first| walk.seen.insert(ordinal(first)));
         // One more than the page, to learn whether there is another.
-        let Gathered { pins, pool, swept, scanned, blocked } =
-            self.gather(head, walk, size + 1).await?;
+        let Gathered { pins, pool, swept, scanned } = self.gather(head, walk, size + 1).await?;
         let reranked = head.indexer.scorer.rerank(&self.round(head, &pool), size + 1).await;
         self.note_model_lacking(reranked.lacks_model);
 
@@ -42,7 +41,7 @@ impl Visit<'_> {
         let page: Vec<_> = all.by_ref().take(size).cloned().collect();
         let is_last = all.next().is_none();
 
-        walk.seen.extend(page.iter().map(ordinal).chain(blocked));
+        walk.seen.extend(page.iter().map(ordinal));
         if let Some(last) = swept.iter().map(ordinal).rfind(|swept| walk.seen.contains(*swept)) {
             walk.cursor = Cursor::Sweep(last);
         } else if let Some(&(_, end)) = scanned.last() {

@@ -6,7 +6,7 @@ use upthread_domain::{Comment, CommentId, TextHash, TopicId};
 use upthread_scoring::Result;
 use upthread_store::Store;
 
-const BUDGET_BYTES: u64 = 32 << 20;
+const BUDGET_BYTES: u64 = 16 << 20;
 const IDLE_LIFE: Duration = Duration::from_secs(60);
 
 /// The texts of comments that were served lately. An edit changes the key, so none is ever stale.

@@ -26,6 +26,9 @@ pub(crate) struct Walk {
     pub chosen: bool,
     /// The replies to a top-level comment are all its descendants.
     pub flat: bool,
+    /// The reader has had a private comment here. It may turn public between pages, and a view
+    /// from before that would list it neither way.
+    pub needs_fresh: bool,
     /// No later page may come from an earlier state of the topic, whichever process serves it.
     pub topic_version: Version,
     pub cursor: Cursor,
@@ -66,6 +69,8 @@ struct Encoded {
     seen: Vec<u8>,
     #[prost(bool, tag = "8")]
     flat: bool,
+    #[prost(bool, tag = "9")]
+    needs_fresh: bool,
 }
 
 impl Walk {
@@ -91,6 +96,7 @@ impl Walk {
             strategy_version: self.strategy_version,
             chosen: self.chosen,
             flat: self.flat,
+            needs_fresh: self.needs_fresh,
             topic_version: self.topic_version,
             cursor,
             sweeping: matches!(self.cursor, Cursor::Sweep(_)),
@@ -119,6 +125,7 @@ impl Walk {
             strategy_version: encoded.strategy_version,
             chosen: encoded.chosen,
             flat: encoded.flat,
+            needs_fresh: encoded.needs_fresh,
             topic_version: encoded.topic_version,
             cursor: cursor(encoded.cursor),
             seen: RoaringBitmap::deserialize_from(&encoded.seen[..]).ok()?,

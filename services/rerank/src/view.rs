@@ -35,17 +35,29 @@ impl Recency {
         Self { asked: Instant::now(), tolerance, version }
     }
 
-    pub fn accepts(self, view: &View) -> bool {
-        view.read_at > self.asked
-            || (view.read_at + self.tolerance > self.asked && view.topic.version >= self.version)
+    pub fn accepts(self, moment: Moment) -> bool {
+        moment.read_at > self.asked
+            || (moment.read_at + self.tolerance > self.asked && moment.version >= self.version)
     }
 }
 
-/// It reflects every write that was acknowledged before `read_at`.
+/// A state of a topic that reflects every write that was acknowledged before `read_at`.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Moment {
+    read_at: Instant,
+    pub version: Version,
+}
+
 #[derive(Clone)]
 pub(crate) struct View {
     pub topic: Arc<Topic>,
     read_at: Instant,
+}
+
+impl View {
+    pub fn moment(&self) -> Moment {
+        Moment { read_at: self.read_at, version: self.topic.version }
+    }
 }
 
 pub(crate) struct Views {
@@ -68,7 +80,7 @@ impl Views {
             let found = self.topics.look_up(vec![id.clone()]).await?.get(id).cloned();
             Ok(View { topic: found.unwrap_or_else(|| Topic::unknown(id.clone()).into()), read_at })
         };
-        self.recent.get(id, |view| recency.accepts(view), load).await
+        self.recent.get(id, |view| recency.accepts(view.moment()), load).await
     }
 }
 

@@ -1,30 +1,27 @@
 //! One reader's request. It goes through these steps, each in a file of its name:
 //! assign → gather → filter → select (by the `rerank` formula) → attach replies → present.
 
-use std::{
-    sync::{
-        Arc,
-        atomic::{AtomicBool, Ordering},
-    },
-    time::SystemTime,
-};
+use std::{sync::Arc, time::SystemTime};
 
+use parking_lot::Mutex;
 use tonic::Status;
 use upthread_domain::{CommentId, Time, TopicId, UserId};
 use upthread_policy::{Revision, Strategy};
-use upthread_proto::{serving::Serving, v1};
+use upthread_proto::{Page, serving::Serving, v1};
 use upthread_scoring::Result;
+use upthread_store::Presence;
 
 use crate::{
     Rerank,
-    assign::{assign, named},
+    assign::{Choice, assign, named},
     attach::Replies,
+    first_pages::PageKey,
     head::Head,
     present,
     query::Query,
     readers::Viewer,
     token::Walk,
-    view::{Recency, View},
+    view::{Moment, Recency, View},
 };
 
 pub(crate) struct Visit<'a> {
@@ -34,9 +31,16 @@ pub(crate) struct Visit<'a> {
     pub view: Arc<View>,
     pub viewer: Viewer,
     pub now: Time,
-    recency: Recency,
-    lacks_index: AtomicBool,
-    lacks_model: AtomicBool,
+    pub recency: Recency,
+    sources: Mutex<Sources>,
+}
+
+/// What the answer has been made from so far.
+#[derive(Clone, Copy)]
+struct Sources {
+    oldest: Moment,
+    lacks_index: bool,
+    lacks_model: bool,
 }
 
 /// The parent, whether its replies are flat, the strategy's name and the policy's revision.
@@ -56,18 +60,21 @@ impl<'a> Visit<'a> {
         Ok(Self {
             rerank,
             revision: rerank.indexer.policy.current(),
+            sources: Mutex::new(Sources {
+                oldest: view.moment(),
+                lacks_index: false,
+                lacks_model: false,
+            }),
             view,
             viewer,
             now: SystemTime::now().into(),
             recency,
-            lacks_index: AtomicBool::new(false),
-            lacks_model: AtomicBool::new(false),
         })
     }
 
-    pub async fn page(&self, query: Query) -> Result<v1::ListCommentsResponse, Status> {
+    pub async fn page(&self, query: Query) -> Result<Page, Status> {
         let policy = &self.revision.policy;
-        let choice = assign(
+        let Choice { strategy, assignment, chosen } = assign(
             policy,
             &self.view.topic,
             self.viewer.id.as_ref(),
@@ -75,11 +82,44 @@ impl<'a> Visit<'a> {
             query.walk.as_ref(),
         )?;
         let reply_strategy =
-            query.reply_strategy.as_deref().map(|name| named(policy, name)).transpose()?;
-        let flat = query.walk.as_ref().map_or(choice.strategy.flat, |walk| walk.flat);
-        let head = self.head(query.parent.as_ref(), flat, &choice.strategy).await?;
+            query.reply_strategy.as_deref().map_or(Ok(&strategy), |name| named(policy, name))?;
+        let strategies = [&strategy, reply_strategy];
 
-        let mut walk = Walk { chosen: choice.chosen, flat, ..query.walk.unwrap_or_default() };
+        let is_plain = !query.fresh && query.walk.is_none() && query.focus.is_none();
+        let mut page = Page::default();
+        if is_plain && self.viewer.presence == Presence::default() && self.view.topic.version > 0 {
+            let key = PageKey {
+                head: self.head_key(query.parent.as_ref(), false, &strategy),
+                chosen,
+                page_size: query.page_size,
+                reply_preview: query.reply_preview,
+                reply_strategy: query.reply_strategy.clone(),
+                include_text: query.include_text,
+            };
+            let make = async { Box::pin(self.list(query, strategies, chosen)).await };
+            page.shared = self.rerank.first_pages.get(self, &key, strategies, make).await?;
+        } else {
+            page.own = Box::pin(self.list(query, strategies, chosen)).await?;
+        }
+
+        let (experiment, arm) =
+            assignment.as_ref().map(|a| (a.experiment.clone(), a.arm as u32)).unwrap_or_default();
+        page.own.serving_id = Serving { strategy: strategy.name.clone(), experiment, arm }.id();
+        page.own.assignment = assignment.map(present::assignment);
+        Ok(page)
+    }
+
+    async fn list(
+        &self,
+        query: Query,
+        [strategy, reply_strategy]: [&Arc<Strategy>; 2],
+        chosen: bool,
+    ) -> Result<v1::ListCommentsResponse, Status> {
+        let flat = query.walk.as_ref().map_or(strategy.flat, |walk| walk.flat);
+        let head = self.head(query.parent.as_ref(), flat, strategy).await?;
+
+        let mut walk = Walk { chosen, flat, ..query.walk.unwrap_or_default() };
+        walk.needs_fresh |= self.viewer.presence.has_private;
         walk.turn_to(&head.strategy, head.view.topic.version);
         let mut path = Vec::new();
         if let Some(focus) = &query.focus {
@@ -89,17 +129,12 @@ impl<'a> Visit<'a> {
             self.select(&head, &mut walk, path.first().cloned(), query.page_size).await?;
 
         let replies = Replies {
-            strategy: reply_strategy.unwrap_or(&choice.strategy),
-            chosen: choice.chosen || reply_strategy.is_some(),
+            strategy: reply_strategy,
+            chosen: chosen || query.reply_strategy.is_some(),
             flat,
             preview: query.reply_preview,
         };
         let entries = self.attach(&head, selection.page, &path, &replies).await?;
-        let (experiment, arm) = choice
-            .assignment
-            .as_ref()
-            .map(|a| (a.experiment.clone(), a.arm as u32))
-            .unwrap_or_default();
         Ok(v1::ListCommentsResponse {
             comments: self.present(entries, query.include_text).await?,
             next_page_token: if selection.is_last {
@@ -110,9 +145,8 @@ impl<'a> Visit<'a> {
             total_size: head.size as i32,
             strategy: head.strategy.name.clone(),
             strategy_version: head.strategy.version.clone(),
-            assignment: choice.assignment.map(present::assignment),
             degraded: self.degraded(),
-            serving_id: Serving { strategy: head.strategy.name.clone(), experiment, arm }.id(),
+            ..Default::default()
         })
     }
 
@@ -123,34 +157,43 @@ impl<'a> Visit<'a> {
         strategy: &Arc<Strategy>,
     ) -> Result<Arc<Head>> {
         let (Rerank { indexer, views, heads, .. }, topic) = (self.rerank, &self.view.topic.id);
-        let key = (
-            topic.clone(),
-            parent.cloned(),
-            flat && parent.is_some(),
-            strategy.name.clone(),
-            self.revision.number,
-        );
+        let key = self.head_key(parent, flat, strategy);
         // From the newest view there is, so that the head will do for the callers waiting behind.
         let load = async {
             Head::load(indexer, &*views.get(topic, self.recency).await?, parent, flat, strategy)
                 .await
         };
-        let head = heads.get(&key, |head| self.recency.accepts(&head.view), load).await?;
-        self.note_index_lacking(head.lacks_index);
+        let head = heads.get(&key, |head| self.recency.accepts(head.view.moment()), load).await?;
+        let mut sources = self.sources.lock();
+        sources.oldest = sources.oldest.min(head.view.moment());
+        sources.lacks_index |= head.lacks_index;
         Ok(head)
     }
 
+    fn head_key(&self, parent: Option<&CommentId>, flat: bool, strategy: &Strategy) -> HeadKey {
+        let (topic, flat) = (self.view.topic.id.clone(), flat && parent.is_some());
+        (topic, parent.cloned(), flat, strategy.name.clone(), self.revision.number)
+    }
+
+    pub fn oldest_source(&self) -> Moment {
+        self.sources.lock().oldest
+    }
+
     pub fn note_index_lacking(&self, lacking: bool) {
-        self.lacks_index.fetch_or(lacking, Ordering::Relaxed);
+        self.sources.lock().lacks_index |= lacking;
     }
 
     pub fn note_model_lacking(&self, lacking: bool) {
-        self.lacks_model.fetch_or(lacking, Ordering::Relaxed);
+        if lacking {
+            self.sources.lock().lacks_model = true;
+        }
     }
 
     pub fn degraded(&self) -> Vec<String> {
-        let parts = [("index", &self.lacks_index), ("model", &self.lacks_model)];
-        let lacking = parts.into_iter().filter(|(_, lacks)| lacks.load(Ordering::Relaxed));
+        let Sources { lacks_index, lacks_model, .. } = *self.sources.lock();
+        let lacking = [("index", lacks_index), ("model", lacks_model)]
+            .into_iter()
+            .filter(|(_, lacks)| *lacks);
         lacking.map(|(name, _)| name.to_owned()).collect()
     }
 }

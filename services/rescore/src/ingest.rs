@@ -13,7 +13,7 @@ use upthread_domain::{
 };
 use upthread_proto::{MAX_PUBLISH_EVENTS, MAX_REQUEST_BYTES};
 use upthread_scoring::{Commit, Error, Indexer, Result};
-use upthread_store::{Lane, Store};
+use upthread_store::Lane;
 
 use crate::transaction::{self, Outcome, Written};
 
@@ -24,7 +24,10 @@ const WAITING_BYTES: usize = 8 * MAX_REQUEST_BYTES;
 const EVENT_BYTES: usize = 256;
 
 /// Past this many transactions, rescoring skips some and later catches up from SQL.
-const WAITING_COMMITS: usize = 16;
+const WAITING_COMMITS: usize = 64;
+
+/// Between rounds of rescoring, so that a stream of votes costs few. No reader waits for it.
+const RESCORE_PAUSE: Duration = Duration::from_millis(25);
 
 #[derive(Clone)]
 pub(crate) struct Ingest {
@@ -64,8 +67,7 @@ impl Ingest {
         };
         tasks.spawn(writer.run(waiting, stop.clone()));
         tasks.spawn(rescore(indexer.clone(), committed));
-        tasks
-            .spawn(stop.clone().run_until_cancelled_owned(forget_event_ids(indexer.store.clone())));
+
         Self { calls, room: Arc::new(Semaphore::new(WAITING_BYTES)), requested }
     }
 
@@ -157,17 +159,6 @@ async fn rescore(indexer: Indexer, committed: flume::Receiver<Vec<Commit>>) {
     while let Ok(mut commits) = committed.recv_async().await {
         commits.extend(committed.drain().flatten());
         indexer.rescore(commits).await;
-    }
-}
-
-async fn forget_event_ids(store: Store) {
-    const AT_ONCE: u32 = 5000;
-    loop {
-        match store.forget_event_ids(AT_ONCE).await {
-            Ok(count) if count == AT_ONCE as usize => continue,
-            Ok(_) => {}
-            Err(error) => tracing::warn!(%error, "could not delete expired event ids"),
-        }
-        tokio::time::sleep(Duration::from_secs(60)).await;
+        tokio::time::sleep(RESCORE_PAUSE).await;
     }
 }

@@ -3,6 +3,7 @@
 mod ingest;
 mod jobs;
 mod receipt;
+mod retention;
 mod transaction;
 mod validate;
 
@@ -48,6 +49,7 @@ impl Rescore {
     ) -> Self {
         let ingest = Ingest::start(&indexer, event_id_memory, tasks, stop);
         Jobs { indexer: indexer.clone(), ingest: ingest.clone() }.start(tasks, stop);
+        tasks.spawn(stop.clone().run_until_cancelled_owned(retention::run(indexer.store.clone())));
         Self { indexer, ingest, receipts: Receipts::default() }
     }
 

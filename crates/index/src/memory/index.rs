@@ -90,18 +90,27 @@ impl Index {
     ) -> Vec<Placed> {
         let bests = authors.iter().filter_map(|by| Some(Reverse((*self.best.get(by)?, *by))));
         let mut heap: BinaryHeap<_> = bests.collect();
-        let merged = std::iter::from_fn(|| {
-            let Reverse((best, author)) = heap.pop()?;
-            heap.extend(self.next_by(author, best).map(|next| Reverse((next, author))));
-            Some(best.1)
-        });
-        let unseen = merged.take(MOST_LOOKED_AT).filter(|ordinal| !seen(*ordinal)).take(count);
-        let place = |(entry, version): &(Entry, Version)| Placed {
+        let mut found = Vec::new();
+        for _ in 0..MOST_LOOKED_AT {
+            let Some(Reverse((best, author))) = heap.pop().filter(|_| found.len() < count) else {
+                break;
+            };
+            let is_new = !seen(best.1);
+            found.extend(is_new.then(|| self.placed(best.1)).flatten());
+            if !is_new || authors.len() == 1 {
+                heap.extend(self.next_by(author, best).map(|next| Reverse((next, author))));
+            }
+        }
+        found
+    }
+
+    pub fn placed(&self, ordinal: Ordinal) -> Option<Placed> {
+        let (entry, version) = self.entries.get(&ordinal)?;
+        Some(Placed {
             place: self.order.rank(entry) as u32,
             member: entry.member.clone(),
             version: *version,
-        };
-        unseen.filter_map(|ordinal| self.entries.get(&ordinal)).map(place).collect()
+        })
     }
 
     fn next_by(

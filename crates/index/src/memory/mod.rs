@@ -34,7 +34,8 @@ impl MemoryIndexes {
         Self { shelf: Mutex::new(shelf), budget: budget_bytes, idle_life }
     }
 
-    /// The best few entries by any of the authors, leaving out those that are `seen`.
+    /// The best few entries by any of the authors, leaving out those that are `seen`. Among several
+    /// authors each has one at most, so that none crowds out the rest.
     pub fn best_by(
         &self,
         key: &IndexKey,
@@ -46,6 +47,10 @@ impl MemoryIndexes {
         self.find(&mut shelf, key)
             .map(|index| index.best_by(authors, count, seen))
             .unwrap_or_default()
+    }
+
+    pub fn placed(&self, key: &IndexKey, ordinal: Ordinal) -> Option<Placed> {
+        self.find(&mut self.shelf.lock(), key)?.placed(ordinal)
     }
 
     /// The place that the entry has, or would have.
@@ -82,6 +87,10 @@ impl MemoryIndexes {
 
 #[async_trait]
 impl Indexes for MemoryIndexes {
+    async fn epoch(&self) -> Result<u64> {
+        Ok(1)
+    }
+
     async fn read(&self, key: &IndexKey, from: u32, count: u32) -> Result<Option<Slice>> {
         let mut shelf = self.shelf.lock();
         shelf.topics.promote(&key.list.topic);

@@ -5,6 +5,7 @@
 //! | `upthread:DATABASE:{TOPIC}:STRATEGY:VERSION:PARENT` | The ZSET |
 //! | `upthread:DATABASE:{TOPIC}#live` | A hash of the topic's stamps, by `STRATEGY:VERSION:PARENT` |
 //! | `upthread:DATABASE:{TOPIC}#BUILD` | A ZSET that is still being built |
+//! | `upthread:DATABASE:epoch` | A random number, whose loss shows a flush |
 
 use percent_encoding::{AsciiSet, percent_decode_str, utf8_percent_encode};
 use upthread_domain::{CommentId, List, Member, Time, TopicId};
@@ -33,6 +34,10 @@ impl Keys {
 
     pub fn unfinished(&self, topic: &TopicId, build: u64) -> String {
         format!("{}#{build}", self.topic(topic))
+    }
+
+    pub fn epoch(&self) -> String {
+        format!("{}epoch", self.prefix)
     }
 
     pub fn stamps_pattern(&self) -> String {

@@ -3,6 +3,7 @@ mod layout;
 use std::{sync::LazyLock, time::Duration};
 
 use async_trait::async_trait;
+use futures_util::{StreamExt, TryStreamExt, stream};
 use layout::Keys;
 use redis::{
     Client, FromRedisValue, Pipeline, Script, ScriptInvocation,
@@ -50,10 +51,6 @@ impl RedisIndexes {
         Ok(Self { connection, keys: Keys::new(database), idle_life })
     }
 
-    pub async fn ping(&self) -> Result<()> {
-        Ok(redis::cmd("PING").exec_async(&mut self.connection.clone()).await?)
-    }
-
     /// With the keys and arguments that `prelude.lua` takes.
     fn prepare<'a>(&self, script: &'a Script, key: &IndexKey) -> ScriptInvocation<'a> {
         let mut call = script.key(self.keys.stamps(&key.list.topic));
@@ -76,6 +73,16 @@ impl RedisIndexes {
 
 #[async_trait]
 impl Indexes for RedisIndexes {
+    async fn epoch(&self) -> Result<u64> {
+        let (key, mut connection) = (self.keys.epoch(), self.connection.clone());
+        if let Some(epoch) = redis::cmd("GET").arg(&key).query_async(&mut connection).await? {
+            return Ok(epoch);
+        }
+        let (epoch, life) = (fastrand::u64(1..), self.idle_life.as_millis() as u64);
+        redis::cmd("SET").arg((&key, epoch, "NX", "PX", life)).exec_async(&mut connection).await?;
+        Ok(epoch)
+    }
+
     async fn read(&self, key: &IndexKey, from: u32, count: u32) -> Result<Option<Slice>> {
         let reply: Option<(String, Vec<String>)> =
             self.invoke(self.prepare(&READ, key).arg(from).arg(count)).await?;
@@ -131,14 +138,17 @@ impl Indexes for RedisIndexes {
 
     async fn replace(&self, key: &IndexKey, stamp: Stamp, entries: Vec<Entry>) -> Result<bool> {
         let unfinished = self.keys.unfinished(&key.list.topic, stamp.build);
-        for part in entries.chunks(MEMBERS_PER_COMMAND) {
+        let add = async |from: usize| {
             let mut add = redis::pipe();
             add.atomic().cmd("ZADD").arg(&unfinished);
-            for entry in part {
+            for entry in entries.iter().skip(from).take(MEMBERS_PER_COMMAND) {
                 add.arg(entry.key.stored()).arg(layout::member(&entry.member));
             }
-            self.send::<i64>(add.expire(&unfinished, UNFINISHED_LIFE_SECONDS)).await?;
-        }
+            self.send::<i64>(add.expire(&unfinished, UNFINISHED_LIFE_SECONDS)).await.map(drop)
+        };
+        // The next part is written out while Redis takes this one.
+        let parts: Vec<_> = (0..entries.len()).step_by(MEMBERS_PER_COMMAND).map(add).collect();
+        stream::iter(parts).buffered(2).try_collect::<()>().await?;
         let mut call = self.prepare(&SWAP, key);
         call.key(unfinished).arg(stamp.build).arg(stamp.version).arg(layout::as_of(stamp));
         self.invoke(call.arg(entries.len())).await

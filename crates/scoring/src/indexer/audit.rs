@@ -79,16 +79,20 @@ impl Indexer {
             }
         }
         // Read last, so that it covers whatever changed under either reading above.
-        let changed = self.store.changed(list, stamp.version, u32::MAX).await?;
-        let changed: HashSet<_> = changed.iter().map(|comment| comment.ordinal).collect();
-        if is_obsolete(stamp, strategy, &self.store.topic(id).await?)
-            || !self.is_still_live(id, key, stamp).await?
-        {
-            return Ok(Verdict::Moot);
-        }
+        let now = self.store.topic(id).await?;
+        let changed = self.store.changed(id, stamp.version..now.version, usize::MAX).await?;
+        let changed: HashSet<_> = match changed {
+            Some(ids)
+                if !is_obsolete(stamp, strategy, &now)
+                    && self.is_still_live(id, key, stamp).await? =>
+            {
+                ids.into_iter().collect()
+            }
+            _ => return Ok(Verdict::Moot),
+        };
 
         let settled = |entry: Entry| {
-            (!changed.contains(&entry.member.ordinal)).then_some(Entry { author: None, ..entry })
+            (!changed.contains(&entry.member.id)).then_some(Entry { author: None, ..entry })
         };
         let held: BTreeSet<_> = held.into_iter().filter_map(settled).collect();
         let expected: BTreeSet<_> = ranked.into_iter().flatten().filter_map(settled).collect();

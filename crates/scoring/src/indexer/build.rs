@@ -83,17 +83,21 @@ impl Indexer {
             .iter()
             .flat_map(|s| factors::models(&s.sources, s.score.factors()))
             .collect();
-        let (mut next, mut lacks_model) = (Some(0), false);
-        while let Some(from) = next {
-            let comments = self.store.listed(list, from, ROWS_PER_READ).await?;
+        let (mut comments, mut lacks_model) =
+            (self.store.listed(list, 0, ROWS_PER_READ).await?, false);
+        while !comments.is_empty() {
             let last = comments.get(ROWS_PER_READ as usize - 1);
-            next = last.and_then(|last| last.ordinal.checked_add(1));
+            let next = last.and_then(|last| last.ordinal.checked_add(1));
             lacks_model |= comments.iter().any(|comment| factors::lacks_output(comment, &models));
             let batch = Batch { topic: topic.clone(), comments, as_of };
-            for (all, more) in ranked.iter_mut().zip(self.scorer.entries(batch, strategies).await?)
-            {
-                all.extend(more);
-            }
+            // The next rows are read while these are scored.
+            let read_on = async {
+                let Some(from) = next else { return Ok(Vec::new()) };
+                Ok(self.store.listed(list, from, ROWS_PER_READ).await?)
+            };
+            let scored;
+            (scored, comments) = tokio::try_join!(self.scorer.entries(batch, strategies), read_on)?;
+            ranked.iter_mut().zip(scored).for_each(|(all, more)| all.extend(more));
         }
         // Comments from before a model was added meet it here, if anyone still reads them.
         if lacks_model {

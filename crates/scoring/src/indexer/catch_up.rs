@@ -34,11 +34,23 @@ impl Indexer {
             return Ok(CatchUp::NeedsResort);
         }
         let most = most_changes(topic);
-        let changed = match in_hand {
-            Some(rows) => rows.iter().filter(|row| list.is_home_of(row)).cloned().collect(),
-            None => self.store.changed(list, stamp.version, most + 1).await?,
+        let is_here = |row: &Comment| list.is_home_of(row);
+        let changed: Vec<_> = match in_hand {
+            Some(rows) => rows.iter().filter(|row| is_here(row)).cloned().collect(),
+            None => {
+                match self.store.changed(&list.topic, stamp.version..topic.version, most).await? {
+                    Some(ids) => self
+                        .store
+                        .comments(&list.topic, &ids)
+                        .await?
+                        .into_iter()
+                        .filter(is_here)
+                        .collect(),
+                    None => return Ok(CatchUp::NeedsResort),
+                }
+            }
         };
-        if changed.len() > most as usize {
+        if changed.len() > most {
             return Ok(CatchUp::NeedsResort);
         }
 
@@ -69,6 +81,6 @@ pub(super) fn is_obsolete(stamp: Stamp, strategy: &Strategy, topic: &Topic) -> b
 }
 
 /// Past a quarter of the comments a rebuild costs no more, and one update must not hold up Redis.
-fn most_changes(topic: &Topic) -> u32 {
-    (topic.comment_count / 4).clamp(1000, 20_000)
+fn most_changes(topic: &Topic) -> usize {
+    (topic.comment_count as usize / 4).clamp(1000, 20_000)
 }

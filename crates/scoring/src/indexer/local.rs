@@ -42,6 +42,10 @@ impl LocalIndex {
         self.memory.best_by(&self.key, authors, count, seen)
     }
 
+    pub fn placed(&self, ordinal: Ordinal) -> Option<Placed> {
+        self.memory.placed(&self.key, ordinal)
+    }
+
     /// `None` if the index has just been dropped to make room.
     pub fn place_of(&self, entry: &Entry) -> Option<u32> {
         self.memory.place_of(&self.key, entry)

@@ -1,17 +1,16 @@
 mod audit;
 mod build;
 mod catch_up;
+mod health;
 mod local;
 mod rescore;
 mod serve;
 mod shared_builds;
 
-use std::sync::{
-    Arc,
-    atomic::{AtomicBool, Ordering},
-};
+use std::sync::Arc;
 
 pub use audit::Audit;
+use health::Health;
 pub use local::LocalIndex;
 pub use rescore::Commit;
 pub use serve::Ranking;
@@ -21,7 +20,7 @@ use upthread_index::{IndexKey, Indexes, MemoryIndexes};
 use upthread_policy::{LivePolicy, Strategy};
 use upthread_store::Store;
 
-use crate::{Error, Result, Scorer};
+use crate::Scorer;
 
 /// A reader would notice the wait for a list longer than this to be built.
 const LARGE_LIST: u32 = 5000;
@@ -35,7 +34,7 @@ pub struct Indexer {
     indexes: Arc<dyn Indexes>,
     memory: Arc<MemoryIndexes>,
     builds: Arc<SharedBuilds>,
-    failing: Arc<AtomicBool>,
+    health: Arc<Health>,
     /// Keeps `memory`, where that is not `indexes`. It serves reads while they are out of reach.
     standby: Option<Arc<Indexer>>,
 }
@@ -50,7 +49,7 @@ impl Indexer {
             indexes: memory.clone(),
             memory,
             builds: Arc::default(),
-            failing: Arc::default(),
+            health: Arc::default(),
             standby: None,
         }
     }
@@ -59,24 +58,6 @@ impl Indexer {
     pub fn sharing(self, indexes: Arc<dyn Indexes>) -> Self {
         let standby = Some(Arc::new(self.clone()));
         Self { indexes, builds: Arc::default(), standby, ..self }
-    }
-
-    /// Whether the result is a failure of the indexes. Logs only when that changes, since every
-    /// call fails while Redis is down.
-    fn index_failed<T>(&self, result: &Result<T>) -> bool {
-        match result {
-            Err(error @ (Error::Index(_) | Error::IndexLost)) => {
-                if !self.failing.swap(true, Ordering::Relaxed) {
-                    tracing::error!(%error, "ranking from SQL until the index is back");
-                }
-                return true;
-            }
-            Ok(_) if self.failing.swap(false, Ordering::Relaxed) => {
-                tracing::info!("the index is back");
-            }
-            _ => {}
-        }
-        false
     }
 }
 

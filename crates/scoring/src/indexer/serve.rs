@@ -52,7 +52,11 @@ impl Indexer {
         places: Range<u32>,
     ) -> Result<Ranking> {
         let read = Read { list, topic, large: size > LARGE_LIST, places };
-        let result = self.read_or_build(&read, strategy).await;
+        let result = if self.is_hung() {
+            Err(Error::IndexLost)
+        } else {
+            self.read_or_build(&read, strategy).await
+        };
         match (self.index_failed(&result), &self.standby) {
             (true, Some(standby)) => {
                 Ok(Ranking { degraded: true, ..standby.read_or_build(&read, strategy).await? })

@@ -30,64 +30,51 @@ CREATE TABLE topics (
     tally_dislikes   BIGINT NOT NULL DEFAULT 0,
     tally_at         BIGINT NOT NULL DEFAULT -1,
     signals          TEXT   NOT NULL DEFAULT ''
-);
+) WITH (fillfactor = 50);
 
+-- `facts` holds the comment, as the protobuf message in `packed.rs`. The columns between the key
+-- and it repeat what queries select and order by. A vote changes none of them, so its row can be
+-- updated within its page, and no index is touched.
 CREATE TABLE comments (
-    topic_id       TEXT COLLATE "C" NOT NULL,
-    comment_id     TEXT COLLATE "C" NOT NULL,
-    ordinal        BIGINT NOT NULL,
-    version        BIGINT NOT NULL,
-    posted_at      BIGINT NOT NULL,
-    parent_id      TEXT COLLATE "C" NOT NULL,
-    author_id      TEXT COLLATE "C" NOT NULL,
-    standing       BIGINT NOT NULL,
-    held           BIGINT NOT NULL,
-    created_at     BIGINT NOT NULL,
-    text_hash      BIGINT NOT NULL,
-    wording        BIGINT NOT NULL,
-    length         BIGINT NOT NULL,
-    links          BIGINT NOT NULL,
-    text_at        BIGINT NOT NULL,
-    readings       BYTEA  NOT NULL,
-    duplicate      BIGINT NOT NULL,
-    status         BIGINT NOT NULL,
-    status_at      BIGINT NOT NULL,
-    pin            BIGINT NOT NULL,
-    pin_at         BIGINT NOT NULL,
-    voted_likes    BIGINT NOT NULL,
-    voted_dislikes BIGINT NOT NULL,
-    tally_likes    BIGINT NOT NULL,
-    tally_dislikes BIGINT NOT NULL,
-    tally_at       BIGINT NOT NULL,
-    impressions    BIGINT NOT NULL,
-    reports        BIGINT NOT NULL,
-    dismissed_at   BIGINT NOT NULL,
-    signals        TEXT   NOT NULL,
-    thread         BIGINT NOT NULL,
-    replies        BIGINT NOT NULL,
-    listed_replies BIGINT NOT NULL,
-    thread_replies BIGINT NOT NULL,
-    descendants    BIGINT NOT NULL,
-    listed         BIGINT NOT NULL,
-    pinned         BIGINT NOT NULL,
-    visible        BIGINT NOT NULL,
-    private        BIGINT NOT NULL,
+    topic_id   TEXT COLLATE "C" NOT NULL,
+    comment_id TEXT COLLATE "C" NOT NULL,
+    ordinal    BIGINT NOT NULL,
+    thread     BIGINT NOT NULL,
+    created_at BIGINT NOT NULL,
+    wording    BIGINT NOT NULL,
+    pinned_at  BIGINT NOT NULL,
+    listed     SMALLINT NOT NULL,
+    visible    SMALLINT NOT NULL,
+    private    SMALLINT NOT NULL,
+    threaded   SMALLINT NOT NULL,
+    duplicate  SMALLINT NOT NULL,
+    parent_id  TEXT COLLATE "C" NOT NULL,
+    author_id  TEXT COLLATE "C" NOT NULL,
+    facts      BYTEA NOT NULL,
     PRIMARY KEY (topic_id, comment_id)
-);
+) WITH (fillfactor = 90);
 
 -- Each index is partial, so that only the query that it was made for can use it. Otherwise a
 -- planner that has seen small topics would walk a viral one to find a single comment.
-CREATE INDEX comments_changed ON comments (topic_id, version) WHERE version > 0;
 CREATE INDEX comments_listed ON comments (topic_id, parent_id, ordinal) WHERE listed = 1;
-CREATE INDEX comments_pinned ON comments (topic_id, parent_id) WHERE pinned = 1;
-CREATE INDEX comments_threaded ON comments (topic_id, thread, parent_id)
-    WHERE parent_id <> '' OR descendants > 0;
+CREATE INDEX comments_pinned ON comments (topic_id, parent_id) WHERE pinned_at >= 0;
+CREATE INDEX comments_threaded ON comments (topic_id, thread, parent_id) WHERE threaded = 1;
 CREATE INDEX comments_flat ON comments (topic_id, thread, ordinal)
     WHERE visible = 1 AND parent_id <> '';
 CREATE INDEX comments_authored ON comments (author_id, topic_id, ordinal) WHERE author_id <> '';
 CREATE INDEX comments_private ON comments (author_id, topic_id, ordinal) WHERE private = 1;
 CREATE INDEX comments_worded ON comments (wording, duplicate, created_at, comment_id, topic_id)
-    WHERE visible = 1 AND wording <> 0;
+    WHERE wording <> 0;
+
+-- The comments that each recent transaction changed, separated by NULs. Indexes catch up from it.
+CREATE TABLE changes (
+    topic_id    TEXT COLLATE "C" NOT NULL,
+    version     BIGINT NOT NULL,
+    since       BIGINT NOT NULL,
+    comment_ids BYTEA NOT NULL,
+    PRIMARY KEY (topic_id, version)
+);
+CREATE INDEX changes_age ON changes (version);
 
 CREATE TABLE texts (
     topic_id   TEXT COLLATE "C" NOT NULL,

@@ -20,6 +20,7 @@ const LOCKS: i32 = 0x7570_7472;
 
 const CONNECTIONS: u32 = 10;
 const CONNECTION_WAIT: Duration = Duration::from_secs(5);
+const TRUSTED_IDLE: Duration = Duration::from_millis(50);
 
 pub(crate) struct Postgres(PgPool);
 
@@ -41,6 +42,16 @@ impl Postgres {
         let pool = PgPoolOptions::new()
             .max_connections(CONNECTIONS)
             .acquire_timeout(CONNECTION_WAIT)
+            // The pool tests each connection as it comes back, so one that is in demand needs no second test.
+            .test_before_acquire(false)
+            .before_acquire(|connection, state| {
+                Box::pin(async move {
+                    if state.idle_for > TRUSTED_IDLE {
+                        connection.ping().await?;
+                    }
+                    Ok(true)
+                })
+            })
             .after_connect(|connection, _| {
                 Box::pin(async {
                     sqlx::raw_sql(AssertSqlSafe(settings())).execute(connection).await.map(drop)
@@ -57,6 +68,7 @@ fn settings() -> String {
     format!(
         "SET enable_seqscan = off;
          SET jit = off;
+         SET plan_cache_mode = force_generic_plan;
          SET statement_timeout = {deadline};
          SET idle_in_transaction_session_timeout = {deadline};
          SELECT set_config('synchronous_commit', 'on', false)

@@ -2,7 +2,8 @@
 
 use std::sync::Arc;
 
-use upthread_domain::{TopicId, event::Kind};
+use upthread_domain::{Comment, Topic, TopicId, event::Kind};
+use upthread_policy::{Model, Sources};
 use upthread_scoring::{Batch, Result};
 
 use super::Jobs;
@@ -10,47 +11,75 @@ use super::Jobs;
 /// What one call to a model server takes.
 const PER_WRITE: u32 = 256;
 
+/// With more changes than this, it goes through the whole topic.
+const MOST_CHANGES: usize = 50_000;
+
+struct Run<'a> {
+    jobs: &'a Jobs,
+    topic: Arc<Topic>,
+    sources: &'a Arc<Sources>,
+    /// Those that have not failed. One's failure does not hold back the others.
+    models: Vec<&'a Model>,
+    outcome: Result<()>,
+}
+
 impl Jobs {
-    /// One model's failure does not hold back the others. The job then fails, to be run again.
     pub(super) async fn predict(&self, id: &TopicId) -> Result<()> {
         let (store, revision) = (&self.indexer.store, self.indexer.policy.current());
-        let mut models: Vec<_> = revision.policy.stored_models().collect();
+        let models: Vec<_> = revision.policy.stored_models().collect();
         let all = models
             .iter()
             .fold(0_u64, |all, model| all.wrapping_add(model.fingerprint))
             .cast_signed();
         let topic = Arc::new(store.topic(id).await?);
         let done = store.predicted_version(id, all).await?;
+        let changed = store.changed(id, done..topic.version, MOST_CHANGES).await?;
+        let mut run = Run {
+            jobs: self,
+            topic: topic.clone(),
+            sources: revision.policy.sources(),
+            models,
+            outcome: Ok(()),
+        };
+
         // An input may read the topic's signals.
-        let mut after = (if done < topic.factors_version { 0 } else { done }, None);
-
-        let mut outcome = Ok(());
-        while !models.is_empty() && after.0 <= topic.version {
-            let comments =
-                store.changed_anywhere(id, (after.0, after.1.as_ref()), PER_WRITE).await?;
-            let Some(last) = comments.last() else { break };
-            after = (last.version, Some(last.id.clone()));
-
-            let mut events = Vec::new();
-            for model in std::mem::take(&mut models) {
-                let batch = Batch {
-                    topic: topic.clone(),
-                    comments: comments.clone(),
-                    as_of: topic.published,
-                };
-                match self.indexer.scorer.predict(batch, revision.policy.sources(), model).await {
-                    Ok(readings) => {
-                        models.push(model);
-                        events.extend(readings.into_iter().map(|(comment, reading)| {
-                            (id.clone(), Kind::Predicted { comment, reading })
-                        }));
-                    }
-                    Err(error) => outcome = Err(error),
-                }
+        if let Some(changed) = changed.filter(|_| done >= topic.factors_version) {
+            let mut parts = changed.chunks(PER_WRITE as usize);
+            while let Some(part) = parts.next().filter(|_| !run.models.is_empty()) {
+                run.ask(store.comments(id, part).await?).await?;
             }
-            self.ingest.apply(events).await?;
+        } else {
+            let mut after = None;
+            while !run.models.is_empty() {
+                let comments = store.comments_after(id, &after, PER_WRITE).await?;
+                let Some(last) = comments.last() else { break };
+                after = Some(last.id.clone());
+                run.ask(comments).await?;
+            }
         }
-        outcome?;
+        run.outcome?;
         Ok(store.set_predicted_version(id, all, topic.version).await?)
+    }
+}
+
+impl Run<'_> {
+    async fn ask(&mut self, mut comments: Vec<Comment>) -> Result<()> {
+        comments.retain(Comment::is_visible);
+        let (topic, mut events) = (&self.topic, Vec::new());
+        for model in std::mem::take(&mut self.models) {
+            // No stored model reads an age.
+            let batch =
+                Batch { topic: topic.clone(), comments: comments.clone(), as_of: topic.published };
+            match self.jobs.indexer.scorer.predict(batch, self.sources, model).await {
+                Ok(readings) => {
+                    self.models.push(model);
+                    events.extend(readings.into_iter().map(|(comment, reading)| {
+                        (topic.id.clone(), Kind::Predicted { comment, reading })
+                    }));
+                }
+                Err(error) => self.outcome = Err(error),
+            }
+        }
+        self.jobs.ingest.apply(events).await
     }
 }

@@ -1,0 +1,88 @@
+//! The log of which comments each recent transaction changed.
+//!
+//! An index on the comments' versions would say the same, but each vote would then have to be
+//! entered in every index of its row.
+
+use std::{collections::BTreeSet, ops::Range, time::Duration};
+
+use upthread_domain::{CommentId, TopicId, Version, fold::Changes};
+
+use crate::{
+    Result, Store, StoreError,
+    cell::Cell,
+    database::{Row, Statement, Value},
+    now,
+};
+
+/// Whatever has fallen further behind than this starts afresh.
+const MEMORY: Duration = Duration::from_secs(15 * 60);
+
+const ENTRIES_PER_READ: u32 = 1000;
+const MOST_READS: usize = 50;
+
+pub(crate) const APPEND: &str =
+    "INSERT INTO changes (topic_id, version, since, comment_ids) SELECT * FROM {batch}";
+
+pub(crate) fn entry<'a>(changes: &'a Changes<'_>) -> Vec<Value<'a>> {
+    let Changes { topic, since, comments, .. } = changes;
+    let ids: Vec<_> = comments.iter().map(|comment| comment.id.as_str()).collect();
+    vec![
+        topic.id.value(),
+        topic.version.value(),
+        since.value(),
+        Value::Bytes(ids.join("\0").into_bytes().into()),
+    ]
+}
+
+impl Store {
+    /// The comments that changed after the first version, up to and with the last.
+    ///
+    /// `None` if there are more than `limit`, or the log does not lead from the one to the other:
+    /// it is too long ago, or a restore has undone the first.
+    pub async fn changed(
+        &self,
+        topic: &TopicId,
+        versions: Range<Version>,
+        limit: usize,
+    ) -> Result<Option<Vec<CommentId>>> {
+        let (mut reached, mut ids) = (versions.start, BTreeSet::new());
+        for _ in 0..MOST_READS {
+            if reached >= versions.end {
+                return Ok((ids.len() <= limit).then(|| ids.into_iter().collect()));
+            }
+            let from = reached;
+            let statement = Statement::new(
+                "SELECT since, version, comment_ids FROM changes
+                 WHERE topic_id = $1 AND version > $2 AND version <= $3 ORDER BY version LIMIT $4",
+                [topic.value(), from.value(), versions.end.value(), ENTRIES_PER_READ.value()],
+            );
+            let follow = |row: &mut Row<'_>| {
+                if row.get::<Version>()? == reached && ids.len() <= limit {
+                    reached = row.get()?;
+                    for id in row.text()?.split_terminator('\0') {
+                        ids.insert(CommentId::new(id).map_err(StoreError::corrupt)?);
+                    }
+                }
+                Ok(())
+            };
+            self.select(statement, follow).await?;
+            if reached == from {
+                break;
+            }
+        }
+        Ok(None)
+    }
+
+    /// Deletes up to `limit` old entries, and says how many.
+    pub async fn forget_changes(&self, limit: u32) -> Result<usize> {
+        // Versions follow the clock, in microseconds.
+        let oldest = now().0 / 1000 - MEMORY.as_micros() as i64;
+        let statement = Statement::new(
+            "DELETE FROM changes WHERE (topic_id, version) IN
+               (SELECT topic_id, version FROM changes WHERE version < $1 ORDER BY version LIMIT $2)
+             RETURNING since",
+            [oldest.into(), limit.value()],
+        );
+        Ok(self.database.writer().await?.all(statement, |_| Ok(())).await?.len())
+    }
+}

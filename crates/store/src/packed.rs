@@ -1,0 +1,188 @@
+//! A comment's row as one protobuf message. Forty columns would take several times longer to read
+//! and write, and a large topic is read whole. Fields may be added, but never renumbered.
+
+use prost::Message;
+use upthread_domain::{
+    Comment, CommentId, Fact, Reading, Readings, Signals, Standing, Status, Tally, Text, TextHash,
+    Time, UserId, Votes, Wording,
+};
+
+use crate::{Result, StoreError};
+
+/// A time is kept as one more than its nanoseconds, so that "never" is 0 and takes no room.
+#[derive(Message)]
+struct Packed {
+    #[prost(uint32, tag = "1")]
+    ordinal: u32,
+    #[prost(fixed64, tag = "2")]
+    version: u64,
+    #[prost(fixed64, tag = "3")]
+    posted: u64,
+    #[prost(fixed64, tag = "4")]
+    created: u64,
+    #[prost(string, tag = "5")]
+    author: String,
+    #[prost(sfixed64, tag = "6")]
+    text_hash: i64,
+    #[prost(sfixed64, tag = "7")]
+    wording: i64,
+    #[prost(uint32, tag = "8")]
+    length: u32,
+    #[prost(fixed64, tag = "9")]
+    text_at: u64,
+    /// The source, basis and bits of the value of each.
+    #[prost(fixed64, repeated, tag = "10")]
+    readings: Vec<u64>,
+    #[prost(uint32, tag = "11")]
+    thread: u32,
+    #[prost(uint32, tag = "12")]
+    voted_likes: u32,
+    #[prost(uint32, tag = "13")]
+    impressions: u32,
+    #[prost(uint32, tag = "14")]
+    standing: u32,
+    #[prost(string, tag = "15")]
+    parent: String,
+    #[prost(uint32, tag = "16")]
+    voted_dislikes: u32,
+    #[prost(uint32, tag = "17")]
+    tally_likes: u32,
+    #[prost(uint32, tag = "18")]
+    tally_dislikes: u32,
+    #[prost(fixed64, tag = "19")]
+    tally_at: u64,
+    #[prost(uint32, tag = "20")]
+    links: u32,
+    #[prost(bool, tag = "21")]
+    held: bool,
+    #[prost(bool, tag = "22")]
+    duplicate: bool,
+    #[prost(uint32, tag = "23")]
+    status: u32,
+    #[prost(fixed64, tag = "24")]
+    status_at: u64,
+    #[prost(bool, tag = "25")]
+    pin: bool,
+    #[prost(fixed64, tag = "26")]
+    pin_at: u64,
+    #[prost(uint32, tag = "27")]
+    reports: u32,
+    #[prost(fixed64, tag = "28")]
+    reports_dismissed: u64,
+    #[prost(uint32, tag = "29")]
+    replies: u32,
+    #[prost(uint32, tag = "30")]
+    listed_replies: u32,
+    #[prost(uint32, tag = "31")]
+    thread_replies: u32,
+    #[prost(uint32, tag = "32")]
+    descendants: u32,
+    #[prost(message, repeated, tag = "33")]
+    signals: Vec<Signal>,
+}
+
+#[derive(Message)]
+struct Signal {
+    #[prost(string, tag = "1")]
+    name: String,
+    #[prost(double, tag = "2")]
+    value: f64,
+    #[prost(fixed64, tag = "3")]
+    at: u64,
+}
+
+pub(crate) fn pack(comment: &Comment) -> Vec<u8> {
+    let time = |time: Time| time.0.cast_unsigned().wrapping_add(1);
+    let Comment { text, status, pin, votes, .. } = comment;
+    let signal = |(name, fact): (&String, &Fact<f64>)| Signal {
+        name: name.clone(),
+        value: fact.value,
+        at: time(fact.at),
+    };
+    Packed {
+        ordinal: comment.ordinal,
+        version: comment.version,
+        posted: time(comment.posted),
+        created: time(comment.created),
+        author: UserId::or_empty(&comment.author).into(),
+        text_hash: text.value.hash.0,
+        wording: text.value.wording.0,
+        length: text.value.length,
+        text_at: time(text.at),
+        readings: comment
+            .readings
+            .0
+            .iter()
+            .flat_map(|r| [r.source, r.basis, r.value.to_bits()])
+            .collect(),
+        thread: comment.thread,
+        voted_likes: votes.held.likes,
+        impressions: comment.impressions,
+        standing: comment.standing as u32,
+        parent: CommentId::or_empty(&comment.parent).into(),
+        voted_dislikes: votes.held.dislikes,
+        tally_likes: votes.tally.value.likes,
+        tally_dislikes: votes.tally.value.dislikes,
+        tally_at: time(votes.tally.at),
+        links: text.value.links,
+        held: comment.held,
+        duplicate: comment.duplicate,
+        status: status.value.map_or(0, |status| status as u32),
+        status_at: time(status.at),
+        pin: pin.value,
+        pin_at: time(pin.at),
+        reports: comment.reports,
+        reports_dismissed: time(comment.reports_dismissed),
+        replies: comment.replies,
+        listed_replies: comment.listed_replies,
+        thread_replies: comment.thread_replies,
+        descendants: comment.descendants,
+        signals: comment.signals.0.iter().map(signal).collect(),
+    }
+    .encode_to_vec()
+}
+
+pub(crate) fn unpack(id: CommentId, bytes: &[u8]) -> Result<Comment> {
+    let time = |stored: u64| Time(stored.wrapping_sub(1).cast_signed());
+    let row = Packed::decode(bytes).map_err(StoreError::corrupt)?;
+    let reading =
+        |&[source, basis, bits]: &[u64; 3]| Reading { source, basis, value: f64::from_bits(bits) };
+    let signal = |Signal { name, value, at }| (name, Fact { value, at: time(at) });
+    let text = Text {
+        hash: TextHash(row.text_hash),
+        wording: Wording(row.wording),
+        length: row.length,
+        links: row.links,
+    };
+    let tally = Tally { likes: row.tally_likes, dislikes: row.tally_dislikes };
+    Ok(Comment {
+        id,
+        ordinal: row.ordinal,
+        version: row.version,
+        posted: time(row.posted),
+        parent: CommentId::optional(&row.parent).map_err(StoreError::corrupt)?,
+        author: UserId::optional(&row.author).map_err(StoreError::corrupt)?,
+        standing: Standing::from_number(row.standing.into())
+            .ok_or_else(|| StoreError::corrupt("a standing"))?,
+        held: row.held,
+        created: time(row.created),
+        text: Fact { value: text, at: time(row.text_at) },
+        readings: Readings(row.readings.as_chunks().0.iter().map(reading).collect()),
+        duplicate: row.duplicate,
+        status: Fact { value: Status::from_number(row.status.into()), at: time(row.status_at) },
+        pin: Fact { value: row.pin, at: time(row.pin_at) },
+        votes: Votes {
+            held: Tally { likes: row.voted_likes, dislikes: row.voted_dislikes },
+            tally: Fact { value: tally, at: time(row.tally_at) },
+        },
+        impressions: row.impressions,
+        reports: row.reports,
+        reports_dismissed: time(row.reports_dismissed),
+        signals: Signals(row.signals.into_iter().map(signal).collect()),
+        thread: row.thread,
+        replies: row.replies,
+        listed_replies: row.listed_replies,
+        thread_replies: row.thread_replies,
+        descendants: row.descendants,
+    })
+}
