@@ -1,0 +1,90 @@
+//! The gRPC client, which is the same for the server and the ceiling.
+
+use std::sync::Arc;
+
+use anyhow::{Context, Result, ensure};
+use tonic::transport::{Channel, Endpoint};
+use upthread_proto::v1::{
+    Event, ExplainCommentRequest, ListCommentsRequest, ListCommentsResponse, PublishRequest,
+    ResortTopicRequest, rerank_service_client::RerankServiceClient,
+    rescore_service_client::RescoreServiceClient, resort_service_client::ResortServiceClient,
+};
+
+use crate::topic::Topic;
+
+pub const PAGE: usize = 20;
+const CONNECTIONS: usize = 4;
+
+#[derive(Clone)]
+pub struct Api {
+    channels: Arc<[Channel]>,
+    lane: usize,
+}
+
+pub fn first_page(topic: &Topic) -> ListCommentsRequest {
+    ListCommentsRequest { topic_id: topic.id.clone(), page_size: PAGE as i32, ..Default::default() }
+}
+
+impl Api {
+    pub async fn connect(url: &str) -> Result<Self> {
+        let mut channels = Vec::new();
+        for _ in 0..CONNECTIONS {
+            channels.push(Endpoint::from_shared(url.to_owned())?.connect().await?);
+        }
+        Ok(Self { channels: channels.into(), lane: 0 })
+    }
+
+    /// Spreads callers evenly over the connections.
+    pub fn lane(&self, caller: usize) -> Self {
+        Self { channels: self.channels.clone(), lane: caller % CONNECTIONS }
+    }
+
+    pub async fn list(&self, request: ListCommentsRequest) -> Result<ListCommentsResponse> {
+        let page = RerankServiceClient::new(self.channel()).list_comments(request).await;
+        let page = page.context("ListComments")?.into_inner();
+        ensure!(page.degraded.is_empty(), "a page had to do without {:?}", page.degraded);
+        Ok(page)
+    }
+
+    pub async fn full_page(&self, request: ListCommentsRequest) -> Result<ListCommentsResponse> {
+        let page = self.list(request).await?;
+        ensure!(page.comments.len() == PAGE, "a page held {} comments", page.comments.len());
+        Ok(page)
+    }
+
+    pub async fn fresh_page(&self, topic: &Topic) -> Result<ListCommentsResponse> {
+        self.full_page(ListCommentsRequest { fresh: true, ..first_page(topic) }).await
+    }
+
+    pub async fn publish(&self, events: Vec<Event>) -> Result<()> {
+        let sent = events.len();
+        let receipt =
+            RescoreServiceClient::new(self.channel()).publish(PublishRequest { events }).await;
+        let receipt = receipt.context("Publish")?.into_inner();
+        ensure!(receipt.accepted as usize == sent, "refused: {:?}", receipt.rejections.first());
+        Ok(())
+    }
+
+    pub async fn resort(&self, topic: &Topic) -> Result<()> {
+        let request = ResortTopicRequest { topic_id: topic.id.clone(), wait: true };
+        let done = ResortServiceClient::new(self.channel()).resort_topic(request).await;
+        let scored = done.context("ResortTopic")?.into_inner().comments as usize;
+        ensure!(scored == topic.size, "a resort of {} comments scored {scored}", topic.size);
+        Ok(())
+    }
+
+    pub async fn impressions(&self, topic: &Topic, comment_id: &str) -> Result<f64> {
+        let request = ExplainCommentRequest {
+            topic_id: topic.id.clone(),
+            comment_id: comment_id.to_owned(),
+            ..Default::default()
+        };
+        let answer = RerankServiceClient::new(self.channel()).explain_comment(request).await;
+        let factors = answer.context("ExplainComment")?.into_inner().factors;
+        factors.get("impressions").copied().context("the default strategy reads no impressions")
+    }
+
+    fn channel(&self) -> Channel {
+        self.channels[self.lane].clone()
+    }
+}

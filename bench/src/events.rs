@@ -1,0 +1,77 @@
+//! The events that the benchmark publishes.
+
+use std::sync::{
+    LazyLock,
+    atomic::{AtomicU64, Ordering},
+};
+
+use prost_types::Timestamp;
+use upthread_proto::v1::{
+    CommentEvent, Event, ExposureEvent, ListCommentsResponse, RelationEvent, TallyEvent, VoteEvent,
+    event::Kind, relation_event,
+};
+
+use crate::{
+    corpus::reader_id,
+    topic::{Topic, author_id, comment_id},
+};
+
+/// Differs from every other, in this run or an earlier one on the same database.
+pub fn unique_id() -> String {
+    static RUN: LazyLock<u32> = LazyLock::new(|| fastrand::u32(..));
+    static NEXT: AtomicU64 = AtomicU64::new(0);
+    // Scrambled one to one, because ascending keys would spare the databases' indexes.
+    let number = NEXT.fetch_add(1, Ordering::Relaxed).wrapping_mul(0x9e37_79b9_7f4b) % (1 << 48);
+    format!("{number:012x}{:08x}", *RUN)
+}
+
+/// A comment and, if it has any likes, its tally.
+pub fn posting(topic: &Topic, index: usize) -> impl Iterator<Item = Event> + use<> {
+    let comment = topic.comment(index);
+    let at = |seconds, kind| Event {
+        time: Some(Timestamp { seconds, nanos: 0 }),
+        ..event(&topic.id, kind)
+    };
+    let post = CommentEvent {
+        comment_id: comment_id(index),
+        author_id: author_id(comment.author),
+        text: topic.text(index),
+        ..Default::default()
+    };
+    let (likes, dislikes) = (comment.likes, comment.dislikes);
+    let tally = (likes > 0).then(|| {
+        at(topic.epoch, Kind::Tally(TallyEvent { comment_id: comment_id(index), likes, dislikes }))
+    });
+    [at(comment.created, Kind::Comment(post))].into_iter().chain(tally)
+}
+
+/// From a new voter. It is counted as sent, so it must be published.
+pub fn like(topic: &Topic, index: usize) -> Event {
+    topic.count_like(index);
+    let vote = VoteEvent { comment_id: comment_id(index), user_id: unique_id(), value: 1 };
+    event(&topic.id, Kind::Vote(vote))
+}
+
+pub fn follow(reader: usize, author: u32) -> Event {
+    let relation = RelationEvent {
+        user_id: reader_id(reader),
+        other_id: author_id(author),
+        kind: relation_event::Kind::Follow.into(),
+        ended: false,
+    };
+    event("", Kind::Relation(relation))
+}
+
+/// A new reader has seen the whole page.
+pub fn exposure(topic: &Topic, page: &ListCommentsResponse) -> Event {
+    let seen = ExposureEvent {
+        user_id: unique_id(),
+        comment_ids: page.comments.iter().map(|comment| comment.comment_id.clone()).collect(),
+        serving_id: page.serving_id.clone(),
+    };
+    Event { id: unique_id(), ..event(&topic.id, Kind::Exposure(seen)) }
+}
+
+fn event(topic: &str, kind: Kind) -> Event {
+    Event { topic_id: topic.to_owned(), kind: Some(kind), ..Default::default() }
+}

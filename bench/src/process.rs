@@ -1,0 +1,84 @@
+//! A server in a process of its own, and what Linux knows of it.
+
+use std::{fs, path::Path, process::Stdio};
+
+use anyhow::{Context, Result};
+use tokio::{
+    io::{AsyncBufReadExt, BufReader, Lines},
+    process::{Child, ChildStdout, Command},
+};
+
+use crate::api::Api;
+
+/// The unit of times in /proc, whatever the kernel's own rate.
+const TICKS_PER_SECOND: f64 = 100.0;
+
+/// Killed when dropped.
+pub struct Process {
+    pub url: String,
+    pub api: Api,
+    pid: u32,
+    child: Child,
+    _stdout: Lines<BufReader<ChildStdout>>,
+}
+
+/// Takes no settings from the environment.
+pub fn command(program: &Path) -> Command {
+    let mut command = Command::new(program);
+    command.env_clear().stdin(Stdio::null()).stdout(Stdio::piped()).kill_on_drop(true);
+    command
+}
+
+impl Process {
+    pub async fn upthread(program: &Path, flags: &[String]) -> Result<Self> {
+        Self::start(command(program).args(["serve", "--listen=127.0.0.1:0"]).args(flags)).await
+    }
+
+    pub async fn start(command: &mut Command) -> Result<Self> {
+        let program = command.as_std().get_program().to_owned();
+        let mut child = command.spawn().with_context(|| format!("starting {program:?}"))?;
+        let pid = child.id().context("the server ended at once")?;
+        let mut stdout = BufReader::new(child.stdout.take().context("no output")?).lines();
+        let url = loop {
+            let line = stdout.next_line().await?.context("the server ended before it listened")?;
+            if let Some(url) = line.strip_prefix("Listening on ") {
+                break url.to_owned();
+            }
+        };
+        Ok(Self { api: Api::connect(&url).await?, url, pid, child, _stdout: stdout })
+    }
+
+    pub async fn kill(&mut self) -> Result<()> {
+        Ok(self.child.kill().await?)
+    }
+
+    /// User and system time, over all threads.
+    pub fn cpu_microseconds(&self) -> Result<f64> {
+        let stat = fs::read_to_string(format!("/proc/{}/stat", self.pid))?;
+        let (_, after_name) = stat.rsplit_once(')').context("an unknown form of /proc/PID/stat")?;
+        let ticks = after_name.split_whitespace().skip(11).take(2).map(str::parse::<f64>);
+        Ok(ticks.sum::<Result<f64, _>>()? / TICKS_PER_SECOND * 1e6)
+    }
+
+    pub fn resident_megabytes(&self) -> Result<f64> {
+        megabytes(self.pid, "VmRSS:")
+    }
+
+    /// The peak since the last call or, where the kernel can't reset it, since the start.
+    pub fn take_peak_megabytes(&self) -> Result<f64> {
+        let peak = peak_megabytes(self.pid)?;
+        _ = fs::write(format!("/proc/{}/clear_refs", self.pid), "5");
+        Ok(peak)
+    }
+}
+
+pub fn peak_megabytes(pid: u32) -> Result<f64> {
+    megabytes(pid, "VmHWM:")
+}
+
+fn megabytes(pid: u32, field: &str) -> Result<f64> {
+    let status = fs::read_to_string(format!("/proc/{pid}/status"))?;
+    let value = status.lines().find_map(|line| line.strip_prefix(field)?.split_whitespace().next());
+    let kibibytes: f64 = value.with_context(|| format!("no {field} for process {pid}"))?.parse()?;
+    Ok(kibibytes * 1024.0 / 1e6)
+}
