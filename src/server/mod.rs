@@ -54,7 +54,7 @@ impl Server {
         let signals = [signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?];
         let close_port = CancellationToken::new();
         let serving = transport::Server::builder().accept_http1(true).serve_with_incoming_shutdown(
-            port::router(grpc, store)?,
+            port::service(grpc, store)?,
             incoming.with_nodelay(Some(true)),
             close_port.clone().cancelled_owned(),
         );

@@ -1,9 +1,9 @@
 //! Starts the roles that this process runs, and gathers their gRPC services.
 
 use anyhow::Result;
-use axum::{Router, http::Uri, middleware::map_response, response::Response};
+use axum::{Router, http::Uri, response::Response};
 use tokio_util::{sync::CancellationToken, task::TaskTracker};
-use tonic::{Code, Status, service::Routes};
+use tonic::{Status, service::Routes};
 use tonic_health::ServingStatus;
 use upthread_admin::Admin;
 use upthread_proto::{
@@ -62,8 +62,7 @@ pub async fn start(
     routes.add_service(health_service);
     routes.add_service(reflection().build_v1()?).add_service(reflection().build_v1alpha()?);
 
-    let router = routes.routes().into_axum_router().fallback(not_served);
-    Ok(router.layer(map_response(too_large_is_exhaustion)))
+    Ok(routes.routes().into_axum_router().fallback(not_served))
 }
 
 async fn not_served(uri: Uri) -> Response {
@@ -73,14 +72,4 @@ async fn not_served(uri: Uri) -> Response {
         None => format!("there is no call {path:.200}"),
     };
     Status::unimplemented(message).into_http()
-}
-
-/// tonic calls a message past the limit `out_of_range`, which no service of ours ever answers.
-async fn too_large_is_exhaustion(response: Response) -> Response {
-    match response.extensions().get::<Status>() {
-        Some(status) if status.code() == Code::OutOfRange => {
-            Status::resource_exhausted(status.message()).into_http()
-        }
-        _ => response,
-    }
 }

@@ -10,6 +10,9 @@ on_both!(
     no_vote_is_lost_to_a_resort_a_reload_or_a_flush,
     a_comment_gains_nothing_by_being_rescored_later,
     a_vote_rescores_one_comment_and_a_topic_factor_resorts_all,
+    a_thousand_readers_of_a_cold_topic_cause_one_build,
+    a_large_resort_does_not_starve_small_topics,
+    a_kept_first_page_gives_way_to_a_write_an_edit_and_a_flush,
 );
 
 async fn resort(site: &Site) -> i32 {
@@ -67,6 +70,58 @@ async fn a_comment_gains_nothing_by_being_rescored_later(site: Site) {
     site.publish([like("399", "u"), like("150", "u")]).await;
     assert_eq!(site.order("ripening").await, twins);
     site.verify().await;
+}
+
+async fn a_thousand_readers_of_a_cold_topic_cause_one_build(site: Site) {
+    site.publish(thread(3000, |n| n)).await;
+    let read = |n: u32| Request {
+        page_size: (1 + n % 50) as i32,
+        fresh: n.is_multiple_of(10),
+        ..request_for(&format!("u{n}"), "best")
+    };
+    for page in join_all((0..1000).map(|n| site.page(read(n)))).await {
+        assert_eq!(page.comments[0].comment_id, "c2999");
+    }
+    assert_eq!(site.server.metric("upthread_list_builds_total").await, 1.0);
+}
+
+/// The benchmark does the same beside a resort of 1,000,000.
+async fn a_large_resort_does_not_starve_small_topics(site: Site) {
+    site.publish((0..30_000).map(|n| post(&n.to_string()).in_topic("large"))).await;
+    site.publish(thread(10, |n| n)).await;
+    let resort = async |topic: &str, wait| {
+        let request = v1::ResortTopicRequest { topic_id: topic.into(), wait };
+        site.server.resort().resort_topic(request).await.unwrap();
+    };
+    resort("large", false).await;
+    resort(TOPIC, true).await;
+    assert_eq!(site.page(request("best")).await.comments.len(), 10);
+    let status = site.server.resort().get_resort_status(v1::GetResortStatusRequest {}).await;
+    assert_eq!(status.unwrap().into_inner().running, 1, "the small one waited for the large one");
+}
+
+async fn a_kept_first_page_gives_way_to_a_write_an_edit_and_a_flush(site: Site) {
+    site.set_score("s", "likes").await;
+    site.publish(thread(2, |n| n)).await;
+    let kept = Request { fresh: false, ..request("s") };
+    site.comes_to(kept.clone(), &[("c1", 1.0), ("c0", 0.0)]).await;
+    site.publish([tally("c0", 5, 0)]).await;
+    site.comes_to(kept.clone(), &[("c0", 5.0), ("c1", 1.0)]).await;
+    site.edit("strategies/s.toml", "score = 'likes'\nrerank = 'rank'").await;
+    assert_eq!(ids(&site.page(kept.clone()).await.comments), ["c1", "c0"]);
+
+    let Some(stores) = &site.stores else { return };
+    stores.command::<()>(&["FLUSHDB"]).await;
+    eventually("the index is built again", async || {
+        site.page(kept.clone()).await;
+        !stores.command::<Vec<String>>(&["KEYS", "*#live"]).await.is_empty()
+    })
+    .await;
+    stores.to_redis.cut();
+    eventually("the page says what it lacks", async || {
+        site.page(kept.clone()).await.degraded == ["index"]
+    })
+    .await;
 }
 
 async fn a_vote_rescores_one_comment_and_a_topic_factor_resorts_all(site: Site) {

@@ -2,6 +2,7 @@
 
 mod embedded;
 mod exposure;
+mod fairness;
 mod formula;
 mod growth;
 mod import;
@@ -42,6 +43,7 @@ pub enum Row {
     Import,
     Embedded,
     Fresh,
+    Fairness,
     Cold,
 }
 
@@ -85,6 +87,7 @@ async fn measure(bench: &mut Bench, row: Row) -> Result<()> {
         Row::Import => import::measure(bench).await,
         Row::Embedded => embedded::measure(bench).await,
         Row::Fresh => growth::vote_and_fresh_read(bench).await,
+        Row::Fairness => fairness::measure(bench).await,
         Row::Cold => latency::cold(bench).await,
     }
 }

@@ -53,7 +53,17 @@ impl Operation {
     }
 
     /// Fills `out`. Operands past the operation's arity are not read.
-    pub fn apply(self, out: &mut [f64], [a, b, c]: [Values<'_>; 3]) {
+    pub fn apply(self, out: &mut [f64], operands: [Values<'_>; 3]) {
+        // Wider registers where the processor has them. Each result is the same to the bit.
+        #[multiversion::multiversion(targets("x86_64+avx2"))]
+        fn widest(operation: Operation, out: &mut [f64], operands: [Values<'_>; 3]) {
+            operation.run(out, operands);
+        }
+        widest(self, out, operands);
+    }
+
+    #[inline(always)]
+    fn run(self, out: &mut [f64], [a, b, c]: [Values<'_>; 3]) {
         match self {
             Self::Negate => unary(out, a, |a| -a),
             Self::Not => unary(out, a, |a| f64::from(a == 0.0)),
@@ -119,14 +129,17 @@ macro_rules! by_row {
     };
 }
 
+#[inline(always)]
 fn unary(out: &mut [f64], a: Values, f: impl Fn(f64) -> f64) {
     by_row!(out.len(), [a], fill(out, |row| f(a(row))));
 }
 
+#[inline(always)]
 fn binary(out: &mut [f64], a: Values, b: Values, f: impl Fn(f64, f64) -> f64) {
     by_row!(out.len(), [a, b], fill(out, |row| f(a(row), b(row))));
 }
 
+#[inline(always)]
 fn ternary(out: &mut [f64], a: Values, b: Values, c: Values, f: impl Fn(f64, f64, f64) -> f64) {
     by_row!(out.len(), [a, b, c], fill(out, |row| f(a(row), b(row), c(row))));
 }

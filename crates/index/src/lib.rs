@@ -90,8 +90,15 @@ pub trait Indexes: Send + Sync {
     /// Applies the update if the index is of the same build, and has reached `from` but not `to`.
     async fn update(&self, key: &IndexKey, update: Update) -> Result<bool>;
 
-    /// Swaps in a new build, unless the present one has a later `as_of`. `entries` are in order.
-    async fn replace(&self, key: &IndexKey, stamp: Stamp, entries: Vec<Entry>) -> Result<bool>;
+    /// Starts a new build. Nobody sees it until it is swapped in.
+    fn draft<'a>(&'a self, key: IndexKey, stamp: Stamp) -> Box<dyn Draft + 'a>;
+
+    /// Builds and swaps in one step.
+    async fn replace(&self, key: &IndexKey, stamp: Stamp, entries: Vec<Entry>) -> Result<bool> {
+        let mut draft = self.draft(key.clone(), stamp);
+        draft.add(entries).await?;
+        draft.swap().await
+    }
 
     /// Drops the index, if it is still of this build.
     async fn discard(&self, key: &IndexKey, build: u64) -> Result<()>;
@@ -101,4 +108,14 @@ pub trait Indexes: Send + Sync {
 
     /// Some of the topics that have indexes, and a cursor to go on from. Both ends are empty.
     async fn topics(&self, cursor: &str) -> Result<(Vec<TopicId>, String)>;
+}
+
+/// A build that takes its entries a part at a time, so that a large list is never in hand at once.
+#[async_trait]
+pub trait Draft: Send {
+    /// Quickest if the entries are in order.
+    async fn add(&mut self, entries: Vec<Entry>) -> Result<()>;
+
+    /// Takes the present build's place, unless that has a later `as_of`.
+    async fn swap(self: Box<Self>) -> Result<bool>;
 }

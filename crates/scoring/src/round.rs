@@ -22,11 +22,18 @@ pub struct Contender {
     pub place: u32,
     /// The reader has blocked its author, so it is a placeholder for them.
     pub masked: bool,
+    /// A copy, since following each candidate's pointer for it would be most of a round's time.
+    author: Option<UserKey>,
 }
 
 impl Contender {
+    pub fn new(candidate: Arc<Candidate>, place: u32, masked: bool) -> Self {
+        let author = candidate.score.entry.author.filter(|_| !masked);
+        Self { candidate, place, masked, author }
+    }
+
     pub fn author(&self) -> Option<UserKey> {
-        self.candidate.score.entry.author.filter(|_| !self.masked)
+        self.author
     }
 }
 
@@ -81,12 +88,12 @@ impl Scorer {
                 .iter()
                 .map(|input| finite(round.evaluate(input, &Answers(Vec::new()))))
                 .collect();
-            asks.push(async move {
+            asks.push(Box::pin(async move {
                 // The client gives each of a large batch's calls the whole deadline.
                 let call = self.models.predict(&model.endpoint, Rows::Columns(&columns));
                 let outputs = tokio::time::timeout(2 * model.endpoint.deadline, call).await;
                 (model, outputs.ok().and_then(Result::ok))
-            });
+            }));
         }
         Answers(join_all(asks).await)
     }

@@ -56,7 +56,7 @@ impl Scorer {
         Ok(sheet.batch.comments.into_iter().zip(scores).enumerate().map(candidate).collect())
     }
 
-    /// The batch's entries under each strategy, all of one policy, from one fetch of their factors.
+    /// The batch's entries in order under each strategy, all of one policy, from one fetch of their factors.
     pub(crate) async fn entries(
         &self,
         batch: Batch,
@@ -69,9 +69,13 @@ impl Scorer {
         let (is_small, strategies) =
             (sheet.batch.comments.len() <= SCORED_IN_PLACE, strategies.to_vec());
         let score = move || {
-            let entries =
-                |scores: Vec<Score>| scores.into_iter().map(|score| score.entry).collect();
-            strategies.iter().map(|strategy| entries(sheet.scores(strategy))).collect()
+            let entries = |strategy: &Arc<Strategy>| {
+                let mut entries: Vec<_> =
+                    sheet.scores(strategy).into_iter().map(|s| s.entry).collect();
+                entries.sort_unstable();
+                entries
+            };
+            strategies.iter().map(entries).collect()
         };
         Ok(if is_small { score() } else { tokio::task::spawn_blocking(score).await? })
     }

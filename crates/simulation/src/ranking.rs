@@ -74,8 +74,7 @@ impl<'a> Ranking<'a> {
             Batch { topic: self.topic.clone(), comments: comments.collect(), as_of: *as_of };
 
         let scored = self.scorer.candidates(batch, self.strategy).await?;
-        let contender =
-            |candidate| Contender { candidate: Arc::new(candidate), place: 0, masked: false };
+        let contender = |candidate| Contender::new(Arc::new(candidate), 0, false);
         self.order.extend(scored.into_iter().map(contender));
         // The stable sort is quick on a list that is nearly in order.
         self.order.sort_by(|a, b| a.candidate.score.entry.cmp(&b.candidate.score.entry));

@@ -15,13 +15,14 @@ mod queue;
 mod read;
 mod readers;
 mod record;
+mod save;
 mod task;
 mod users;
 mod write;
 
 use std::{path::Path, sync::Arc, time::SystemTime};
 
-use database::{Database, Postgres, Sqlite, Statement};
+use database::{Database, Lock, Postgres, Sqlite, Statement};
 pub use error::{Result, StoreError};
 pub use policy::{StoredPolicy, WatcherId};
 pub use queue::{Job, QueueDepth, Ticket};
@@ -52,6 +53,11 @@ impl Store {
     /// Random, and fixed when the database is made. It keeps two databases' indexes apart.
     pub fn identity(&self) -> &str {
         &self.identity
+    }
+
+    /// Whether transactions on different topics can run at the same time.
+    pub fn writes_in_parallel(&self) -> bool {
+        self.database.lock(Lock::Writers).is_some()
     }
 
     pub async fn ping(&self) -> Result<()> {

@@ -1,6 +1,6 @@
 //! Which column holds which field. Each table is listed once, for both loading and saving.
 
-use upthread_domain::{Comment, Topic, TopicId, User};
+use upthread_domain::{Comment, Topic, User};
 
 use crate::{
     Result,
@@ -115,13 +115,10 @@ pub(crate) mod comments {
     }
 
     /// All but `facts` are saved only so that SQL can index what the domain decides.
-    pub fn upsert() -> String {
-        let columns = "ordinal, thread, created_at, wording, pinned_at, listed, visible, private, \
-                       threaded, duplicate, parent_id, author_id, facts";
-        super::upsert("comments", "topic_id, comment_id", columns)
-    }
+    pub const SAVED: &str = "ordinal, thread, created_at, wording, pinned_at, listed, visible, \
+                             private, threaded, duplicate, parent_id, author_id, facts";
 
-    pub fn row<'a>(topic: &'a TopicId, comment: &'a Comment) -> Vec<Value<'a>> {
+    pub fn values(comment: &Comment) -> impl Iterator<Item = Value<'_>> {
         let numbers = [
             comment.ordinal.into(),
             comment.thread.into(),
@@ -136,23 +133,21 @@ pub(crate) mod comments {
         ];
         let rest =
             [comment.parent.value(), comment.author.value(), Value::Bytes(pack(comment).into())];
-        [topic.value(), comment.id.value()]
-            .into_iter()
-            .chain(numbers.map(Value::Int))
-            .chain(rest)
-            .collect()
+        numbers.map(Value::Int).into_iter().chain(rest)
     }
 }
 
-/// Saves a batch whose rows hold the key and then the other columns.
+/// Adds a batch whose rows hold the key and then the other columns.
+pub(crate) fn insert(table: &str, key: &str, columns: &str) -> String {
+    format!("INSERT INTO {table} ({key}, {columns}) SELECT * FROM {{batch}}")
+}
+
+/// As [`insert`], for rows that may exist.
 pub(crate) fn upsert(table: &str, key: &str, columns: &str) -> String {
     let updates = columns.split(',').map(str::trim).map(|name| format!("{name} = excluded.{name}"));
-    let updates = updates.collect::<Vec<_>>().join(", ");
+    let (insert, updates) = (insert(table, key, columns), updates.collect::<Vec<_>>().join(", "));
     // Without a WHERE, SQLite would take ON for the start of a join's condition.
-    format!(
-        "INSERT INTO {table} ({key}, {columns}) SELECT * FROM {{batch}} WHERE true
-         ON CONFLICT ({key}) DO UPDATE SET {updates}"
-    )
+    format!("{insert} WHERE true ON CONFLICT ({key}) DO UPDATE SET {updates}")
 }
 
 /// Deletes the rows whose keys are in a batch.

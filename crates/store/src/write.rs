@@ -7,13 +7,12 @@ use std::{
 
 use upthread_domain::{
     Ballot, EventId, Fact, TopicId,
-    fold::{Changes, Loaded, Wants},
+    fold::{Loaded, Wants},
 };
 
 use crate::{
     Result, Store, StoreError,
     cell::Cell,
-    changes,
     database::{Connection, Row, Statement, Value},
     now,
     read::{BY_COMMENT, BY_TOPIC},
@@ -23,9 +22,6 @@ use crate::{
 pub(crate) const BY_USER: &str =
     "topic_id = column1 AND comment_id = column2 AND user_id = column3";
 const BY_THREAD: &str = "topic_id = column1 AND thread = column2 AND threaded = 1";
-
-const COMMENT_KEY: &str = "topic_id, comment_id";
-const USER_FACT_KEY: &str = "topic_id, comment_id, user_id";
 
 /// Rolls back if dropped. To be free of deadlocks, take these once each and in this order: topics,
 /// event ids, users, wordings, jobs.
@@ -148,47 +144,6 @@ impl Transaction {
         }
     }
 
-    pub async fn save(&mut self, all: &[Changes<'_>]) -> Result<()> {
-        let (mut topic_rows, mut comment_rows) = (Vec::new(), Vec::new());
-        let mut texts = Edits::new("texts", COMMENT_KEY, "text");
-        let mut votes = Edits::new("votes", USER_FACT_KEY, "value, at, void");
-        let mut reports = Edits::new("reports", USER_FACT_KEY, "value, at");
-        for change in all {
-            let topic = &change.topic.id;
-            topic_rows.push(topics::row(&change.topic));
-            comment_rows.extend(change.comments.iter().map(|row| comments::row(topic, row)));
-            for (comment, text) in &change.texts {
-                let key = vec![topic.value(), comment.value()];
-                texts.push(key, !text.is_empty(), [text.as_bytes().into()]);
-            }
-            for ((comment, user), Ballot { vote, void }) in &change.votes {
-                let key = vec![topic.value(), comment.value(), user.value()];
-                votes.push(
-                    key,
-                    vote.at.has_happened(),
-                    [vote.value.value(), vote.at.value(), void.value()],
-                );
-            }
-            for ((comment, user), report) in &change.reports {
-                let key = vec![topic.value(), comment.value(), user.value()];
-                reports.push(
-                    key,
-                    report.at.has_happened(),
-                    [report.value.value(), report.at.value()],
-                );
-            }
-        }
-        self.connection.execute(Statement::batch(topics::upsert(), topic_rows)).await?;
-        self.connection.execute(Statement::batch(comments::upsert(), comment_rows)).await?;
-        let log: Vec<_> = all.iter().map(changes::entry).collect();
-        self.connection.execute(Statement::batch(changes::APPEND, log)).await?;
-        for Edits { table, key, columns, saved, deleted } in [texts, votes, reports] {
-            self.connection.execute(Statement::batch(upsert(table, key, columns), saved)).await?;
-            self.connection.execute(Statement::batch(delete(table, key), deleted)).await?;
-        }
-        Ok(())
-    }
-
     /// Returns once the changes are on disk.
     pub async fn commit(self) -> Result<()> {
         self.connection.commit().await
@@ -225,33 +180,4 @@ pub(crate) fn read_fact<T: Cell>(row: &mut Row<'_>) -> Result<Fact<T>> {
 
 pub(crate) fn read_ballot(row: &mut Row<'_>) -> Result<Ballot> {
     Ok(Ballot { vote: read_fact(row)?, void: row.get()? })
-}
-
-/// The rows to save in one table, and the keys to delete from it.
-struct Edits<'a> {
-    table: &'static str,
-    key: &'static str,
-    columns: &'static str,
-    saved: Vec<Vec<Value<'a>>>,
-    deleted: Vec<Vec<Value<'a>>>,
-}
-
-impl<'a> Edits<'a> {
-    fn new(table: &'static str, key: &'static str, columns: &'static str) -> Self {
-        Self { table, key, columns, saved: Vec::new(), deleted: Vec::new() }
-    }
-
-    fn push(
-        &mut self,
-        mut key: Vec<Value<'a>>,
-        exists: bool,
-        values: impl IntoIterator<Item = Value<'a>>,
-    ) {
-        if exists {
-            key.extend(values);
-            self.saved.push(key);
-        } else {
-            self.deleted.push(key);
-        }
-    }
 }

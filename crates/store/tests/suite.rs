@@ -111,7 +111,7 @@ async fn write<'a>(store: &Store, events: &'a [(Time, Kind)], commit: bool) -> O
             Err(wants) => transaction.load(vec![(topic(), *wants)], &mut topics).await.unwrap(),
         }
     };
-    transaction.save(changes.as_slice()).await.unwrap();
+    transaction.save(changes.as_slice(), &topics).await.unwrap();
     if commit {
         transaction.commit().await.unwrap();
     }

@@ -45,7 +45,7 @@ impl Visit<'_> {
             return Ok(nodes.collect());
         }
         let previews: Vec<_> = nodes.map(|node| self.preview(node, how)).collect();
-        stream::iter(previews).buffered(PREVIEWS_AT_ONCE).try_collect().await
+        Box::pin(stream::iter(previews).buffered(PREVIEWS_AT_ONCE).try_collect()).await
     }
 
     /// Its token goes on after the replies that it has.
@@ -57,21 +57,23 @@ impl Visit<'_> {
         how: &Replies<'_>,
     ) -> Node {
         let comment = &contender.candidate.comment;
-        let list = List::under(head.list.topic.clone(), comment, how.flat);
         // A flat list already holds the replies to its entries.
         let is_flat_entry = how.flat
             && comment.parent.is_some()
             && (head.list.flat.is_some() || head.list.parent.is_none());
-        let size = if is_flat_entry { 0 } else { self.viewer.private.size_under(&list, comment) };
-        let shown =
-            replies.iter().filter(|reply| list.is_home_of(&reply.contender.candidate.comment));
-        let has_more = size as usize > shown.count();
+        let mut replies_token = String::new();
+        if !is_flat_entry
+            && (comment.listed_replies > 0 || self.viewer.private.leads_on(&comment.id))
+        {
+            let list = List::under(head.list.topic.clone(), comment, how.flat);
+            let shown =
+                replies.iter().filter(|reply| list.is_home_of(&reply.contender.candidate.comment));
+            if self.viewer.private.size_under(&list, comment) as usize > shown.count() {
+                replies_token = self.walk_after(&replies, how).into_token(&list);
+            }
+        }
         Node {
-            replies_token: if has_more {
-                self.walk_after(&replies, how).into_token(&list)
-            } else {
-                String::new()
-            },
+            replies_token,
             score: contender.candidate.score.shown(&head.strategy, self.now),
             contender,
             replies,

@@ -1,6 +1,6 @@
 //! Merges the look-ups of concurrent requests into shared queries.
 
-use std::{hash::Hash, sync::Arc};
+use std::{hash::Hash, sync::Arc, thread::available_parallelism};
 
 use foldhash::HashMap;
 use futures_util::future::BoxFuture;
@@ -10,9 +10,7 @@ use upthread_store::Store;
 
 const WAITING: usize = 8192;
 const KEYS_PER_QUERY: usize = 2048;
-
-/// So that one slow query does not hold up every request.
-const QUERIES_AT_ONCE: usize = 2;
+const MOST_QUERIES_AT_ONCE: usize = 3;
 
 type Query<K, V> =
     for<'a> fn(&'a Store, &'a [K]) -> BoxFuture<'a, upthread_store::Result<Vec<(K, V)>>>;
@@ -32,7 +30,10 @@ where
     /// Its tasks end when it is dropped.
     pub fn start(store: &Store, query: Query<K, V>) -> Self {
         let (asks, waiting) = flume::bounded(WAITING);
-        for _ in 0..QUERIES_AT_ONCE {
+        // One for every two cores: fewer and larger queries cost less than many small ones.
+        for _ in 0..available_parallelism()
+            .map_or(1, |cores| (cores.get() / 2).clamp(1, MOST_QUERIES_AT_ONCE))
+        {
             tokio::spawn(Self::answer(store.clone(), query, waiting.clone()));
         }
         Self(asks)

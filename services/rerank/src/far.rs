@@ -79,7 +79,7 @@ impl Far {
                 as_of: head.as_of,
                 strategy_version: strategy.version.as_str().into(),
             };
-            self.0.insert(key(ordinal), kept).await;
+            Box::pin(self.0.insert(key(ordinal), kept)).await;
         }
         Ok(found)
     }

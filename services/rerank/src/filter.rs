@@ -28,7 +28,7 @@ impl Visit<'_> {
         {
             return Ok(None);
         }
-        Ok(Some(Contender { candidate: candidate.clone(), place, masked }))
+        Ok(Some(Contender::new(candidate.clone(), place, masked)))
     }
 
     /// Whether the reader can see one of its descendants.

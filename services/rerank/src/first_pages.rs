@@ -50,19 +50,19 @@ impl FirstPages {
     }
 
     /// `strategies` are those of the list and of its replies.
-    pub async fn get(
+    pub async fn get<F: Future<Output = Result<v1::ListCommentsResponse, Status>>>(
         &self,
         visit: &Visit<'_>,
         key: &PageKey,
         strategies: [&Arc<Strategy>; 2],
-        make: impl Future<Output = Result<v1::ListCommentsResponse, Status>>,
+        make: impl FnOnce() -> F,
     ) -> Result<Bytes, Status> {
         let state = visit.rerank.indexer.epoch().map(|epoch| (visit.view.topic.version, epoch));
         let will_do = |page: &FirstPage| {
             (state.is_some() && page.lasts == state) || visit.recency.accepts(page.made_from)
         };
-        let load = async {
-            let page = make.await?;
+        let load = || async {
+            let page = make().await?;
             let is_settled = page.degraded.is_empty()
                 && page.strategy_version == strategies[0].version
                 && strategies.iter().all(|strategy| strategy.is_steady);

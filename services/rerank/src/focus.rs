@@ -33,11 +33,10 @@ impl Visit<'_> {
         if is_flat && is_placeholder && focus.candidate.comment.parent.is_some() {
             return Ok(Vec::new());
         }
-        let ancestors = ancestors.iter().rev().map(|candidate| Contender {
-            masked: self.viewer.blocks(candidate.score.entry.author),
-            candidate: candidate.clone(),
-            place: 0,
-        });
+        let ancestors = ancestors
+            .iter()
+            .rev()
+            .map(|one| Contender::new(one.clone(), 0, self.viewer.blocks(one.score.entry.author)));
         Ok(ancestors.chain([focus]).collect())
     }
 

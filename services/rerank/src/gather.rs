@@ -53,6 +53,8 @@ struct Gatherer<'a> {
     head: &'a Head,
     walk: &'a Walk,
     met: HashSet<Ordinal>,
+    /// Those of the head are then not listed in `met`.
+    met_whole_head: bool,
     /// How many of those are not listed for this reader.
     blocked: usize,
     found: Gathered,
@@ -61,22 +63,38 @@ struct Gatherer<'a> {
 impl Visit<'_> {
     /// Finds at least `needed`, unless the list has no more.
     pub async fn gather(&self, head: &Head, walk: &Walk, needed: usize) -> Result<Gathered> {
-        let met = HashSet::with_capacity_and_hasher(head.best.len(), Default::default());
-        let mut gatherer =
-            Gatherer { visit: self, head, walk, met, blocked: 0, found: Gathered::default() };
+        let mut gatherer = Gatherer {
+            visit: self,
+            head,
+            walk,
+            met: HashSet::default(),
+            met_whole_head: false,
+            blocked: 0,
+            found: Gathered::default(),
+        };
         let is_reranked = head.strategy.rerank.is_some();
 
         for candidate in &head.pinned {
             gatherer.meet(candidate, 0, Heap::Pins).await?;
         }
-        for (place, candidate) in (0..).zip(&head.best) {
-            if is_reranked || gatherer.found.pool.len() < needed {
-                gatherer.meet(candidate, place, Heap::Pool).await?;
+        if is_reranked && head.more_pins.is_empty() && self.viewer.sees_the_public_list() {
+            gatherer.take_whole_head();
+        } else {
+            for (place, candidate) in (0..).zip(&head.best) {
+                if is_reranked || gatherer.found.pool.len() < needed {
+                    gatherer.meet(candidate, place, Heap::Pool).await?;
+                }
             }
         }
+        let in_order = gatherer.found.pool.len();
         if !head.is_whole_list() {
             let wanted = if is_reranked { needed.max(FEWEST_RERANKED) } else { needed };
-            Box::pin(gatherer.beyond_the_head(needed, wanted)).await?;
+            if gatherer.found.pool.len() < wanted || !head.more_pins.is_empty() {
+                Box::pin(gatherer.beyond_the_head(needed, wanted)).await?;
+            }
+            if is_reranked {
+                gatherer.add_acquaintances().await?;
+            }
         }
         let private = self.viewer.private.entries_of(&head.list);
         if !private.is_empty() {
@@ -87,23 +105,41 @@ impl Visit<'_> {
         found.pins.sort_by_key(|pin| {
             (Reverse(pin.candidate.comment.pin.at), pin.candidate.comment.member())
         });
-        found.pool.sort_by(|a, b| a.candidate.score.entry.cmp(&b.candidate.score.entry));
+        // The head is in order, and what came later is nearly always below it.
+        let by_entry =
+            |a: &Contender, b: &Contender| a.candidate.score.entry.cmp(&b.candidate.score.entry);
+        let (from_head, later) = found.pool.split_at(in_order);
+        let best_later = later.iter().min_by(|a, b| by_entry(a, b));
+        let settled = best_later
+            .map_or(in_order, |best| from_head.partition_point(|one| by_entry(one, best).is_lt()));
+        found.pool[settled..].sort_by(by_entry);
         Ok(found)
     }
 }
 
 impl Gatherer<'_> {
+    /// What meeting each would come to, for a reader from whom nothing is hidden.
+    fn take_whole_head(&mut self) {
+        let is_first_page = self.walk.seen.is_empty() && self.met.is_empty();
+        let new = (0..)
+            .zip(&self.head.best)
+            .filter(|(_, one)| is_first_page || self.is_new(one.comment.ordinal));
+        let mut pool = Vec::with_capacity(self.head.best.len() + 4 * FAR_CANDIDATES);
+        pool.extend(new.map(|(place, one)| Contender::new(one.clone(), place, false)));
+        self.visit.note_model_lacking(self.head.lacks_model);
+        (self.found.pool, self.met_whole_head) = (pool, true);
+    }
+
     async fn beyond_the_head(&mut self, needed: usize, wanted: usize) -> Result<()> {
         let pins = self.head.more_pins.iter().map(|(ordinal, id)| (*ordinal, id.clone(), 0));
         self.follow(pins.collect(), Heap::Pins, needed).await?;
         match self.walk.cursor {
             Cursor::Place(place) => {
                 self.scan(place.saturating_sub(LOOK_BACK).max(HEAD_SIZE), wanted).await?;
-                self.sweep(0, needed).await?;
+                self.sweep(0, needed).await
             }
-            Cursor::Sweep(ordinal) => self.sweep(ordinal, needed).await?,
+            Cursor::Sweep(ordinal) => self.sweep(ordinal, needed).await,
         }
-        if self.head.strategy.rerank.is_some() { self.add_acquaintances().await } else { Ok(()) }
     }
 
     /// Goes down the index, in longer steps while it finds only what has been seen.
@@ -167,7 +203,7 @@ impl Gatherer<'_> {
             let place = self.head.place_of(&candidate.score.entry).await?;
             let is_pinned = candidate.comment.pinned_at().is_some();
             let heap = if is_pinned { &mut self.found.pins } else { &mut self.found.pool };
-            heap.push(Contender { candidate, place, masked: false });
+            heap.push(Contender::new(candidate, place, false));
         }
         Ok(())
     }
@@ -200,7 +236,7 @@ impl Gatherer<'_> {
         // A placeholder loses its pin, and so is met again in its place.
         let has_lost_pin = heap == Heap::Pins && viewer.blocks(candidate.score.entry.author);
         if has_lost_pin
-            || self.walk.seen.contains(ordinal)
+            || !self.is_new(ordinal)
             || !self.met.insert(ordinal)
             || viewer.private.holds(&candidate.comment.id)
         {
@@ -222,7 +258,9 @@ impl Gatherer<'_> {
     }
 
     fn is_new(&self, ordinal: Ordinal) -> bool {
-        !self.walk.seen.contains(ordinal) && !self.met.contains(&ordinal)
+        let is_met = self.met.contains(&ordinal)
+            || (self.met_whole_head && self.head.ordinals.contains(&ordinal));
+        !is_met && !self.walk.seen.contains(ordinal)
     }
 
     /// How many would be served no later than the next to join the heap.

@@ -2,7 +2,7 @@
 
 use std::{collections::BTreeSet, sync::Arc, time::SystemTime};
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use tokio::sync::OnceCell;
 use upthread_domain::{Comment, CommentId, Entry, List, Ordinal, Time};
 use upthread_policy::Strategy;
@@ -32,7 +32,10 @@ pub(crate) struct Head {
     pub more_pins: Vec<(Ordinal, CommentId)>,
     /// Best first, pinned or not.
     pub best: Vec<Arc<Candidate>>,
+    /// Of `best`.
+    pub ordinals: HashSet<Ordinal>,
     pub lacks_index: bool,
+    pub lacks_model: bool,
     local: OnceCell<LocalIndex>,
 }
 
@@ -68,15 +71,19 @@ impl Head {
             pinned: Vec::new(),
             more_pins: Vec::new(),
             best: Vec::new(),
+            ordinals: HashSet::default(),
             lacks_index: false,
+            lacks_model: false,
             local: OnceCell::new(),
         };
         if size > 0 {
             head.load_best().await?;
             head.load_pins().await?;
         }
+        head.ordinals = head.best.iter().map(|one| one.comment.ordinal).collect();
+        head.lacks_model = head.best.iter().any(|one| one.lacks_model);
         // A short list of replies has no index whose build would ask for this.
-        if head.best.iter().any(|candidate| candidate.lacks_model) {
+        if head.lacks_model {
             indexer.store.request(Task::Predict(head.list.topic.clone())).await?;
         }
         Ok(head)
@@ -88,7 +95,9 @@ impl Head {
 
     pub async fn local(&self) -> Result<&LocalIndex> {
         let Self { indexer, list, strategy, view, size, .. } = self;
-        self.local.get_or_try_init(|| indexer.local(list, strategy, &view.topic, *size)).await
+        self.local
+            .get_or_try_init(|| Box::pin(indexer.local(list, strategy, &view.topic, *size)))
+            .await
     }
 
     /// The place that an entry has, or would have if it were listed.

@@ -29,6 +29,10 @@ impl Viewer {
         &self.profile.reader
     }
 
+    pub fn sees_the_public_list(&self) -> bool {
+        !self.presence.has_private && self.reader().others(Tie::Block).is_empty()
+    }
+
     pub fn blocks(&self, author: Option<UserKey>) -> bool {
         author.is_some_and(|author| self.reader().has(Tie::Block, author))
     }
@@ -69,7 +73,7 @@ impl Readers {
                 reader: Reader::new(id.key(), Signals::default(), &[]),
             }),
             version => {
-                self.profiles.get(id, |known| known.version == version, self.profile(id)).await?
+                self.profiles.get(id, |known| known.version == version, || self.profile(id)).await?
             }
         };
         let mut private = Private::default();

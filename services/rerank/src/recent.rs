@@ -37,22 +37,26 @@ where
         Self { values: values.build(), turns: turns.time_to_idle(TURN_LIFE).build() }
     }
 
-    pub async fn get<E>(
+    /// `load` is a closure so that a hit never has to carry its large future around.
+    pub async fn get<E, F: Future<Output = Result<V, E>>>(
         &self,
         key: &K,
         will_do: impl Fn(&V) -> bool,
-        load: impl Future<Output = Result<V, E>>,
+        load: impl FnOnce() -> F,
     ) -> Result<Arc<V>, E> {
         if let Some(value) = self.values.get(key).await.filter(|value| will_do(value)) {
             return Ok(value);
         }
-        let turn = self.turns.get_with_by_ref(key, async { Arc::default() }).await;
-        let _turn = turn.lock().await;
-        if let Some(value) = self.values.get(key).await.filter(|value| will_do(value)) {
-            return Ok(value);
-        }
-        let value = Arc::new(Box::pin(load).await?);
-        self.values.insert(key.clone(), value.clone()).await;
-        Ok(value)
+        Box::pin(async move {
+            let turn = self.turns.get_with_by_ref(key, async { Arc::default() }).await;
+            let _turn = turn.lock().await;
+            if let Some(value) = self.values.get(key).await.filter(|value| will_do(value)) {
+                return Ok(value);
+            }
+            let value = Arc::new(Box::pin(load()).await?);
+            self.values.insert(key.clone(), value.clone()).await;
+            Ok(value)
+        })
+        .await
     }
 }

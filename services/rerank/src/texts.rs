@@ -41,11 +41,10 @@ impl Texts {
             }
         }
         if !missing.is_empty() {
-            for (id, text) in self.store.texts(topic, &missing).await? {
+            for (id, text) in Box::pin(self.store.texts(topic, &missing)).await? {
                 let text = Arc::<str>::from(text);
-                self.cache
-                    .insert((topic.clone(), id.clone(), TextHash::of(&text)), text.clone())
-                    .await;
+                let key = (topic.clone(), id.clone(), TextHash::of(&text));
+                Box::pin(self.cache.insert(key, text.clone())).await;
                 texts.insert(id, text);
             }
         }

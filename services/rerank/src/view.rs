@@ -75,7 +75,7 @@ impl Views {
     }
 
     pub async fn get(&self, id: &TopicId, recency: Recency) -> Result<Arc<View>> {
-        let load = async {
+        let load = || async {
             let read_at = Instant::now();
             let found = self.topics.look_up(vec![id.clone()]).await?.get(id).cloned();
             Ok(View { topic: found.unwrap_or_else(|| Topic::unknown(id.clone()).into()), read_at })

@@ -96,7 +96,7 @@ impl<'a> Visit<'a> {
                 reply_strategy: query.reply_strategy.clone(),
                 include_text: query.include_text,
             };
-            let make = async { Box::pin(self.list(query, strategies, chosen)).await };
+            let make = || self.list(query, strategies, chosen);
             page.shared = self.rerank.first_pages.get(self, &key, strategies, make).await?;
         } else {
             page.own = Box::pin(self.list(query, strategies, chosen)).await?;
@@ -159,7 +159,7 @@ impl<'a> Visit<'a> {
         let (Rerank { indexer, views, heads, .. }, topic) = (self.rerank, &self.view.topic.id);
         let key = self.head_key(parent, flat, strategy);
         // From the newest view there is, so that the head will do for the callers waiting behind.
-        let load = async {
+        let load = || async {
             Head::load(indexer, &*views.get(topic, self.recency).await?, parent, flat, strategy)
                 .await
         };

@@ -40,18 +40,26 @@ pub(super) struct Index {
 }
 
 impl Index {
-    pub fn new(stamp: Stamp, entries: Vec<Entry>) -> Self {
+    pub fn new(stamp: Stamp, mut entries: Vec<Entry>) -> Self {
+        entries.sort();
+        let by_author = entries.iter().filter_map(|e| Some((e.author?, e.key, e.member.ordinal)));
+        let by_author: BTreeSet<_> = by_author.collect();
+        let ids: usize = entries.iter().map(|entry| entry.member.id.as_str().len()).sum();
         let mut index = Self {
             stamp,
             last_read: Instant::now(),
             // Nodes are allocated whole, and most lists are short.
             order: indexset::BTreeSet::with_maximum_node_size(entries.len().clamp(32, 1024)),
-            bytes: EMPTY_BYTES,
-            entries: HashMap::with_capacity_and_hasher(entries.len(), Default::default()),
-            by_author: BTreeSet::new(),
-            best: HashMap::default(),
+            bytes: EMPTY_BYTES + ENTRY_BYTES * entries.len() + ids,
+            entries: entries
+                .iter()
+                .map(|e| (e.member.ordinal, (e.clone(), stamp.version)))
+                .collect(),
+            // In reverse, so that each author's best comes last and stays.
+            best: by_author.iter().rev().map(|&(author, key, at)| (author, (key, at))).collect(),
+            by_author,
         };
-        entries.into_iter().for_each(|entry| index.put(entry));
+        entries.into_iter().for_each(|entry| _ = index.order.insert(entry));
         index
     }
 

@@ -12,7 +12,7 @@ use lru::LruCache;
 use parking_lot::Mutex;
 use upthread_domain::{Entry, Ordinal, TopicId, UserKey};
 
-use crate::{IndexKey, Indexes, Result, Slice, Stamp, Update};
+use crate::{Draft, IndexKey, Indexes, Result, Slice, Stamp, Update};
 
 const TOPICS_PER_CURSOR: usize = 100;
 
@@ -65,6 +65,25 @@ impl MemoryIndexes {
     /// Does not count as a read.
     fn find<'a>(&self, shelf: &'a mut Shelf, key: &IndexKey) -> Option<&'a mut Index> {
         shelf.topics.peek_mut(&key.list.topic)?.get_mut(key).filter(|index| self.is_alive(index))
+    }
+
+    fn install(&self, key: &IndexKey, mut index: Index) -> bool {
+        let mut shelf = self.shelf.lock();
+        if let Some(present) = self.find(&mut shelf, key) {
+            if present.stamp.as_of > index.stamp.as_of {
+                return false;
+            }
+            index.last_read = present.last_read;
+        }
+        shelf.bytes += index.bytes;
+        let topic = shelf.topics.get_or_insert_mut(key.list.topic.clone(), HashMap::new);
+        let outdated = topic.extract_if(|other, index| other == key || !self.is_alive(index));
+        let outdated: Vec<_> = outdated.map(|(_, index)| index).collect();
+        topic.insert(key.clone(), index);
+        shelf.bytes -= outdated.iter().map(|index| index.bytes).sum::<usize>();
+        let _dropped = self.make_room(&mut shelf);
+        drop(shelf);
+        true
     }
 
     /// The last topic stays even if it alone is over budget, or it could never be served.
@@ -129,26 +148,8 @@ impl Indexes for MemoryIndexes {
         Ok(true)
     }
 
-    async fn replace(&self, key: &IndexKey, stamp: Stamp, entries: Vec<Entry>) -> Result<bool> {
-        let built = tokio::task::spawn_blocking(move || Index::new(stamp, entries));
-        let Ok(mut index) = built.await else { return Ok(false) };
-
-        let mut shelf = self.shelf.lock();
-        if let Some(present) = self.find(&mut shelf, key) {
-            if present.stamp.as_of > stamp.as_of {
-                return Ok(false);
-            }
-            index.last_read = present.last_read;
-        }
-        shelf.bytes += index.bytes;
-        let topic = shelf.topics.get_or_insert_mut(key.list.topic.clone(), HashMap::new);
-        let outdated = topic.extract_if(|other, index| other == key || !self.is_alive(index));
-        let outdated: Vec<_> = outdated.map(|(_, index)| index).collect();
-        topic.insert(key.clone(), index);
-        shelf.bytes -= outdated.iter().map(|index| index.bytes).sum::<usize>();
-        let _dropped = self.make_room(&mut shelf);
-        drop(shelf);
-        Ok(true)
+    fn draft<'a>(&'a self, key: IndexKey, stamp: Stamp) -> Box<dyn Draft + 'a> {
+        Box::new(MemoryDraft { indexes: self, key, stamp, entries: Vec::new() })
     }
 
     async fn discard(&self, key: &IndexKey, build: u64) -> Result<()> {
@@ -186,5 +187,26 @@ impl Indexes for MemoryIndexes {
         topics.truncate(TOPICS_PER_CURSOR);
         let next = topics.get(TOPICS_PER_CURSOR - 1).map(TopicId::to_string).unwrap_or_default();
         Ok((topics, next))
+    }
+}
+
+struct MemoryDraft<'a> {
+    indexes: &'a MemoryIndexes,
+    key: IndexKey,
+    stamp: Stamp,
+    entries: Vec<Entry>,
+}
+
+#[async_trait]
+impl Draft for MemoryDraft<'_> {
+    async fn add(&mut self, entries: Vec<Entry>) -> Result<()> {
+        self.entries.extend(entries);
+        Ok(())
+    }
+
+    async fn swap(self: Box<Self>) -> Result<bool> {
+        let Self { indexes, key, stamp, entries } = *self;
+        let built = tokio::task::spawn_blocking(move || Index::new(stamp, entries)).await;
+        Ok(built.is_ok_and(|index| indexes.install(&key, index)))
     }
 }

@@ -4,8 +4,10 @@
 //! |---|---|
 //! | `upthread:DATABASE:{TOPIC}:STRATEGY:VERSION:PARENT` | The ZSET |
 //! | `upthread:DATABASE:{TOPIC}#live` | A hash of the topic's stamps, by `STRATEGY:VERSION:PARENT` |
-//! | `upthread:DATABASE:{TOPIC}#BUILD` | A ZSET that is still being built |
+//! | `upthread:DATABASE:{TOPIC}#RANDOM` | A ZSET that is still being built |
 //! | `upthread:DATABASE:epoch` | A random number, whose loss shows a flush |
+
+use std::fmt::Write;
 
 use percent_encoding::{AsciiSet, percent_decode_str, utf8_percent_encode};
 use upthread_domain::{CommentId, List, Member, Time, TopicId};
@@ -32,8 +34,8 @@ impl Keys {
         format!("{}#live", self.topic(topic))
     }
 
-    pub fn unfinished(&self, topic: &TopicId, build: u64) -> String {
-        format!("{}#{build}", self.topic(topic))
+    pub fn unfinished(&self, topic: &TopicId, random: u64) -> String {
+        format!("{}#{random}", self.topic(topic))
     }
 
     pub fn epoch(&self) -> String {
@@ -95,7 +97,10 @@ pub(super) fn parse_stamp(text: &str) -> Result<(Stamp, u32)> {
 
 /// Redis breaks ties by these bytes, which order as [`Member`] does: no id holds a NUL.
 pub(super) fn member(member: &Member) -> String {
-    format!("{:016x}|{}\0{}", member.created.0, member.id, member.ordinal)
+    let mut text = String::with_capacity(28 + member.id.as_str().len());
+    // Writing to a string can't fail.
+    _ = write!(text, "{:016x}|{}\0{}", member.created.0, member.id, member.ordinal);
+    text
 }
 
 pub(super) fn parse_member(text: &str) -> Result<Member> {

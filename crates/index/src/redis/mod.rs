@@ -1,9 +1,10 @@
+mod draft;
 mod layout;
 
 use std::{sync::LazyLock, time::Duration};
 
 use async_trait::async_trait;
-use futures_util::{StreamExt, TryStreamExt, stream};
+use draft::RedisDraft;
 use layout::Keys;
 use redis::{
     Client, FromRedisValue, Pipeline, Script, ScriptInvocation,
@@ -11,15 +12,12 @@ use redis::{
 };
 use upthread_domain::{Entry, SortKey, TopicId};
 
-use crate::{IndexError, IndexKey, Indexes, Result, Slice, Stamp, Update};
+use crate::{Draft, IndexError, IndexKey, Indexes, Result, Slice, Stamp, Update};
 
 const DEADLINE: Duration = Duration::from_secs(2);
 
 /// Per command, so that a large build or scan never holds up Redis's other clients for long.
-const MEMBERS_PER_COMMAND: usize = 5000;
-
-/// How long the unfinished build of a dead worker lingers.
-const UNFINISHED_LIFE_SECONDS: i64 = 60;
+const MEMBERS_PER_COMMAND: usize = 1000;
 
 macro_rules! script {
     ($file:literal) => {
@@ -136,22 +134,8 @@ impl Indexes for RedisIndexes {
         self.invoke(&call).await
     }
 
-    async fn replace(&self, key: &IndexKey, stamp: Stamp, entries: Vec<Entry>) -> Result<bool> {
-        let unfinished = self.keys.unfinished(&key.list.topic, stamp.build);
-        let add = async |from: usize| {
-            let mut add = redis::pipe();
-            add.atomic().cmd("ZADD").arg(&unfinished);
-            for entry in entries.iter().skip(from).take(MEMBERS_PER_COMMAND) {
-                add.arg(entry.key.stored()).arg(layout::member(&entry.member));
-            }
-            self.send::<i64>(add.expire(&unfinished, UNFINISHED_LIFE_SECONDS)).await.map(drop)
-        };
-        // The next part is written out while Redis takes this one.
-        let parts: Vec<_> = (0..entries.len()).step_by(MEMBERS_PER_COMMAND).map(add).collect();
-        stream::iter(parts).buffered(2).try_collect::<()>().await?;
-        let mut call = self.prepare(&SWAP, key);
-        call.key(unfinished).arg(stamp.build).arg(stamp.version).arg(layout::as_of(stamp));
-        self.invoke(call.arg(entries.len())).await
+    fn draft<'a>(&'a self, key: IndexKey, stamp: Stamp) -> Box<dyn Draft + 'a> {
+        Box::new(RedisDraft::new(self, key, stamp))
     }
 
     async fn discard(&self, key: &IndexKey, build: u64) -> Result<()> {

@@ -69,7 +69,11 @@ impl Indexer {
             )));
         }
         let held = self.indexes.entries(key).await?;
-        let ranked = self.rank(list, std::slice::from_ref(strategy), &topic, stamp.as_of).await?;
+        let (mut parts, mut ranked) =
+            (self.rank(list, std::slice::from_ref(strategy), &topic, stamp.as_of), Vec::new());
+        while let Some(part) = parts.next().await? {
+            ranked.extend(part);
+        }
 
         // An author's new signals reach the indexes through a job, which marks their rows changed.
         if factors::reads_authors(&strategy.score) {

@@ -5,16 +5,13 @@
 
 use std::{collections::BTreeMap, sync::Arc, time::SystemTime};
 
-use upthread_domain::{Entry, List, Time, Topic, TopicId};
+use futures_util::future::try_join_all;
+use upthread_domain::{List, Time, TopicId};
 use upthread_index::Stamp;
 use upthread_policy::Strategy;
-use upthread_store::Task;
 
 use super::{Indexer, key};
-use crate::{Batch, Result, factors};
-
-/// Only so many rows are in memory at once, and no query is long.
-const ROWS_PER_READ: u32 = 10_000;
+use crate::Result;
 
 impl Indexer {
     /// Rebuilds the topic's live indexes, and its top level for every strategy that traffic may
@@ -62,51 +59,17 @@ impl Indexer {
         let topic = Arc::new(self.store.topic(&list.topic).await?);
         let stamp = Stamp { build: fastrand::u64(..), version: topic.version, as_of };
 
-        let ranked = self.rank(list, strategies, &topic, as_of).await?;
-        for (strategy, entries) in strategies.iter().zip(ranked) {
-            self.indexes.replace(&key(list, strategy), stamp, entries).await?;
+        let mut drafts: Vec<_> =
+            strategies.iter().map(|s| self.indexes.draft(key(list, s), stamp)).collect();
+        let mut parts = self.rank(list, strategies, &topic, as_of);
+        while let Some(part) = parts.next().await? {
+            try_join_all(drafts.iter_mut().zip(part).map(|(draft, entries)| draft.add(entries)))
+                .await?;
+        }
+        for draft in drafts {
+            draft.swap().await?;
         }
         metrics::counter!("upthread_list_builds_total").increment(1);
         Ok(stamp)
-    }
-
-    /// The list in order under each strategy, from one reading of its rows.
-    pub(super) async fn rank(
-        &self,
-        list: &List,
-        strategies: &[Arc<Strategy>],
-        topic: &Arc<Topic>,
-        as_of: Time,
-    ) -> Result<Vec<Vec<Entry>>> {
-        let mut ranked = vec![Vec::new(); strategies.len()];
-        let models: Vec<_> = strategies
-            .iter()
-            .flat_map(|s| factors::models(&s.sources, s.score.factors()))
-            .collect();
-        let (mut comments, mut lacks_model) =
-            (self.store.listed(list, 0, ROWS_PER_READ).await?, false);
-        while !comments.is_empty() {
-            let last = comments.get(ROWS_PER_READ as usize - 1);
-            let next = last.and_then(|last| last.ordinal.checked_add(1));
-            lacks_model |= comments.iter().any(|comment| factors::lacks_output(comment, &models));
-            let batch = Batch { topic: topic.clone(), comments, as_of };
-            // The next rows are read while these are scored.
-            let read_on = async {
-                let Some(from) = next else { return Ok(Vec::new()) };
-                Ok(self.store.listed(list, from, ROWS_PER_READ).await?)
-            };
-            let scored;
-            (scored, comments) = tokio::try_join!(self.scorer.entries(batch, strategies), read_on)?;
-            ranked.iter_mut().zip(scored).for_each(|(all, more)| all.extend(more));
-        }
-        // Comments from before a model was added meet it here, if anyone still reads them.
-        if lacks_model {
-            self.store.request(Task::Predict(list.topic.clone())).await?;
-        }
-        let sort = tokio::task::spawn_blocking(move || {
-            ranked.iter_mut().for_each(|entries| entries.sort_unstable());
-            ranked
-        });
-        Ok(sort.await?)
     }
 }

@@ -3,6 +3,7 @@ mod build;
 mod catch_up;
 mod health;
 mod local;
+mod rank;
 mod rescore;
 mod serve;
 mod shared_builds;

@@ -10,7 +10,8 @@ use upthread_store::Task;
 use super::{Indexer, catch_up::CatchUp};
 use crate::Result;
 
-const INDEXES_AT_ONCE: usize = 4;
+/// Their updates share round trips to Redis.
+const INDEXES_AT_ONCE: usize = 64;
 
 /// A topic as some transactions left it, with every comment that they changed.
 pub struct Commit {
@@ -29,6 +30,11 @@ impl From<Changes<'_>> for Commit {
 }
 
 impl Commit {
+    /// How many rows it holds.
+    pub fn rows(&self) -> usize {
+        1 + self.comments.len()
+    }
+
     /// Whether the topic passed this version by. Only a history that a restore undid can have had it.
     fn skips(&self, version: Version) -> bool {
         self.since < version && version < self.topic.version && !self.between.contains(&version)

@@ -18,7 +18,7 @@ const MIGRATIONS: &[(&str, &str)] =
 /// "uptr", which keeps our advisory locks apart from those of other programs.
 const LOCKS: i32 = 0x7570_7472;
 
-const CONNECTIONS: u32 = 10;
+const CONNECTIONS: u32 = 16;
 const CONNECTION_WAIT: Duration = Duration::from_secs(5);
 const TRUSTED_IDLE: Duration = Duration::from_millis(50);
 

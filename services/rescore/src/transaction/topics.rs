@@ -60,7 +60,7 @@ pub(super) async fn write<'a>(
             round()
         }
         if wants.is_empty() {
-            transaction.save(&changes).await?;
+            transaction.save(&changes, &topics).await?;
             return Ok(changes);
         }
         transaction.load(wants, &mut topics).await?;

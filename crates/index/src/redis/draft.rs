@@ -1,0 +1,54 @@
+//! A build is written under a key of its own, which a script then swaps in.
+
+use async_trait::async_trait;
+use futures_util::future::try_join_all;
+use upthread_domain::Entry;
+
+use super::{MEMBERS_PER_COMMAND, RedisIndexes, SWAP, layout};
+use crate::{Draft, IndexKey, Result, Stamp};
+
+/// How long the unfinished build of a dead worker lingers.
+const UNFINISHED_LIFE_SECONDS: i64 = 60;
+
+pub(super) struct RedisDraft<'a> {
+    indexes: &'a RedisIndexes,
+    key: IndexKey,
+    stamp: Stamp,
+    unfinished: String,
+    size: usize,
+}
+
+impl<'a> RedisDraft<'a> {
+    pub fn new(indexes: &'a RedisIndexes, key: IndexKey, stamp: Stamp) -> Self {
+        let unfinished = indexes.keys.unfinished(&key.list.topic, fastrand::u64(..));
+        Self { indexes, key, stamp, unfinished, size: 0 }
+    }
+
+    async fn send(&self, part: &[Entry]) -> Result<()> {
+        let mut add = redis::pipe();
+        add.atomic().cmd("ZADD").arg(&self.unfinished);
+        for entry in part {
+            add.arg(entry.key.stored()).arg(layout::member(&entry.member));
+        }
+        add.expire(&self.unfinished, UNFINISHED_LIFE_SECONDS);
+        self.indexes.send::<i64>(&add).await.map(drop)
+    }
+}
+
+#[async_trait]
+impl Draft for RedisDraft<'_> {
+    async fn add(&mut self, entries: Vec<Entry>) -> Result<()> {
+        self.size += entries.len();
+        // Together, so that each part is written out while Redis takes the one before.
+        try_join_all(entries.chunks(MEMBERS_PER_COMMAND).map(|part| self.send(part)))
+            .await
+            .map(drop)
+    }
+
+    async fn swap(self: Box<Self>) -> Result<bool> {
+        let Self { indexes, key, stamp, unfinished, size } = *self;
+        let mut call = indexes.prepare(&SWAP, &key);
+        call.key(unfinished).arg(stamp.build).arg(stamp.version).arg(layout::as_of(stamp));
+        indexes.invoke(call.arg(size)).await
+    }
+}

@@ -1,0 +1,145 @@
+//! Merges concurrent calls into shared transactions, and passes each commit on to be rescored.
+
+mod load;
+mod rescorer;
+mod writer;
+
+use std::{
+    collections::HashSet,
+    hash::{BuildHasher, RandomState},
+    sync::Arc,
+    thread::available_parallelism,
+    time::{Duration, SystemTime},
+};
+
+use rescorer::Rescorer;
+use tokio::sync::{Notify, Semaphore, oneshot};
+use tokio_util::{sync::CancellationToken, task::TaskTracker};
+use upthread_domain::{
+    Event, TopicId,
+    event::{About, Kind},
+};
+use upthread_proto::MAX_REQUEST_BYTES;
+use upthread_scoring::{Error, Indexer, Result};
+use writer::{Call, Writer};
+
+use crate::transaction::Outcome;
+
+const WAITING_CALLS: usize = 4096;
+const WAITING_BYTES: usize = 8 * MAX_REQUEST_BYTES;
+
+/// About what an event takes in memory beyond its encoded size.
+const EVENT_BYTES: usize = 256;
+
+/// A transaction keeps one of PostgreSQL's cores busy at most.
+const MOST_WRITERS: usize = 4;
+
+/// A smaller call is not worth dividing among the writers.
+const DIVIDED_FROM: usize = 100;
+
+#[derive(Clone)]
+pub(crate) struct Ingest {
+    /// Each topic has its usual writer, so that they seldom wait for each other's locks.
+    writers: Arc<[flume::Sender<Call>]>,
+    hasher: RandomState,
+    room: Arc<Semaphore>,
+    pub requested: Requested,
+}
+
+/// Notified when a transaction has queued a job.
+#[derive(Clone, Default)]
+pub(crate) struct Requested {
+    pub fan_out: Arc<Notify>,
+    pub models: Arc<Notify>,
+}
+
+impl Ingest {
+    pub fn start(
+        indexer: &Indexer,
+        event_id_memory: Duration,
+        tasks: &TaskTracker,
+        stop: &CancellationToken,
+    ) -> Self {
+        let (rescorer, requested) = (Rescorer::start(indexer.clone(), tasks), Requested::default());
+        let cores = available_parallelism().map_or(1, usize::from);
+        let count = if indexer.store.writes_in_parallel() { cores.min(MOST_WRITERS) } else { 1 };
+        let writer = Writer {
+            indexer: indexer.clone(),
+            event_id_memory,
+            rescorer,
+            requested: requested.clone(),
+        };
+        let start = |_| {
+            let (calls, waiting) = flume::bounded(WAITING_CALLS);
+            tasks.spawn(writer.clone().run(waiting, stop.clone()));
+            calls
+        };
+        let room = Arc::new(Semaphore::new(WAITING_BYTES));
+        Self {
+            writers: (0..count).map(start).collect(),
+            hasher: RandomState::new(),
+            room,
+            requested,
+        }
+    }
+
+    /// Writes events that Upthread itself makes.
+    pub async fn apply(&self, events: impl IntoIterator<Item = (TopicId, Kind)>) -> Result<()> {
+        let time = SystemTime::now().into();
+        let event = |(topic, kind)| Event { id: None, time, about: About::Topic(topic, kind) };
+        let events = events.into_iter().map(event).collect();
+        self.write(events, 0).await.map(drop)
+    }
+
+    /// Returns once the events are on disk, with an outcome for each.
+    pub async fn write(&self, events: Vec<Event>, encoded_bytes: usize) -> Result<Vec<Outcome>> {
+        let overloaded = || Error::Overloaded("events");
+        let bytes = (encoded_bytes + events.len() * EVENT_BYTES) as u32;
+        let room =
+            Arc::new(self.room.clone().try_acquire_many_owned(bytes).map_err(|_| overloaded())?);
+
+        let mut outcomes = vec![Ok(()); events.len()];
+        let mut replies = Vec::new();
+        for (writer, (places, events)) in self.writers.iter().zip(self.divide(events)) {
+            if !events.is_empty() {
+                let (reply, answer) = oneshot::channel();
+                writer
+                    .try_send(Call { events, reply, room: room.clone() })
+                    .map_err(|_| overloaded())?;
+                replies.push((places, answer));
+            }
+        }
+        for (places, answer) in replies {
+            let answers = answer.await.map_err(|_| overloaded())??;
+            places.into_iter().zip(answers).for_each(|(place, outcome)| outcomes[place] = outcome);
+        }
+        Ok(outcomes)
+    }
+
+    /// Each writer's events, and their places in the call.
+    fn divide(&self, events: Vec<Event>) -> Vec<(Vec<usize>, Vec<Event>)> {
+        let usual_writer = |event: &Event| {
+            let subject = match &event.about {
+                About::Topic(topic, _) => topic.as_str(),
+                About::User(user, _) => user.as_str(),
+            };
+            self.hasher.hash_one(subject) as usize % self.writers.len()
+        };
+        // Events bear on another topic's only through a user or a repeated id.
+        let mut ids = HashSet::new();
+        let mut stands_alone = |event: &Event| {
+            matches!(event.about, About::Topic(..))
+                && event.id.clone().is_none_or(|id| ids.insert(id))
+        };
+        let is_divided = events.len() >= DIVIDED_FROM && events.iter().all(&mut stands_alone);
+        let whole = events.first().filter(|_| !is_divided).map(usual_writer);
+
+        let mut shares = vec![(Vec::new(), Vec::new()); self.writers.len()];
+        for (place, event) in events.into_iter().enumerate() {
+            let (places, events) = &mut shares[whole.unwrap_or_else(|| usual_writer(&event))];
+            places.push(place);
+            events.push(event);
+        }
+        shares
+    }
+}

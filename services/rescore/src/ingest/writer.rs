@@ -1,0 +1,100 @@
+//! Takes the calls that are waiting into one transaction, and answers each.
+
+use std::{sync::Arc, time::Duration};
+
+use tokio::{
+    sync::{OwnedSemaphorePermit, oneshot},
+    time::{Instant, sleep_until},
+};
+use tokio_util::sync::CancellationToken;
+use upthread_domain::Event;
+use upthread_proto::{MAX_PUBLISH_EVENTS, MAX_REQUEST_BYTES};
+use upthread_scoring::{Indexer, Result};
+use upthread_store::Lane;
+
+use super::{Requested, load::Load, rescorer::Rescorer};
+use crate::transaction::{self, Outcome, Written};
+
+/// A transaction costs as much as some thirty votes in it. So while the process is busy, small
+/// ones start at least this far apart, and leave the time to readers. Otherwise nothing waits.
+const SPACING_UNDER_LOAD: Duration = Duration::from_millis(20);
+const SMALL_TRANSACTION: usize = 32;
+
+pub(super) struct Call {
+    pub events: Vec<Event>,
+    pub reply: oneshot::Sender<Result<Vec<Outcome>>>,
+    /// The whole call's, of which this may be a part.
+    pub room: Arc<OwnedSemaphorePermit>,
+}
+
+#[derive(Clone)]
+pub(super) struct Writer {
+    pub indexer: Indexer,
+    pub event_id_memory: Duration,
+    pub rescorer: Rescorer,
+    pub requested: Requested,
+}
+
+impl Writer {
+    pub async fn run(self, waiting: flume::Receiver<Call>, stop: CancellationToken) {
+        let (mut load, mut not_before) = (Load::new(), None);
+        loop {
+            let first = tokio::select! {
+                biased;
+                Ok(call) = waiting.recv_async() => call,
+                () = stop.cancelled() => return,
+            };
+            if let Some(turn) =
+                not_before.filter(|_| first.events.len() + waiting.len() < SMALL_TRANSACTION)
+            {
+                sleep_until(turn).await;
+            }
+            let (mut events, mut bytes) = (first.events.len(), first.room.num_permits());
+            let mut calls = vec![first];
+            while events < MAX_PUBLISH_EVENTS
+                && bytes < MAX_REQUEST_BYTES
+                && let Ok(call) = waiting.try_recv()
+            {
+                events += call.events.len();
+                bytes += call.room.num_permits();
+                calls.push(call);
+            }
+            let (began, had_company) = (Instant::now(), calls.len() > 1);
+            self.write(calls).await;
+            // A lone caller who waits for each answer would only be slowed.
+            let is_stream = events < SMALL_TRANSACTION && (had_company || !waiting.is_empty());
+            not_before = (is_stream && load.is_high()).then_some(began + SPACING_UNDER_LOAD);
+        }
+    }
+
+    async fn write(&self, mut calls: Vec<Call>) {
+        let counts: Vec<_> = calls.iter().map(|call| call.events.len()).collect();
+        let events: Vec<_> =
+            calls.iter_mut().flat_map(|call| std::mem::take(&mut call.events)).collect();
+        let (store, revision) = (self.indexer.store.clone(), self.indexer.policy.current());
+        let memory = self.event_id_memory;
+        // A task of its own, so that a panic costs these calls and not the writer.
+        let written = tokio::spawn(async move {
+            transaction::write(&store, &revision.policy, &events, memory).await
+        });
+
+        let mut outcomes = match written.await.unwrap_or_else(|panic| Err(panic.into())) {
+            Ok(Written { outcomes, commits, lanes }) => {
+                self.rescorer.offer(commits);
+                let Requested { fan_out, models } = &self.requested;
+                for lane in lanes {
+                    if lane == Lane::Models { models } else { fan_out }.notify_one();
+                }
+                Ok(outcomes.into_iter())
+            }
+            Err(error) => {
+                tracing::error!(%error, calls = calls.len(), "events were not acknowledged");
+                Err(error)
+            }
+        };
+        for (call, count) in calls.into_iter().zip(counts) {
+            let own = outcomes.as_mut().map(|all| all.take(count).collect());
+            _ = call.reply.send(own.map_err(|error| error.clone()));
+        }
+    }
+}
