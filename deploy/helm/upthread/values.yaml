@@ -1,0 +1,63 @@
+image:
+  # Required. Build it from deploy/Dockerfile, and push it to a registry of yours.
+  repository: ""
+  # The chart's appVersion if empty.
+  tag: ""
+  pullSecrets: []
+
+# A Secret of yours, with `database-url`, `redis-url` and `keys.toml`.
+# `monitoring.podMonitor` also needs `metrics-key`, the secret of a `read` key.
+secretName: upthread
+
+# A Secret of type kubernetes.io/tls. The port is plain text if empty.
+tlsSecretName: ""
+
+# Policy files by path, laid over the chart's `formulas` folder. An empty text removes a file.
+#   strategies/underdog.toml: |
+#     score = "1 / (1 + likes + dislikes)"
+formulas: {}
+
+# For every role, as in a container's spec. Each flag of `upthread serve` has a variable.
+#   - { name: UPTHREAD_REDIS_CLUSTER, value: "true" }
+env: []
+volumes: []
+volumeMounts: []
+
+# How long a stopping pod goes on serving while it is taken out of its Service.
+drainSeconds: 5
+
+# Lets gRPC clients balance over pods. A cluster IP keeps each connection on one.
+headless: false
+
+# Each role also takes `env`, `podAnnotations`, `nodeSelector`, `tolerations` and `affinity`.
+# Leave room in its memory for UPTHREAD_INDEX_MEGABYTES, which is 512 by default.
+roles:
+  rerank:
+    replicas: 2
+    resources:
+      requests: { cpu: "1", memory: 1Gi }
+      limits: { memory: 2Gi }
+  rescore:
+    replicas: 2
+    resources:
+      requests: { cpu: 500m, memory: 512Mi }
+      limits: { memory: 2Gi }
+  resort:
+    replicas: 1
+    resources:
+      requests: { cpu: 500m, memory: 512Mi }
+      limits: { memory: 2Gi }
+  admin:
+    replicas: 1
+    resources:
+      requests: { cpu: 50m, memory: 128Mi }
+      limits: { memory: 1Gi }
+
+# These need the Prometheus Operator.
+monitoring:
+  podMonitor: false
+  rules: false
+  # What your Prometheus selects them by.
+  labels: {}
+  # The PodMonitor's `tlsConfig`, used with `tlsSecretName`.
+  tlsConfig: {}
