@@ -1,12 +1,12 @@
 # From the repository's root: docker build -f deploy/Dockerfile -t upthread .
 
-# Not the slim image: SQLite and librdkafka need a C compiler and make.
+# Not the slim image: SQLite and librdkafka need C and C++ compilers, make and the OpenSSL headers.
 FROM rust:1.94-bookworm AS build
 WORKDIR /source
 COPY . .
 RUN --mount=type=cache,target=/usr/local/cargo/registry \
     --mount=type=cache,target=/source/target \
-    cargo build --release --locked --features kafka --bin upthread \
+    cargo build --release --locked --features kafka-tls --bin upthread \
     && cp target/release/upthread /upthread
 
 FROM debian:bookworm-slim
