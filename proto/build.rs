@@ -18,13 +18,14 @@ fn main() -> Result<(), Box<dyn Error>> {
     config.enable_type_names().btree_map(["."]);
     tonic_prost_build::configure().compile_fds_with_config(descriptors.clone(), config)?;
 
-    // The servers again, with `Page` as the answer of ListComments.
+    // The servers again, with two messages that are encoded and decoded by hand.
     fs::create_dir_all(out.join("served"))?;
     tonic_prost_build::configure()
         .out_dir(out.join("served"))
         .build_client(false)
         .extern_path(".upthread.v1", "crate::v1")
         .extern_path(".upthread.v1.ListCommentsResponse", "crate::Page")
+        .extern_path(".upthread.v1.PublishRequest", "crate::Publication")
         .compile_fds(descriptors)?;
     Ok(())
 }

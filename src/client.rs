@@ -1,19 +1,36 @@
 //! What the commands that call a running server share.
 
-use std::time::Duration;
+use std::{fs, path::PathBuf, time::Duration};
 
 use anyhow::{Context, Result, anyhow};
 use tonic::{
-    Code, Status,
-    transport::{Channel, Endpoint},
+    Code, Request, Status,
+    metadata::AsciiMetadataValue,
+    service::{Interceptor, interceptor::InterceptedService},
+    transport::{self, Certificate, ClientTlsConfig, Endpoint},
 };
+
+/// A connection to the server that sends the key with each call.
+pub type Channel = InterceptedService<transport::Channel, Key>;
+
+#[derive(Clone)]
+pub struct Key(Option<AsciiMetadataValue>);
+
+impl Interceptor for Key {
+    fn call(&mut self, mut request: Request<()>) -> Result<Request<()>, Status> {
+        if let Some(bearer) = &self.0 {
+            request.metadata_mut().insert("authorization", bearer.clone());
+        }
+        Ok(request)
+    }
+}
 
 const CONNECT_DEADLINE: Duration = Duration::from_secs(5);
 
 /// Generous, because one call may wait for an index of a million comments to be built.
 const CALL_DEADLINE: Duration = Duration::from_secs(300);
 
-#[derive(clap::Args)]
+#[derive(clap::Args, Default)]
 pub struct Client {
     /// The running server
     #[arg(
@@ -23,6 +40,12 @@ pub struct Client {
         default_value = "http://127.0.0.1:7700"
     )]
     pub server: String,
+    /// The secret of an API key. The variable keeps it out of the list of processes
+    #[arg(long, env = "UPTHREAD_KEY", value_name = "SECRET", hide_env_values = true)]
+    pub key: Option<String>,
+    /// Trust this certificate authority, in PEM, and not the system's, for an https:// server
+    #[arg(long, env = "UPTHREAD_CA", value_name = "FILE")]
+    pub ca: Option<PathBuf>,
     /// Print the result as JSON
     #[arg(long, env = "UPTHREAD_JSON", value_parser = clap::builder::BoolishValueParser::new())]
     pub json: bool,
@@ -34,14 +57,27 @@ impl Client {
         let url = if server.contains("://") { server.clone() } else { format!("http://{server}") };
         let endpoint =
             Endpoint::from_shared(url).with_context(|| format!("--server {server:?}"))?;
-        let endpoint = endpoint.connect_timeout(CONNECT_DEADLINE).timeout(CALL_DEADLINE);
-        endpoint.connect().await.map_err(|error| {
+        let mut endpoint = endpoint.connect_timeout(CONNECT_DEADLINE).timeout(CALL_DEADLINE);
+        if endpoint.uri().scheme_str() == Some("https") {
+            endpoint = endpoint.tls_config(self.tls()?)?;
+        }
+        let key = self.key.as_ref().map(|secret| format!("Bearer {}", secret.trim()).parse());
+        let key =
+            Key(key.transpose().ok().context("--key may hold only visible ASCII characters")?);
+        let channel = endpoint.connect().await.map_err(|error| {
             let error = anyhow!(error);
             let cause = error.root_cause();
             anyhow!(
                 "no server at {server}: {cause}. Start one with `upthread serve`, or set --server"
             )
-        })
+        })?;
+        Ok(InterceptedService::new(channel, key))
+    }
+
+    fn tls(&self) -> Result<ClientTlsConfig> {
+        let Some(path) = &self.ca else { return Ok(ClientTlsConfig::new().with_native_roots()) };
+        let pem = fs::read(path).with_context(|| format!("--ca {}", path.display()))?;
+        Ok(ClientTlsConfig::new().ca_certificate(Certificate::from_pem(pem)))
     }
 }
 
@@ -50,6 +86,7 @@ pub fn refusal(status: Status) -> anyhow::Error {
         Code::InvalidArgument | Code::NotFound | Code::Unimplemented => {
             anyhow!("{}", status.message())
         }
+        Code::Unauthenticated => anyhow!("{}; set --key or UPTHREAD_KEY", status.message()),
         code => anyhow!("{} ({code:?})", status.message()),
     }
 }

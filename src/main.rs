@@ -2,15 +2,16 @@ mod built_in;
 mod client;
 mod commands;
 mod server;
+mod telemetry;
 
 use std::{
-    io::{self, IsTerminal, Write},
+    io::{self, Write},
     process::ExitCode,
 };
 
 use clap::Parser;
 use commands::Command;
-use tracing_subscriber::EnvFilter;
+use telemetry::Telemetry;
 
 // A page is hundreds of small allocations, many of them freed on another thread.
 #[global_allocator]
@@ -22,17 +23,24 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 struct Cli {
     #[command(subcommand)]
     command: Command,
+    #[command(flatten)]
+    telemetry: Telemetry,
+}
+
+impl Cli {
+    async fn run(self) -> anyhow::Result<ExitCode> {
+        let traces = self.telemetry.start()?;
+        let outcome = self.command.run().await;
+        if let Some(traces) = traces {
+            _ = tokio::task::spawn_blocking(move || traces.shutdown()).await;
+        }
+        outcome
+    }
 }
 
 #[tokio::main]
 async fn main() -> ExitCode {
-    let command = Cli::parse().command;
-    let filter =
-        EnvFilter::try_from_env("UPTHREAD_LOG").unwrap_or_else(|_| "info,sqlx=warn".into());
-    let log = tracing_subscriber::fmt().with_env_filter(filter).with_target(false);
-    log.with_writer(io::stderr).with_ansi(io::stderr().is_terminal()).init();
-
-    match command.run().await {
+    match Cli::parse().run().await {
         Ok(code) => code,
         Err(error) if is_closed_pipe(&error) => ExitCode::SUCCESS,
         Err(error) => {

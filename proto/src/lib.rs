@@ -1,18 +1,22 @@
 //! The public API, generated from `upthread/v1/*.proto`.
 
+#[path = "error.rs"]
 pub mod field;
 pub mod json;
 mod page;
+mod publication;
 pub mod serving;
 
 pub use page::Page;
+pub use publication::Publication;
 
 /// Messages, clients and servers of `upthread.v1`.
 pub mod v1 {
     tonic::include_proto!("upthread.v1");
 }
 
-/// The servers of [`v1`], except that `ListComments` answers with a [`Page`].
+/// The servers of [`v1`], except that `ListComments` answers with a [`Page`], and `Publish` takes a
+/// [`Publication`].
 pub mod served {
     include!(concat!(env!("OUT_DIR"), "/served/upthread.v1.rs"));
 }

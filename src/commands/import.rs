@@ -11,14 +11,14 @@ use std::{
 use anyhow::{Context, Result};
 use indicatif::{ProgressBar, ProgressStyle};
 use prost::Message;
-use tonic::{Code, transport::Channel};
+use tonic::Code;
 use upthread_import::{DateOrder, Encoding, Format, Item, Mapping, Options, Origin, Zone};
 use upthread_proto::{
     MAX_PUBLISH_EVENTS, MAX_REQUEST_BYTES,
     v1::{PublishRequest, PublishResponse, rescore_service_client::RescoreServiceClient},
 };
 
-use crate::client::{Client, printable, refusal};
+use crate::client::{Channel, Client, printable, refusal};
 
 // Well under the server's limits, so that live traffic gets its turn between batches.
 const BATCH_EVENTS: usize = MAX_PUBLISH_EVENTS / 2;

@@ -2,7 +2,6 @@ use std::io::{Write, stdout};
 
 use anyhow::Result;
 use console::{Alignment, Term, pad_str, truncate_str};
-use tonic::transport::Channel;
 use upthread_proto::{
     json,
     v1::{
@@ -11,7 +10,7 @@ use upthread_proto::{
     },
 };
 
-use crate::client::{Client, printable, refusal};
+use crate::client::{Channel, Client, printable, refusal};
 
 const REPLIES_SHOWN: i32 = 2;
 

@@ -12,12 +12,14 @@ use tonic::{Code, Status};
 use tower::ServiceExt;
 use upthread_proto::{MAX_REQUEST_BYTES, json};
 
+use super::gate::Gate;
+
 const JSON: &str = "application/json";
 
 /// A flag for compression, and then the length.
 const FRAME_HEADER_BYTES: usize = 5;
 
-pub async fn call(grpc: Router, request: Request) -> Response {
+pub async fn call(grpc: Router, gate: &Gate, request: Request) -> Response {
     let path = request.uri().path();
     let Some(method) = json::method(path) else {
         let example = "/upthread.v1.RerankService/ListComments";
@@ -34,31 +36,31 @@ pub async fn call(grpc: Router, request: Request) -> Response {
         return error(StatusCode::UNSUPPORTED_MEDIA_TYPE, "invalid_argument", &message);
     }
 
-    let answer = async {
+    let answer = gate.pass(request.map(tonic::body::Body::new), |request| async {
         let (head, body) = request.into_parts();
         let message = json::to_protobuf(method.input(), &read(body).await?)
             .map_err(|cause| Status::invalid_argument(format!("{:.500}", cause.to_string())))?;
         let reply = forward(grpc, Request::from_parts(head, message)).await?;
-        json::from_protobuf(method.output(), &reply)
-            .map_err(|cause| Status::internal(cause.to_string()))
-    };
-    match answer.await {
-        Ok(json) => ([(CONTENT_TYPE, JSON)], json).into_response(),
-        Err(status) => {
-            let (http, code) = connect_code(status.code());
-            error(http, code, status.message())
-        }
-    }
+        let json = json::from_protobuf(method.output(), &reply)
+            .map_err(|cause| Status::internal(cause.to_string()))?;
+        Ok(([(CONTENT_TYPE, JSON)], json).into_response())
+    });
+    answer.await.unwrap_or_else(|status| refusal(&status))
 }
 
-async fn read(body: Body) -> Result<Bytes, Status> {
+pub fn refusal(status: &Status) -> Response {
+    let (http, code) = connect_code(status.code());
+    error(http, code, status.message())
+}
+
+async fn read(body: tonic::body::Body) -> Result<Bytes, Status> {
     match Limited::new(body, MAX_REQUEST_BYTES).collect().await {
         Ok(body) => Ok(body.to_bytes()),
         Err(cause) if cause.is::<LengthLimitError>() => Err(Status::resource_exhausted(format!(
             "the request is too large; the limit is {} MiB",
             MAX_REQUEST_BYTES >> 20
         ))),
-        Err(cause) => Err(Status::invalid_argument(format!("the request broke off: {cause}"))),
+        Err(cause) => Err(Status::from_error(cause)),
     }
 }
 
@@ -84,8 +86,11 @@ fn error(http: StatusCode, code: &str, message: &str) -> Response {
 }
 
 /// For the codes that the services answer with.
-fn connect_code(code: Code) -> (StatusCode, &'static str) {
+pub fn connect_code(code: Code) -> (StatusCode, &'static str) {
     match code {
+        Code::Ok => (StatusCode::OK, "ok"),
+        Code::Unauthenticated => (StatusCode::UNAUTHORIZED, "unauthenticated"),
+        Code::PermissionDenied => (StatusCode::FORBIDDEN, "permission_denied"),
         Code::InvalidArgument => (StatusCode::BAD_REQUEST, "invalid_argument"),
         Code::NotFound => (StatusCode::NOT_FOUND, "not_found"),
         Code::ResourceExhausted => (StatusCode::TOO_MANY_REQUESTS, "resource_exhausted"),

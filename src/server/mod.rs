@@ -1,21 +1,31 @@
 //! Wires storage, the policy and the roles to one port.
 
+mod access;
+mod admission;
+mod gate;
 mod json;
+mod keys;
+mod listener;
 mod port;
 mod roles;
 mod settings;
+mod vitals;
 
-use std::{net::SocketAddr, time::Duration};
+use std::time::Duration;
 
+use access::Access;
 use anyhow::{Context, Result};
+use gate::Gate;
+use settings::Role;
 pub use settings::{DEFAULT_ADDRESS, Settings};
 use tokio::{
     signal::unix::{Signal, SignalKind, signal},
     task::JoinHandle,
-    time::timeout,
+    time::{sleep, timeout},
 };
 use tokio_util::{sync::CancellationToken, task::TaskTracker};
 use tonic::transport::{self, server::TcpIncoming};
+use vitals::Vitals;
 
 use crate::built_in;
 
@@ -23,7 +33,9 @@ use crate::built_in;
 const DRAIN_TIME: Duration = Duration::from_secs(10);
 
 pub struct Server {
-    address: SocketAddr,
+    url: String,
+    drain_notice: Duration,
+    draining: CancellationToken,
     signals: [Signal; 2],
     serving: JoinHandle<Result<(), transport::Error>>,
     close_port: CancellationToken,
@@ -35,12 +47,11 @@ impl Server {
     /// Returns once calls are being answered.
     pub async fn start(settings: Settings) -> Result<Self> {
         let listen = settings.listen;
+        let (access, tls) = (settings.security.access(listen)?, settings.security.tls()?);
         let incoming = TcpIncoming::bind(listen)
             .with_context(|| format!("can't listen on {listen} (choose another with --listen)"))?;
-        let address = incoming.local_addr()?;
-        if !address.ip().is_loopback() {
-            tracing::warn!("whoever can reach {address} can read and write: the API has no keys");
-        }
+        let url =
+            format!("http{}://{}", if tls.is_some() { "s" } else { "" }, incoming.local_addr()?);
 
         let (tasks, stop_tasks) = (TaskTracker::new(), CancellationToken::new());
         let store = settings.open_store().await?;
@@ -49,20 +60,35 @@ impl Server {
             upthread_admin::start_policy(&store, folder, built_in::files(), &tasks, &stop_tasks)
                 .await?;
         let indexer = settings.open_indexes(store.clone(), policy).await?;
-        let grpc = roles::start(&settings, indexer, &tasks, &stop_tasks).await?;
+        let draining = CancellationToken::new();
+        let vitals = Vitals::new(indexer.clone(), settings.runs(Role::Rerank), draining.clone())?;
+        // Not among the tasks that are waited for: those rely on it to give up on a hung database.
+        tokio::spawn(vitals.clone().watch());
+        if let Access::Keys(keys) = &access {
+            tokio::spawn(keys.clone().follow());
+        }
+        let grpc = roles::start(&settings, indexer, &tasks, &stop_tasks, draining.clone()).await?;
 
         let signals = [signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?];
         let close_port = CancellationToken::new();
-        let serving = transport::Server::builder().accept_http1(true).serve_with_incoming_shutdown(
-            port::service(grpc, store)?,
-            incoming.with_nodelay(Some(true)),
-            close_port.clone().cancelled_owned(),
-        );
-        Ok(Self { address, signals, serving: tokio::spawn(serving), close_port, tasks, stop_tasks })
+        let (service, closed) =
+            (port::service(grpc, Gate::new(access), vitals), close_port.clone().cancelled_owned());
+        let (port, incoming) =
+            (transport::Server::builder().accept_http1(true), incoming.with_nodelay(Some(true)));
+        let serving = match tls {
+            None => tokio::spawn(port.serve_with_incoming_shutdown(service, incoming, closed)),
+            Some(tls) => tokio::spawn(port.serve_with_incoming_shutdown(
+                service,
+                listener::in_tls(incoming, tls),
+                closed,
+            )),
+        };
+        let drain_notice = Duration::from_secs(settings.drain_seconds.into());
+        Ok(Self { url, drain_notice, draining, signals, serving, close_port, tasks, stop_tasks })
     }
 
     pub fn url(&self) -> String {
-        format!("http://{}", self.address)
+        self.url.clone()
     }
 
     /// On SIGINT or SIGTERM, takes no more calls and finishes what it has accepted.
@@ -73,6 +99,8 @@ impl Server {
             _ = terminate.recv() => {}
             ended = &mut self.serving => return Ok(ended??),
         }
+        self.draining.cancel();
+        sleep(self.drain_notice).await;
         self.close_port.cancel();
         let calls = timeout(DRAIN_TIME, self.serving).await;
         self.stop_tasks.cancel();

@@ -8,8 +8,8 @@ use tonic_health::ServingStatus;
 use upthread_admin::Admin;
 use upthread_proto::{
     DESCRIPTORS, MAX_REQUEST_BYTES, json,
-    served::rerank_service_server,
-    v1::{policy_service_server, rescore_service_server, resort_service_server},
+    served::{rerank_service_server, rescore_service_server},
+    v1::{policy_service_server, resort_service_server},
 };
 use upthread_rerank::Rerank;
 use upthread_rescore::Rescore;
@@ -23,9 +23,9 @@ pub async fn start(
     indexer: Indexer,
     tasks: &TaskTracker,
     stop: &CancellationToken,
+    draining: CancellationToken,
 ) -> Result<Router> {
     let (mut routes, mut names) = (Routes::builder(), Vec::new());
-    tasks.spawn(stop.clone().run_until_cancelled_owned(indexer.clone().watch_health()));
     if settings.runs(Role::Rescore) {
         let rescore = Rescore::start(indexer.clone(), settings.event_id_memory(), tasks, stop);
         let service = rescore_service_server::RescoreServiceServer::new(rescore);
@@ -52,6 +52,13 @@ pub async fn start(
     for name in &names {
         health.set_service_status(name, ServingStatus::Serving).await;
     }
+    let served = names.clone();
+    tokio::spawn(async move {
+        draining.cancelled().await;
+        for name in served.into_iter().chain([""]) {
+            health.set_service_status(name, ServingStatus::NotServing).await;
+        }
+    });
     names.push(tonic_health::pb::health_server::SERVICE_NAME);
     let reflection = || {
         let described = tonic_reflection::server::Builder::configure()

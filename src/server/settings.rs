@@ -7,6 +7,8 @@ use upthread_policy::LivePolicy;
 use upthread_scoring::Indexer;
 use upthread_store::Store;
 
+use super::listener::Security;
+
 pub const DEFAULT_ADDRESS: &str = "127.0.0.1:7700";
 const DEFAULT_WORKERS: u16 = 4;
 const DEFAULT_INDEX_MEGABYTES: u32 = 512;
@@ -25,6 +27,11 @@ pub struct Settings {
     /// The one port for gRPC, gRPC-Web, JSON and health
     #[arg(long, env = "UPTHREAD_LISTEN", value_name = "ADDR", default_value = DEFAULT_ADDRESS)]
     pub listen: SocketAddr,
+    #[command(flatten)]
+    pub security: Security,
+    /// After SIGTERM, how long /readyz fails before the port closes, for load balancers to notice
+    #[arg(long, env = "UPTHREAD_DRAIN_SECONDS", value_name = "N", default_value_t = 0)]
+    pub drain_seconds: u16,
     /// The folder of the embedded store, used without --database-url
     #[arg(long, env = "UPTHREAD_DATA", value_name = "DIR", default_value = "upthread-data")]
     data: PathBuf,
@@ -56,6 +63,8 @@ impl Settings {
     pub fn embedded(listen: SocketAddr, data: PathBuf, formulas: PathBuf) -> Self {
         Self {
             listen,
+            security: Security::default(),
+            drain_seconds: 0,
             data,
             formulas: Some(formulas),
             database_url: None,

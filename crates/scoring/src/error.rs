@@ -4,6 +4,7 @@ use tokio::task::JoinError;
 use tonic::Status;
 use upthread_index::IndexError;
 use upthread_inference::InferenceError;
+use upthread_proto::{field::invalid, v1::ErrorReason};
 use upthread_store::StoreError;
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -43,21 +44,28 @@ impl From<JoinError> for Error {
     }
 }
 
+impl Error {
+    /// Whether it comes of one topic's data or a bug, and not of an outage or the load.
+    pub fn is_poison(&self) -> bool {
+        match self {
+            Self::Store(cause) => matches!(**cause, StoreError::Corrupt(_)),
+            other => matches!(other, Self::Interrupted(_)),
+        }
+    }
+}
+
 impl From<Error> for Status {
     fn from(error: Error) -> Self {
-        let message = error.to_string();
-        match error {
-            Error::Index(cause) if matches!(*cause, IndexError::Cursor) => {
-                Self::invalid_argument(format!("page_token is {cause}"))
+        let reason = match &error {
+            Error::Index(cause) if matches!(**cause, IndexError::Cursor) => {
+                return invalid("page_token")(format!("is {cause}"));
             }
-            Error::Store(cause) if matches!(*cause, StoreError::Corrupt(_)) => {
-                Self::internal(message)
-            }
-            Error::Store(_) | Error::Index(_) | Error::IndexLost | Error::Model(..) => {
-                Self::unavailable(message)
-            }
-            Error::Overloaded(_) => Self::resource_exhausted(message),
-            Error::Interrupted(_) => Self::internal(message),
-        }
+            Error::Store(_) if !error.is_poison() => ErrorReason::StoreUnavailable,
+            Error::Index(_) | Error::IndexLost => ErrorReason::IndexUnavailable,
+            Error::Model(..) => ErrorReason::ModelUnavailable,
+            Error::Overloaded(_) => ErrorReason::Overloaded,
+            Error::Store(_) | Error::Interrupted(_) => ErrorReason::Unspecified,
+        };
+        reason.status(error.to_string())
     }
 }

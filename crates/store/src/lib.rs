@@ -8,6 +8,7 @@ mod changes;
 mod database;
 mod duplicates;
 mod error;
+mod health;
 mod packed;
 mod policy;
 mod predictions;
@@ -24,10 +25,12 @@ use std::{path::Path, sync::Arc, time::SystemTime};
 
 use database::{Database, Lock, Postgres, Sqlite, Statement};
 pub use error::{Result, StoreError};
+pub use health::Health;
 pub use policy::{StoredPolicy, WatcherId};
 pub use queue::{Job, QueueDepth, Ticket};
 pub use readers::{BallotKey, Presence};
 pub use task::{Lane, Task};
+use tokio::sync::watch;
 use upthread_domain::Time;
 pub use users::{Mark, Target};
 pub use write::Transaction;
@@ -37,6 +40,7 @@ pub use write::Transaction;
 pub struct Store {
     database: Arc<dyn Database>,
     identity: Arc<str>,
+    health: watch::Sender<Health>,
 }
 
 impl Store {
@@ -60,10 +64,6 @@ impl Store {
         self.database.lock(Lock::Writers).is_some()
     }
 
-    pub async fn ping(&self) -> Result<()> {
-        self.database.reader().await?.execute(Statement::new("SELECT 1", [])).await.map(drop)
-    }
-
     async fn identify(database: Arc<dyn Database>) -> Result<Self> {
         let proposal = format!("{:012x}", fastrand::u64(..1 << 48));
         let statement = Statement::new(
@@ -73,7 +73,7 @@ impl Store {
         );
         let identity =
             database.writer().await?.one(statement, |row| row.text().map(Arc::from)).await?;
-        Ok(Self { database, identity })
+        Ok(Self { database, identity, health: watch::Sender::default() })
     }
 }
 

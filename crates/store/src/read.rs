@@ -118,7 +118,10 @@ impl Store {
         if statement.has_no_rows() {
             return Ok(Vec::new());
         }
-        self.database.reader().await?.all(statement, read).await
+        self.unless_hung(Box::pin(async {
+            self.database.reader().await?.all(statement, read).await
+        }))
+        .await
     }
 }
 

@@ -12,6 +12,18 @@ pub enum Lane {
     Models = 3,
 }
 
+impl Lane {
+    pub const ALL: [Self; 3] = [Self::Resort, Self::FanOut, Self::Models];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Resort => "resort",
+            Self::FanOut => "fan_out",
+            Self::Models => "models",
+        }
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Task {
     Resort(TopicId),

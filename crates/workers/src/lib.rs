@@ -60,7 +60,7 @@ impl Pool {
                 Ok(Some(job)) => _ = assign.send_async((job, worker)).await,
                 Ok(None) => _ = timeout(POLL, self.requested.notified()).await,
                 Err(error) => {
-                    tracing::warn!(%error, lane = ?self.lane, "could not read the job queue");
+                    tracing::warn!(%error, lane = self.lane.name(), "could not read the job queue");
                     sleep(RETRY_DELAY).await;
                 }
             }
@@ -90,6 +90,8 @@ async fn settle(store: &Store, job: &Job, outcome: Result<(), String>) {
         Ok(()) => store.finish(job).await,
         Err(error) => {
             tracing::warn!(error, task = ?job.task.to_string(), "a job failed, and will be tried again");
+            metrics::counter!("upthread_job_failures_total", "lane" => job.task.lane().name())
+                .increment(1);
             store.postpone(job, RETRY_DELAY).await
         }
     };

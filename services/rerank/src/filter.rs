@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use tracing::{Instrument, debug_span};
 use upthread_domain::{Comment, Tie};
 use upthread_scoring::{Candidate, Contender, Result};
 
@@ -24,7 +25,10 @@ impl Visit<'_> {
             || (!comment.is_visible() && !self.viewer.reader().others(Tie::Block).is_empty());
         if is_in_doubt
             && (head.list.flat.is_some()
-                || !Box::pin(self.leads_to_a_comment(head, comment)).await?)
+                || !Box::pin(
+                    self.leads_to_a_comment(head, comment).instrument(debug_span!("filter")),
+                )
+                .await?)
         {
             return Ok(None);
         }

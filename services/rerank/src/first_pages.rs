@@ -36,6 +36,7 @@ pub(crate) struct PageKey {
 
 struct FirstPage {
     encoded: Bytes,
+    degraded: Vec<String>,
     /// Of the oldest view that went into it.
     made_from: Moment,
     /// The topic's version and the indexes' epoch, if it holds for as long as they do.
@@ -46,20 +47,21 @@ pub(crate) struct FirstPages(Recent<PageKey, FirstPage>);
 
 impl FirstPages {
     pub fn new() -> Self {
-        Self(Recent::new(BUDGET_BYTES, LIFE))
+        Self(Recent::new("first_pages", BUDGET_BYTES))
     }
 
-    /// `strategies` are those of the list and of its replies.
+    /// The page and its `degraded`. `strategies` are those of the list and of its replies.
     pub async fn get<F: Future<Output = Result<v1::ListCommentsResponse, Status>>>(
         &self,
         visit: &Visit<'_>,
         key: &PageKey,
         strategies: [&Arc<Strategy>; 2],
         make: impl FnOnce() -> F,
-    ) -> Result<Bytes, Status> {
+    ) -> Result<(Bytes, Vec<String>), Status> {
         let state = visit.rerank.indexer.epoch().map(|epoch| (visit.view.topic.version, epoch));
         let will_do = |page: &FirstPage| {
-            (state.is_some() && page.lasts == state) || visit.recency.accepts(page.made_from)
+            (state.is_some() && page.lasts == state && page.made_from.read_at.elapsed() < LIFE)
+                || visit.recency.accepts(page.made_from)
         };
         let load = || async {
             let page = make().await?;
@@ -68,9 +70,17 @@ impl FirstPages {
                 && strategies.iter().all(|strategy| strategy.is_steady);
             let made_from = visit.oldest_source();
             let lasts = state.filter(|(version, _)| is_settled && made_from.version >= *version);
-            Ok(FirstPage { encoded: page.encode_to_vec().into(), made_from, lasts })
+            Ok(FirstPage {
+                encoded: page.encode_to_vec().into(),
+                degraded: page.degraded,
+                made_from,
+                lasts,
+            })
         };
-        self.0.get(key, will_do, load).await.map(|page| page.encoded.clone())
+        self.0
+            .get(key, will_do, load)
+            .await
+            .map(|page| (page.encoded.clone(), page.degraded.clone()))
     }
 }
 

@@ -92,7 +92,7 @@ impl Visit<'_> {
             if gatherer.found.pool.len() < wanted || !head.more_pins.is_empty() {
                 Box::pin(gatherer.beyond_the_head(needed, wanted)).await?;
             }
-            if is_reranked {
+            if is_reranked && !self.recency.lacks_store() {
                 gatherer.add_acquaintances().await?;
             }
         }

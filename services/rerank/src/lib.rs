@@ -30,11 +30,11 @@ use query::Query;
 use readers::Readers;
 use recent::Recent;
 use texts::Texts;
-use tonic::{Request, Response, Status};
+use tonic::{Code, Request, Response, Status};
 use upthread_domain::{CommentId, Topic, TopicId, UserId};
 use upthread_proto::{Page, field::invalid, served::rerank_service_server::RerankService, v1};
 use upthread_scoring::{Error, Indexer};
-use view::{Recency, VIEW_LIFE, Views};
+use view::{Recency, Views};
 use visit::{HeadKey, Visit};
 
 const MAX_BATCH_TOPICS: usize = 200;
@@ -53,7 +53,7 @@ impl Rerank {
     pub fn new(indexer: Indexer) -> Self {
         Self {
             views: Views::new(&indexer.store),
-            heads: Recent::new(32 << 20, VIEW_LIFE),
+            heads: Recent::new("heads", 32 << 20),
             first_pages: FirstPages::new(),
             far: Far::new(),
             readers: Readers::new(&indexer.store),
@@ -72,8 +72,22 @@ impl RerankService for Rerank {
         let query = Query::new(request.into_inner())?;
         let recency =
             Recency::new(query.fresh, query.walk.as_ref().map_or(0, |walk| walk.topic_version));
-        let visit = Visit::begin(self, &query.topic, query.viewer.as_ref(), recency).await?;
-        visit.page(query).await.map(Response::new)
+        let page = async |recency| {
+            let visit = Visit::begin(self, &query.topic, query.viewer.as_ref(), recency).await?;
+            visit.page(&query).await
+        };
+        // Nothing that is cached can be known to be fresh.
+        let usual = tokio::select! {
+            biased;
+            page = page(recency) => Some(page),
+            () = self.indexer.store.outage(), if !query.fresh => None,
+        };
+        match usual {
+            Some(Err(status)) if status.code() == Code::Unavailable && !query.fresh => {}
+            Some(page) => return page.map(Response::new),
+            None => {}
+        }
+        Box::pin(page(recency.without_store())).await.map(Response::new)
     }
 
     async fn explain_comment(

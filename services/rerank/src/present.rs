@@ -36,7 +36,7 @@ impl Visit<'_> {
         let with_text: Vec<_> = with_text.map(|one| &one.candidate.comment).collect();
         let length = |comment: &&Comment| u64::from(comment.text.value.length);
         if with_text.iter().map(length).sum::<u64>() > MAX_PAGE_CHARACTERS {
-            return Err(Status::resource_exhausted(format!(
+            return Err(v1::ErrorReason::TooLarge.status(format!(
                 "the page's texts pass the limit of {MAX_PAGE_CHARACTERS} characters; ask for fewer"
             )));
         }

@@ -1,6 +1,6 @@
 //! Loads what is personal. It is kept by reader, apart from the caches that readers share.
 
-use std::{sync::Arc, time::Duration};
+use std::sync::Arc;
 
 use upthread_domain::{Ballot, CommentId, Signals, Tie, TopicId, UserId, UserKey, Version};
 use upthread_scoring::{Reader, Result};
@@ -13,7 +13,6 @@ use crate::{
 };
 
 const MOST_TIES: u32 = 100_000;
-const PROFILE_LIFE: Duration = Duration::from_secs(30 * 60);
 
 /// One reader of one topic. The default is the anonymous reader.
 #[derive(Default)]
@@ -57,7 +56,7 @@ impl Readers {
             store: store.clone(),
             presences: Batcher::start(store, |store, keys| Box::pin(store.presences(keys))),
             ballots: Batcher::start(store, |store, keys| Box::pin(store.ballots(keys))),
-            profiles: Recent::new(32 << 20, PROFILE_LIFE),
+            profiles: Recent::new("readers", 32 << 20),
         }
     }
 
@@ -81,6 +80,14 @@ impl Readers {
             private = Box::pin(Private::load(&self.store, id, topic)).await?;
         }
         Ok(Viewer { id: Some(id.clone()), presence, profile, private })
+    }
+
+    /// What is still known of a reader while the database is out of reach: at most their ties.
+    pub async fn remembered(&self, id: Option<&UserId>) -> Viewer {
+        let Some(id) = id else { return Viewer::default() };
+        let profile = self.profiles.kept(id).await.unwrap_or_default();
+        let presence = Presence { version: profile.version, ..Presence::default() };
+        Viewer { id: Some(id.clone()), presence, profile, private: Private::default() }
     }
 
     pub async fn ballots(

@@ -1,5 +1,6 @@
 //! Has the candidates scored for the reader, picks a page, and moves the walk on past it.
 
+use tracing::{Instrument, debug_span};
 use upthread_domain::Ordinal;
 use upthread_scoring::{Contender, Result, Round};
 
@@ -32,8 +33,11 @@ impl Visit<'_> {
     ) -> Result<Selection> {
         let first = first.filter(|first| walk.seen.insert(ordinal(first)));
         // One more than the page, to learn whether there is another.
-        let Gathered { pins, pool, swept, scanned } = self.gather(head, walk, size + 1).await?;
-        let reranked = head.indexer.scorer.rerank(&self.round(head, &pool), size + 1).await;
+        let Gathered { pins, pool, swept, scanned } =
+            self.gather(head, walk, size + 1).instrument(debug_span!("gather")).await?;
+        let (round, span) =
+            (self.round(head, &pool), debug_span!("select", candidates = pool.len()));
+        let reranked = head.indexer.scorer.rerank(&round, size + 1).instrument(span).await;
         self.note_model_lacking(reranked.lacks_model);
 
         let ranked = reranked.order.iter().filter_map(|position| pool.get(*position));

@@ -1,4 +1,4 @@
-use std::{sync::Arc, time::Duration};
+use std::sync::Arc;
 
 use foldhash::HashMap;
 use moka::future::Cache;
@@ -6,8 +6,9 @@ use upthread_domain::{Comment, CommentId, TextHash, TopicId};
 use upthread_scoring::Result;
 use upthread_store::Store;
 
+use crate::recent::IDLE_LIFE;
+
 const BUDGET_BYTES: u64 = 16 << 20;
-const IDLE_LIFE: Duration = Duration::from_secs(60);
 
 /// The texts of comments that were served lately. An edit changes the key, so none is ever stale.
 pub(crate) struct Texts {

@@ -18,9 +18,6 @@ use crate::{
 /// Under the promised second, with room for the answer's way back.
 const MAX_STALENESS: Duration = Duration::from_millis(750);
 
-/// How long what depends on a view is worth keeping.
-pub(crate) const VIEW_LIFE: Duration = Duration::from_secs(2);
-
 /// How new the state that a request is answered from must be.
 #[derive(Clone, Copy)]
 pub(crate) struct Recency {
@@ -35,16 +32,25 @@ impl Recency {
         Self { asked: Instant::now(), tolerance, version }
     }
 
+    /// For when the database is out of reach, and whatever is cached has to do.
+    pub fn without_store(self) -> Self {
+        Self { tolerance: Duration::MAX, ..self }
+    }
+
+    pub fn lacks_store(self) -> bool {
+        self.tolerance == Duration::MAX
+    }
+
     pub fn accepts(self, moment: Moment) -> bool {
         moment.read_at > self.asked
-            || (moment.read_at + self.tolerance > self.asked && moment.version >= self.version)
+            || (self.asked - moment.read_at < self.tolerance && moment.version >= self.version)
     }
 }
 
 /// A state of a topic that reflects every write that was acknowledged before `read_at`.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct Moment {
-    read_at: Instant,
+    pub read_at: Instant,
     pub version: Version,
 }
 
@@ -71,7 +77,7 @@ impl Views {
             let keyed = |topic: Topic| (topic.id.clone(), Arc::new(topic));
             Box::pin(store.topics(ids).map_ok(move |found| found.into_iter().map(keyed).collect()))
         });
-        Self { topics, recent: Recent::new(8 << 20, VIEW_LIFE) }
+        Self { topics, recent: Recent::new("topics", 12 << 20) }
     }
 
     pub async fn get(&self, id: &TopicId, recency: Recency) -> Result<Arc<View>> {
@@ -85,6 +91,11 @@ impl Views {
 }
 
 impl Weigh for View {
+    /// Ids that are made up must not push out those that are real.
+    fn is_worth_keeping(&self) -> bool {
+        self.topic.version > 0
+    }
+
     fn bytes(&self) -> usize {
         let Topic { id, title, signals, .. } = &*self.topic;
         1024 + id.as_str().len() + title.value.len() + signals.0.len() * SIGNAL_BYTES

@@ -5,6 +5,7 @@ use std::{sync::Arc, time::SystemTime};
 
 use parking_lot::Mutex;
 use tonic::Status;
+use tracing::{Instrument, debug_span};
 use upthread_domain::{CommentId, Time, TopicId, UserId};
 use upthread_policy::{Revision, Strategy};
 use upthread_proto::{Page, serving::Serving, v1};
@@ -53,10 +54,13 @@ impl<'a> Visit<'a> {
         viewer: Option<&UserId>,
         recency: Recency,
     ) -> Result<Self> {
-        let (view, viewer) = tokio::try_join!(
-            rerank.views.get(topic, recency),
-            rerank.readers.viewer(viewer, topic)
-        )?;
+        let viewer = async {
+            if recency.lacks_store() {
+                return Ok(rerank.readers.remembered(viewer).await);
+            }
+            rerank.readers.viewer(viewer, topic).await
+        };
+        let (view, viewer) = tokio::try_join!(rerank.views.get(topic, recency), viewer)?;
         Ok(Self {
             rerank,
             revision: rerank.indexer.policy.current(),
@@ -72,8 +76,8 @@ impl<'a> Visit<'a> {
         })
     }
 
-    pub async fn page(&self, query: Query) -> Result<Page, Status> {
-        let policy = &self.revision.policy;
+    pub async fn page(&self, query: &Query) -> Result<Page, Status> {
+        let (policy, assigning) = (&self.revision.policy, debug_span!("assign"));
         let Choice { strategy, assignment, chosen } = assign(
             policy,
             &self.view.topic,
@@ -84,9 +88,10 @@ impl<'a> Visit<'a> {
         let reply_strategy =
             query.reply_strategy.as_deref().map_or(Ok(&strategy), |name| named(policy, name))?;
         let strategies = [&strategy, reply_strategy];
+        drop(assigning);
 
         let is_plain = !query.fresh && query.walk.is_none() && query.focus.is_none();
-        let mut page = Page::default();
+        let (mut page, mut shared_lacks) = (Page::default(), Vec::new());
         if is_plain && self.viewer.presence == Presence::default() && self.view.topic.version > 0 {
             let key = PageKey {
                 head: self.head_key(query.parent.as_ref(), false, &strategy),
@@ -97,7 +102,8 @@ impl<'a> Visit<'a> {
                 include_text: query.include_text,
             };
             let make = || self.list(query, strategies, chosen);
-            page.shared = self.rerank.first_pages.get(self, &key, strategies, make).await?;
+            (page.shared, shared_lacks) =
+                self.rerank.first_pages.get(self, &key, strategies, make).await?;
         } else {
             page.own = Box::pin(self.list(query, strategies, chosen)).await?;
         }
@@ -106,19 +112,25 @@ impl<'a> Visit<'a> {
             assignment.as_ref().map(|a| (a.experiment.clone(), a.arm as u32)).unwrap_or_default();
         page.own.serving_id = Serving { strategy: strategy.name.clone(), experiment, arm }.id();
         page.own.assignment = assignment.map(present::assignment);
+        let store = self.recency.lacks_store().then(|| "store".to_owned());
+        page.own.degraded.extend(store);
+        for part in page.own.degraded.iter().chain(&shared_lacks) {
+            metrics::counter!("upthread_degraded_answers_total", "part" => part.clone())
+                .increment(1);
+        }
         Ok(page)
     }
 
     async fn list(
         &self,
-        query: Query,
+        query: &Query,
         [strategy, reply_strategy]: [&Arc<Strategy>; 2],
         chosen: bool,
     ) -> Result<v1::ListCommentsResponse, Status> {
         let flat = query.walk.as_ref().map_or(strategy.flat, |walk| walk.flat);
         let head = self.head(query.parent.as_ref(), flat, strategy).await?;
 
-        let mut walk = Walk { chosen, flat, ..query.walk.unwrap_or_default() };
+        let mut walk = Walk { chosen, flat, ..query.walk.clone().unwrap_or_default() };
         walk.needs_fresh |= self.viewer.presence.has_private;
         walk.turn_to(&head.strategy, head.view.topic.version);
         let mut path = Vec::new();
@@ -134,9 +146,15 @@ impl<'a> Visit<'a> {
             flat,
             preview: query.reply_preview,
         };
-        let entries = self.attach(&head, selection.page, &path, &replies).await?;
+        let entries = self
+            .attach(&head, selection.page, &path, &replies)
+            .instrument(debug_span!("attach"))
+            .await?;
         Ok(v1::ListCommentsResponse {
-            comments: self.present(entries, query.include_text).await?,
+            comments: self
+                .present(entries, query.include_text)
+                .instrument(debug_span!("present"))
+                .await?,
             next_page_token: if selection.is_last {
                 String::new()
             } else {
@@ -157,10 +175,17 @@ impl<'a> Visit<'a> {
         strategy: &Arc<Strategy>,
     ) -> Result<Arc<Head>> {
         let (Rerank { indexer, views, heads, .. }, topic) = (self.rerank, &self.view.topic.id);
+        if self.view.topic.version == 0 {
+            return Box::pin(Head::load(indexer, &self.view, None, false, strategy))
+                .await
+                .map(Arc::new);
+        }
         let key = self.head_key(parent, flat, strategy);
         // From the newest view there is, so that the head will do for the callers waiting behind.
         let load = || async {
-            Head::load(indexer, &*views.get(topic, self.recency).await?, parent, flat, strategy)
+            let view = views.get(topic, self.recency).await?;
+            Head::load(indexer, &view, parent, flat, strategy)
+                .instrument(debug_span!("load_head"))
                 .await
         };
         let head = heads.get(&key, |head| self.recency.accepts(head.view.moment()), load).await?;

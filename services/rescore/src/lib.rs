@@ -21,9 +21,8 @@ use tokio_util::{sync::CancellationToken, task::TaskTracker};
 use tonic::{Request, Response, Status};
 use upthread_domain::{Comment, CommentId, TopicId, event::Kind};
 use upthread_proto::{
-    MAX_PUBLISH_EVENTS,
-    field::invalid,
-    v1::{self, rescore_service_server::RescoreService},
+    MAX_PUBLISH_EVENTS, Publication, field::invalid,
+    served::rescore_service_server::RescoreService, v1,
 };
 use upthread_scoring::{Batch, Error, Indexer};
 
@@ -83,10 +82,13 @@ impl Rescore {
 impl RescoreService for Rescore {
     async fn publish(
         &self,
-        request: Request<v1::PublishRequest>,
+        request: Request<Publication>,
     ) -> Result<Response<v1::PublishResponse>, Status> {
-        let request = request.into_inner();
-        let (count, bytes) = (request.events.len(), request.encoded_len());
+        let bytes = request.get_ref().encoded_len();
+        let request = v1::PublishRequest {
+            events: request.into_inner().into_events().map_err(invalid("events"))?,
+        };
+        let count = request.events.len();
         check_counts(&request.events)?;
 
         let (mut events, mut indexes, mut rejected) = (Vec::new(), Vec::new(), Vec::new());
@@ -114,6 +116,10 @@ impl RescoreService for Rescore {
         rejected.sort_by_key(|(index, _)| *index);
 
         let accepted = (count - rejected.len()) as i32;
+        metrics::counter!("upthread_events_total", "outcome" => "accepted")
+            .increment(accepted as u64);
+        metrics::counter!("upthread_events_total", "outcome" => "rejected")
+            .increment(rejected.len() as u64);
         let rejections = rejected.into_iter().map(|(index, rejection)| v1::Rejection {
             index,
             message: format!("{} {}", rejection.field, rejection.cause),

@@ -36,7 +36,7 @@ impl Demo {
         let server = Server::start(settings).await?;
 
         let url = server.url();
-        let channel = Client { server: url.clone(), json: false }.connect().await?;
+        let channel = Client { server: url.clone(), ..Client::default() }.connect().await?;
         let request = PublishRequest { events: sample::events(TOPIC)? };
         let mut rescore = RescoreServiceClient::new(channel.clone());
         let rejections = rescore.publish(request).await.map_err(refusal)?.into_inner().rejections;

@@ -1,4 +1,8 @@
-use std::{ffi::OsStr, process::Stdio};
+use std::{
+    ffi::OsStr,
+    process::Stdio,
+    sync::{Arc, Mutex},
+};
 
 use tokio::{
     io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader, Lines},
@@ -15,6 +19,7 @@ use upthread_proto::v1::{
 pub struct Process {
     child: Child,
     _stdout: Lines<BufReader<ChildStdout>>,
+    logged: Arc<Mutex<String>>,
     /// What it printed before it gave its address.
     pub greeting: String,
     pub address: String,
@@ -52,9 +57,12 @@ impl Process {
 
         // Through `eprintln`, the log is shown only if the test fails.
         let mut log = BufReader::new(child.stderr.take().unwrap()).lines();
+        let logged = Arc::<Mutex<String>>::default();
+        let kept = logged.clone();
         tokio::spawn(async move {
             while let Ok(Some(line)) = log.next_line().await {
                 eprintln!("server: {line}");
+                *kept.lock().unwrap() += &(line + "\n");
             }
         });
         let (mut stdout, mut greeting) =
@@ -62,13 +70,33 @@ impl Process {
         let address = loop {
             let line =
                 stdout.next_line().await.unwrap().expect("the server ended before it listened");
-            match line.strip_prefix("Listening on http://") {
-                Some(address) => break address.to_owned(),
+            match line.strip_prefix("Listening on ").and_then(|url| url.split_once("://")) {
+                Some((_, address)) => break address.to_owned(),
                 None => greeting += &(line + "\n"),
             }
         };
         let channel = Channel::from_shared(format!("http://{address}")).unwrap().connect_lazy();
-        Self { child, _stdout: stdout, greeting, address, channel }
+        Self { child, _stdout: stdout, logged, greeting, address, channel }
+    }
+
+    pub fn log(&self) -> String {
+        self.logged.lock().unwrap().clone()
+    }
+
+    /// The most memory that it has held.
+    pub fn peak_megabytes(&self) -> u64 {
+        let status =
+            std::fs::read_to_string(format!("/proc/{}/status", self.child.id().unwrap())).unwrap();
+        status
+            .split_once("VmHWM:")
+            .unwrap()
+            .1
+            .split_whitespace()
+            .next()
+            .unwrap()
+            .parse::<u64>()
+            .unwrap()
+            >> 10
     }
 
     /// As `kill -9` does.
@@ -101,11 +129,18 @@ impl Process {
 
     /// One request over HTTP/1.0, whose answer is never chunked. Returns the status and the body.
     pub async fn http(&self, call: &str, content_type: &str, body: &[u8]) -> (u16, Vec<u8>) {
-        let (host, length) = (&self.address, body.len());
-        let head = format!(
-            "{call} HTTP/1.0\r\nhost: {host}\r\ncontent-type: {content_type}\r\ncontent-length: {length}\r\n\r\n"
-        );
-        let mut stream = TcpStream::connect(host).await.unwrap();
+        self.http_with(
+            call,
+            &format!("host: {}\r\ncontent-type: {content_type}", self.address),
+            body,
+        )
+        .await
+    }
+
+    pub async fn http_with(&self, call: &str, headers: &str, body: &[u8]) -> (u16, Vec<u8>) {
+        let head =
+            format!("{call} HTTP/1.0\r\n{headers}\r\ncontent-length: {}\r\n\r\n", body.len());
+        let mut stream = TcpStream::connect(&self.address).await.unwrap();
         stream.write_all(&[head.as_bytes(), body].concat()).await.unwrap();
         let mut answer = Vec::new();
         stream.read_to_end(&mut answer).await.unwrap();

@@ -47,10 +47,19 @@ impl Stores {
         administer(format!("CREATE DATABASE {name}{to} TEMPLATE {name}{from}")).await;
     }
 
+    async fn connect(&self) -> PgConnection {
+        PgConnection::connect(&format!("{}/e2e_{}", url("UPTHREAD_TEST_POSTGRES_URL"), self.number))
+            .await
+            .unwrap()
+    }
+
+    pub async fn execute(&self, sql: &'static str) {
+        sqlx::raw_sql(sql).execute(&mut self.connect().await).await.unwrap();
+    }
+
     /// Every row of every table, as text, with bytes as they would be read.
     pub async fn dump(&self) -> String {
-        let url = format!("{}/e2e_{}", url("UPTHREAD_TEST_POSTGRES_URL"), self.number);
-        let mut connection = PgConnection::connect(&url).await.unwrap();
+        let mut connection = self.connect().await;
         sqlx::raw_sql("SET bytea_output = escape").execute(&mut connection).await.unwrap();
         let tables =
             sqlx::query_scalar("SELECT tablename::text FROM pg_tables WHERE schemaname = 'public'");

@@ -45,6 +45,9 @@ pub(crate) trait Database: Send + Sync {
     /// where transactions never overlap anyway.
     fn lock(&self, lock: Lock) -> Option<String>;
 
+    /// Does not wait its turn for a connection, so that load is not taken for an outage.
+    async fn probe(&self) -> Result<()>;
+
     /// Drops what copies of deleted rows it can.
     async fn scrub(&self) -> Result<()>;
 

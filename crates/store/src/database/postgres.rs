@@ -2,9 +2,10 @@ use std::time::Duration;
 
 use async_trait::async_trait;
 use sqlx::{
-    Arguments, AssertSqlSafe, ConnectOptions, Connection as _, PgPool,
+    Arguments, AssertSqlSafe, ConnectOptions, Connection as _, PgConnection, PgPool,
     postgres::{PgArguments, PgConnectOptions, PgPoolOptions},
 };
+use tokio::sync::Mutex;
 
 use super::{
     BATCH, Connection, DEADLINE, Database, Input, Lock, Session, Sink, Statement, Value, drain,
@@ -22,7 +23,10 @@ const CONNECTIONS: u32 = 16;
 const CONNECTION_WAIT: Duration = Duration::from_secs(5);
 const TRUSTED_IDLE: Duration = Duration::from_millis(50);
 
-pub(crate) struct Postgres(PgPool);
+pub(crate) struct Postgres {
+    pool: PgPool,
+    probe: Mutex<Option<PgConnection>>,
+}
 
 impl Postgres {
     pub async fn open(url: &str) -> Result<Self> {
@@ -58,7 +62,7 @@ impl Postgres {
                 })
             })
             .connect_lazy_with(options);
-        Ok(Self(pool))
+        Ok(Self { pool, probe: Mutex::default() })
     }
 }
 
@@ -83,16 +87,32 @@ impl Database for Postgres {
     }
 
     async fn writer(&self) -> Result<Box<dyn Connection>> {
-        Ok(Box::new(Session::Plain(self.0.acquire().await?)))
+        Ok(Box::new(Session::Plain(self.pool.acquire().await?)))
     }
 
     async fn transaction(&self) -> Result<Box<dyn Connection>> {
         // Rows are read after their topic is locked, and must be read as they are by then.
-        let begin = self.0.begin_with(AssertSqlSafe(format!(
+        let begin = self.pool.begin_with(AssertSqlSafe(format!(
             "BEGIN ISOLATION LEVEL READ COMMITTED; SELECT pg_advisory_xact_lock_shared({LOCKS}, {})",
             Lock::Writers as u8
         )));
         Ok(Box::new(Session::Transaction(in_time(begin).await?)))
+    }
+
+    async fn probe(&self) -> Result<()> {
+        let mut kept = self.probe.lock().await;
+        // Taken out, so that a probe that fails or is given up on drops its connection.
+        let mut connection = kept.take();
+        if let Some(open) = &mut connection
+            && open.ping().await.is_err()
+        {
+            connection = None;
+        }
+        *kept = match connection {
+            None => Some(self.pool.connect_options().connect().await?),
+            open => open,
+        };
+        Ok(())
     }
 
     fn lock(&self, lock: Lock) -> Option<String> {

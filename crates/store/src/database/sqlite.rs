@@ -73,6 +73,11 @@ impl Database for Sqlite {
         Ok(Box::new(Session::Transaction(in_time(begin).await?)))
     }
 
+    /// A file does not go out of reach.
+    async fn probe(&self) -> Result<()> {
+        Ok(())
+    }
+
     fn lock(&self, _: Lock) -> Option<String> {
         None
     }

@@ -9,7 +9,7 @@ use std::{
     hash::{BuildHasher, RandomState},
     sync::Arc,
     thread::available_parallelism,
-    time::{Duration, SystemTime},
+    time::{Duration, Instant, SystemTime},
 };
 
 use rescorer::Rescorer;
@@ -99,7 +99,7 @@ impl Ingest {
             Arc::new(self.room.clone().try_acquire_many_owned(bytes).map_err(|_| overloaded())?);
 
         let mut outcomes = vec![Ok(()); events.len()];
-        let mut replies = Vec::new();
+        let (mut replies, received) = (Vec::new(), Instant::now());
         for (writer, (places, events)) in self.writers.iter().zip(self.divide(events)) {
             if !events.is_empty() {
                 let (reply, answer) = oneshot::channel();
@@ -113,6 +113,7 @@ impl Ingest {
             let answers = answer.await.map_err(|_| overloaded())??;
             places.into_iter().zip(answers).for_each(|(place, outcome)| outcomes[place] = outcome);
         }
+        metrics::histogram!("upthread_ingest_lag_seconds").record(received.elapsed());
         Ok(outcomes)
     }
 

@@ -1,6 +1,6 @@
 //! Takes the calls that are waiting into one transaction, and answers each.
 
-use std::{sync::Arc, time::Duration};
+use std::{ops::Range, sync::Arc, time::Duration};
 
 use tokio::{
     sync::{OwnedSemaphorePermit, oneshot},
@@ -68,33 +68,54 @@ impl Writer {
     }
 
     async fn write(&self, mut calls: Vec<Call>) {
-        let counts: Vec<_> = calls.iter().map(|call| call.events.len()).collect();
-        let events: Vec<_> =
-            calls.iter_mut().flat_map(|call| std::mem::take(&mut call.events)).collect();
+        // Their callers' deadlines have passed, and they will try again if they still care.
+        calls.retain(|call| !call.reply.is_closed());
+        let shares: Vec<_> = calls
+            .iter()
+            .scan(0, |end, call| Some(std::mem::replace(end, *end + call.events.len())..*end))
+            .collect();
+        let events: Arc<Vec<_>> =
+            Arc::new(calls.iter_mut().flat_map(|call| std::mem::take(&mut call.events)).collect());
+        if events.is_empty() {
+            return;
+        }
+
+        let together = self.transact(&events, 0..events.len()).await;
+        let has_company = calls.len() > 1;
+        for (call, share) in calls.into_iter().zip(shares) {
+            let outcomes = match &together {
+                Ok(outcomes) => Ok(outcomes.get(share).unwrap_or_default().to_vec()),
+                // One topic that can't be written must not fail those that came with it.
+                Err(error) if error.is_poison() && has_company => {
+                    self.transact(&events, share).await
+                }
+                Err(error) => Err(error.clone()),
+            };
+            _ = call.reply.send(outcomes);
+        }
+    }
+
+    async fn transact(
+        &self,
+        events: &Arc<Vec<Event>>,
+        share: Range<usize>,
+    ) -> Result<Vec<Outcome>> {
         let (store, revision) = (self.indexer.store.clone(), self.indexer.policy.current());
-        let memory = self.event_id_memory;
+        let (events, memory) = (events.clone(), self.event_id_memory);
         // A task of its own, so that a panic costs these calls and not the writer.
         let written = tokio::spawn(async move {
-            transaction::write(&store, &revision.policy, &events, memory).await
+            let events = events.get(share).unwrap_or_default();
+            store.unless_hung(transaction::write(&store, &revision.policy, events, memory)).await
         });
+        let written = written.await.unwrap_or_else(|panic| Err(panic.into()));
+        let Written { outcomes, commits, lanes } =
+            written.inspect_err(|error| tracing::error!(%error, "events were not acknowledged"))?;
 
-        let mut outcomes = match written.await.unwrap_or_else(|panic| Err(panic.into())) {
-            Ok(Written { outcomes, commits, lanes }) => {
-                self.rescorer.offer(commits);
-                let Requested { fan_out, models } = &self.requested;
-                for lane in lanes {
-                    if lane == Lane::Models { models } else { fan_out }.notify_one();
-                }
-                Ok(outcomes.into_iter())
-            }
-            Err(error) => {
-                tracing::error!(%error, calls = calls.len(), "events were not acknowledged");
-                Err(error)
-            }
-        };
-        for (call, count) in calls.into_iter().zip(counts) {
-            let own = outcomes.as_mut().map(|all| all.take(count).collect());
-            _ = call.reply.send(own.map_err(|error| error.clone()));
+        self.rescorer.offer(commits);
+        let Requested { fan_out, models } = &self.requested;
+        for lane in lanes {
+            if lane == Lane::Models { models } else { fan_out }.notify_one();
         }
+        Ok(outcomes)
     }
 }

@@ -1,0 +1,126 @@
+//! API keys, read from a file and read again while the server runs.
+
+use std::{
+    collections::HashSet,
+    fs,
+    path::{Path, PathBuf},
+    sync::Arc,
+    time::Duration,
+};
+
+use anyhow::{Context, Result, anyhow, ensure};
+use arc_swap::ArcSwap;
+use serde::Deserialize;
+use sha2::{Digest, Sha256};
+use subtle::ConstantTimeEq;
+use tokio::{task::spawn_blocking, time::sleep};
+
+const POLL: Duration = Duration::from_millis(500);
+
+/// Each covers those before it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Scope {
+    Read,
+    Write,
+    Admin,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct File {
+    keys: Vec<Entry>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Entry {
+    name: String,
+    secret: String,
+    scope: Scope,
+}
+
+/// Digests all have one length, so comparing them does not give away a secret's.
+type Digests = Vec<([u8; 32], Scope)>;
+
+#[derive(Clone)]
+pub struct Keys {
+    path: PathBuf,
+    digests: Arc<ArcSwap<Digests>>,
+}
+
+impl Keys {
+    pub fn open(path: &Path) -> Result<Self> {
+        Ok(Self { digests: Arc::new(ArcSwap::from_pointee(read(path)?)), path: path.to_owned() })
+    }
+
+    /// Compares with every key, so the time says nothing of which one matched or how nearly.
+    pub fn scope_of(&self, secret: &str) -> Option<Scope> {
+        let (given, digests) = (digest(secret), self.digests.load());
+        digests
+            .iter()
+            .filter(|(known, _)| known.ct_eq(&given).into())
+            .map(|(_, scope)| *scope)
+            .max()
+    }
+
+    /// A bad edit leaves the last good keys in force.
+    pub async fn follow(self) {
+        let mut refusal = String::new();
+        loop {
+            sleep(POLL).await;
+            let path = self.path.clone();
+            match spawn_blocking(move || read(&path))
+                .await
+                .unwrap_or_else(|panic| Err(panic.into()))
+            {
+                Ok(digests) => {
+                    refusal.clear();
+                    if digests != **self.digests.load() {
+                        tracing::info!(keys = digests.len(), "new keys in force");
+                        self.digests.store(Arc::new(digests));
+                    }
+                }
+                Err(error) => {
+                    if std::mem::replace(&mut refusal, format!("{error:#}")) != refusal {
+                        tracing::error!("keeping the last keys: {refusal}");
+                    }
+                }
+            }
+        }
+    }
+}
+
+fn read(path: &Path) -> Result<Digests> {
+    let digests = fs::read(path)
+        .map_err(Into::into)
+        .and_then(|bytes| parse(&encoding_rs::UTF_8.decode(&bytes).0));
+    digests.with_context(|| format!("--keys {}", path.display()))
+}
+
+fn parse(text: &str) -> Result<Digests> {
+    // The parser's own message may quote a secret.
+    let File { keys } = toml::from_str(text).map_err(|error| {
+        let before = error.span().and_then(|span| text.get(..span.start)).unwrap_or_default();
+        anyhow!(
+            "line {}: each key is a [[keys]] table of `name`, `secret` and `scope` (read, write or admin), all in quotes",
+            1 + before.matches('\n').count()
+        )
+    })?;
+    ensure!(!keys.is_empty(), "it holds no keys");
+    let mut secrets = HashSet::new();
+    for Entry { name, secret, .. } in &keys {
+        let fits_a_header =
+            !secret.is_empty() && secret.bytes().all(|byte| byte.is_ascii_graphic());
+        ensure!(
+            fits_a_header,
+            "the secret of {name:?} must be ASCII, not empty, and without spaces"
+        );
+        ensure!(secrets.insert(secret), "{name:?} has the same secret as an earlier key");
+    }
+    Ok(keys.iter().map(|key| (digest(&key.secret), key.scope)).collect())
+}
+
+fn digest(secret: &str) -> [u8; 32] {
+    Sha256::digest(secret).into()
+}

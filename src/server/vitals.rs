@@ -1,0 +1,83 @@
+//! What the process says of itself: whether it is ready, and its metrics.
+
+use std::time::Duration;
+
+use anyhow::Result;
+use metrics::gauge;
+use metrics_exporter_prometheus::{PrometheusBuilder, PrometheusHandle};
+use tokio::time::{sleep, timeout};
+use tokio_util::sync::CancellationToken;
+use upthread_scoring::Indexer;
+use upthread_store::{Health, Lane};
+
+const SECONDS: [f64; 14] =
+    [0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1.0, 2.5, 10.0, 60.0];
+
+const UPKEEP_INTERVAL: Duration = Duration::from_secs(1);
+
+/// A scrape matters most when the database is slow.
+const SCRAPE_PATIENCE: Duration = Duration::from_secs(1);
+
+#[derive(Clone)]
+pub struct Vitals {
+    recorder: PrometheusHandle,
+    indexer: Indexer,
+    /// Such a process is of use without its database.
+    serves_pages: bool,
+    draining: CancellationToken,
+}
+
+impl Vitals {
+    /// Metrics that are made before this are not recorded.
+    pub fn new(indexer: Indexer, serves_pages: bool, draining: CancellationToken) -> Result<Self> {
+        let recorder = PrometheusBuilder::new().set_buckets(&SECONDS)?.install_recorder()?;
+        Ok(Self { recorder, indexer, serves_pages, draining })
+    }
+
+    /// Also files the histograms' samples, which would pile up if nobody scraped them.
+    pub async fn watch(self) {
+        let upkeep = async {
+            loop {
+                sleep(UPKEEP_INTERVAL).await;
+                self.recorder.run_upkeep();
+            }
+        };
+        let (store, indexer) = (self.indexer.store.clone(), self.indexer.clone());
+        tokio::select! {
+            () = store.watch_health() => {}
+            () = indexer.watch_health() => {}
+            () = upkeep => {}
+        }
+    }
+
+    /// Redis has no say, since everything works without it.
+    pub fn why_not_ready(&self) -> Option<&'static str> {
+        if self.draining.is_cancelled() {
+            return Some("shutting down");
+        }
+        let is_of_use = self.serves_pages || self.indexer.store.health() == Health::Up;
+        (!is_of_use).then_some("the database is out of reach")
+    }
+
+    pub async fn metrics(&self) -> String {
+        let Indexer { store, policy, .. } = &self.indexer;
+        gauge!("upthread_policy_revision").set(policy.current().number);
+        gauge!("upthread_index_up").set(u8::from(self.indexer.epoch().is_some()));
+        gauge!("upthread_store_up").set(u8::from(store.health() == Health::Up));
+        // If this fails, those gauges keep their last values.
+        _ = timeout(SCRAPE_PATIENCE, self.read_shared_gauges()).await;
+        self.recorder.render()
+    }
+
+    async fn read_shared_gauges(&self) -> upthread_store::Result<()> {
+        let store = &self.indexer.store;
+        for lane in Lane::ALL {
+            let depth = store.queue_depth(lane).await?;
+            gauge!("upthread_jobs", "lane" => lane.name(), "state" => "queued").set(depth.queued);
+            gauge!("upthread_jobs", "lane" => lane.name(), "state" => "running").set(depth.running);
+        }
+        let is_rejected = !store.policy_rejection().await?.is_empty();
+        gauge!("upthread_policy_rejected").set(u8::from(is_rejected));
+        Ok(())
+    }
+}
