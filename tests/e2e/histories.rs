@@ -15,7 +15,7 @@ const USERS: u32 = 5;
 
 /// A reply's number is above its parent's, so that no order of arrival closes a cycle. Users are
 /// named after the seed, since their standing holds in every topic.
-fn random_event(random: &mut Rng, comments: u32, seed: usize) -> v1::Event {
+pub fn random_event(random: &mut Rng, comments: u32, seed: usize) -> v1::Event {
     let (number, voter) = (random.u32(..comments), random.u32(..USERS));
     let name = |user: u32| format!("u{}-{seed}", user % USERS);
     let (id, user) = (&format!("c{number}"), &name(voter));
@@ -98,7 +98,7 @@ async fn any_history_in_any_order_serves_what_the_model_does(mut site: Site) {
 }
 
 /// The first entry of the whole tree that is not as expected, as it is served and then as it should be.
-async fn first_difference(
+pub async fn first_difference(
     site: &Site,
     model: &Model,
     top: &Request,

@@ -8,6 +8,8 @@ mod cases;
 mod commands;
 mod durability;
 mod factors;
+mod faults;
+mod forged_tokens;
 mod histories;
 mod import;
 mod indexes;

@@ -145,6 +145,9 @@ fn checksum(body: &[u8], list: &List) -> [u8; 8] {
 }
 
 #[cfg(test)]
+mod fuzz;
+
+#[cfg(test)]
 mod tests {
     use upthread_domain::TopicId;
 

@@ -1,3 +1,5 @@
+use std::pin::pin;
+
 use tokio::{
     io::copy_bidirectional,
     net::{TcpListener, TcpStream},
@@ -7,38 +9,58 @@ use tokio::{
 /// Stands between the server and one of its stores, so that a test can cut the line.
 pub struct Proxy {
     pub address: String,
-    open: watch::Sender<bool>,
+    line: watch::Sender<Line>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Line {
+    Open,
+    Hung,
+    Cut,
 }
 
 impl Proxy {
     pub async fn to(target: &str) -> Self {
         let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
         let address = listener.local_addr().unwrap().to_string();
-        let (open, state) = watch::channel(true);
+        let (line, state) = watch::channel(Line::Open);
         let target = target.to_owned();
         tokio::spawn(async move {
             while let Ok((client, _)) = listener.accept().await {
                 tokio::spawn(relay(client, target.clone(), state.clone()));
             }
         });
-        Self { address, open }
+        Self { address, line }
     }
 
     pub fn cut(&self) {
-        self.open.send_replace(false);
+        self.line.send_replace(Line::Cut);
+    }
+
+    /// Connections stay open and nothing passes. What was held back arrives if the line is mended.
+    pub fn hang(&self) {
+        self.line.send_replace(Line::Hung);
     }
 
     pub fn mend(&self) {
-        self.open.send_replace(true);
+        self.line.send_replace(Line::Open);
     }
 }
 
-async fn relay(mut client: TcpStream, target: String, mut open: watch::Receiver<bool>) {
+async fn relay(mut client: TcpStream, target: String, mut line: watch::Receiver<Line>) {
     let mut store = TcpStream::connect(target).await.unwrap();
     _ = (client.set_nodelay(true), store.set_nodelay(true));
-    tokio::select! {
-        biased;
-        _ = open.wait_for(|open| !open) => {}
-        _ = copy_bidirectional(&mut client, &mut store) => {}
+    // The same copy throughout, because it holds bytes that are under way.
+    let mut copy = pin!(copy_bidirectional(&mut client, &mut store));
+    loop {
+        let state = *line.borrow_and_update();
+        if state == Line::Cut {
+            return;
+        }
+        tokio::select! {
+            biased;
+            changed = line.changed() => if changed.is_err() { return },
+            _ = &mut copy, if state == Line::Open => return,
+        }
     }
 }

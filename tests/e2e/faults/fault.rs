@@ -1,0 +1,115 @@
+//! What can go wrong.
+
+use std::{iter, time::Duration};
+
+use fastrand::Rng;
+use tokio::time::sleep;
+
+use super::{
+    clients::Clients,
+    redis_data::{self, Snapshot},
+    servers::Servers,
+};
+use crate::harness::Proxy;
+
+/// How long a fault lasts.
+const SPELL: Duration = Duration::from_millis(300);
+
+#[derive(Clone, Copy, Debug)]
+pub enum Fault {
+    RedisCut,
+    RedisHung,
+    RedisFlushed,
+    RedisEvicting,
+    RedisRestored,
+    PostgresCut,
+    PostgresHung,
+    Killed,
+    Terminated,
+    Overloaded,
+}
+
+impl Fault {
+    pub const ALL: [Self; 10] = [
+        Self::RedisCut,
+        Self::RedisHung,
+        Self::RedisFlushed,
+        Self::RedisEvicting,
+        Self::RedisRestored,
+        Self::PostgresCut,
+        Self::PostgresHung,
+        Self::Killed,
+        Self::Terminated,
+        Self::Overloaded,
+    ];
+
+    /// Every kind once, in a new order each time round.
+    pub fn series(mut random: Rng) -> impl Iterator<Item = Self> {
+        let shuffled = move || {
+            let mut all = Self::ALL;
+            random.shuffle(&mut all);
+            all
+        };
+        iter::repeat_with(shuffled).flatten()
+    }
+
+    /// Returns once its cause is gone, whether or not the servers have recovered.
+    pub async fn inflict(
+        self,
+        servers: &mut Servers,
+        clients: &Clients,
+        snapshot: &Snapshot,
+        mut random: Rng,
+    ) {
+        let (site, stores) = (&servers.site, servers.site.stores.as_ref().unwrap());
+        match self {
+            Self::RedisCut => cut(&stores.to_redis, SPELL).await,
+            Self::RedisHung => hang(&stores.to_redis, random).await,
+            Self::RedisFlushed => repeat(async || stores.command(&["FLUSHDB"]).await).await,
+            Self::RedisEvicting => {
+                repeat(async || redis_data::evict(site, &mut random).await).await
+            }
+            Self::RedisRestored => {
+                // An update that is under way meets an older index than it was made for. Each
+                // restore wipes out what came of the last, so each has an audit of its own.
+                for _ in 0..5 {
+                    snapshot.restore(site).await;
+                    sleep(SPELL / 5).await;
+                    clients.audit().await;
+                }
+            }
+            Self::PostgresCut => cut(&stores.to_postgres, SPELL).await,
+            Self::PostgresHung => hang(&stores.to_postgres, random).await,
+            Self::Killed => servers.replace(random.usize(..2), async |old| old.kill().await).await,
+            Self::Terminated => {
+                servers
+                    .replace(random.usize(..2), async |old| {
+                        assert!(old.terminate().await, "SIGTERM did not end in exit code 0");
+                    })
+                    .await
+            }
+            Self::Overloaded => clients.burst(random).await,
+        }
+    }
+}
+
+async fn cut(line: &Proxy, time: Duration) {
+    line.cut();
+    sleep(time).await;
+    line.mend();
+}
+
+/// What was held back either arrives late, or is lost with its connection.
+async fn hang(line: &Proxy, mut random: Rng) {
+    line.hang();
+    sleep(SPELL).await;
+    if random.bool() { line.mend() } else { cut(line, SPELL / 10).await }
+}
+
+/// So that it also strikes the builds and updates that the first blow sets off.
+async fn repeat(mut strike: impl AsyncFnMut()) {
+    for _ in 0..5 {
+        strike().await;
+        sleep(SPELL / 5).await;
+    }
+}

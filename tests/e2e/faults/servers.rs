@@ -1,0 +1,53 @@
+//! Two processes that come and go, behind a load balancer.
+
+use std::{cell::RefCell, rc::Rc};
+
+use tonic::transport::Channel;
+
+use crate::harness::{Process, Site};
+
+const ROLES: &str = "rescore,resort,rerank";
+
+pub struct Servers {
+    /// Its server is the one that watches the policy folder.
+    pub site: Site,
+    pub second: Process,
+    pub balancer: Balancer,
+}
+
+#[derive(Clone)]
+pub struct Balancer(Rc<RefCell<[Channel; 2]>>);
+
+impl Balancer {
+    pub fn any(&self) -> Channel {
+        self.0.borrow()[fastrand::usize(..2)].clone()
+    }
+
+    fn route(&self, place: usize, to: &Process) {
+        self.0.borrow_mut()[place] = to.channel.clone();
+    }
+}
+
+impl Servers {
+    pub async fn beside(site: Site) -> Self {
+        let second = site.process(ROLES).await;
+        let channels = [site.server.channel.clone(), second.channel.clone()];
+        Self { site, second, balancer: Balancer(Rc::new(channels.into())) }
+    }
+
+    /// Calls reach the old process until it has ended, and no longer: its port may go to another test.
+    pub async fn replace(&mut self, place: usize, end: impl AsyncFnOnce(&mut Process)) {
+        let Self { site, second, balancer } = self;
+        if place == 0 {
+            end(&mut site.server).await;
+            balancer.route(place, second);
+            site.restart().await;
+            balancer.route(place, &site.server);
+        } else {
+            end(second).await;
+            balancer.route(place, &site.server);
+            *second = site.process(ROLES).await;
+            balancer.route(place, second);
+        }
+    }
+}
