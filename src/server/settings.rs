@@ -2,7 +2,7 @@ use std::{net::SocketAddr, path::PathBuf, sync::Arc, time::Duration};
 
 use anyhow::{Context, Result, ensure};
 use clap::ValueEnum;
-use upthread_index::{IDLE_LIFE, Indexes, MemoryIndexes, RedisIndexes};
+use upthread_index::{IDLE_LIFE, Indexes, MemoryIndexes, RedisIndexes, RedisSettings};
 use upthread_policy::LivePolicy;
 use upthread_scoring::Indexer;
 use upthread_store::Store;
@@ -41,9 +41,15 @@ pub struct Settings {
     /// Keep the data in PostgreSQL: postgres://USER:PASSWORD@HOST/DATABASE
     #[arg(long, env = "UPTHREAD_DATABASE_URL", value_name = "URL", hide_env_values = true)]
     database_url: Option<String>,
-    /// Keep the indexes in Redis: redis://HOST:PORT
+    /// Keep the indexes in Redis: redis://:PASSWORD@HOST:PORT, or rediss:// for TLS
     #[arg(long, env = "UPTHREAD_REDIS_URL", value_name = "URL", hide_env_values = true)]
     redis_url: Option<String>,
+    /// It is a Redis Cluster, and --redis-url may be several of its nodes' URLs, separated by commas
+    #[arg(long, env = "UPTHREAD_REDIS_CLUSTER", value_parser = clap::builder::BoolishValueParser::new())]
+    redis_cluster: bool,
+    /// The CA of a rediss:// server, as PEM [default: the system's roots]
+    #[arg(long, env = "UPTHREAD_REDIS_CA", value_name = "FILE", requires = "redis_url")]
+    redis_ca: Option<PathBuf>,
     /// What this process does [default: all]
     #[arg(long, env = "UPTHREAD_ROLES", value_delimiter = ',')]
     roles: Vec<Role>,
@@ -69,6 +75,8 @@ impl Settings {
             formulas: Some(formulas),
             database_url: None,
             redis_url: None,
+            redis_cluster: false,
+            redis_ca: None,
             roles: Vec::new(),
             resort_workers: DEFAULT_WORKERS,
             index_megabytes: DEFAULT_INDEX_MEGABYTES,
@@ -98,14 +106,19 @@ impl Settings {
         let budget = (self.index_megabytes as usize).saturating_mul(1 << 20);
         let memory = MemoryIndexes::new(budget, IDLE_LIFE);
         let Some(url) = &self.redis_url else {
+            ensure!(!self.redis_cluster, "--redis-cluster needs --redis-url");
             if !self.runs(Role::Rerank) {
                 tracing::warn!("without --redis-url, no other process sees this one's indexes");
             }
             return Ok(Indexer::new(store, policy, memory));
         };
 
-        let redis = RedisIndexes::new(url, store.identity(), IDLE_LIFE).context("--redis-url")?;
+        let redis =
+            RedisSettings { url, cluster: self.redis_cluster, ca: self.redis_ca.as_deref() };
+        let redis =
+            RedisIndexes::new(&redis, store.identity(), IDLE_LIFE).context("--redis-url")?;
         if let Err(error) = redis.epoch().await {
+            ensure!(!error.is_distrust(), "check --redis-url and --redis-ca: {error}");
             tracing::error!(%error, "starting without the index at --redis-url; pages are ranked from SQL");
         }
         Ok(Indexer::new(store, policy, memory).sharing(Arc::new(redis)))

@@ -5,6 +5,7 @@
 mod harness;
 
 mod cases;
+mod cluster;
 mod commands;
 mod durability;
 mod factors;
@@ -25,4 +26,5 @@ mod publish;
 mod real_data;
 mod replies;
 mod security;
+mod secured_stores;
 mod standing;

@@ -11,7 +11,7 @@ use async_trait::async_trait;
 pub use memory::{MemoryIndexes, Placed};
 use upthread_domain::{Entry, List, Member, Time, TopicId, Version};
 
-pub use self::redis::RedisIndexes;
+pub use self::redis::{RedisIndexes, RedisSettings};
 
 /// How long an index outlives its last read.
 pub const IDLE_LIFE: Duration = Duration::from_secs(30 * 60);
@@ -26,11 +26,22 @@ pub enum IndexError {
     Foreign(String),
     #[error("not a cursor that this server gave out")]
     Cursor,
+    /// Never quotes the URL, which may hold a password.
+    #[error("{0}")]
+    Settings(String),
 }
 
 impl IndexError {
     pub fn is_timeout(&self) -> bool {
         matches!(self, Self::Redis(error) if error.is_timeout())
+    }
+
+    /// Redis was reached, and one side did not trust the other. Waiting will not mend that.
+    pub fn is_distrust(&self) -> bool {
+        let Self::Redis(error) = self else { return false };
+        matches!(error.code(), Some("WRONGPASS" | "NOAUTH"))
+            // The client keeps only the text of a TLS error.
+            || error.to_string().contains("invalid peer certificate")
     }
 }
 

@@ -4,7 +4,9 @@
 use std::{collections::BTreeSet, time::Duration};
 
 use upthread_domain::{CommentId, Entry, List, Member, SortKey, Time, TopicId, UserKey};
-use upthread_index::{IDLE_LIFE, IndexKey, Indexes, MemoryIndexes, RedisIndexes, Stamp, Update};
+use upthread_index::{
+    IDLE_LIFE, IndexKey, Indexes, MemoryIndexes, RedisIndexes, RedisSettings, Stamp, Update,
+};
 
 macro_rules! on_both {
     ($($test:ident),* $(,)?) => {$(
@@ -43,8 +45,11 @@ fn redis_url() -> String {
     std::env::var("UPTHREAD_TEST_REDIS_URL").expect("UPTHREAD_TEST_REDIS_URL")
 }
 
+/// Several URLs, separated by commas, are taken for a cluster.
 fn redis_indexes(database: &str, life: Duration) -> RedisIndexes {
-    RedisIndexes::new(&redis_url(), database, life).unwrap()
+    let url = redis_url();
+    let settings = RedisSettings { url: &url, cluster: url.contains(','), ca: None };
+    RedisIndexes::new(&settings, database, life).unwrap()
 }
 
 fn key(topic: &str, parent: &str) -> IndexKey {

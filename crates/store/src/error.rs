@@ -14,6 +14,9 @@ pub enum StoreError {
     TooNew(i64),
     #[error("the database's encoding is {0}; create it with ENCODING 'UTF8'")]
     Encoding(String),
+    /// Never quotes the URL, which may hold a password.
+    #[error("{0}")]
+    Url(String),
     #[error(transparent)]
     Folder(#[from] io::Error),
 }

@@ -1,4 +1,5 @@
 mod events;
+pub mod own_stores;
 mod process;
 mod proxy;
 mod site;

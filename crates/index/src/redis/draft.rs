@@ -1,14 +1,19 @@
 //! A build is written under a key of its own, which a script then swaps in.
 
+use std::sync::LazyLock;
+
 use async_trait::async_trait;
 use futures_util::future::try_join_all;
+use redis::Script;
 use upthread_domain::Entry;
 
-use super::{MEMBERS_PER_COMMAND, RedisIndexes, SWAP, layout};
+use super::{Connection, MEMBERS_PER_COMMAND, RedisIndexes, SWAP, layout};
 use crate::{Draft, IndexKey, Result, Stamp};
 
 /// How long the unfinished build of a dead worker lingers.
 const UNFINISHED_LIFE_SECONDS: i64 = 60;
+
+static ADD: LazyLock<Script> = LazyLock::new(|| Script::new(include_str!("add.lua")));
 
 pub(super) struct RedisDraft<'a> {
     indexes: &'a RedisIndexes,
@@ -24,14 +29,29 @@ impl<'a> RedisDraft<'a> {
         Self { indexes, key, stamp, unfinished, size: 0 }
     }
 
+    /// Sets the expiry in the same step, so that a crash can't leave a key that stays for ever.
     async fn send(&self, part: &[Entry]) -> Result<()> {
-        let mut add = redis::pipe();
-        add.atomic().cmd("ZADD").arg(&self.unfinished);
-        for entry in part {
-            add.arg(entry.key.stored()).arg(layout::member(&entry.member));
+        let members = part.iter().map(|entry| (entry.key.stored(), layout::member(&entry.member)));
+        match &self.indexes.connection {
+            Connection::Single(redis) => {
+                let mut add = redis::pipe();
+                add.atomic().cmd("ZADD").arg(&self.unfinished);
+                for member in members {
+                    add.arg(member);
+                }
+                add.expire(&self.unfinished, UNFINISHED_LIFE_SECONDS);
+                Ok(add.exec_async(&mut redis.connection()).await?)
+            }
+            // A script costs Redis more than MULTI, but is redirected as one command.
+            Connection::Cluster(cluster) => {
+                let mut add = ADD.key(&self.unfinished);
+                add.arg(UNFINISHED_LIFE_SECONDS);
+                for member in members {
+                    add.arg(member);
+                }
+                Ok(add.invoke_async(&mut cluster.route(&self.unfinished).await?).await?)
+            }
         }
-        add.expire(&self.unfinished, UNFINISHED_LIFE_SECONDS);
-        self.indexes.send::<i64>(&add).await.map(drop)
     }
 }
 
@@ -49,6 +69,6 @@ impl Draft for RedisDraft<'_> {
         let Self { indexes, key, stamp, unfinished, size } = *self;
         let mut call = indexes.prepare(&SWAP, &key);
         call.key(unfinished).arg(stamp.build).arg(stamp.version).arg(layout::as_of(stamp));
-        indexes.invoke(call.arg(size)).await
+        indexes.invoke(&key, call.arg(size)).await
     }
 }

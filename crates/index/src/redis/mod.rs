@@ -1,20 +1,21 @@
+mod cluster;
+mod connection;
 mod draft;
 mod layout;
+mod settings;
+mod single;
 
 use std::{sync::LazyLock, time::Duration};
 
 use async_trait::async_trait;
+use connection::Connection;
 use draft::RedisDraft;
 use layout::Keys;
-use redis::{
-    Client, FromRedisValue, Pipeline, Script, ScriptInvocation,
-    aio::{ConnectionManager, ConnectionManagerConfig},
-};
+use redis::{FromRedisValue, Script, ScriptInvocation};
+pub use settings::RedisSettings;
 use upthread_domain::{Entry, SortKey, TopicId};
 
-use crate::{Draft, IndexError, IndexKey, Indexes, Result, Slice, Stamp, Update};
-
-const DEADLINE: Duration = Duration::from_secs(2);
+use crate::{Draft, IndexKey, Indexes, Result, Slice, Stamp, Update};
 
 /// Per command, so that a large build or scan never holds up Redis's other clients for long.
 const MEMBERS_PER_COMMAND: usize = 1000;
@@ -32,21 +33,15 @@ static DISCARD: LazyLock<Script> = script!("discard.lua");
 
 /// Indexes as ZSETs, shared by every process.
 pub struct RedisIndexes {
-    connection: ConnectionManager,
+    connection: Connection,
     keys: Keys,
     idle_life: Duration,
 }
 
 impl RedisIndexes {
     /// Connects on first use, and again after a failure. `database` is the store's identity.
-    pub fn new(url: &str, database: &str, idle_life: Duration) -> Result<Self> {
-        let config = ConnectionManagerConfig::new()
-            .set_connection_timeout(Some(DEADLINE))
-            .set_response_timeout(Some(DEADLINE))
-            // Callers have a fallback, so a quick failure serves them better than retries.
-            .set_number_of_retries(0);
-        let connection = ConnectionManager::new_lazy_with_config(Client::open(url)?, config)?;
-        Ok(Self { connection, keys: Keys::new(database), idle_life })
+    pub fn new(settings: &RedisSettings<'_>, database: &str, idle_life: Duration) -> Result<Self> {
+        Ok(Self { connection: Connection::new(settings)?, keys: Keys::new(database), idle_life })
     }
 
     /// With the keys and arguments that `prelude.lua` takes.
@@ -57,33 +52,39 @@ impl RedisIndexes {
         call
     }
 
-    async fn invoke<T: FromRedisValue>(&self, call: &ScriptInvocation<'_>) -> Result<T> {
-        Ok(call.invoke_async(&mut self.connection.clone()).await?)
-    }
-
-    async fn send<T: FromRedisValue>(&self, pipeline: &Pipeline) -> Result<Vec<T>> {
-        if pipeline.is_empty() {
-            return Ok(Vec::new());
-        }
-        Ok(pipeline.query_async(&mut self.connection.clone()).await?)
+    async fn invoke<T: FromRedisValue>(
+        &self,
+        key: &IndexKey,
+        call: &ScriptInvocation<'_>,
+    ) -> Result<T> {
+        Ok(match &self.connection {
+            Connection::Single(redis) => call.invoke_async(&mut redis.connection()).await?,
+            Connection::Cluster(cluster) => {
+                call.invoke_async(&mut cluster.route(&self.keys.stamps(&key.list.topic)).await?)
+                    .await?
+            }
+        })
     }
 }
 
 #[async_trait]
 impl Indexes for RedisIndexes {
     async fn epoch(&self) -> Result<u64> {
-        let (key, mut connection) = (self.keys.epoch(), self.connection.clone());
-        if let Some(epoch) = redis::cmd("GET").arg(&key).query_async(&mut connection).await? {
+        self.connection.check().await?;
+        let key = self.keys.epoch();
+        if let Some(epoch) = self.connection.query(&key, redis::cmd("GET").arg(&key)).await? {
             return Ok(epoch);
         }
         let (epoch, life) = (fastrand::u64(1..), self.idle_life.as_millis() as u64);
-        redis::cmd("SET").arg((&key, epoch, "NX", "PX", life)).exec_async(&mut connection).await?;
+        self.connection
+            .query::<()>(&key, redis::cmd("SET").arg((&key, epoch, "NX", "PX", life)))
+            .await?;
         Ok(epoch)
     }
 
     async fn read(&self, key: &IndexKey, from: u32, count: u32) -> Result<Option<Slice>> {
         let reply: Option<(String, Vec<String>)> =
-            self.invoke(self.prepare(&READ, key).arg(from).arg(count)).await?;
+            self.invoke(key, self.prepare(&READ, key).arg(from).arg(count)).await?;
         let Some((stamp, members)) = reply else { return Ok(None) };
         let (stamp, size) = layout::parse_stamp(&stamp)?;
         let members =
@@ -92,17 +93,14 @@ impl Indexes for RedisIndexes {
     }
 
     async fn live(&self, topics: &[TopicId]) -> Result<Vec<(IndexKey, Stamp)>> {
-        let mut get_stamps = redis::pipe();
-        for topic in topics {
-            get_stamps.hgetall(self.keys.stamps(topic));
-        }
-        let (mut stamped, mut get_existence) = (Vec::new(), redis::pipe());
-        for (topic, fields) in
-            topics.iter().zip(self.send::<Vec<(String, String)>>(&get_stamps).await?)
-        {
+        let hashes: Vec<_> = topics.iter().map(|topic| self.keys.stamps(topic)).collect();
+        let hashes: Vec<Vec<(String, String)>> =
+            self.connection.query_each("HGETALL", &hashes).await?;
+        let (mut stamped, mut zsets) = (Vec::new(), Vec::new());
+        for (topic, fields) in topics.iter().zip(hashes) {
             for (field, stamp) in fields {
                 let key = layout::parse_field(topic, &field)?;
-                get_existence.exists(self.keys.zset(&key));
+                zsets.push(self.keys.zset(&key));
                 stamped.push((key, layout::parse_stamp(&stamp)?));
             }
         }
@@ -110,7 +108,7 @@ impl Indexes for RedisIndexes {
         // A hash's fields can't expire one by one, so a stamp outlives its unread ZSET until here.
         let mut live = Vec::new();
         for ((key, (stamp, size)), exists) in
-            stamped.into_iter().zip(self.send(&get_existence).await?)
+            stamped.into_iter().zip(self.connection.query_each("EXISTS", &zsets).await?)
         {
             if exists || size == 0 {
                 live.push((key, stamp));
@@ -131,7 +129,7 @@ impl Indexes for RedisIndexes {
         for entry in &update.put {
             call.arg(entry.key.stored()).arg(layout::member(&entry.member));
         }
-        self.invoke(&call).await
+        self.invoke(key, &call).await
     }
 
     fn draft<'a>(&'a self, key: IndexKey, stamp: Stamp) -> Box<dyn Draft + 'a> {
@@ -139,34 +137,20 @@ impl Indexes for RedisIndexes {
     }
 
     async fn discard(&self, key: &IndexKey, build: u64) -> Result<()> {
-        self.invoke(self.prepare(&DISCARD, key).arg(build)).await
+        self.invoke(key, self.prepare(&DISCARD, key).arg(build)).await
     }
 
     async fn entries(&self, key: &IndexKey) -> Result<Vec<Entry>> {
-        let (mut entries, mut cursor) = (Vec::new(), 0_u64);
-        loop {
-            let part: Vec<(String, f64)>;
-            let mut scan = redis::cmd("ZSCAN");
-            scan.arg(self.keys.zset(key)).arg(cursor).arg("COUNT").arg(MEMBERS_PER_COMMAND);
-            (cursor, part) = scan.query_async(&mut self.connection.clone()).await?;
-            for (member, score) in part {
-                let member = layout::parse_member(&member)?;
-                entries.push(Entry { key: SortKey::from_stored(score), member, author: None });
-            }
-            if cursor == 0 {
-                return Ok(entries);
-            }
-        }
+        let members = self.connection.members(&self.keys.zset(key)).await?;
+        let entry = |(member, score): (String, f64)| {
+            let member = layout::parse_member(&member)?;
+            Ok(Entry { key: SortKey::from_stored(score), member, author: None })
+        };
+        members.into_iter().map(entry).collect()
     }
 
     async fn topics(&self, cursor: &str) -> Result<(Vec<TopicId>, String)> {
-        let cursor: u64 =
-            if cursor.is_empty() { 0 } else { cursor.parse().map_err(|_| IndexError::Cursor)? };
-        let mut scan = redis::cmd("SCAN");
-        scan.arg(cursor).arg("MATCH").arg(self.keys.stamps_pattern()).arg("COUNT").arg(500);
-        let (next, keys): (u64, Vec<String>) =
-            scan.query_async(&mut self.connection.clone()).await?;
-        let topics = keys.iter().filter_map(|key| self.keys.topic_of_stamps(key)).collect();
-        Ok((topics, if next == 0 { String::new() } else { next.to_string() }))
+        let (keys, next) = self.connection.scan(&self.keys.stamps_pattern(), cursor).await?;
+        Ok((keys.iter().filter_map(|key| self.keys.topic_of_stamps(key)).collect(), next))
     }
 }

@@ -1,6 +1,7 @@
 //! All that differs between SQLite and PostgreSQL: how to connect, and how to pass many rows.
 
 mod postgres;
+mod postgres_url;
 mod sqlite;
 
 use std::{borrow::Cow, time::Duration};

@@ -9,7 +9,7 @@ use tokio::sync::Mutex;
 
 use super::{
     BATCH, Connection, DEADLINE, Database, Input, Lock, Session, Sink, Statement, Value, drain,
-    in_time, migrator,
+    in_time, migrator, postgres_url,
 };
 use crate::{Result, StoreError};
 
@@ -30,7 +30,7 @@ pub(crate) struct Postgres {
 
 impl Postgres {
     pub async fn open(url: &str) -> Result<Self> {
-        let options = url.parse::<PgConnectOptions>()?.disable_statement_logging();
+        let options = postgres_url::parse(url)?.disable_statement_logging();
 
         // Not from the pool, which would report any failure to connect as a timeout.
         let mut first = in_time(options.connect()).await?;
