@@ -1,7 +1,6 @@
 //! The public API, generated from `upthread/v1/*.proto`.
 
-#[path = "error.rs"]
-pub mod field;
+pub mod error;
 pub mod json;
 mod page;
 mod publication;

@@ -4,6 +4,7 @@ mod access;
 mod admission;
 mod gate;
 mod json;
+mod kafka;
 mod keys;
 mod listener;
 mod port;

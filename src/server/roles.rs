@@ -28,6 +28,7 @@ pub async fn start(
     let (mut routes, mut names) = (Routes::builder(), Vec::new());
     if settings.runs(Role::Rescore) {
         let rescore = Rescore::start(indexer.clone(), settings.event_id_memory(), tasks, stop);
+        settings.kafka.start(&rescore, tasks, stop)?;
         let service = rescore_service_server::RescoreServiceServer::new(rescore);
         routes.add_service(service.max_decoding_message_size(MAX_REQUEST_BYTES));
         names.push(rescore_service_server::SERVICE_NAME);

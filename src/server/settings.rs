@@ -62,6 +62,8 @@ pub struct Settings {
     /// How long a repeat of an event's id is ignored
     #[arg(long, env = "UPTHREAD_EVENT_ID_DAYS", value_name = "N", default_value_t = DEFAULT_EVENT_ID_DAYS, value_parser = clap::value_parser!(u16).range(1..))]
     event_id_days: u16,
+    #[command(flatten)]
+    pub kafka: super::kafka::Kafka,
 }
 
 impl Settings {
@@ -81,6 +83,7 @@ impl Settings {
             resort_workers: DEFAULT_WORKERS,
             index_megabytes: DEFAULT_INDEX_MEGABYTES,
             event_id_days: DEFAULT_EVENT_ID_DAYS,
+            kafka: Default::default(),
         }
     }
 

@@ -14,6 +14,8 @@ mod forged_tokens;
 mod histories;
 mod import;
 mod indexes;
+#[cfg(feature = "kafka")]
+mod kafka;
 mod model;
 mod models;
 mod observability;
@@ -25,6 +27,6 @@ mod protocols;
 mod publish;
 mod real_data;
 mod replies;
-mod security;
 mod secured_stores;
+mod security;
 mod standing;

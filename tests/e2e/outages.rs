@@ -62,6 +62,12 @@ async fn warm_pages_outlast_a_database_that_is_down() {
 
 #[tokio::test(flavor = "multi_thread", worker_threads = 2)]
 #[ignore = "needs PostgreSQL and Redis; use tests/run"]
+async fn warm_pages_outlast_a_database_that_hangs() {
+    warm_pages_outlast(Proxy::hang).await;
+}
+
+#[tokio::test(flavor = "multi_thread", worker_threads = 2)]
+#[ignore = "needs PostgreSQL and Redis; use tests/run"]
 async fn a_topic_that_cannot_be_read_holds_up_no_other() {
     let site = Site::start(SetUp::Production).await;
     site.publish([post("a"), post("a").in_topic("poison")]).await;

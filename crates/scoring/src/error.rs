@@ -4,7 +4,7 @@ use tokio::task::JoinError;
 use tonic::Status;
 use upthread_index::IndexError;
 use upthread_inference::InferenceError;
-use upthread_proto::{field::invalid, v1::ErrorReason};
+use upthread_proto::{error::invalid, v1::ErrorReason};
 use upthread_store::StoreError;
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;

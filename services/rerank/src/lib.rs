@@ -32,7 +32,7 @@ use recent::Recent;
 use texts::Texts;
 use tonic::{Code, Request, Response, Status};
 use upthread_domain::{CommentId, Topic, TopicId, UserId};
-use upthread_proto::{Page, field::invalid, served::rerank_service_server::RerankService, v1};
+use upthread_proto::{Page, error::invalid, served::rerank_service_server::RerankService, v1};
 use upthread_scoring::{Error, Indexer};
 use view::{Recency, Views};
 use visit::{HeadKey, Visit};

@@ -1,6 +1,6 @@
 use tonic::Status;
 use upthread_domain::{CommentId, List, TopicId, UserId};
-use upthread_proto::{field::invalid, v1};
+use upthread_proto::{error::invalid, v1};
 
 use crate::token::Walk;
 

@@ -2,6 +2,8 @@
 
 mod ingest;
 mod jobs;
+#[cfg(feature = "kafka")]
+pub mod kafka;
 mod receipt;
 mod retention;
 mod transaction;
@@ -19,9 +21,12 @@ use prost::Message;
 use receipt::Receipts;
 use tokio_util::{sync::CancellationToken, task::TaskTracker};
 use tonic::{Request, Response, Status};
-use upthread_domain::{Comment, CommentId, TopicId, event::Kind};
+use upthread_domain::{
+    Comment, CommentId, TopicId,
+    event::{Kind, Rejection},
+};
 use upthread_proto::{
-    MAX_PUBLISH_EVENTS, Publication, field::invalid,
+    MAX_PUBLISH_EVENTS, Publication, error::invalid,
     served::rescore_service_server::RescoreService, v1,
 };
 use upthread_scoring::{Batch, Error, Indexer};
@@ -32,10 +37,11 @@ const MAX_EXPOSED_COMMENTS: usize = 250_000;
 /// Texts are normalised and weighed as they come in, which for more would keep other tasks waiting.
 const VALIDATED_IN_PLACE_BYTES: usize = 16 << 10;
 
+#[derive(Clone)]
 pub struct Rescore {
     indexer: Indexer,
     ingest: Ingest,
-    receipts: Receipts,
+    receipts: Arc<Receipts>,
 }
 
 impl Rescore {
@@ -49,7 +55,46 @@ impl Rescore {
         let ingest = Ingest::start(&indexer, event_id_memory, tasks, stop);
         Jobs { indexer: indexer.clone(), ingest: ingest.clone() }.start(tasks, stop);
         tasks.spawn(stop.clone().run_until_cancelled_owned(retention::run(indexer.store.clone())));
-        Self { indexer, ingest, receipts: Receipts::default() }
+        Self { indexer, ingest, receipts: Arc::default() }
+    }
+
+    /// Validates and writes one call's events. Returns those that were rejected, by index, once the
+    /// rest are on disk.
+    async fn accept(
+        &self,
+        sent: Vec<v1::Event>,
+        bytes: usize,
+    ) -> Result<Vec<(i32, Rejection)>, Error> {
+        let count = sent.len();
+        let (mut events, mut indexes, mut rejected) = (Vec::new(), Vec::new(), Vec::new());
+        let received = sent.into_iter().zip(self.receipts.issue(count));
+        let revision = self.indexer.policy.current();
+        let validate = || {
+            for (index, (event, received)) in (0..).zip(received) {
+                match validate::event(event, received, &revision.policy) {
+                    Ok(event) => {
+                        events.push(event);
+                        indexes.push(index);
+                    }
+                    Err(rejection) => rejected.push((index, rejection)),
+                }
+            }
+        };
+        if bytes > VALIDATED_IN_PLACE_BYTES {
+            tokio::task::block_in_place(validate)
+        } else {
+            validate()
+        }
+
+        let outcomes = self.ingest.write(events, bytes).await?;
+        rejected.extend(indexes.into_iter().zip(outcomes).filter_map(|(i, o)| Some((i, o.err()?))));
+        rejected.sort_by_key(|(index, _)| *index);
+        for (outcome, count) in [("accepted", count - rejected.len()), ("rejected", rejected.len())]
+        {
+            metrics::counter!("upthread_events_total", "outcome" => outcome)
+                .increment(count as u64);
+        }
+        Ok(rejected)
     }
 
     /// `None` if there is no such comment.
@@ -91,35 +136,8 @@ impl RescoreService for Rescore {
         let count = request.events.len();
         check_counts(&request.events)?;
 
-        let (mut events, mut indexes, mut rejected) = (Vec::new(), Vec::new(), Vec::new());
-        let received = request.events.into_iter().zip(self.receipts.issue(count));
-        let revision = self.indexer.policy.current();
-        let validate = || {
-            for (index, (event, received)) in (0..).zip(received) {
-                match validate::event(event, received, &revision.policy) {
-                    Ok(event) => {
-                        events.push(event);
-                        indexes.push(index);
-                    }
-                    Err(rejection) => rejected.push((index, rejection)),
-                }
-            }
-        };
-        if bytes > VALIDATED_IN_PLACE_BYTES {
-            tokio::task::block_in_place(validate)
-        } else {
-            validate()
-        }
-
-        let outcomes = self.ingest.write(events, bytes).await?;
-        rejected.extend(indexes.into_iter().zip(outcomes).filter_map(|(i, o)| Some((i, o.err()?))));
-        rejected.sort_by_key(|(index, _)| *index);
-
+        let rejected = self.accept(request.events, bytes).await?;
         let accepted = (count - rejected.len()) as i32;
-        metrics::counter!("upthread_events_total", "outcome" => "accepted")
-            .increment(accepted as u64);
-        metrics::counter!("upthread_events_total", "outcome" => "rejected")
-            .increment(rejected.len() as u64);
         let rejections = rejected.into_iter().map(|(index, rejection)| v1::Rejection {
             index,
             message: format!("{} {}", rejection.field, rejection.cause),
@@ -143,11 +161,7 @@ impl RescoreService for Rescore {
 }
 
 fn check_counts(events: &[v1::Event]) -> Result<(), Status> {
-    let exposed = events.iter().map(|event| match &event.kind {
-        Some(v1::event::Kind::Exposure(exposure)) => exposure.comment_ids.len(),
-        _ => 0,
-    });
-    let cause = match (events.len(), exposed.sum::<usize>()) {
+    let cause = match (events.len(), events.iter().map(exposed_comments).sum::<usize>()) {
         (count, _) if count > MAX_PUBLISH_EVENTS => {
             format!("has {count}; the limit is {MAX_PUBLISH_EVENTS}")
         }
@@ -157,4 +171,11 @@ fn check_counts(events: &[v1::Event]) -> Result<(), Status> {
         _ => return Ok(()),
     };
     Err(invalid("events")(cause))
+}
+
+fn exposed_comments(event: &v1::Event) -> usize {
+    match &event.kind {
+        Some(v1::event::Kind::Exposure(exposure)) => exposure.comment_ids.len(),
+        _ => 0,
+    }
 }

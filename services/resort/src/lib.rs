@@ -7,7 +7,7 @@ use tokio_util::{sync::CancellationToken, task::TaskTracker};
 use tonic::{Request, Response, Status};
 use upthread_domain::TopicId;
 use upthread_proto::{
-    field::invalid,
+    error::invalid,
     v1::{self, resort_service_server::ResortService},
 };
 use upthread_scoring::{Error, Indexer};

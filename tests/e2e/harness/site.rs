@@ -45,12 +45,12 @@ impl Site {
 
     /// Another process on the same storage, which follows the policy in SQL.
     pub async fn process(&self, roles: &str) -> Process {
-        self.process_with(&[&format!("--roles={roles}")]).await
+        self.process_with(&[format!("--roles={roles}")]).await
     }
 
-    pub async fn process_with(&self, flags: &[&str]) -> Process {
+    pub async fn process_with(&self, flags: &[impl AsRef<str>]) -> Process {
         let mut arguments = serve(self.stores.as_ref(), &self.folder, false);
-        arguments.extend(flags.iter().map(|flag| flag.to_string()));
+        arguments.extend(flags.iter().map(|flag| flag.as_ref().to_owned()));
         Process::start(&arguments).await
     }
 

@@ -3,7 +3,7 @@ use std::time::Duration;
 use async_trait::async_trait;
 use sqlx::{
     Arguments, AssertSqlSafe, ConnectOptions, Connection as _, PgConnection, PgPool,
-    postgres::{PgArguments, PgConnectOptions, PgPoolOptions},
+    postgres::{PgArguments, PgPoolOptions},
 };
 use tokio::sync::Mutex;
 

@@ -1,0 +1,105 @@
+//! Reads events from Kafka, a batch at a time. A batch's offsets are released for commit only once
+//! each of its messages is in SQL or in the dead-letter topic.
+
+mod backoff;
+mod calls;
+mod client_log;
+mod config;
+mod dead_letters;
+mod decode;
+mod lag;
+mod source;
+
+use std::time::Duration;
+
+use backoff::retry;
+use calls::Call;
+pub use config::{Config, ConfigError};
+use dead_letters::DeadLetters;
+pub use decode::Format;
+use rdkafka::message::OwnedMessage;
+use source::Source;
+use tokio::{task::block_in_place, time::sleep};
+use tokio_util::{sync::CancellationToken, task::TaskTracker};
+
+use crate::Rescore;
+
+/// For the batch under way at a stop. One that is given up is delivered again.
+const FINISHING_TIME: Duration = Duration::from_secs(3);
+
+/// After an error that the client can't recover from.
+const REOPENING_WAIT: Duration = Duration::from_secs(5);
+
+/// Joins the consumer group, without waiting for a broker, and reads until `stop` is cancelled.
+pub fn start(
+    config: Config,
+    rescore: Rescore,
+    tasks: &TaskTracker,
+    stop: &CancellationToken,
+) -> Result<(), ConfigError> {
+    config.check()?;
+    let (dead_letters, source) = (DeadLetters::open(&config)?, Source::open(&config)?);
+    tracing::info!(topic = config.topic, group = config.group, "reading events from Kafka");
+    tasks.spawn(Reader { config, rescore, dead_letters, stop: stop.clone() }.run(source));
+    Ok(())
+}
+
+struct Reader {
+    config: Config,
+    rescore: Rescore,
+    dead_letters: DeadLetters,
+    stop: CancellationToken,
+}
+
+impl Reader {
+    async fn run(self, mut source: Source) {
+        loop {
+            self.read(&source).await;
+            source.close().await;
+            let reopen = async {
+                sleep(REOPENING_WAIT).await;
+                retry("opening the consumer", || async { Source::open(&self.config) }).await
+            };
+            let Some(reopened) = self.stop.run_until_cancelled(reopen).await else { return };
+            source = reopened;
+        }
+    }
+
+    /// Ends at a stop or a fatal error. It never goes past a batch that is not settled.
+    async fn read(&self, source: &Source) {
+        while let Some(Some(batch)) = self.stop.run_until_cancelled(source.next_batch()).await {
+            let out_of_time = async {
+                self.stop.cancelled().await;
+                sleep(FINISHING_TIME).await;
+            };
+            tokio::select! {
+                biased;
+                never = lag::report(&batch) => match never {},
+                () = self.settle(&batch) => source.mark_done(&batch),
+                () = out_of_time => return,
+            }
+        }
+    }
+
+    async fn settle(&self, batch: &[OwnedMessage]) {
+        if batch.is_empty() {
+            return;
+        }
+        let (calls, mut rejected) = block_in_place(|| calls::prepare(batch, self.config.format));
+        for Call { events, places, bytes, .. } in calls {
+            let write = || self.rescore.accept(events.clone(), bytes);
+            let rejections = retry("writing events", write).await;
+            count("accepted", events.len() - rejections.len());
+            rejected.extend(rejections.into_iter().map(|(i, why)| (places[i as usize], why)));
+        }
+        rejected.sort_by_key(|(place, _)| *place);
+        let letters = rejected.iter().map(|(place, why)| (&batch[*place], why)).collect();
+        self.dead_letters.deliver(letters).await;
+        count("dead_letter", rejected.len());
+    }
+}
+
+fn count(outcome: &'static str, messages: usize) {
+    metrics::counter!("upthread_kafka_messages_total", "outcome" => outcome)
+        .increment(messages as u64);
+}
