@@ -17,7 +17,7 @@ pub enum Command {
     /// Serve a sample thread on throwaway storage, and show it ranked two ways
     Demo(demo::Demo),
     /// Run the server
-    Serve(serve::Serve),
+    Serve(Box<serve::Serve>),
     /// Write the built-in policy as a folder to edit
     Init(init::Init),
     /// Validate a policy folder
