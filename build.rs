@@ -1,4 +1,5 @@
 fn main() {
-    // The folder is compiled in, and Cargo would not notice a new file in it.
+    // These folders are compiled in, and Cargo would not notice a new file in them.
     println!("cargo::rerun-if-changed=formulas");
+    println!("cargo::rerun-if-changed=console/assets");
 }

@@ -25,6 +25,9 @@ impl Interceptor for Key {
     }
 }
 
+/// A page of long comments, or a policy, is larger than tonic allows by default.
+pub const LARGEST_ANSWER: usize = 64 << 20;
+
 const CONNECT_DEADLINE: Duration = Duration::from_secs(5);
 
 /// Generous, because one call may wait for an index of a million comments to be built.
@@ -83,7 +86,7 @@ impl Client {
 
 pub fn refusal(status: Status) -> anyhow::Error {
     match status.code() {
-        Code::InvalidArgument | Code::NotFound | Code::Unimplemented => {
+        Code::InvalidArgument | Code::NotFound | Code::Unimplemented | Code::FailedPrecondition => {
             anyhow!("{}", status.message())
         }
         Code::Unauthenticated => anyhow!("{}; set --key or UPTHREAD_KEY", status.message()),

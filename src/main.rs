@@ -2,6 +2,7 @@ mod built_in;
 mod client;
 mod commands;
 mod server;
+mod table;
 mod telemetry;
 
 use std::{

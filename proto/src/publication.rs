@@ -9,8 +9,8 @@ use crate::{MAX_PUBLISH_EVENTS, v1::Event};
 /// `PublishRequest.events`.
 const EVENTS: u32 = 1;
 
-/// `Event.signals`, `topic`, `user` and `exposure`: the kinds that hold a list or a map.
-const WITH_ENTRIES: [u32; 4] = [16, 17, 19, 20];
+/// `Event.signals`, `topic`, `user`, `exposure` and `award`: the kinds that hold a list or a map.
+const WITH_ENTRIES: [u32; 5] = [16, 17, 19, 20, 22];
 
 /// Somewhat more than the fields of the most events with the most signals, and the most exposures.
 const MAX_ENTRIES: usize = 1_000_000;

@@ -12,7 +12,18 @@ pub struct Serving {
     pub experiment: String,
     #[prost(uint32, tag = "3")]
     pub arm: u32,
+    /// Of the policy, in an experiment.
+    #[prost(uint32, tag = "4")]
+    pub revision: u32,
+    /// With interleaving: the marks of the comments that each side picked.
+    #[prost(fixed32, repeated, tag = "5")]
+    pub control_picks: Vec<u32>,
+    #[prost(fixed32, repeated, tag = "6")]
+    pub challenger_picks: Vec<u32>,
 }
+
+/// Room for the longest page of picks, and for a long experiment key.
+const MAX_ID_BYTES: usize = 4096;
 
 impl Serving {
     pub fn id(&self) -> String {
@@ -21,6 +32,7 @@ impl Serving {
 
     /// `None` if no page had this id.
     pub fn from_id(id: &str) -> Option<Self> {
+        let id = Some(id).filter(|id| id.len() <= MAX_ID_BYTES)?;
         let serving = Self::decode(&BASE64_URL_SAFE_NO_PAD.decode(id).ok()?[..]).ok()?;
         (!serving.strategy.is_empty()).then_some(serving)
     }

@@ -1,7 +1,7 @@
 use std::io::{Write, stdout};
 
 use anyhow::Result;
-use console::{Alignment, Term, pad_str, truncate_str};
+
 use upthread_proto::{
     json,
     v1::{
@@ -10,7 +10,10 @@ use upthread_proto::{
     },
 };
 
-use crate::client::{Channel, Client, printable, refusal};
+use crate::{
+    client::{Channel, Client, LARGEST_ANSWER, printable, refusal},
+    table,
+};
 
 const REPLIES_SHOWN: i32 = 2;
 
@@ -57,8 +60,8 @@ async fn fetch(
     request: ListCommentsRequest,
     limit: u32,
 ) -> Result<ListCommentsResponse> {
-    // A page of long comments is larger than tonic allows by default.
-    let mut rerank = RerankServiceClient::new(channel.clone()).max_decoding_message_size(64 << 20);
+    let mut rerank =
+        RerankServiceClient::new(channel.clone()).max_decoding_message_size(LARGEST_ANSWER);
     let mut request = ListCommentsRequest { include_text: true, fresh: true, ..request };
     let mut comments = Vec::new();
     loop {
@@ -92,7 +95,7 @@ pub(super) async fn print_thread(
             ["", "score", "likes", "dislikes", "replies", "id", "text"].map(String::from),
         );
     }
-    print_table(&rows)
+    table::print(&rows, "rrrrrl")
 }
 
 fn heading(topic: &str, list: &ListCommentsResponse) -> String {
@@ -117,31 +120,11 @@ fn row(place: String, comment: &RankedComment, indent: &str) -> [String; 7] {
     };
     [
         place,
-        format!("{:.*}", if comment.score.abs() < 1000.0 { 4 } else { 0 }, comment.score),
+        table::score(comment.score),
         comment.likes.to_string(),
         comment.dislikes.to_string(),
         comment.reply_count.to_string(),
         printable(&comment.comment_id),
         format!("{indent}{mark}{}", printable(&comment.text)),
     ]
-}
-
-/// Numbers to the right, then the id, then as much of the text as fits.
-fn print_table(rows: &[[String; 7]]) -> Result<()> {
-    let screen: usize = Term::stdout().size_checked().map_or(110, |(_, columns)| columns.into());
-    let widths: [usize; 6] = std::array::from_fn(|column| {
-        rows.iter().map(|row| console::measure_text_width(&row[column])).max().unwrap_or(0)
-    });
-    let mut out = stdout().lock();
-    for [cells @ .., text] in rows {
-        let mut line = String::new();
-        for (column, (cell, width)) in cells.iter().zip(widths).enumerate() {
-            let side = if column == 5 { Alignment::Left } else { Alignment::Right };
-            line += &pad_str(cell, width, side, None);
-            line += "  ";
-        }
-        let room = screen.saturating_sub(console::measure_text_width(&line)).max(20);
-        writeln!(out, "{line}{}", truncate_str(text, room, "…"))?;
-    }
-    Ok(())
 }

@@ -4,6 +4,10 @@ mod explain;
 mod import;
 mod init;
 mod list;
+mod preview;
+mod report;
+mod revisions;
+mod save;
 mod serve;
 mod simulate;
 mod verify;
@@ -32,6 +36,16 @@ pub enum Command {
     Verify(verify::Verify),
     /// Try strategies on simulated readers
     Simulate(simulate::Simulate),
+    /// Print an experiment's report, or export its readers
+    Report(report::Report),
+    /// Show how an unsaved strategy would reorder a topic
+    Preview(preview::Preview),
+    /// Write files to the server's policy folder
+    Save(save::Save),
+    /// List the policy's revisions, with what each changed
+    Revisions(revisions::Revisions),
+    /// Put an earlier revision of the policy back in force
+    Rollback(save::Rollback),
 }
 
 impl Command {
@@ -44,6 +58,11 @@ impl Command {
             Self::List(list) => list.run().await?,
             Self::Explain(explain) => explain.run().await?,
             Self::Simulate(simulate) => simulate.run().await?,
+            Self::Report(report) => report.run().await?,
+            Self::Preview(preview) => preview.run().await?,
+            Self::Revisions(revisions) => revisions.run().await?,
+            Self::Save(save) => return save.run().await,
+            Self::Rollback(rollback) => return rollback.run().await,
             Self::Import(import) => return import.run().await,
             Self::Verify(verify) => return verify.run().await,
         }

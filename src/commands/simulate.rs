@@ -9,9 +9,9 @@ use anyhow::{Result, anyhow};
 use clap::{builder::BoolishValueParser, value_parser};
 use serde_json::{Value, json};
 use upthread_policy::{Policy, PolicyFiles, Strategy};
-use upthread_simulation::{Scenario, Shares, Simulator};
+use upthread_simulation::{Method, Scenario, Shares, Simulator};
 
-use crate::{built_in, client::printable};
+use crate::{built_in, table};
 
 const LIKE_SCALES: RangeInclusive<f64> = 0.001..=10.0;
 
@@ -41,6 +41,9 @@ pub struct Simulate {
     /// The site sends no exposure events, so `impressions` stays 0
     #[arg(long, env = "UPTHREAD_NO_EXPOSURES", value_parser = BoolishValueParser::new())]
     no_exposures: bool,
+    /// Measure how many readers an A/B test and interleaving each need to tell two strategies apart
+    #[arg(long, env = "UPTHREAD_DUEL", value_parser = BoolishValueParser::new())]
+    duel: bool,
     /// Print the result as JSON
     #[arg(long, env = "UPTHREAD_JSON", value_parser = BoolishValueParser::new())]
     json: bool,
@@ -54,6 +57,12 @@ impl Simulate {
             Scenario { comments, readers, herding, like_scale, exposures: !no_exposures };
         let simulator = Simulator::new().await?;
 
+        if self.duel {
+            let sides = strategies
+                .try_into()
+                .map_err(|_| anyhow!("--duel takes two strategies, such as: top best"))?;
+            return duel(&simulator, &sides, scenario, seeds, self.json).await;
+        }
         if self.json {
             let mut results = Vec::new();
             for strategy in &strategies {
@@ -95,18 +104,48 @@ impl Simulate {
         if self.strategies.is_empty() {
             return Ok(policy.strategies().cloned().collect());
         }
-        let known: Vec<_> = policy.strategies().map(|strategy| strategy.name.as_str()).collect();
-        let find = |name: &String| {
-            policy.strategy(name).cloned().ok_or_else(|| {
-                anyhow!(
-                    "there is no strategy `{}`; choose from {}",
-                    printable(name),
-                    known.join(", ")
-                )
-            })
-        };
+        let find = |name: &String| policy.named(name).cloned().map_err(|advice| anyhow!(advice));
         self.strategies.iter().map(find).collect()
     }
+}
+
+async fn duel(
+    simulator: &Simulator,
+    sides: &[Arc<Strategy>; 2],
+    scenario: Scenario,
+    seeds: u32,
+    as_json: bool,
+) -> Result<()> {
+    let [control, challenger] = sides.each_ref().map(|side| format!("{} wins", side.name));
+    let mut rows = vec![[
+        "method".into(),
+        "median".into(),
+        "80% of runs".into(),
+        control,
+        challenger,
+        "runs".into(),
+    ]];
+    let mut results = Vec::new();
+    for (name, method) in [("A/B", Method::Split), ("interleaving", Method::Interleaving)] {
+        let needed = simulator.duel(sides, method, scenario, seeds).await?;
+        let readers = [0.5, 0.8].map(|share| needed.readers_for(share));
+        results.push(json!({ "method": name, "median": readers[0], "p80": readers[1], "wins": needed.wins, "runs": needed.runs() }));
+        let [median, most] =
+            readers.map(|readers| readers.map_or("never".into(), |readers| readers.to_string()));
+        rows.push([
+            name.into(),
+            median,
+            most,
+            needed.wins[0].to_string(),
+            needed.wins[1].to_string(),
+            needed.runs().to_string(),
+        ]);
+    }
+    if as_json {
+        return Ok(writeln!(stdout(), "{}", json!({ "methods": results }))?);
+    }
+    writeln!(stdout(), "Simulated readers needed to name a winner\n")?;
+    table::print(&rows, "lrrrr")
 }
 
 fn like_scale(text: &str) -> Result<f64, String> {

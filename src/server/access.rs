@@ -33,7 +33,8 @@ pub fn scope_for(path: &str) -> Option<Scope> {
 }
 
 impl Access {
-    pub fn check<B>(&self, request: &Request<B>) -> Result<(), Status> {
+    /// Notes in the request whose key it has.
+    pub fn check<B>(&self, request: &mut Request<B>) -> Result<(), Status> {
         let Some(needed) = scope_for(request.uri().path()) else { return Ok(()) };
         let Self::Keys(keys) = self else { return self.check_origin(request) };
 
@@ -42,14 +43,20 @@ impl Access {
         let (_, secret) = bearer.ok_or_else(|| {
             ErrorReason::KeyRequired.status("send a key, as `authorization: Bearer SECRET`")
         })?;
-        match keys.scope_of(secret.trim()) {
+        match keys.find(secret.trim()) {
             None => {
                 Err(ErrorReason::KeyRequired.status("the key is not one that this server knows"))
             }
-            Some(scope) if scope < needed => Err(ErrorReason::ScopeTooNarrow.status(
+            Some((scope, _)) if scope < needed => Err(ErrorReason::ScopeTooNarrow.status(
                 format!("this needs a key with the scope {needed:?}, not {scope:?}").to_lowercase(),
             )),
-            Some(_) => Ok(()),
+            Some((scope, caller)) => {
+                // Only these make changes that are recorded, and a page is spared the allocation.
+                if scope > Scope::Read {
+                    request.extensions_mut().insert(caller);
+                }
+                Ok(())
+            }
         }
     }
 

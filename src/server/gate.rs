@@ -45,17 +45,17 @@ impl Gate {
 
     pub async fn pass<F: Future<Output = Result<Response, Status>>>(
         &self,
-        request: Request<Body>,
+        mut request: Request<Body>,
         serve: impl FnOnce(Request<Body>) -> F,
     ) -> Result<Response, Status> {
         let Some(meter) = self.meters.get(request.uri().path()) else {
-            self.access.check(&request)?;
+            self.access.check(&mut request)?;
             return Box::pin(serve(request)).await;
         };
         let (start, span) =
             (Instant::now(), telemetry::call_span(&meter.method, request.headers()));
         let answer = async {
-            self.access.check(&request)?;
+            self.access.check(&mut request)?;
             let (pass, deadline) = (self.admission.admit()?, deadline(&request));
             let answer =
                 tokio::time::timeout(deadline, serve(request.map(|body| pass.meter(body))));

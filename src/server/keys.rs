@@ -14,6 +14,7 @@ use serde::Deserialize;
 use sha2::{Digest, Sha256};
 use subtle::ConstantTimeEq;
 use tokio::{task::spawn_blocking, time::sleep};
+use upthread_proto::Caller;
 
 const POLL: Duration = Duration::from_millis(500);
 
@@ -41,7 +42,7 @@ struct Entry {
 }
 
 /// Digests all have one length, so comparing them does not give away a secret's.
-type Digests = Vec<([u8; 32], Scope)>;
+type Digests = Vec<([u8; 32], Scope, Caller)>;
 
 #[derive(Clone)]
 pub struct Keys {
@@ -55,13 +56,13 @@ impl Keys {
     }
 
     /// Compares with every key, so the time says nothing of which one matched or how nearly.
-    pub fn scope_of(&self, secret: &str) -> Option<Scope> {
+    pub fn find(&self, secret: &str) -> Option<(Scope, Caller)> {
         let (given, digests) = (digest(secret), self.digests.load());
         digests
             .iter()
-            .filter(|(known, _)| known.ct_eq(&given).into())
-            .map(|(_, scope)| *scope)
-            .max()
+            .filter(|(known, ..)| known.ct_eq(&given).into())
+            .max_by_key(|(_, scope, _)| *scope)
+            .map(|(_, scope, name)| (*scope, name.clone()))
     }
 
     /// A bad edit leaves the last good keys in force.
@@ -118,7 +119,10 @@ fn parse(text: &str) -> Result<Digests> {
         );
         ensure!(secrets.insert(secret), "{name:?} has the same secret as an earlier key");
     }
-    Ok(keys.iter().map(|key| (digest(&key.secret), key.scope)).collect())
+    Ok(keys
+        .iter()
+        .map(|key| (digest(&key.secret), key.scope, Caller(key.name.as_str().into())))
+        .collect())
 }
 
 fn digest(secret: &str) -> [u8; 32] {

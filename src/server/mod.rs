@@ -2,6 +2,7 @@
 
 mod access;
 mod admission;
+mod console;
 mod gate;
 mod json;
 mod kafka;
@@ -57,7 +58,7 @@ impl Server {
         let (tasks, stop_tasks) = (TaskTracker::new(), CancellationToken::new());
         let store = settings.open_store().await?;
         let folder = settings.formulas.clone();
-        let policy =
+        let (policy, folder) =
             upthread_admin::start_policy(&store, folder, built_in::files(), &tasks, &stop_tasks)
                 .await?;
         let indexer = settings.open_indexes(store.clone(), policy).await?;
@@ -68,7 +69,8 @@ impl Server {
         if let Access::Keys(keys) = &access {
             tokio::spawn(keys.clone().follow());
         }
-        let grpc = roles::start(&settings, indexer, &tasks, &stop_tasks, draining.clone()).await?;
+        let grpc =
+            roles::start(&settings, indexer, folder, &tasks, &stop_tasks, draining.clone()).await?;
 
         let signals = [signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?];
         let close_port = CancellationToken::new();

@@ -14,7 +14,7 @@ use tonic::{Status, body::Body};
 use tonic_web::GrpcWebLayer;
 use tower::{Layer, Service, ServiceExt, service_fn};
 
-use super::{gate::Gate, json, vitals::Vitals};
+use super::{console, gate::Gate, json, vitals::Vitals};
 
 /// A plain function and not a router, because each layer of routing costs a gRPC call microseconds.
 pub fn service(
@@ -49,7 +49,7 @@ pub fn service(
 
 fn others(grpc: Router, gate: Arc<Gate>, vitals: Vitals) -> Router {
     let (access, probed) = (gate.access.clone(), vitals.clone());
-    let metrics = async move |request: Request| match access.check(&request) {
+    let metrics = async move |mut request: Request| match access.check(&mut request) {
         Ok(()) => vitals.metrics().await.into_response(),
         Err(status) => json::refusal(&status),
     };
@@ -57,7 +57,7 @@ fn others(grpc: Router, gate: Arc<Gate>, vitals: Vitals) -> Router {
         None => (StatusCode::OK, "ok\n".to_owned()),
         Some(cause) => (StatusCode::SERVICE_UNAVAILABLE, format!("{cause}\n")),
     };
-    Router::new()
+    console::routes()
         .route("/healthz", get("ok\n"))
         .route("/readyz", get(readiness))
         .route("/metrics", get(metrics))

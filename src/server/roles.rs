@@ -5,11 +5,14 @@ use axum::{Router, http::Uri, response::Response};
 use tokio_util::{sync::CancellationToken, task::TaskTracker};
 use tonic::{Status, service::Routes};
 use tonic_health::ServingStatus;
-use upthread_admin::Admin;
+use upthread_admin::{Admin, Folder};
 use upthread_proto::{
     DESCRIPTORS, MAX_REQUEST_BYTES, json,
     served::{rerank_service_server, rescore_service_server},
-    v1::{policy_service_server, resort_service_server},
+    v1::{
+        admin_service_server, experiment_service_server, policy_service_server,
+        resort_service_server,
+    },
 };
 use upthread_rerank::Rerank;
 use upthread_rescore::Rescore;
@@ -21,13 +24,20 @@ use super::settings::{Role, Settings};
 pub async fn start(
     settings: &Settings,
     indexer: Indexer,
+    folder: Option<Folder>,
     tasks: &TaskTracker,
     stop: &CancellationToken,
     draining: CancellationToken,
 ) -> Result<Router> {
     let (mut routes, mut names) = (Routes::builder(), Vec::new());
     if settings.runs(Role::Rescore) {
-        let rescore = Rescore::start(indexer.clone(), settings.event_id_memory(), tasks, stop);
+        let rescore = Rescore::start(
+            indexer.clone(),
+            settings.event_id_memory(),
+            settings.view_memory(),
+            tasks,
+            stop,
+        );
         settings.kafka.start(&rescore, tasks, stop)?;
         let service = rescore_service_server::RescoreServiceServer::new(rescore);
         routes.add_service(service.max_decoding_message_size(MAX_REQUEST_BYTES));
@@ -44,9 +54,16 @@ pub async fn start(
         names.push(rerank_service_server::SERVICE_NAME);
     }
     if settings.runs(Role::Admin) {
-        let admin = Admin { store: indexer.store, policy: indexer.policy };
-        routes.add_service(policy_service_server::PolicyServiceServer::new(admin));
-        names.push(policy_service_server::SERVICE_NAME);
+        let admin = Admin::new(indexer, folder);
+        let policy = policy_service_server::PolicyServiceServer::new(admin.clone());
+        routes.add_service(policy.max_decoding_message_size(MAX_REQUEST_BYTES));
+        routes.add_service(experiment_service_server::ExperimentServiceServer::new(admin.clone()));
+        routes.add_service(admin_service_server::AdminServiceServer::new(admin));
+        names.extend([
+            policy_service_server::SERVICE_NAME,
+            experiment_service_server::SERVICE_NAME,
+            admin_service_server::SERVICE_NAME,
+        ]);
     }
 
     let (health, health_service) = tonic_health::server::health_reporter();

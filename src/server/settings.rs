@@ -13,6 +13,8 @@ pub const DEFAULT_ADDRESS: &str = "127.0.0.1:7700";
 const DEFAULT_WORKERS: u16 = 4;
 const DEFAULT_INDEX_MEGABYTES: u32 = 512;
 const DEFAULT_EVENT_ID_DAYS: u16 = 7;
+const DEFAULT_VIEW_DAYS: u16 = 30;
+const DAY: Duration = Duration::from_secs(86_400);
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
 pub enum Role {
@@ -24,7 +26,7 @@ pub enum Role {
 
 #[derive(clap::Args)]
 pub struct Settings {
-    /// The one port for gRPC, gRPC-Web, JSON and health
+    /// The one port for gRPC, gRPC-Web, JSON, health and the console
     #[arg(long, env = "UPTHREAD_LISTEN", value_name = "ADDR", default_value = DEFAULT_ADDRESS)]
     pub listen: SocketAddr,
     #[command(flatten)]
@@ -62,6 +64,9 @@ pub struct Settings {
     /// How long a repeat of an event's id is ignored
     #[arg(long, env = "UPTHREAD_EVENT_ID_DAYS", value_name = "N", default_value_t = DEFAULT_EVENT_ID_DAYS, value_parser = clap::value_parser!(u16).range(1..))]
     event_id_days: u16,
+    /// How long each view is kept before it is folded into totals
+    #[arg(long, env = "UPTHREAD_VIEW_DAYS", value_name = "N", default_value_t = DEFAULT_VIEW_DAYS, value_parser = clap::value_parser!(u16).range(1..))]
+    view_days: u16,
     #[command(flatten)]
     pub kafka: super::kafka::Kafka,
 }
@@ -83,6 +88,7 @@ impl Settings {
             resort_workers: DEFAULT_WORKERS,
             index_megabytes: DEFAULT_INDEX_MEGABYTES,
             event_id_days: DEFAULT_EVENT_ID_DAYS,
+            view_days: DEFAULT_VIEW_DAYS,
             kafka: Default::default(),
         }
     }
@@ -92,7 +98,11 @@ impl Settings {
     }
 
     pub fn event_id_memory(&self) -> Duration {
-        Duration::from_secs(86_400) * self.event_id_days.into()
+        DAY * self.event_id_days.into()
+    }
+
+    pub fn view_memory(&self) -> Duration {
+        DAY * self.view_days.into()
     }
 
     pub async fn open_store(&self) -> Result<Store> {

@@ -92,6 +92,7 @@ impl Model {
                 _ = self.blocks.remove(&(block.user_id, block.other_id))
             }
             Kind::Relation(block) => _ = self.blocks.insert((block.user_id, block.other_id)),
+            Kind::View(_) | Kind::Award(_) => {}
             Kind::Exposure(seen) => {
                 seen.comment_ids.iter().for_each(|id| self.comment(id).impressions += 1)
             }

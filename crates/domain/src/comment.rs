@@ -96,7 +96,7 @@ impl Comment {
     }
 
     /// `None` until it is posted.
-    fn moderation(&self) -> Option<Status> {
+    pub fn moderation(&self) -> Option<Status> {
         let posted_as = if self.held { Status::Pending } else { Status::Visible };
         self.posted.has_happened().then(|| self.status.value.unwrap_or(posted_as))
     }
@@ -109,10 +109,15 @@ impl Comment {
         self.moderation() == Some(Status::Pending)
     }
 
+    /// Posted, and neither deleted nor erased.
+    pub fn is_live(&self) -> bool {
+        self.standing != Standing::Erased
+            && self.moderation().is_some_and(|status| status != Status::Deleted)
+    }
+
     /// Listed for its author alone: it is pending, or they are banned.
     pub fn is_private(&self) -> bool {
-        let is_live = self.moderation().is_some_and(|status| status != Status::Deleted);
-        is_live && self.author.is_some() && !self.is_visible()
+        self.is_live() && self.author.is_some() && !self.is_visible()
     }
 
     /// A private comment as its author sees it.

@@ -1,7 +1,10 @@
 //! What a site reports, once it has been validated and given a time.
 
+use std::time::Duration;
+
 use crate::{
-    CommentId, EventId, Reading, Standing, Status, Tally, Text, Tie, Time, TopicId, UserId, Vote,
+    AwardKey, CommentId, EventId, Grant, Reading, Standing, Status, Tally, Text, Tie, Time,
+    TopicId, UserId, Vote, experiment::Treatment,
 };
 
 #[derive(Clone, Debug, PartialEq)]
@@ -15,6 +18,17 @@ pub struct Event {
 pub enum About {
     Topic(TopicId, Kind),
     User(UserId, UserKind),
+    /// It changes no row of its topic, and so waits for no lock.
+    View(View),
+}
+
+/// One visit to a topic.
+#[derive(Clone, Debug, PartialEq)]
+pub struct View {
+    pub topic: TopicId,
+    pub user: Option<UserId>,
+    pub session: String,
+    pub dwell: Duration,
 }
 
 /// Where `comment` is optional, `None` means the topic itself.
@@ -55,6 +69,7 @@ pub enum Kind {
     Exposure {
         user: Option<UserId>,
         comments: Vec<CommentId>,
+        treatment: Option<Box<Treatment>>,
     },
 
     // The rest come from Upthread itself, since whatever can change a score goes through a write.
@@ -104,6 +119,7 @@ pub enum UserKind {
         other: UserId,
         ended: bool,
     },
+    Award(AwardKey, Grant),
 }
 
 /// A new comment, or an edit of one.

@@ -2,9 +2,11 @@
 //!
 //! Nothing here does I/O or reads a clock.
 
+mod award;
 mod comment;
 pub mod duplicate;
 pub mod event;
+pub mod experiment;
 mod fact;
 pub mod fold;
 mod id;
@@ -18,6 +20,7 @@ mod topic;
 mod user;
 mod votes;
 
+pub use award::{Award, AwardKey, Grant};
 pub use comment::{Comment, Ordinal, Status, Thread};
 pub use event::Event;
 pub use fact::Fact;

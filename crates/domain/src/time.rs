@@ -13,6 +13,9 @@ impl Time {
     /// The time of what has not happened. Every event is later.
     pub const NEVER: Self = Self(-1);
 
+    /// Later than every event.
+    pub const END: Self = Self(i64::MAX);
+
     /// `None` before 1970. Times past the year 2262 are all the same.
     pub fn from_unix(seconds: i64, nanos: i32) -> Option<Self> {
         let time = seconds.saturating_mul(NANOS_PER_SECOND).saturating_add(nanos.into());

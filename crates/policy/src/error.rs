@@ -12,28 +12,32 @@ impl PolicyError {
         faults.sort();
         Self { faults }
     }
+
+    pub fn faults(&self) -> &[Fault] {
+        &self.faults
+    }
 }
 
 /// What is wrong with one file.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) struct Fault {
-    path: String,
-    line: Option<usize>,
-    message: String,
+pub struct Fault {
+    pub path: String,
+    pub line: Option<usize>,
+    pub message: String,
 }
 
 impl Fault {
-    pub fn new(path: &str, message: impl fmt::Display) -> Self {
+    pub(crate) fn new(path: &str, message: impl fmt::Display) -> Self {
         Self { path: path.to_owned(), line: None, message: message.to_string() }
     }
 
     /// Points at the line that holds the byte `offset` of the file's `text`.
-    pub fn at(self, text: &str, offset: usize) -> Self {
+    pub(crate) fn at(self, text: &str, offset: usize) -> Self {
         let breaks = text.bytes().take(offset).filter(|&byte| byte == b'\n').count();
         self.on_line(breaks + 1)
     }
 
-    pub fn on_line(self, line: usize) -> Self {
+    pub(crate) fn on_line(self, line: usize) -> Self {
         Self { line: Some(line), ..self }
     }
 }

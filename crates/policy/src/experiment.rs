@@ -2,11 +2,17 @@
 
 use std::ops::Range;
 
+use upthread_domain::experiment::{Arm, Design};
+
+use crate::Policy;
 use crate::document::Field;
 use crate::error::Fault;
 use crate::traffic::StrategyId;
 
 const BUCKETS: u16 = 10_000;
+
+/// The key travels in every serving id.
+const MAX_KEY_BYTES: usize = 256;
 
 /// A hundredth, and a little for rounding, so that any weights written to sum to 0.99 pass.
 const WEIGHT_TOLERANCE: f64 = 0.01 + 1e-9;
@@ -20,6 +26,18 @@ pub struct Assignment {
     pub arm: usize,
     /// From 0 to 9,999.
     pub bucket: u16,
+    /// With interleaving: the strategy whose picks alternate with those of the reader's own.
+    pub rival: Option<String>,
+}
+
+/// An experiment as `traffic.toml` has it.
+#[derive(Clone, Debug)]
+pub struct Plan {
+    pub key: String,
+    pub coverage: f64,
+    /// Empty for all of them.
+    pub channels: Vec<String>,
+    pub design: Design,
 }
 
 #[derive(Clone, Debug)]
@@ -28,8 +46,11 @@ pub(crate) struct Experiment {
     seed: String,
     /// `None` for all of them.
     channels: Option<Vec<String>>,
+    coverage: f64,
     strategies: Vec<StrategyId>,
-    /// Each arm's part of 0..1.
+    weights: Vec<f64>,
+    rival: Option<String>,
+    /// Each arm's part of 0..1. With interleaving, the first has all the readers.
     ranges: Vec<Range<f64>>,
     /// Whether it leaves no reader to later experiments.
     pub enrols_all: bool,
@@ -37,20 +58,44 @@ pub(crate) struct Experiment {
 
 impl Experiment {
     pub fn parse(table: Field<'_>, names: &[&str], earlier: &[Self]) -> Result<Self, Fault> {
-        let [key, seed, coverage, channels, arms] =
-            table.fields(["key", "seed", "coverage", "channels", "arms"])?;
+        let [key, kind, seed, coverage, channels, arms] =
+            table.fields(["key", "kind", "seed", "coverage", "channels", "arms"])?;
+        let interleaved =
+            kind.map_or(Ok(false), |field| field.choice(&[("ab", false), ("interleaving", true)]))?;
         let key = parse_key(key.ok_or_else(|| table.lacks("key", r#""hot-vs-best""#))?, earlier)?;
         let seed = seed.map_or(Ok(key), |field| field.filled())?;
         let coverage = coverage.map_or(Ok(1.0), |field| field.share())?;
         let channels = channels.map(parse_channels).transpose()?;
         let arms =
             arms.ok_or_else(|| table.lacks("arms", r#"[{ strategy = "hot", weight = 1 }]"#))?;
-        let (strategies, weights) = parse_arms(arms, names)?;
+        let (strategies, weights) =
+            if interleaved { parse_sides(arms, names)? } else { parse_arms(arms, names)? };
+        let rival =
+            strategies.last().filter(|_| interleaved).map(|rival| names[rival.0].to_owned());
 
-        let ranges = ranges(&weights, coverage);
+        let ranges = ranges(if interleaved { &[1.0] } else { &weights }, coverage);
         let enrols_all = (0..BUCKETS).all(|bucket| arm_of(&ranges, bucket).is_some());
         let (key, seed) = (key.to_owned(), seed.to_owned());
-        Ok(Self { key, seed, channels, strategies, ranges, enrols_all })
+        Ok(Self { key, seed, channels, coverage, strategies, weights, rival, ranges, enrols_all })
+    }
+
+    pub fn plan(&self, policy: &Policy) -> Plan {
+        let arm = |(&id, &weight)| {
+            let strategy = policy.resolve(id);
+            Arm {
+                strategy: strategy.name.clone(),
+                version: strategy.version.clone(),
+                online: strategy.online_version.clone(),
+                weight,
+            }
+        };
+        let arms = self.strategies.iter().zip(&self.weights).map(arm).collect();
+        Plan {
+            key: self.key.clone(),
+            coverage: self.coverage,
+            channels: self.channels.clone().unwrap_or_default(),
+            design: Design { seed: self.seed.clone(), interleaved: self.rival.is_some(), arms },
+        }
     }
 
     pub fn runs_on(&self, channel: &str) -> bool {
@@ -63,18 +108,22 @@ impl Experiment {
         }
         let bucket = bucket(&self.seed, viewer_id);
         let arm = arm_of(&self.ranges, bucket)?;
-        Some((*self.strategies.get(arm)?, Assignment { experiment: self.key.clone(), arm, bucket }))
+        let (experiment, rival) = (self.key.clone(), self.rival.clone());
+        Some((*self.strategies.get(arm)?, Assignment { experiment, arm, bucket, rival }))
     }
 
     /// The strategies of the arms that have a share of readers.
     pub fn in_use(&self) -> impl Iterator<Item = StrategyId> {
-        let arms = self.strategies.iter().zip(&self.ranges);
+        let arms = self.strategies.iter().zip(self.ranges.iter().cycle());
         arms.filter(|(_, range)| !range.is_empty()).map(|(&strategy, _)| strategy)
     }
 }
 
 fn parse_key<'a>(field: Field<'a>, earlier: &[Experiment]) -> Result<&'a str, Fault> {
     let key = field.filled()?;
+    if key.len() > MAX_KEY_BYTES {
+        return Err(field.expected(format!("at most {MAX_KEY_BYTES} bytes")));
+    }
     if earlier.iter().any(|experiment| experiment.key == key) {
         return Err(field.refuse(format!("two experiments have the key `{key}`; rename one")));
     }
@@ -106,6 +155,26 @@ fn parse_arms(list: Field<'_>, names: &[&str]) -> Result<(Vec<StrategyId>, Vec<f
         )));
     }
     Ok((strategies, weights))
+}
+
+fn parse_sides(list: Field<'_>, names: &[&str]) -> Result<(Vec<StrategyId>, Vec<f64>), Fault> {
+    let mut strategies = Vec::new();
+    for arm in list.items()? {
+        let [strategy, weight] = arm.fields(["strategy", "weight"])?;
+        if let Some(weight) = weight
+            && weight.share()? != 0.5
+        {
+            return Err(weight.refuse("interleaved arms take equal turns; remove `weight`"));
+        }
+        strategies.push(StrategyId::parse(
+            strategy.ok_or_else(|| arm.lacks("strategy", r#""hot""#))?,
+            names,
+        )?);
+    }
+    match strategies[..] {
+        [control, challenger] if control != challenger => Ok((strategies, vec![0.5; 2])),
+        _ => Err(list.refuse("interleaving compares two different strategies; give it two arms")),
+    }
 }
 
 /// An arm starts where it would at full coverage, so raising the coverage moves nobody.

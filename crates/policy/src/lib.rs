@@ -18,9 +18,9 @@ mod strategy;
 mod traffic;
 mod words;
 
-pub use error::PolicyError;
-pub use experiment::Assignment;
-pub use files::PolicyFiles;
+pub use error::{Fault, PolicyError};
+pub use experiment::{Assignment, Plan};
+pub use files::{Edits, PolicyFiles};
 pub use live::{LivePolicy, Revision};
 pub use model::{Inputs, Model};
 pub use policy::Policy;

@@ -9,7 +9,7 @@ use crate::layout::{Place, TRAFFIC};
 use crate::scope::Scope;
 use crate::sources::InUse;
 use crate::traffic::{StrategyId, Traffic};
-use crate::{Assignment, Model, PolicyFiles, Sources, Strategy, WordList};
+use crate::{Assignment, Model, Plan, PolicyFiles, Sources, Strategy, WordList};
 
 /// A valid set of strategies, and the rules that give one to each reader.
 #[derive(Clone, Debug)]
@@ -61,6 +61,16 @@ impl Policy {
         self.strategies.get(position.ok()?)
     }
 
+    /// The error lists the known ones.
+    pub fn named(&self, name: &str) -> Result<&Arc<Strategy>, String> {
+        self.strategy(name).ok_or_else(|| {
+            let known: Vec<_> = self.strategies().map(|strategy| strategy.name.as_str()).collect();
+            // The message travels in a header, so it must not grow with the request.
+            let (name, known) = (format!("{name:.64}"), known.join(", "));
+            format!("unknown strategy {name:?}; the known ones are {known}")
+        })
+    }
+
     /// All of them, in order of name.
     pub fn strategies(&self) -> impl Iterator<Item = &Arc<Strategy>> {
         self.strategies.iter()
@@ -82,6 +92,20 @@ impl Policy {
         self.traffic.in_use(channel).into_iter().map(|strategy| self.resolve(strategy)).collect()
     }
 
+    /// In the order in which they are tried.
+    pub fn experiments(&self) -> Vec<Plan> {
+        self.traffic.experiments.iter().map(|experiment| experiment.plan(self)).collect()
+    }
+
+    /// The site's default, and those of the channels that have their own.
+    pub fn defaults(&self) -> (&str, impl Iterator<Item = (&str, &str)>) {
+        let name = |id: StrategyId| self.resolve(id).name.as_str();
+        (
+            name(self.traffic.default),
+            self.traffic.channels.iter().map(move |(channel, id)| (channel.as_str(), name(*id))),
+        )
+    }
+
     pub fn sources(&self) -> &Arc<Sources> {
         &self.sources
     }
@@ -98,7 +122,7 @@ impl Policy {
         self.in_use.words.iter().filter_map(|name| self.sources.words.get(name))
     }
 
-    fn resolve(&self, StrategyId(position): StrategyId) -> &Arc<Strategy> {
+    pub(crate) fn resolve(&self, StrategyId(position): StrategyId) -> &Arc<Strategy> {
         &self.strategies[position]
     }
 }

@@ -24,6 +24,8 @@ pub struct Strategy {
     pub name: String,
     /// Twelve hex digits that change when, and only when, something that affects scores does.
     pub version: String,
+    /// The same, for `rerank` and `replies`.
+    pub(crate) online_version: String,
     pub description: String,
     pub score: Formula,
     pub half_life: Option<Duration>,
@@ -77,15 +79,19 @@ impl Strategy {
             .chain(online.iter().flat_map(|model| model.formulas()))
             .any(Formula::ages);
         let explained_terms = terms.iter().take(MAX_EXPLAINED_TERMS);
+        let flat =
+            replies.map_or(Ok(false), |field| field.choice(&[("tree", false), ("flat", true)]))?;
+        let online_listing =
+            rerank.as_ref().map(|rerank| scope.sources.listing(rerank)).unwrap_or_default();
         Ok(Self {
             name: name.to_owned(),
+            online_version: version(&format!("{flat}\n{online_listing}"), None),
             version: version(&scope.sources.listing(&score), half_life),
             description: description.map_or(Ok(""), |field| field.text())?.to_owned(),
             score,
             half_life,
             refresh,
-            flat: replies
-                .map_or(Ok(false), |field| field.choice(&[("tree", false), ("flat", true)]))?,
+            flat,
             reads_age,
             is_steady: !reads_age && half_life.is_none() && online.is_empty(),
             carried: rerank.as_ref().map_or(Vec::new(), |rerank| scope.sources.carried(rerank)),

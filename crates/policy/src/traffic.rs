@@ -23,9 +23,9 @@ impl StrategyId {
 
 #[derive(Clone, Debug)]
 pub(crate) struct Traffic {
-    default: StrategyId,
-    channels: HashMap<String, StrategyId>,
-    experiments: Vec<Experiment>,
+    pub default: StrategyId,
+    pub channels: HashMap<String, StrategyId>,
+    pub experiments: Vec<Experiment>,
 }
 
 impl Traffic {

@@ -17,7 +17,7 @@ pub use explain::Explanation;
 pub use factors::vocabulary;
 pub use indexer::{Audit, Commit, Indexer, LocalIndex, Ranking};
 pub use reader::Reader;
-pub use round::{Contender, Reranked, Round};
+pub use round::{Contender, HEAD_SIZE, Reranked, Round};
 pub use scorer::{Candidate, Scorer};
 pub use sheet::{Batch, Score};
 pub use upthread_index::Placed;

@@ -14,6 +14,10 @@ use crate::{
     sheet::{count_non_finite, evaluate},
 };
 
+/// How many of a list's best a first page is chosen from. It is one more than the largest page, so
+/// that a first page also knows whether there is a second.
+pub const HEAD_SIZE: u32 = 201;
+
 /// A candidate, as it stands for one reader.
 #[derive(Clone, Debug)]
 pub struct Contender {

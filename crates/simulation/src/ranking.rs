@@ -2,14 +2,14 @@
 
 use std::{mem, sync::Arc};
 
-use upthread_domain::{Comment, Time, Topic};
+use upthread_domain::{Comment, Time, Topic, TopicId, Vote};
 use upthread_policy::Strategy;
-use upthread_scoring::{Batch, Contender, Reader, Round, Scorer};
+use upthread_scoring::{Batch, Contender, HEAD_SIZE, Reader, Round, Scorer};
 
-use crate::Result;
-
-/// How many of the best comments `rerank` sees.
-const RERANKED: usize = 200;
+use crate::{
+    Result, Scenario,
+    world::{Post, START, Visit},
+};
 
 pub(crate) struct Ranking<'a> {
     scorer: &'a Scorer,
@@ -26,9 +26,10 @@ pub(crate) struct Ranking<'a> {
 }
 
 impl<'a> Ranking<'a> {
-    pub fn new(scorer: &'a Scorer, strategy: &'a Strategy, topic: Topic) -> Self {
+    pub fn new(scorer: &'a Scorer, strategy: &'a Strategy) -> Result<Self> {
+        let topic = Topic { published: START, ..Topic::unknown(TopicId::new("simulated")?) };
         let (rows, stale, order) = Default::default();
-        Self { scorer, strategy, topic: Arc::new(topic), rows, stale, order, as_of: None }
+        Ok(Self { scorer, strategy, topic: Arc::new(topic), rows, stale, order, as_of: None })
     }
 
     /// Its ordinal must be the number of comments added before it.
@@ -37,20 +38,21 @@ impl<'a> Ranking<'a> {
         self.stale.push(true);
     }
 
-    pub fn row(&self, ordinal: usize) -> &Comment {
-        &self.rows[ordinal]
-    }
-
-    /// The row will be rescored before the next read.
-    pub fn touch(&mut self, ordinal: usize) -> &mut Comment {
-        self.stale[ordinal] = true;
-        &mut self.rows[ordinal]
+    /// The reader sees a comment, and may vote on it. What changes is rescored before the next read.
+    pub fn show(&mut self, ordinal: usize, post: &Post, visit: &Visit, scenario: Scenario) -> Vote {
+        let row = &mut self.rows[ordinal];
+        let vote = visit.vote(post, row.votes.held, scenario.herding);
+        row.votes.held.likes += u32::from(vote == Vote::Like);
+        row.votes.held.dislikes += u32::from(vote == Vote::Dislike);
+        row.impressions += u32::from(scenario.exposures);
+        self.stale[ordinal] |= scenario.exposures || vote != Vote::None;
+        vote
     }
 
     /// The ordinals of the first `count` comments, for an anonymous reader.
     pub async fn read(&mut self, count: usize, now: Time) -> Result<Vec<usize>> {
         self.rescore(now).await?;
-        let (head, tail) = self.order.split_at(self.order.len().min(RERANKED));
+        let (head, tail) = self.order.split_at(self.order.len().min(HEAD_SIZE as usize));
         let reader = Reader::default();
         let round = Round { strategy: self.strategy, reader: &reader, contenders: head, now };
         let reranked = self.scorer.rerank(&round, count).await.order;

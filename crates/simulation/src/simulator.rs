@@ -8,7 +8,7 @@ use upthread_policy::Strategy;
 use upthread_scoring::Scorer;
 use upthread_store::Store;
 
-use crate::{Result, Scenario, Shares, trial};
+use crate::{Method, Needed, Outcome, Result, Scenario, Shares, duel, trial};
 
 pub struct Simulator {
     scorer: Scorer,
@@ -36,5 +36,31 @@ impl Simulator {
         });
         let cores = available_parallelism().map_or(1, usize::from);
         Ok(Shares(trials.buffered(cores).try_collect().await?))
+    }
+
+    /// What each reader of one topic does in an experiment between the two.
+    pub async fn outcomes(
+        &self,
+        sides: &[Arc<Strategy>; 2],
+        method: Method,
+        scenario: Scenario,
+        seed: u32,
+    ) -> Result<Vec<Outcome>> {
+        duel::play(&self.scorer, sides, method, scenario, seed.into()).await
+    }
+
+    /// How many readers it takes to tell the two apart.
+    pub async fn duel(
+        &self,
+        sides: &[Arc<Strategy>; 2],
+        method: Method,
+        scenario: Scenario,
+        seeds: u32,
+    ) -> Result<Needed> {
+        let mut needed = Needed::default();
+        for seed in 1..=seeds {
+            needed.add_topic(method, &self.outcomes(sides, method, scenario, seed).await?);
+        }
+        Ok(needed)
     }
 }

@@ -1,13 +1,13 @@
 //! Plays one seed's comments and readers against one strategy.
 
-use upthread_domain::{Comment, CommentId, Ordinal, Topic, TopicId, UserId, Vote};
+use upthread_domain::{Comment, CommentId, Ordinal, UserId};
 use upthread_policy::Strategy;
 use upthread_scoring::Scorer;
 
 use crate::{
     Result, Scenario,
     ranking::Ranking,
-    world::{Post, START, World},
+    world::{Post, World},
 };
 
 /// The strategy's share of the all-knowing order's value.
@@ -27,8 +27,7 @@ async fn play(
     world: &World,
     row_of: impl Fn(Ordinal, &Post) -> Result<Comment>,
 ) -> Result<f64> {
-    let topic = Topic { published: START, ..Topic::unknown(TopicId::new("simulated")?) };
-    let mut ranking = Ranking::new(scorer, strategy, topic);
+    let mut ranking = Ranking::new(scorer, strategy)?;
     let mut unposted = (0..).zip(&world.posts).peekable();
     // The like-probabilities of what has been posted, highest first.
     let mut all_knowing: Vec<f64> = Vec::new();
@@ -44,15 +43,7 @@ async fn play(
         possible += all_knowing.iter().take(visit.depth).sum::<f64>();
 
         for ordinal in seen {
-            let votes = ranking.row(ordinal).votes.held;
-            match visit.vote(&world.posts[ordinal], votes, scenario.herding) {
-                Vote::Like => ranking.touch(ordinal).votes.held.likes += 1,
-                Vote::Dislike => ranking.touch(ordinal).votes.held.dislikes += 1,
-                Vote::None => {}
-            }
-            if scenario.exposures {
-                ranking.touch(ordinal).impressions += 1;
-            }
+            ranking.show(ordinal, &world.posts[ordinal], visit, scenario);
         }
     }
     // If every reader came before the first comment, no order could have done better.
@@ -60,7 +51,7 @@ async fn play(
 }
 
 /// A visible top-level comment with no text, by an author of its own.
-fn comment(ordinal: Ordinal, post: &Post) -> Result<Comment> {
+pub(crate) fn comment(ordinal: Ordinal, post: &Post) -> Result<Comment> {
     Ok(Comment {
         posted: post.at,
         created: post.at,

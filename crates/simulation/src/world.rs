@@ -16,7 +16,7 @@ const MEAN_HOURS_TO_VISIT: f64 = 10.0;
 const HERDING_GAIN: f64 = 1.3;
 
 /// Named, because the algorithm behind `rand`'s default generators may change.
-type Random = Xoshiro256PlusPlus;
+pub(crate) type Random = Xoshiro256PlusPlus;
 
 pub(crate) struct World {
     /// In order of time.
@@ -36,7 +36,7 @@ pub(crate) struct Visit {
     pub at: Time,
     /// How many comments the reader gets through, if there are that many.
     pub depth: usize,
-    seed: u64,
+    pub seed: u64,
 }
 
 impl World {

@@ -3,13 +3,18 @@
 //! Every query is written once, over the small [`database`] trait that SQLite and PostgreSQL both
 //! implement.
 
+mod activity;
+mod awards;
 mod cell;
 mod changes;
 mod database;
 mod duplicates;
 mod error;
 mod health;
+mod moderation;
+mod outcomes;
 mod packed;
+mod phases;
 mod policy;
 mod predictions;
 mod queue;
@@ -23,10 +28,13 @@ mod write;
 
 use std::{path::Path, sync::Arc, time::SystemTime};
 
+pub use activity::Sighting;
 use database::{Database, Lock, Postgres, Sqlite, Statement};
 pub use error::{Result, StoreError};
 pub use health::Health;
-pub use policy::{StoredPolicy, WatcherId};
+pub use moderation::{CommentFilter, Place, TopicHeading};
+pub use outcomes::{Enrolled, Gain, Slots};
+pub use policy::{Attribution, StoredPolicy, WatcherId};
 pub use queue::{Job, QueueDepth, Ticket};
 pub use readers::{BallotKey, Presence};
 pub use task::{Lane, Task};

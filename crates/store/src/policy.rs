@@ -2,6 +2,8 @@
 
 use std::{collections::BTreeMap, time::Duration};
 
+use upthread_domain::{Time, experiment::Design};
+
 use crate::{Result, Store, StoreError, cell::Cell, database::Statement, now};
 
 #[derive(Debug, PartialEq, Eq)]
@@ -9,6 +11,15 @@ pub struct StoredPolicy {
     pub revision: u32,
     /// Text by path within the folder.
     pub files: BTreeMap<String, String>,
+    pub accepted: Time,
+    pub by: Attribution,
+}
+
+/// Both are empty if the folder was edited directly.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Attribution {
+    pub author: String,
+    pub note: String,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -23,29 +34,55 @@ impl WatcherId {
 impl Store {
     /// The latest revision, if it is later than `revision`. The first is 1.
     pub async fn policy_after(&self, revision: u32) -> Result<Option<StoredPolicy>> {
-        let statement = Statement::new(
-            "SELECT revision, files FROM policy_revisions WHERE revision > $1
-             ORDER BY revision DESC LIMIT 1",
-            [revision.value()],
+        self.latest_policy(">", revision).await
+    }
+
+    pub async fn policy_at(&self, revision: u32) -> Result<Option<StoredPolicy>> {
+        self.latest_policy("=", revision).await
+    }
+
+    async fn latest_policy(&self, comparison: &str, revision: u32) -> Result<Option<StoredPolicy>> {
+        let sql = format!(
+            "SELECT revision, files, accepted_at, author, note FROM policy_revisions
+             WHERE revision {comparison} $1 ORDER BY revision DESC LIMIT 1"
         );
-        let latest = self.select(statement, |row| {
-            let revision = row.get()?;
-            let files = serde_json::from_str(row.text()?).map_err(StoreError::corrupt)?;
-            Ok(StoredPolicy { revision, files })
+        let latest = self.select(Statement::new(sql, [revision.value()]), |row| {
+            Ok(StoredPolicy {
+                revision: row.get()?,
+                files: serde_json::from_str(row.text()?).map_err(StoreError::corrupt)?,
+                accepted: row.get()?,
+                by: Attribution { author: row.get()?, note: row.get()? },
+            })
         });
         Ok(latest.await?.pop())
     }
 
-    /// False if another process recorded that revision first.
-    pub async fn record_policy(&self, policy: &StoredPolicy) -> Result<bool> {
-        let files = serde_json::to_string(&policy.files).map_err(StoreError::corrupt)?;
-        let now = now();
+    /// `running` has the design of each of its experiments, by key. False if another process
+    /// recorded that revision first.
+    pub async fn record_policy(
+        &self,
+        policy: &StoredPolicy,
+        running: &[(String, Design)],
+    ) -> Result<bool> {
+        let StoredPolicy { revision, files, accepted, by } = policy;
+        let files = serde_json::to_string(files).map_err(StoreError::corrupt)?;
         let statement = Statement::new(
-            "INSERT INTO policy_revisions (revision, files, accepted_at) VALUES ($1, $2, $3)
-             ON CONFLICT (revision) DO NOTHING RETURNING revision",
-            [policy.revision.value(), files.as_str().into(), now.value()],
+            "INSERT INTO policy_revisions (revision, files, accepted_at, author, note)
+             VALUES ($1, $2, $3, $4, $5) ON CONFLICT (revision) DO NOTHING RETURNING revision",
+            [
+                revision.value(),
+                files.as_str().into(),
+                accepted.value(),
+                by.author.value(),
+                by.note.value(),
+            ],
         );
-        self.database.writer().await?.execute(statement).await
+        let mut transaction = self.begin().await?;
+        let is_first = transaction.connection.execute(statement).await?;
+        if is_first {
+            transaction.turn_phases(running, *revision, *accepted).await?;
+        }
+        transaction.commit().await.map(|()| is_first)
     }
 
     /// Takes or renews the lease, and posts why the folder is refused (empty if it is not).

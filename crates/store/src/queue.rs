@@ -2,6 +2,8 @@
 
 use std::{collections::BTreeSet, time::Duration};
 
+use upthread_domain::Time;
+
 use crate::{
     Lane, Result, Store, StoreError, Task, Transaction,
     cell::Cell,
@@ -125,6 +127,14 @@ impl Store {
         reader
             .one(statement, |row| Ok(QueueDepth { queued: row.get()?, running: row.get()? }))
             .await
+    }
+
+    /// How long the oldest job that is due has waited for a worker.
+    pub async fn queue_lag(&self, lane: Lane) -> Result<Duration> {
+        let sql = "SELECT available_at FROM jobs WHERE lane = $1 ORDER BY available_at LIMIT 1";
+        let oldest =
+            self.select(Statement::new(sql, [(lane as i64).into()]), |row| row.get::<Time>());
+        Ok(oldest.await?.pop().map_or(Duration::ZERO, |due| now() - due))
     }
 
     /// Does nothing if the job has gone to another worker.

@@ -115,8 +115,9 @@ pub(crate) mod comments {
     }
 
     /// All but `facts` are saved only so that SQL can index what the domain decides.
-    pub const SAVED: &str = "ordinal, thread, created_at, wording, pinned_at, listed, visible, \
-                             private, threaded, duplicate, parent_id, author_id, facts";
+    pub const SAVED: &str = "ordinal, thread, created_at, wording, pinned_at, reports, pending, \
+                             listed, visible, private, threaded, duplicate, \
+                             parent_id, author_id, facts";
 
     pub fn values(comment: &Comment) -> impl Iterator<Item = Value<'_>> {
         let numbers = [
@@ -125,6 +126,8 @@ pub(crate) mod comments {
             comment.created.0,
             comment.wording().unwrap_or_default().0,
             comment.pinned_at().unwrap_or_default().0,
+            if comment.is_live() { comment.reports.into() } else { 0 },
+            (comment.is_live() && comment.is_pending()).into(),
             comment.is_listed().into(),
             comment.is_visible().into(),
             comment.is_private().into(),

@@ -17,6 +17,17 @@ use crate::{
 const BY_ID: &str = "user_id = column1";
 const RELATION_KEY: &str = "user_id, tie, other_id";
 
+/// Tables whose rows go with an erased user: each one's key, and the column that names the user.
+const TRACES: &[(&str, &str, &str)] = &[
+    ("relations", RELATION_KEY, "user_id"),
+    ("relations", RELATION_KEY, "other_id"),
+    ("enrolments", "phase_id, user_id", "user_id"),
+    ("picks", "user_id, phase_id, topic_id, comment_id", "user_id"),
+    ("views", "received_at, event_id", "user_id"),
+    ("past_dwell", "user_id, phase_id, day", "user_id"),
+    ("awards", "user_id, action, topic_id, source", "user_id"),
+];
+
 impl Transaction {
     /// Waits until no other transaction holds any of the users, creating those who are new.
     pub async fn lock_users(&mut self, ids: &BTreeSet<&UserId>) -> Result<HashMap<UserId, User>> {
@@ -131,13 +142,13 @@ impl Store {
         self.select(statement, |row| Ok((row.get()?, row.get()?))).await
     }
 
-    /// Deletes the relations from and to an erased user, and then what copies of deleted rows it can.
+    /// Deletes what else names an erased user, and then what copies of deleted rows it can.
     pub async fn forget(&self, user: &UserId) -> Result<()> {
-        for end in ["user_id", "other_id"] {
+        for (table, key, column) in TRACES {
             let some = format!(
-                "DELETE FROM relations WHERE ({RELATION_KEY}) IN
-                   (SELECT {RELATION_KEY} FROM relations WHERE {end} = $1 LIMIT 5000)
-                 RETURNING tie"
+                "DELETE FROM {table} WHERE ({key}) IN
+                   (SELECT {key} FROM {table} WHERE {column} <> '' AND {column} = $1 LIMIT 5000)
+                 RETURNING {column}"
             );
             while self
                 .database

@@ -24,7 +24,7 @@ pub(crate) const BY_USER: &str =
 const BY_THREAD: &str = "topic_id = column1 AND thread = column2 AND threaded = 1";
 
 /// Rolls back if dropped. To be free of deadlocks, take these once each and in this order: topics,
-/// event ids, users, wordings, jobs.
+/// event ids, users, enrolments, picks, wordings, jobs.
 pub struct Transaction {
     pub(crate) store: Store,
     pub(crate) connection: Box<dyn Connection>,

@@ -263,10 +263,14 @@ async fn one_watcher_holds_the_lease_and_a_revision_is_recorded_once(place: Plac
     assert_eq!(store.policy_rejection().await.unwrap(), "");
     assert!(store.watch_policy(second, HOUR, "").await.unwrap());
 
-    let policy =
-        |text: &str| StoredPolicy { revision: 1, files: [("f".into(), text.into())].into() };
-    assert!(store.record_policy(&policy("a\0")).await.unwrap());
-    assert!(!store.record_policy(&policy("b")).await.unwrap());
+    let policy = |text: &str| StoredPolicy {
+        revision: 1,
+        files: [("f".into(), text.into())].into(),
+        accepted: Time(1),
+        by: Default::default(),
+    };
+    assert!(store.record_policy(&policy("a\0"), &[]).await.unwrap());
+    assert!(!store.record_policy(&policy("b"), &[]).await.unwrap());
     assert_eq!(store.policy_after(0).await.unwrap(), Some(policy("a\0")));
     assert_eq!(store.policy_after(1).await.unwrap(), None);
 }

@@ -38,10 +38,5 @@ pub(crate) fn assign(
 }
 
 pub(crate) fn named<'a>(policy: &'a Policy, name: &str) -> Result<&'a Arc<Strategy>, Status> {
-    policy.strategy(name).ok_or_else(|| {
-        let known: Vec<_> = policy.strategies().map(|strategy| strategy.name.as_str()).collect();
-        // The message travels in a header, so it must not grow with the request.
-        let (name, known) = (format!("{name:.64}"), known.join(", "));
-        Status::invalid_argument(format!("unknown strategy {name:?}; the known ones are {known}"))
-    })
+    policy.named(name).map_err(Status::invalid_argument)
 }

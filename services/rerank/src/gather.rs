@@ -6,14 +6,11 @@
 use std::{cmp::Reverse, sync::Arc};
 
 use foldhash::{HashMap, HashSet};
+use roaring::RoaringBitmap;
 use upthread_domain::{CommentId, Ordinal, Tie};
-use upthread_scoring::{Candidate, Contender, Result};
+use upthread_scoring::{Candidate, Contender, HEAD_SIZE, Result};
 
-use crate::{
-    head::{HEAD_SIZE, Head},
-    token::{Cursor, Walk},
-    visit::Visit,
-};
+use crate::{head::Head, token::Cursor, visit::Visit};
 
 /// `rerank` sees all that is unseen in the head, and at least this many while the list lasts.
 const FEWEST_RERANKED: usize = 100;
@@ -51,7 +48,8 @@ type Lead = (Ordinal, CommentId, u32);
 struct Gatherer<'a> {
     visit: &'a Visit<'a>,
     head: &'a Head,
-    walk: &'a Walk,
+    seen: &'a RoaringBitmap,
+    cursor: Cursor,
     met: HashSet<Ordinal>,
     /// Those of the head are then not listed in `met`.
     met_whole_head: bool,
@@ -62,11 +60,18 @@ struct Gatherer<'a> {
 
 impl Visit<'_> {
     /// Finds at least `needed`, unless the list has no more.
-    pub async fn gather(&self, head: &Head, walk: &Walk, needed: usize) -> Result<Gathered> {
+    pub async fn gather(
+        &self,
+        head: &Head,
+        seen: &RoaringBitmap,
+        cursor: Cursor,
+        needed: usize,
+    ) -> Result<Gathered> {
         let mut gatherer = Gatherer {
             visit: self,
             head,
-            walk,
+            seen,
+            cursor,
             met: HashSet::default(),
             met_whole_head: false,
             blocked: 0,
@@ -120,7 +125,7 @@ impl Visit<'_> {
 impl Gatherer<'_> {
     /// What meeting each would come to, for a reader from whom nothing is hidden.
     fn take_whole_head(&mut self) {
-        let is_first_page = self.walk.seen.is_empty() && self.met.is_empty();
+        let is_first_page = self.seen.is_empty() && self.met.is_empty();
         let new = (0..)
             .zip(&self.head.best)
             .filter(|(_, one)| is_first_page || self.is_new(one.comment.ordinal));
@@ -133,7 +138,7 @@ impl Gatherer<'_> {
     async fn beyond_the_head(&mut self, needed: usize, wanted: usize) -> Result<()> {
         let pins = self.head.more_pins.iter().map(|(ordinal, id)| (*ordinal, id.clone(), 0));
         self.follow(pins.collect(), Heap::Pins, needed).await?;
-        match self.walk.cursor {
+        match self.cursor {
             Cursor::Place(place) => {
                 self.scan(place.saturating_sub(LOOK_BACK).max(HEAD_SIZE), wanted).await?;
                 self.sweep(0, needed).await
@@ -181,7 +186,7 @@ impl Gatherer<'_> {
         if circles.iter().all(|authors| authors.is_empty()) {
             return Ok(());
         }
-        let (local, seen) = (self.head.local().await?, |ordinal| self.walk.seen.contains(ordinal));
+        let (local, seen) = (self.head.local().await?, |ordinal| self.seen.contains(ordinal));
         // Someone who has just posted looks for that comment, however it scores.
         let mut far = Vec::from_iter(latest.and_then(|ordinal| local.placed(ordinal)));
         for authors in circles.into_iter().filter(|authors| !authors.is_empty()) {
@@ -198,7 +203,7 @@ impl Gatherer<'_> {
 
     async fn add_private(&mut self, candidates: Vec<Arc<Candidate>>) -> Result<()> {
         for candidate in
-            candidates.into_iter().filter(|one| !self.walk.seen.contains(one.comment.ordinal))
+            candidates.into_iter().filter(|one| !self.seen.contains(one.comment.ordinal))
         {
             let place = self.head.place_of(&candidate.score.entry).await?;
             let is_pinned = candidate.comment.pinned_at().is_some();
@@ -260,7 +265,7 @@ impl Gatherer<'_> {
     fn is_new(&self, ordinal: Ordinal) -> bool {
         let is_met = self.met.contains(&ordinal)
             || (self.met_whole_head && self.head.ordinals.contains(&ordinal));
-        !is_met && !self.walk.seen.contains(ordinal)
+        !is_met && !self.seen.contains(ordinal)
     }
 
     /// How many would be served no later than the next to join the heap.

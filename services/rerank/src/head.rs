@@ -6,16 +6,13 @@ use foldhash::{HashMap, HashSet};
 use tokio::sync::OnceCell;
 use upthread_domain::{Comment, CommentId, Entry, List, Ordinal, Time};
 use upthread_policy::Strategy;
-use upthread_scoring::{Batch, Candidate, Error, Indexer, LocalIndex, Result};
+use upthread_scoring::{Batch, Candidate, Error, HEAD_SIZE, Indexer, LocalIndex, Result};
 use upthread_store::Task;
 
 use crate::{
     recent::{SIGNAL_BYTES, Weigh},
     view::View,
 };
-
-/// One more than the largest page, so that a first page also knows whether there is a second.
-pub(crate) const HEAD_SIZE: u32 = 201;
 
 pub(crate) struct Head {
     pub indexer: Indexer,

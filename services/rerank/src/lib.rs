@@ -10,6 +10,7 @@ mod first_pages;
 mod focus;
 mod gather;
 mod head;
+mod interleave;
 mod present;
 mod private;
 mod query;
@@ -32,7 +33,9 @@ use recent::Recent;
 use texts::Texts;
 use tonic::{Code, Request, Response, Status};
 use upthread_domain::{CommentId, Topic, TopicId, UserId};
-use upthread_proto::{Page, error::invalid, served::rerank_service_server::RerankService, v1};
+use upthread_proto::{
+    Page, error::invalid, served::rerank_service_server::RerankService, show, v1,
+};
 use upthread_scoring::{Error, Indexer};
 use view::{Recency, Views};
 use visit::{HeadKey, Visit};
@@ -122,8 +125,8 @@ impl RerankService for Rerank {
         let found = self.indexer.store.topics(&ids).await.map_err(Error::from)?;
         let found: HashMap<_, _> = found.iter().map(|topic| (&topic.id, topic)).collect();
         let topics = ids.into_iter().map(|id| match found.get(&id) {
-            Some(topic) => present::topic(topic),
-            None => present::topic(&Topic::unknown(id)),
+            Some(topic) => show::topic(topic),
+            None => show::topic(&Topic::unknown(id)),
         });
         Ok(Response::new(v1::BatchGetTopicsResponse { topics: topics.collect() }))
     }

@@ -4,9 +4,9 @@ use std::sync::Arc;
 
 use foldhash::HashMap;
 use tonic::Status;
-use upthread_domain::{Ballot, Comment, CommentId, Topic, UserId, Vote};
+use upthread_domain::{Ballot, Comment, CommentId, UserId, Vote};
 use upthread_policy::Assignment;
-use upthread_proto::v1;
+use upthread_proto::{show, v1};
 use upthread_scoring::Contender;
 use upthread_store::BallotKey;
 
@@ -66,7 +66,7 @@ impl Visit<'_> {
             _ => candidate.parent_author.as_ref().filter(|by| !viewer.blocks(Some(by.key()))),
         };
         let (reply_count, thread_reply_count) = viewer.private.reply_counts(comment);
-        let (seconds, nanos) = comment.created.to_unix();
+
         v1::RankedComment {
             comment_id: comment.id.as_str().to_owned(),
             parent_id: CommentId::or_empty(&comment.parent).to_owned(),
@@ -76,7 +76,7 @@ impl Visit<'_> {
                 .filter(|_| is_shown)
                 .map_or("", UserId::as_str)
                 .to_owned(),
-            create_time: Some(prost_types::Timestamp { seconds, nanos }),
+            create_time: show::time(comment.created),
             text: details.texts.get(&comment.id).map_or("", |text| text).to_owned(),
             likes: total(comment.votes.likes(), Vote::Like),
             dislikes: total(comment.votes.dislikes(), Vote::Dislike),
@@ -98,19 +98,12 @@ fn is_shown(contender: &Contender) -> bool {
     contender.candidate.comment.is_visible() && !contender.masked
 }
 
-pub(crate) fn topic(topic: &Topic) -> v1::TopicSummary {
-    v1::TopicSummary {
-        topic_id: topic.id.to_string(),
-        comment_count: topic.comment_count,
-        title: topic.title.value.clone(),
-        channel: topic.channel.value.clone(),
-        likes: topic.votes.likes(),
-        dislikes: topic.votes.dislikes(),
-        status: topic.status.value.map_or(0, |status| status as i32),
-    }
-}
-
 pub(crate) fn assignment(assignment: Assignment) -> v1::Assignment {
-    let Assignment { experiment, arm, bucket } = assignment;
-    v1::Assignment { experiment, arm: arm as i32, bucket: bucket.into() }
+    let Assignment { experiment, arm, bucket, rival } = assignment;
+    v1::Assignment {
+        experiment,
+        arm: arm as i32,
+        bucket: bucket.into(),
+        interleaved_with: rival.unwrap_or_default(),
+    }
 }

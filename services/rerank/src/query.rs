@@ -1,6 +1,6 @@
 use tonic::Status;
 use upthread_domain::{CommentId, List, TopicId, UserId};
-use upthread_proto::{error::invalid, v1};
+use upthread_proto::{error::invalid, paging::page_size, v1};
 
 use crate::token::Walk;
 
@@ -32,11 +32,7 @@ impl Query {
             parent: CommentId::optional(&request.parent_id).map_err(invalid("parent_id"))?,
             flat: None,
         };
-        let page_size = match usize::try_from(request.page_size) {
-            Ok(0) => DEFAULT_PAGE_SIZE,
-            Ok(size) => size.min(MAX_PAGE_SIZE),
-            Err(_) => return Err(invalid("page_size")("may not be negative")),
-        };
+        let page_size = page_size(request.page_size, DEFAULT_PAGE_SIZE, MAX_PAGE_SIZE)?;
         let reply_preview =
             usize::try_from(request.reply_preview).ok().filter(|n| *n <= MAX_REPLY_PREVIEW);
         let reply_preview = reply_preview.ok_or_else(|| {

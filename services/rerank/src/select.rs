@@ -1,5 +1,6 @@
 //! Has the candidates scored for the reader, picks a page, and moves the walk on past it.
 
+use roaring::RoaringBitmap;
 use tracing::{Instrument, debug_span};
 use upthread_domain::Ordinal;
 use upthread_scoring::{Contender, Result, Round};
@@ -22,6 +23,36 @@ pub(crate) struct Selection {
     pub pool: Vec<Contender>,
 }
 
+/// What one strategy would serve next.
+pub(crate) struct Proposal {
+    gathered: Gathered,
+    /// Positions in the pool, best first.
+    reranked: Vec<usize>,
+}
+
+impl Proposal {
+    pub fn order(&self) -> impl Iterator<Item = &Contender> {
+        let Gathered { pins, pool, swept, .. } = &self.gathered;
+        pins.iter()
+            .chain(self.reranked.iter().filter_map(|position| pool.get(*position)))
+            .chain(swept)
+    }
+
+    /// Moves the cursor past all that is now `seen`, and past nothing that is not.
+    pub fn advance(&self, cursor: &mut Cursor, seen: &RoaringBitmap) {
+        let Gathered { pins, swept, scanned, .. } = &self.gathered;
+        let served = self.order().take_while(|one| seen.contains(ordinal(one))).count();
+        let last_swept = served.checked_sub(pins.len() + self.reranked.len() + 1);
+        if let Some(last) = last_swept.and_then(|at| swept.get(at)) {
+            *cursor = Cursor::Sweep(ordinal(last));
+        } else if let Some(&(_, end)) = scanned.last() {
+            let waiting = scanned.iter().find(|(ordinal, _)| !seen.contains(*ordinal));
+            let place = waiting.map_or(end + 1, |(_, place)| *place);
+            *cursor = Cursor::Place(place.max(end.saturating_sub(LONGEST_LAG)));
+        }
+    }
+}
+
 impl Visit<'_> {
     /// `first` leads the page, even before the pins.
     pub async fn select(
@@ -32,28 +63,31 @@ impl Visit<'_> {
         size: usize,
     ) -> Result<Selection> {
         let first = first.filter(|first| walk.seen.insert(ordinal(first)));
-        // One more than the page, to learn whether there is another.
-        let Gathered { pins, pool, swept, scanned } =
-            self.gather(head, walk, size + 1).instrument(debug_span!("gather")).await?;
-        let (round, span) =
-            (self.round(head, &pool), debug_span!("select", candidates = pool.len()));
+        let proposal = self.propose(head, &walk.seen, walk.cursor, size).await?;
+        let page: Vec<_> = first.iter().chain(proposal.order()).take(size).cloned().collect();
+        let is_last = first.iter().chain(proposal.order()).nth(size).is_none();
+        walk.seen.extend(page.iter().map(ordinal));
+        proposal.advance(&mut walk.cursor, &walk.seen);
+        Ok(Selection { page, is_last, pool: proposal.gathered.pool })
+    }
+
+    /// One more than the page, if there are that many, to learn whether there is another.
+    pub async fn propose(
+        &self,
+        head: &Head,
+        seen: &RoaringBitmap,
+        cursor: Cursor,
+        size: usize,
+    ) -> Result<Proposal> {
+        let gathered =
+            self.gather(head, seen, cursor, size + 1).instrument(debug_span!("gather")).await?;
+        let (round, span) = (
+            self.round(head, &gathered.pool),
+            debug_span!("select", candidates = gathered.pool.len()),
+        );
         let reranked = head.indexer.scorer.rerank(&round, size + 1).instrument(span).await;
         self.note_model_lacking(reranked.lacks_model);
-
-        let ranked = reranked.order.iter().filter_map(|position| pool.get(*position));
-        let mut all = first.iter().chain(&pins).chain(ranked).chain(&swept);
-        let page: Vec<_> = all.by_ref().take(size).cloned().collect();
-        let is_last = all.next().is_none();
-
-        walk.seen.extend(page.iter().map(ordinal));
-        if let Some(last) = swept.iter().map(ordinal).rfind(|swept| walk.seen.contains(*swept)) {
-            walk.cursor = Cursor::Sweep(last);
-        } else if let Some(&(_, end)) = scanned.last() {
-            let waiting = scanned.iter().find(|(ordinal, _)| !walk.seen.contains(*ordinal));
-            let place = waiting.map_or(end + 1, |(_, place)| *place);
-            walk.cursor = Cursor::Place(place.max(end.saturating_sub(LONGEST_LAG)));
-        }
-        Ok(Selection { page, is_last, pool })
+        Ok(Proposal { gathered, reranked: reranked.order })
     }
 
     pub fn round<'a>(&'a self, head: &'a Head, contenders: &'a [Contender]) -> Round<'a> {
@@ -61,6 +95,6 @@ impl Visit<'_> {
     }
 }
 
-fn ordinal(contender: &Contender) -> Ordinal {
+pub(crate) fn ordinal(contender: &Contender) -> Ordinal {
     contender.candidate.comment.ordinal
 }

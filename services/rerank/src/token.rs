@@ -32,6 +32,9 @@ pub(crate) struct Walk {
     /// No later page may come from an earlier state of the topic, whichever process serves it.
     pub topic_version: Version,
     pub cursor: Cursor,
+    /// With interleaving: the other strategy's version, and its own cursor.
+    pub rival_version: String,
+    pub rival_cursor: Cursor,
     pub seen: RoaringBitmap,
 }
 
@@ -42,6 +45,27 @@ pub(crate) enum Cursor {
     Place(u32),
     /// After the end of the index, those that slipped by are swept up in an order that can't shift.
     Sweep(Ordinal),
+}
+
+impl Cursor {
+    /// A place under one formula says nothing about another's order.
+    fn follow(&mut self, version: &mut String, strategy: &Strategy) {
+        if *version != strategy.version && matches!(self, Self::Place(_)) {
+            *self = Self::Place(0);
+        }
+        version.clone_from(&strategy.version);
+    }
+
+    fn new(number: u32, sweeping: bool) -> Self {
+        if sweeping { Self::Sweep(number) } else { Self::Place(number) }
+    }
+
+    fn parts(self) -> (u32, bool) {
+        match self {
+            Self::Place(place) => (place, false),
+            Self::Sweep(ordinal) => (ordinal, true),
+        }
+    }
 }
 
 impl Default for Cursor {
@@ -71,18 +95,26 @@ struct Encoded {
     flat: bool,
     #[prost(bool, tag = "9")]
     needs_fresh: bool,
+    #[prost(string, tag = "10")]
+    rival_version: String,
+    #[prost(uint32, tag = "11")]
+    rival_cursor: u32,
+    #[prost(bool, tag = "12")]
+    rival_sweeping: bool,
 }
 
 impl Walk {
     /// Notes what the next page is served from.
     pub fn turn_to(&mut self, strategy: &Strategy, topic_version: Version) {
-        // A place under one formula says nothing about another's order.
-        if self.strategy_version != strategy.version && matches!(self.cursor, Cursor::Place(_)) {
-            self.cursor = Cursor::Place(0);
-        }
+        self.cursor.follow(&mut self.strategy_version, strategy);
         self.strategy.clone_from(&strategy.name);
-        self.strategy_version.clone_from(&strategy.version);
         self.topic_version = topic_version;
+    }
+
+    /// The same, for the other strategy of an interleaved page.
+    pub fn face(&mut self, rival: &Strategy, topic_version: Version) {
+        self.rival_cursor.follow(&mut self.rival_version, rival);
+        self.topic_version = self.topic_version.max(topic_version);
     }
 
     pub fn into_token(mut self, list: &List) -> String {
@@ -90,7 +122,8 @@ impl Walk {
         let mut seen = Vec::with_capacity(self.seen.serialized_size());
         // Writing to memory can't fail.
         _ = self.seen.serialize_into(&mut seen);
-        let (Cursor::Place(cursor) | Cursor::Sweep(cursor)) = self.cursor;
+        let ((cursor, sweeping), (rival_cursor, rival_sweeping)) =
+            (self.cursor.parts(), self.rival_cursor.parts());
         let mut bytes = Encoded {
             strategy: self.strategy,
             strategy_version: self.strategy_version,
@@ -99,7 +132,10 @@ impl Walk {
             needs_fresh: self.needs_fresh,
             topic_version: self.topic_version,
             cursor,
-            sweeping: matches!(self.cursor, Cursor::Sweep(_)),
+            sweeping,
+            rival_version: self.rival_version,
+            rival_cursor,
+            rival_sweeping,
             seen,
         }
         .encode_to_vec();
@@ -119,7 +155,7 @@ impl Walk {
         let (body, _) =
             bytes.split_last_chunk().filter(|(body, sum)| **sum == checksum(body, list))?;
         let encoded = Encoded::decode(body).ok()?;
-        let cursor = if encoded.sweeping { Cursor::Sweep } else { Cursor::Place };
+
         Some(Self {
             strategy: encoded.strategy,
             strategy_version: encoded.strategy_version,
@@ -127,7 +163,9 @@ impl Walk {
             flat: encoded.flat,
             needs_fresh: encoded.needs_fresh,
             topic_version: encoded.topic_version,
-            cursor: cursor(encoded.cursor),
+            cursor: Cursor::new(encoded.cursor, encoded.sweeping),
+            rival_version: encoded.rival_version,
+            rival_cursor: Cursor::new(encoded.rival_cursor, encoded.rival_sweeping),
             seen: RoaringBitmap::deserialize_from(&encoded.seen[..]).ok()?,
         })
     }

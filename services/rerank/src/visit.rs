@@ -18,6 +18,7 @@ use crate::{
     attach::Replies,
     first_pages::PageKey,
     head::Head,
+    interleave::Credits,
     present,
     query::Query,
     readers::Viewer,
@@ -88,9 +89,14 @@ impl<'a> Visit<'a> {
         let reply_strategy =
             query.reply_strategy.as_deref().map_or(Ok(&strategy), |name| named(policy, name))?;
         let strategies = [&strategy, reply_strategy];
+        // Replies are too few to a list to tell strategies apart.
+        let rival = assignment.as_ref().filter(|_| query.parent.is_none());
+        let rival = rival.and_then(|assignment| policy.strategy(assignment.rival.as_deref()?));
         drop(assigning);
 
-        let is_plain = !query.fresh && query.walk.is_none() && query.focus.is_none();
+        let mut serving = Serving { strategy: strategy.name.clone(), ..Serving::default() };
+        let is_plain =
+            !query.fresh && rival.is_none() && query.walk.is_none() && query.focus.is_none();
         let (mut page, mut shared_lacks) = (Page::default(), Vec::new());
         if is_plain && self.viewer.presence == Presence::default() && self.view.topic.version > 0 {
             let key = PageKey {
@@ -101,16 +107,19 @@ impl<'a> Visit<'a> {
                 reply_strategy: query.reply_strategy.clone(),
                 include_text: query.include_text,
             };
-            let make = || self.list(query, strategies, chosen);
+            let make = || async { Ok(self.list(query, strategies, None, chosen).await?.0) };
             (page.shared, shared_lacks) =
                 self.rerank.first_pages.get(self, &key, strategies, make).await?;
         } else {
-            page.own = Box::pin(self.list(query, strategies, chosen)).await?;
+            (page.own, [serving.control_picks, serving.challenger_picks]) =
+                Box::pin(self.list(query, strategies, rival, chosen)).await?;
         }
 
-        let (experiment, arm) =
-            assignment.as_ref().map(|a| (a.experiment.clone(), a.arm as u32)).unwrap_or_default();
-        page.own.serving_id = Serving { strategy: strategy.name.clone(), experiment, arm }.id();
+        if let Some(assignment) = &assignment {
+            serving.experiment.clone_from(&assignment.experiment);
+            (serving.arm, serving.revision) = (assignment.arm as u32, self.revision.number);
+        }
+        page.own.serving_id = serving.id();
         page.own.assignment = assignment.map(present::assignment);
         let store = self.recency.lacks_store().then(|| "store".to_owned());
         page.own.degraded.extend(store);
@@ -125,8 +134,9 @@ impl<'a> Visit<'a> {
         &self,
         query: &Query,
         [strategy, reply_strategy]: [&Arc<Strategy>; 2],
+        rival: Option<&Arc<Strategy>>,
         chosen: bool,
-    ) -> Result<v1::ListCommentsResponse, Status> {
+    ) -> Result<(v1::ListCommentsResponse, Credits), Status> {
         let flat = query.walk.as_ref().map_or(strategy.flat, |walk| walk.flat);
         let head = self.head(query.parent.as_ref(), flat, strategy).await?;
 
@@ -137,8 +147,17 @@ impl<'a> Visit<'a> {
         if let Some(focus) = &query.focus {
             path = Box::pin(self.path_to(&head, focus)).await?;
         }
-        let selection =
-            self.select(&head, &mut walk, path.first().cloned(), query.page_size).await?;
+        let (first, size) = (path.first().cloned(), query.page_size);
+        let (selection, credits) = match rival {
+            None => (self.select(&head, &mut walk, first, size).await?, Credits::default()),
+            Some(rival) => {
+                Box::pin(async {
+                    let rival = self.head(None, flat, rival).await?;
+                    self.interleave([&head, &rival], &mut walk, first, size).await
+                })
+                .await?
+            }
+        };
 
         let replies = Replies {
             strategy: reply_strategy,
@@ -150,7 +169,7 @@ impl<'a> Visit<'a> {
             .attach(&head, selection.page, &path, &replies)
             .instrument(debug_span!("attach"))
             .await?;
-        Ok(v1::ListCommentsResponse {
+        let page = v1::ListCommentsResponse {
             comments: self
                 .present(entries, query.include_text)
                 .instrument(debug_span!("present"))
@@ -165,7 +184,8 @@ impl<'a> Visit<'a> {
             strategy_version: head.strategy.version.clone(),
             degraded: self.degraded(),
             ..Default::default()
-        })
+        };
+        Ok((page, credits))
     }
 
     pub async fn head(

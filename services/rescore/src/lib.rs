@@ -49,12 +49,16 @@ impl Rescore {
     pub fn start(
         indexer: Indexer,
         event_id_memory: Duration,
+        view_memory: Duration,
         tasks: &TaskTracker,
         stop: &CancellationToken,
     ) -> Self {
         let ingest = Ingest::start(&indexer, event_id_memory, tasks, stop);
         Jobs { indexer: indexer.clone(), ingest: ingest.clone() }.start(tasks, stop);
-        tasks.spawn(stop.clone().run_until_cancelled_owned(retention::run(indexer.store.clone())));
+        tasks.spawn(
+            stop.clone()
+                .run_until_cancelled_owned(retention::run(indexer.store.clone(), view_memory)),
+        );
         Self { indexer, ingest, receipts: Arc::default() }
     }
 

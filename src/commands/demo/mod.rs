@@ -1,11 +1,14 @@
+mod crowd;
 mod sample;
 
 use std::{
+    fs::OpenOptions,
     io::{Write, stdout},
     net::SocketAddr,
 };
 
 use anyhow::{Result, ensure};
+use crowd::Crowd;
 use upthread_proto::v1::{
     ListCommentsRequest, PublishRequest, rescore_service_client::RescoreServiceClient,
 };
@@ -31,6 +34,10 @@ impl Demo {
         let scratch = tempfile::Builder::new().prefix("upthread-demo-").tempdir()?;
         let formulas = scratch.path().join("formulas");
         built_in::write_to(&formulas)?;
+        OpenOptions::new()
+            .append(true)
+            .open(formulas.join("traffic.toml"))?
+            .write_all(crowd::EXPERIMENTS.as_bytes())?;
         let settings =
             Settings::embedded(self.listen, scratch.path().join("data"), formulas.clone());
         let server = Server::start(settings).await?;
@@ -52,7 +59,8 @@ impl Demo {
             };
             print_thread(&channel, request, 6).await?;
         }
-        drop((channel, rescore));
+        drop(rescore);
+        let crowd = tokio::spawn(Crowd::gather(channel).await?.browse());
 
         let program = std::env::args().next().unwrap_or_else(|| "upthread".to_owned());
         let hot = formulas.join("strategies/hot.toml");
@@ -61,6 +69,7 @@ impl Demo {
             stdout(),
             r#"
 Listening on {url}
+Open it in a browser for the console. Simulated readers are browsing other, simulated topics.
 Nothing is kept after Ctrl-C. In another terminal, try:
 
   Sort it another way
@@ -73,8 +82,13 @@ Nothing is kept after Ctrl-C. In another terminal, try:
   Edit a formula, save it, and see the order change
     $EDITOR {hot}
     {program} list {TOPIC} --strategy hot --server {url}
+
+  Read the verdict on a simulated experiment
+    {program} report simulated-best-vs-top --server {url}
 "#
         )?;
-        server.run_until_signal().await
+        let ended = server.run_until_signal().await;
+        crowd.abort();
+        ended
     }
 }

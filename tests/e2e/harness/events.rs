@@ -102,6 +102,37 @@ pub fn exposure(id: &str, comments: &[&str]) -> Event {
     event(Kind::Exposure(v1::ExposureEvent { comment_ids, ..Default::default() })).with_id(id)
 }
 
+/// The reader saw the whole page.
+pub fn seen(reader: &str, page: &v1::ListCommentsResponse) -> Event {
+    let comment_ids = page.comments.iter().map(|comment| comment.comment_id.clone()).collect();
+    let exposure = v1::ExposureEvent {
+        user_id: reader.into(),
+        comment_ids,
+        serving_id: page.serving_id.clone(),
+    };
+    event(Kind::Exposure(exposure)).with_id(&unique_id())
+}
+
+pub fn view(user: &str, session: &str, dwell_seconds: f64) -> Event {
+    event(Kind::View(v1::ViewEvent {
+        user_id: user.into(),
+        session_id: session.into(),
+        dwell_seconds,
+    }))
+    .with_id(&unique_id())
+}
+
+pub fn award(user: &str, action: &str, describe: impl FnOnce(&mut v1::AwardEvent)) -> Event {
+    let mut award =
+        v1::AwardEvent { user_id: user.into(), action: action.into(), ..Default::default() };
+    describe(&mut award);
+    event(Kind::Award(award))
+}
+
+fn unique_id() -> String {
+    fastrand::u64(..).to_string()
+}
+
 /// The comments `c0`, `c1` and so on, oldest first, each with the likes that `likes` gives it.
 pub fn thread(size: u32, likes: impl Fn(u32) -> u32) -> impl Iterator<Item = Event> {
     (0..size).flat_map(move |n| [post(&format!("c{n}")), tally(&format!("c{n}"), likes(n), 0)])

@@ -11,6 +11,7 @@ use tokio::{
 };
 use tonic::transport::Channel;
 use upthread_proto::v1::{
+    admin_service_client::AdminServiceClient, experiment_service_client::ExperimentServiceClient,
     policy_service_client::PolicyServiceClient, rerank_service_client::RerankServiceClient,
     rescore_service_client::RescoreServiceClient, resort_service_client::ResortServiceClient,
 };
@@ -125,6 +126,14 @@ impl Process {
 
     pub fn policy(&self) -> PolicyServiceClient<Channel> {
         PolicyServiceClient::new(self.channel.clone())
+    }
+
+    pub fn experiments(&self) -> ExperimentServiceClient<Channel> {
+        ExperimentServiceClient::new(self.channel.clone())
+    }
+
+    pub fn admin(&self) -> AdminServiceClient<Channel> {
+        AdminServiceClient::new(self.channel.clone())
     }
 
     /// One request over HTTP/1.0, whose answer is never chunked. Returns the status and the body.

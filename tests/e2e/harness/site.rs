@@ -2,6 +2,7 @@ use std::{fs, path::PathBuf};
 
 use tempfile::TempDir;
 use upthread_proto::{MAX_PUBLISH_EVENTS, v1};
+use upthread_store::Store;
 
 use super::{
     Printed, Process, Request, SetUp, TOPIC, eventually,
@@ -58,6 +59,14 @@ impl Site {
     pub async fn restart(&mut self) {
         self.server.kill().await;
         self.server = Process::start(&serve(self.stores.as_ref(), &self.folder, true)).await;
+    }
+
+    /// To bring on at once what would take the server days, or luck.
+    pub async fn store(&self) -> Store {
+        match &self.stores {
+            Some(stores) => Store::postgres(&stores.database_url()).await.unwrap(),
+            None => Store::sqlite(&self.path("data")).await.unwrap(),
+        }
     }
 
     pub async fn lose_indexes(&mut self) {

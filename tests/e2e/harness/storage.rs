@@ -47,10 +47,13 @@ impl Stores {
         administer(format!("CREATE DATABASE {name}{to} TEMPLATE {name}{from}")).await;
     }
 
+    /// Not through the proxy.
+    pub fn database_url(&self) -> String {
+        format!("{}/e2e_{}", url("UPTHREAD_TEST_POSTGRES_URL"), self.number)
+    }
+
     async fn connect(&self) -> PgConnection {
-        PgConnection::connect(&format!("{}/e2e_{}", url("UPTHREAD_TEST_POSTGRES_URL"), self.number))
-            .await
-            .unwrap()
+        PgConnection::connect(&self.database_url()).await.unwrap()
     }
 
     pub async fn execute(&self, sql: &'static str) {

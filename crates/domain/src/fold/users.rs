@@ -55,6 +55,7 @@ pub fn fold_users(
                     user.standing.set(*standing, at);
                 }
             }
+            UserKind::Award(..) => {}
             UserKind::Relate { other, .. } if standings.of(other) == Standing::Erased => {}
             UserKind::Relate { tie, other, ended } => {
                 let relation = Relation { user: id.clone(), tie: *tie, other: other.clone() };

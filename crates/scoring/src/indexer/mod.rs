@@ -4,6 +4,7 @@ mod catch_up;
 mod health;
 mod local;
 mod rank;
+mod rehearse;
 mod rescore;
 mod serve;
 mod shared_builds;

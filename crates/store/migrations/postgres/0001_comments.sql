@@ -43,6 +43,8 @@ CREATE TABLE comments (
     created_at BIGINT NOT NULL,
     wording    BIGINT NOT NULL,
     pinned_at  BIGINT NOT NULL,
+    reports    BIGINT NOT NULL,
+    pending    SMALLINT NOT NULL,
     listed     SMALLINT NOT NULL,
     visible    SMALLINT NOT NULL,
     private    SMALLINT NOT NULL,
@@ -63,6 +65,8 @@ CREATE INDEX comments_flat ON comments (topic_id, thread, ordinal)
     WHERE visible = 1 AND parent_id <> '';
 CREATE INDEX comments_authored ON comments (author_id, topic_id, ordinal) WHERE author_id <> '';
 CREATE INDEX comments_private ON comments (author_id, topic_id, ordinal) WHERE private = 1;
+CREATE INDEX comments_pending ON comments (created_at, topic_id, comment_id) WHERE pending = 1;
+CREATE INDEX comments_reported ON comments (reports, topic_id, comment_id) WHERE reports > 0;
 CREATE INDEX comments_worded ON comments (wording, duplicate, created_at, comment_id, topic_id)
     WHERE wording <> 0;
 

@@ -13,8 +13,10 @@ use super::{
 };
 use crate::{Result, StoreError};
 
-const MIGRATIONS: &[(&str, &str)] =
-    &[("comments", include_str!("../../migrations/postgres/0001_comments.sql"))];
+const MIGRATIONS: &[(&str, &str)] = &[
+    ("comments", include_str!("../../migrations/postgres/0001_comments.sql")),
+    ("experiments", include_str!("../../migrations/postgres/0002_experiments.sql")),
+];
 
 /// "uptr", which keeps our advisory locks apart from those of other programs.
 const LOCKS: i32 = 0x7570_7472;

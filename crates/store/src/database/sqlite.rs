@@ -16,8 +16,10 @@ use super::{
 };
 use crate::{Result, StoreError};
 
-const MIGRATIONS: &[(&str, &str)] =
-    &[("comments", include_str!("../../migrations/sqlite/0001_comments.sql"))];
+const MIGRATIONS: &[(&str, &str)] = &[
+    ("comments", include_str!("../../migrations/sqlite/0001_comments.sql")),
+    ("experiments", include_str!("../../migrations/sqlite/0002_experiments.sql")),
+];
 
 const READERS: u32 = 4;
 

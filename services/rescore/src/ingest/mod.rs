@@ -123,13 +123,14 @@ impl Ingest {
             let subject = match &event.about {
                 About::Topic(topic, _) => topic.as_str(),
                 About::User(user, _) => user.as_str(),
+                About::View(view) => view.topic.as_str(),
             };
             self.hasher.hash_one(subject) as usize % self.writers.len()
         };
         // Events bear on another topic's only through a user or a repeated id.
         let mut ids = HashSet::new();
         let mut stands_alone = |event: &Event| {
-            matches!(event.about, About::Topic(..))
+            !matches!(event.about, About::User(..))
                 && event.id.clone().is_none_or(|id| ids.insert(id))
         };
         let is_divided = events.len() >= DIVIDED_FROM && events.iter().all(&mut stands_alone);

@@ -1,5 +1,6 @@
 //! One transaction: lock, drop repeats, fold in memory, save in bulk, and queue what reaches further.
 
+mod activity;
 mod duplicates;
 mod topics;
 mod users;
@@ -40,7 +41,7 @@ pub(crate) async fn write(
     let mut transaction = store.begin().await?;
     let named = events.iter().filter_map(|event| match &event.about {
         About::Topic(topic, _) => Some(topic),
-        About::User(..) => None,
+        About::User(..) | About::View(_) => None,
     });
     let named = named.collect();
     let locked = transaction.lock_topics(&named).await?;
@@ -48,18 +49,22 @@ pub(crate) async fn write(
     let new_ids = transaction.claim_event_ids(&ids, event_id_memory).await?;
 
     let (mut of_topics, mut of_users, mut first_with_id) = (Vec::new(), Vec::new(), HashMap::new());
+    let mut new = Vec::new();
     for (place, event) in events.iter().enumerate() {
         let is_first =
             |id| new_ids.contains(id) && *first_with_id.entry(id).or_insert(place) == place;
         match &event.about {
-            _ if !event.id.as_ref().is_none_or(is_first) => {}
+            _ if !event.id.as_ref().is_none_or(is_first) => continue,
             About::Topic(topic, kind) => of_topics.push((place, (event.time, topic, kind))),
             About::User(user, kind) => of_users.push((place, (event.time, user, kind))),
+            About::View(_) => {}
         }
+        new.push(event);
     }
 
     let (mut rejections, mut tasks) = (Rejections::new(), BTreeSet::new());
     users::write(&mut transaction, of_users, &mut rejections, &mut tasks).await?;
+    activity::write(&mut transaction, &new).await?;
     let changes = topics::write(&mut transaction, locked, of_topics, &mut rejections).await?;
     let flagged = duplicates::settle(&mut transaction, &changes, &named, &mut tasks).await?;
     let predicted = changes.iter().filter(|changes| concerns_a_model(changes, policy));

@@ -18,7 +18,7 @@ pub(super) async fn write(
         UserKind::Relate { tie, other, .. } => {
             Some(Relation { user: user.clone(), tie: *tie, other: other.clone() })
         }
-        UserKind::Describe { .. } => None,
+        UserKind::Describe { .. } | UserKind::Award(..) => None,
     });
     let named: BTreeSet<_> = named.collect();
     let relations = transaction.relations(&named).await?;

@@ -1,5 +1,6 @@
 //! Turns an event of the API into one of the domain, or says which field is at fault.
 
+mod activity;
 mod topic;
 mod user;
 
@@ -23,15 +24,12 @@ pub(crate) fn event(event: v1::Event, received: Time, policy: &Policy) -> Checke
         match field("kind", event.kind.ok_or("is missing, or not one that this server knows"))? {
             v1::event::Kind::User(user) => user::description(user, received)?,
             v1::event::Kind::Relation(relation) => user::relation(relation)?,
-            kind => {
-                let is_counted = matches!(kind, v1::event::Kind::Exposure(_));
-                require(
-                    "id",
-                    id.is_some() || !is_counted,
-                    "is required, so that a retry counts once",
-                )?;
-                topic::event(&event.topic_id, kind, received, policy)?
+            v1::event::Kind::Exposure(_) | v1::event::Kind::View(_) if id.is_none() => {
+                return Err(Rejection::new("id", "is required, so that a retry counts once"));
             }
+            v1::event::Kind::View(view) => activity::view(&event.topic_id, view)?,
+            v1::event::Kind::Award(award) => activity::award(&event.topic_id, award)?,
+            kind => topic::event(&event.topic_id, kind, received, policy)?,
         };
     Ok(Event { id, time, about })
 }

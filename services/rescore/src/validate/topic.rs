@@ -5,8 +5,10 @@ use std::collections::BTreeSet;
 use upthread_domain::{
     CommentId, Reading, Status, Tally, Text, Time, TopicId, UserId, Vote,
     event::{About, Description, Kind, Post, Rejection},
+    experiment::Treatment,
     normalise,
 };
+use upthread_experiment::pick_mark;
 use upthread_policy::{Policy, WordList};
 use upthread_proto::{serving::Serving, v1};
 
@@ -69,7 +71,9 @@ pub(super) fn event(
         },
         Sent::Topic(topic) => Kind::Topic(description(topic, received)?),
         Sent::Exposure(event) => exposure(event, policy)?,
-        Sent::User(_) | Sent::Relation(_) => return Err(Rejection::new("kind", "has no topic")),
+        Sent::User(_) | Sent::Relation(_) | Sent::View(_) | Sent::Award(_) => {
+            return Err(Rejection::new("kind", "changes no topic"));
+        }
     };
     Ok(About::Topic(topic, kind))
 }
@@ -122,7 +126,7 @@ fn description(event: v1::TopicEvent, received: Time) -> Checked<Description> {
     })
 }
 
-/// A `serving_id` from elsewhere costs only the metric: the comments were seen all the same.
+/// A `serving_id` from elsewhere counts in no experiment, but the comments were seen all the same.
 fn exposure(event: v1::ExposureEvent, policy: &Policy) -> Checked<Kind> {
     let comments: Result<BTreeSet<_>, _> =
         event.comment_ids.iter().map(|id| CommentId::new(id)).collect();
@@ -130,9 +134,24 @@ fn exposure(event: v1::ExposureEvent, policy: &Policy) -> Checked<Kind> {
         field("exposure.comment_ids", comments.map_err(|cause| format!("has an id that {cause}")))?;
     let user = field("exposure.user_id", UserId::optional(&event.user_id))?;
 
-    let served =
-        Serving::from_id(&event.serving_id).and_then(|serving| policy.strategy(&serving.strategy));
+    let serving = Serving::from_id(&event.serving_id);
+    let served = serving.as_ref().and_then(|serving| policy.strategy(&serving.strategy));
     let strategy = served.map(|strategy| strategy.name.clone()).unwrap_or_default();
     metrics::counter!("upthread_exposures_total", "strategy" => strategy).increment(1);
-    Ok(Kind::Exposure { user, comments: comments.into_iter().collect() })
+    let comments: Vec<_> = comments.into_iter().collect();
+    let treatment = serving
+        .filter(|serving| !serving.experiment.is_empty())
+        .map(|serving| Box::new(treatment(serving, &comments)));
+    Ok(Kind::Exposure { user, comments, treatment })
+}
+
+fn treatment(serving: Serving, exposed: &[CommentId]) -> Treatment {
+    let Serving { experiment, revision, arm, control_picks, challenger_picks, .. } = serving;
+    let side = |id: &CommentId| {
+        let mark = pick_mark(id.as_str());
+        let side =
+            [&control_picks, &challenger_picks].iter().position(|picks| picks.contains(&mark))?;
+        Some((id.clone(), side as u32))
+    };
+    Treatment { experiment, revision, arm, picks: exposed.iter().filter_map(side).collect() }
 }

@@ -3,15 +3,16 @@
 
 use std::{
     path::PathBuf,
+    sync::Arc,
     time::{Duration, Instant},
 };
 
-use tokio::{task::spawn_blocking, time::sleep};
+use tokio::{sync::Mutex, task::spawn_blocking, time::sleep};
 use tokio_util::sync::CancellationToken;
 use upthread_policy::{PolicyError, PolicyFiles};
-use upthread_store::{Store, WatcherId};
+use upthread_store::{Attribution, Store, WatcherId};
 
-use crate::{StartError, compile, files, follow::RETRY_DELAY, stored};
+use super::{StartError, compile, files, follow::RETRY_DELAY, record};
 
 const POLL: Duration = Duration::from_millis(200);
 
@@ -31,6 +32,8 @@ pub(crate) struct Watcher {
     last_reading: Option<Reading>,
     /// What came of compiling `last_reading`, once a second reading has agreed with it.
     verdict: Option<Reading>,
+    /// What a call last wrote to the folder, until it is recorded.
+    saved: Option<(PolicyFiles, Attribution)>,
 }
 
 impl Watcher {
@@ -44,6 +47,7 @@ impl Watcher {
             recorded: (0, None),
             last_reading: None,
             verdict: None,
+            saved: None,
         }
     }
 
@@ -66,25 +70,46 @@ impl Watcher {
         }
     }
 
-    pub async fn run(mut self, stop: CancellationToken) {
+    pub async fn run(watcher: Arc<Mutex<Self>>, stop: CancellationToken) {
         stop.run_until_cancelled(async {
             loop {
                 sleep(POLL).await;
-                if let Err(error) = self.look().await {
+                let looked = watcher.lock().await.look().await;
+                if let Err(error) = looked {
                     tracing::warn!(%error, "could not record the policy folder");
                     sleep(RETRY_DELAY).await;
                 }
             }
         })
         .await;
-        _ = self.store.watch_policy(self.id, Duration::ZERO, "").await;
+        let watcher = watcher.lock().await;
+        _ = watcher.store.watch_policy(watcher.id, Duration::ZERO, "").await;
+    }
+
+    /// Records the files that have just been written, and returns their revision. `None` if someone has
+    /// edited the folder again already.
+    pub async fn record_saved(
+        &mut self,
+        files: PolicyFiles,
+        by: Attribution,
+    ) -> Result<Option<u32>, StartError> {
+        (self.last_reading, self.verdict) = (Some(Ok(files.clone())), None);
+        self.saved = Some((files.clone(), by));
+        self.look().await?;
+        self.catch_up().await?;
+        Ok((self.recorded.1 == Some(files)).then_some(self.recorded.0))
+    }
+
+    async fn catch_up(&mut self) -> Result<(), StartError> {
+        if let Some(latest) = self.store.policy_after(self.recorded.0).await? {
+            self.recorded = (latest.revision, Some(files(latest)));
+        }
+        Ok(())
     }
 
     async fn look(&mut self) -> Result<(), StartError> {
         // SQL before the folder: then what is recorded next is never older than what it follows.
-        if let Some(latest) = self.store.policy_after(self.recorded.0).await? {
-            self.recorded = (latest.revision, Some(files(latest)));
-        }
+        self.catch_up().await?;
         let folder = self.folder.clone();
         let reading = spawn_blocking(move || PolicyFiles::read(&folder)).await?;
         if self.last_reading.as_ref() != Some(&reading) {
@@ -105,13 +130,16 @@ impl Watcher {
             && let Some(Ok(files)) = &self.verdict
             && Some(files) != self.recorded.1.as_ref()
         {
-            self.store.record_policy(&stored(self.recorded.0 + 1, files)).await?;
+            let by =
+                self.saved.as_ref().filter(|(saved, _)| saved == files).map(|(_, by)| by.clone());
+            record(&self.store, self.recorded.0 + 1, files.clone(), by.unwrap_or_default()).await?;
+            self.saved = None;
         }
         Ok(())
     }
 
     /// Each renewal also posts the verdict.
-    async fn holds_lease(&mut self) -> Result<bool, StartError> {
+    pub async fn holds_lease(&mut self) -> Result<bool, StartError> {
         if self.renewed.is_none_or(|renewed| renewed.elapsed() > RENEWAL) {
             let rejection = match &self.verdict {
                 Some(Err(error)) => error.to_string(),

@@ -4,7 +4,7 @@ use tokio::{task::spawn_blocking, time::sleep};
 use upthread_policy::LivePolicy;
 use upthread_store::Store;
 
-use crate::prepare;
+use super::prepare;
 
 const POLL: Duration = Duration::from_millis(200);
 pub(crate) const RETRY_DELAY: Duration = Duration::from_secs(1);

@@ -1,0 +1,53 @@
+import { h } from "../dom.js";
+import { reference } from "../reference.js";
+
+const KINDS = new Map(
+  reference
+    .flatMap(({ entries }) => entries)
+    .map(([name, , parameters]) => [name, parameters ? "function" : "factor"]),
+);
+
+const TOML =
+  /(?<string>"(?:\\.|[^"\\])*"?|'[^']*'?)|(?<remark>#.*)|(?<table>^\s*\[+[\w.-]+\]+)|(?<key>[\w-]+(?=\s*=))/g;
+const FORMULA = /(?<name>[A-Za-z_][\w.]*)|(?<number>\d[\d.]*)/g;
+const NOT_A_FORMULA = /^\s*(description|half_life|refresh|replies)\s*=/;
+
+/**
+ * Colours one line. It only has to look right: the server is what parses.
+ * @param {string} line
+ * @param {string} path
+ * @returns {Child}
+ */
+export function highlight(line, path) {
+  if (!path.endsWith(".toml")) return line.startsWith("# ") ? h("span.remark", line) : line;
+  const formulas = path.startsWith("strategies/") && !NOT_A_FORMULA.test(line);
+  return tokens(line, TOML, (kind, text) =>
+    kind === "string" && formulas ? tokens(text, FORMULA, word) : h("span", { class: kind }, text),
+  );
+}
+
+/**
+ * @param {string} kind
+ * @param {string} text
+ */
+function word(kind, text) {
+  return h("span", { class: kind === "name" ? KINDS.get(text.replace(/\..*/, ".")) : kind }, text);
+}
+
+/**
+ * Draws each match of a pattern by the name of its group, and keeps what lies between.
+ * @param {string} text
+ * @param {RegExp} pattern
+ * @param {(kind: string, text: string) => Child} draw
+ */
+function tokens(text, pattern, draw) {
+  /** @type {Child[]} */
+  const parts = [];
+  let end = 0;
+  for (const match of text.matchAll(pattern)) {
+    const [kind = ""] = Object.entries(match.groups ?? {}).find(([, found]) => found) ?? [];
+    parts.push(text.slice(end, match.index), draw(kind, match[0]));
+    end = match.index + match[0].length;
+  }
+  return [parts, text.slice(end)];
+}

@@ -1,0 +1,42 @@
+import { fill, h } from "../dom.js";
+import { reference } from "../reference.js";
+import { card } from "../ui/controls.js";
+import { empty } from "../ui/notice.js";
+
+/** @import { Entry } from "../reference.js" */
+
+/**
+ * The reference, with a search box. Pressing a name types it into the editor.
+ * @param {(text: string) => void} insert
+ */
+export function lookup(insert) {
+  const results = h("div.lookup");
+  const search = h("input", {
+    type: "search",
+    placeholder: "Search",
+    "aria-label": "Search the reference",
+    oninput: draw,
+  });
+
+  /** @param {Entry} entry */
+  function row([name, help, parameters]) {
+    const label = parameters ? `${name}(${parameters})` : name.replace(/\.$/, ".NAME");
+    const onclick = () => insert(parameters ? `${name}(` : name);
+    const button = h("button.link", { class: parameters ? "function" : "factor", onclick }, label);
+    return [h("dt", button), h("dd", help)];
+  }
+
+  function draw() {
+    const query = search.value.trim().toLowerCase();
+    const groups = reference.flatMap(({ title, entries }) => {
+      const found = entries.filter((entry) => entry.join(" ").toLowerCase().includes(query));
+      return found.length ? [h("h3", title), h("dl", found.map(row))] : [];
+    });
+    fill(results, groups.length ? groups : empty("No match", "Try part of a name, such as like."));
+  }
+
+  draw();
+  const element = card("Reference", search, results);
+  element.classList.add("reference");
+  return element;
+}

@@ -1,0 +1,113 @@
+import { call, hasCode } from "../api.js";
+import { h, styled } from "../dom.js";
+import { count, number } from "../format.js";
+import { href } from "../router.js";
+import { commentText } from "../ui/comment.js";
+import { tiles } from "../ui/controls.js";
+import { tell } from "../ui/dialog.js";
+import { notice } from "../ui/notice.js";
+import { degraded, region } from "../ui/region.js";
+
+/**
+ * Shows why a comment stands where it does. A term means little alone, so each is charted against
+ * the same term of a neighbour.
+ * @param {Api.List} list
+ * @param {Api.Comment} comment
+ * @param {Api.Comment | undefined} neighbour
+ * @param {"above" | "below"} where The neighbour's place.
+ */
+export function explain(list, comment, neighbour, where) {
+  /** @param {AbortSignal} signal */
+  function load(signal) {
+    /** @param {Api.Comment} one */
+    const about = ({ commentId }) =>
+      call("RerankService/ExplainComment", { ...list, commentId }, signal);
+    return Promise.all([
+      about(comment),
+      neighbour &&
+        about(neighbour).catch((error) => {
+          if (!hasCode(error, "not_found")) throw error;
+          return undefined;
+        }),
+    ]);
+  }
+
+  /** @type {(explanations: [Api.Explanation, Api.Explanation | undefined]) => Child} */
+  const draw = ([own, other]) => [
+    degraded(own.degraded),
+    own.pinned && notice("info", "Pinned", "It leads its list, whatever its score."),
+    summary(own, list.viewerId),
+    other &&
+      h(
+        "div.legend",
+        h("span.series-1", "This comment"),
+        h("span.series-0", `The one ${where} it`),
+        h("small", "Each row has its own scale"),
+      ),
+    chart("Terms", own.terms, other?.terms),
+    chart("Factors", own.factors, other?.factors),
+    h(
+      "a",
+      { href: href("formulas", { file: `strategies/${own.strategy}.toml`, topic: list.topicId }) },
+      `Open the formula of ${own.strategy}`,
+    ),
+  ];
+
+  tell("Why it stands here", (signal) => [
+    h("blockquote", commentText(comment)),
+    region({ signal, what: "the explanation", load, draw }).element,
+  ]);
+}
+
+/**
+ * @param {Api.Explanation} explanation
+ * @param {string} viewer
+ */
+function summary({ strategy, score, rerankScore, finalRank, offlineRank }, viewer) {
+  const rank = (place = 0) => (place ? count(place) : "Not listed");
+  return tiles([
+    ["Place", rank(finalRank), viewer ? `for ${viewer}` : "for an anonymous reader"],
+    ["By score alone", rank(offlineRank), `under ${strategy}`],
+    ["Score", number(score), rerankScore !== undefined && `${number(rerankScore)} after rerank`],
+  ]);
+}
+
+/**
+ * @param {string} title
+ * @param {Record<string, number>} [own]
+ * @param {Record<string, number>} [other]
+ */
+function chart(title, own = {}, other = undefined) {
+  const names = Object.keys(own).sort();
+  if (!names.length) return false;
+  const rows = names.map((name) => {
+    const values = other ? [own[name] ?? Number.NaN, other[name] ?? Number.NaN] : [own[name] ?? 0];
+    const scale = [0, ...(other ? values : Object.values(own))].filter(Number.isFinite);
+    return h(
+      "tr",
+      { class: other && values[0] === values[1] && "level" },
+      h("th", { scope: "row" }, h("code", name)),
+      h(
+        "td.bars",
+        values.map((value, series) => bar(value, scale, series ? "series-0" : "series-1")),
+      ),
+      values.map((value) => h("td", number(value))),
+    );
+  });
+  return h("table.terms", h("caption", title), h("tbody", rows));
+}
+
+/**
+ * @param {number} value
+ * @param {number[]} scale The values that must fit, 0 among them.
+ * @param {string} series
+ */
+function bar(value, scale, series) {
+  const low = Math.min(...scale);
+  const span = Math.max(...scale) - low || 1;
+  const length = Number.isFinite(value) ? value : 0;
+  return styled(h("i", { class: series }), {
+    "margin-left": `${(100 * (Math.min(length, 0) - low)) / span}%`,
+    width: `${(100 * Math.abs(length)) / span}%`,
+  });
+}

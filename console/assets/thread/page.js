@@ -1,0 +1,76 @@
+import { call } from "../api.js";
+import { h } from "../dom.js";
+import { field, heading, select } from "../ui/controls.js";
+import { empty } from "../ui/notice.js";
+import { region } from "../ui/region.js";
+import { startingTopic, topicPicker } from "../ui/topic-picker.js";
+import { comparison } from "./comparison.js";
+
+export const path = "thread";
+export const title = "Thread";
+
+/** @param {Visit} visit */
+export function render(visit) {
+  const { element } = region({
+    signal: visit.signal,
+    what: "the thread",
+    load: (signal) =>
+      Promise.all([
+        startingTopic(visit, signal),
+        call("PolicyService/GetPolicyStatus", {}, signal),
+      ]),
+    draw: ([topic, { strategies = {} }]) =>
+      topic
+        ? thread(visit, topic, Object.keys(strategies).sort())
+        : empty("No topics yet", "Publish a comment, or import some, and it shows here."),
+  });
+  return [heading(title, "One topic under two strategies, as any reader sees it."), element];
+}
+
+/**
+ * @param {Visit} visit
+ * @param {Api.Topic} topic
+ * @param {string[]} strategies
+ */
+function thread(visit, topic, strategies) {
+  /** @param {string} name */
+  const known = (name) => strategies.find((strategy) => strategy === visit.params.get(name));
+  const choices = {
+    topic: topic.topicId,
+    viewer: visit.params.get("viewer") ?? "",
+    left: known("left") ?? "",
+    right: known("right") ?? (strategies.includes("top") ? "top" : (strategies[0] ?? "")),
+  };
+  const lists = comparison(choices, visit.signal);
+
+  /** @param {Partial<typeof choices>} change */
+  function choose(change) {
+    visit.remember(Object.assign(choices, change));
+    lists.restart();
+  }
+
+  const viewer = h("input", {
+    value: choices.viewer,
+    placeholder: "Anonymous",
+    autocomplete: "off",
+    spellcheck: "false",
+  });
+  viewer.addEventListener("change", () => choose({ viewer: viewer.value }));
+  return [
+    h(
+      "div.toolbar",
+      topicPicker(visit, topic, ({ topicId }) => choose({ topic: topicId })),
+      field("View as reader", viewer),
+      field(
+        "Strategy",
+        select([["", "As served"], ...strategies], choices.left, (left) => choose({ left })),
+      ),
+      field(
+        "Compare with",
+        select(strategies, choices.right, (right) => choose({ right })),
+      ),
+      h("button", { onclick: () => lists.reload() }, "Refresh"),
+    ),
+    lists.element,
+  ];
+}

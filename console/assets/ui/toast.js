@@ -1,0 +1,39 @@
+import { messageOf } from "../api.js";
+import { h } from "../dom.js";
+
+export const toasts = h("div.toasts", { role: "status" });
+
+/**
+ * @param {string} message
+ * @param {"good" | "bad"} [tone]
+ */
+export function toast(message, tone = "good") {
+  const element = h("div.toast", { class: tone }, message);
+  toasts.append(element);
+  setTimeout(() => element.remove(), tone === "bad" ? 12_000 : 4000);
+}
+
+/**
+ * A button that ignores presses while its work is under way, and reports a failure.
+ * @param {Attributes} attributes
+ * @param {string} label
+ * @param {() => unknown} work
+ */
+export function actionButton(attributes, label, work) {
+  const button = h("button", attributes, label, {
+    async onclick() {
+      // Not `disabled`, which would drop the focus.
+      if (button.ariaBusy) return;
+      button.ariaBusy = "true";
+      try {
+        await work();
+      } catch (error) {
+        const left = error instanceof DOMException && error.name === "AbortError";
+        if (!left) toast(messageOf(error), "bad");
+      } finally {
+        button.ariaBusy = null;
+      }
+    },
+  });
+  return button;
+}

@@ -1,0 +1,121 @@
+import assert from "node:assert/strict";
+import { execFileSync, spawn } from "node:child_process";
+import { once } from "node:events";
+import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { createInterface } from "node:readline";
+
+/** @import { ChildProcess } from "node:child_process" */
+
+const BINARY = process.env.UPTHREAD ?? assert.fail("UPTHREAD is not set. Use console/run BINARY.");
+
+/** The secrets of a server that is started with `keys`. */
+export const KEYS = { admin: "secret-of-the-admin-key", read: "secret-of-the-read-key" };
+
+/**
+ * @typedef {object} Setup
+ * @property {Record<string, string>} [files] Laid over the built-in policy.
+ * @property {boolean} [folder] False serves with no policy folder.
+ * @property {boolean} [keys]
+ * @property {boolean} [demo] Runs `upthread demo` instead.
+ */
+
+/** The real binary, with a store and a policy folder of its own. */
+export class Server {
+  url = "";
+  log = "";
+  #scratch = mkdtempSync(join(tmpdir(), "upthread-console-"));
+  #policy = join(this.#scratch, "policy");
+  /** @type {ChildProcess | undefined} */
+  #child;
+
+  /** @param {Setup} setup */
+  async start(setup) {
+    const command = setup.demo ? ["demo"] : this.#prepare(setup);
+    const child = spawn(BINARY, [...command, "--listen", "127.0.0.1:0"], {
+      env: { TMPDIR: this.#scratch },
+    });
+    this.#child = child;
+    child.stderr.on("data", (text) => {
+      this.log += text;
+    });
+    for await (const line of createInterface(child.stdout)) {
+      this.url = /^Listening on (\S+)/.exec(line)?.[1] ?? "";
+      if (this.url) return;
+    }
+    assert.fail(`The server ended before it listened.\n${this.log}`);
+  }
+
+  /** @param {Setup} setup */
+  #prepare({ files = {}, folder = true, keys = false }) {
+    const command = ["serve", "--data", join(this.#scratch, "data")];
+    if (folder) {
+      execFileSync(BINARY, ["init", this.#policy]);
+      for (const [path, text] of Object.entries(files)) this.write(path, text);
+      command.push("--formulas", this.#policy);
+    }
+    if (keys) {
+      const file = join(this.#scratch, "keys.toml");
+      const tables = Object.entries(KEYS).map(
+        ([scope, secret]) =>
+          `[[keys]]\nname = "${scope}-key"\nsecret = "${secret}"\nscope = "${scope}"\n`,
+      );
+      writeFileSync(file, tables.join(""));
+      command.push("--keys", file);
+    }
+    return command;
+  }
+
+  async stop() {
+    if (this.#child?.kill("SIGKILL")) await once(this.#child, "exit");
+    rmSync(this.#scratch, { recursive: true, force: true });
+  }
+
+  /** @param {string} path In the policy folder. */
+  read(path) {
+    return readFileSync(join(this.#policy, path), "utf8");
+  }
+
+  /**
+   * @param {string} path In the policy folder.
+   * @param {string} text
+   */
+  write(path, text) {
+    writeFileSync(join(this.#policy, path), text);
+  }
+
+  /**
+   * @param {keyof Api.Calls} name
+   * @param {object} request
+   */
+  async call(name, request) {
+    const response = await fetch(`${this.url}/upthread.v1.${name}`, {
+      method: "POST",
+      headers: { "content-type": "application/json", authorization: `Bearer ${KEYS.admin}` },
+      body: JSON.stringify(request),
+    });
+    const body = await response.json();
+    assert.ok(response.ok, `${name}: ${body.message}`);
+    return body;
+  }
+
+  /** @param {object[]} events */
+  async publish(events) {
+    const { rejections } = await this.call("RescoreService/Publish", { events });
+    assert.equal(rejections, undefined);
+  }
+
+  /**
+   * The ids on the first page that an anonymous reader is served.
+   * @param {string} topicId
+   */
+  async served(topicId) {
+    /** @type {Api.CommentPage} */
+    const { comments = [] } = await this.call("RerankService/ListComments", {
+      topicId,
+      fresh: true,
+    });
+    return comments.map(({ commentId }) => commentId);
+  }
+}

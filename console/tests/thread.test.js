@@ -1,0 +1,70 @@
+import assert from "node:assert/strict";
+import { test } from "node:test";
+import { arrows, becomes, button, card, order, start } from "./harness/browser.js";
+import { comment, THREAD, TOPIC, tally } from "./harness/events.js";
+
+test("two strategies stand side by side, with arrows for the changes", async (t) => {
+  const { page, visit } = await start(t, { events: THREAD });
+  await visit("thread");
+  await page.getByLabel("Compare with").selectOption("newest");
+  await becomes(() => order(card(page, "newest")), ["c", "b", "a"]);
+  assert.deepEqual(await order(card(page, "best")), ["a", "b", "c"]);
+  assert.deepEqual(await arrows(card(page, "newest")), ["Up 2", "Same place", "Down 2"]);
+
+  await page.reload();
+  await becomes(() => order(card(page, "newest")), ["c", "b", "a"]);
+});
+
+test("a topic is found, and viewed as one reader, by keyboard", async (t) => {
+  const other = { ...comment("x", "xi", "Elsewhere"), topicId: "t2" };
+  const { page, visit } = await start(t, { events: [...THREAD, other] });
+  await visit("thread?topic=t2");
+  await becomes(() => order(card(page, "best")), ["x"]);
+
+  await page.getByRole("combobox", { name: "Topic" }).fill("TRAINS");
+  await page.getByRole("option", { name: "Night trains return" }).waitFor();
+  await page.keyboard.press("Enter");
+  await becomes(() => order(card(page, "best")), ["a", "b", "c"]);
+
+  await page.keyboard.press("Tab");
+  await page.keyboard.type("cy\n");
+  await becomes(() => order(card(page, "best")), ["c", "a", "b"]);
+});
+
+test("an explanation sets a comment's factors beside its neighbour's", async (t) => {
+  const { page, visit } = await start(t, { events: THREAD });
+  await visit("thread");
+  await button(card(page, "best").locator("[data-comment=b]"), "Explain").click();
+  const likes = page.getByRole("row", { name: /^likes/ });
+  await becomes(() => likes.getByRole("cell").allTextContents(), ["", "20", "30"]);
+  assert.ok(await page.getByRole("rowheader", { name: "approval" }).isVisible());
+});
+
+test("a pin and a deletion reach readers, and the keyboard keeps its place", async (t) => {
+  const { server, page, visit } = await start(t, { events: THREAD });
+  const best = card(page, "best");
+  await visit("thread");
+  await button(best.locator("[data-comment=c]"), "Pin").press("Enter");
+  await becomes(() => order(best), ["c", "a", "b"]);
+  assert.equal(await page.locator(":focus").textContent(), "Unpin");
+
+  await button(best.locator("[data-comment=a]"), "Delete").click();
+  await button(page.getByRole("dialog"), "Delete").click();
+  await becomes(() => order(best), ["c", "b"]);
+  assert.deepEqual(await server.served(TOPIC), ["c", "b"]);
+});
+
+test("replies and later pages are shown on request", async (t) => {
+  const ids = Array.from({ length: 25 }, (_, place) => `c${place}`);
+  const events = [
+    ...ids.flatMap((id, place) => [comment(id, id, `Number ${place}`), tally(id, 100 - place)]),
+    comment("reply", "bob", "An answer", { parentId: "c24" }),
+  ];
+  const { page, visit } = await start(t, { events });
+  const top = card(page, "top");
+  await visit("thread");
+  await becomes(() => order(top), ids.slice(0, 20));
+  await button(page, "Show more").click();
+  await button(top, "1 reply").click();
+  await becomes(() => order(top), [...ids, "reply"]);
+});

@@ -1,0 +1,53 @@
+//! Actions that a site reports by name, such as a share or a merged pull request.
+
+use crate::{Fact, Time, TopicId, UserId, experiment::metric};
+
+const MAX_ACTION_CHARACTERS: usize = 64;
+
+/// There is one award for each of these.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct AwardKey {
+    pub user: UserId,
+    pub action: String,
+    pub topic: Option<TopicId>,
+    pub source: String,
+}
+
+impl AwardKey {
+    /// The error is the rest of a sentence.
+    pub fn check_action(name: &str) -> Result<(), String> {
+        let is_plain = name.chars().all(|c| c.is_alphanumeric() || c == '_');
+        if !is_plain || !(1..=MAX_ACTION_CHARACTERS).contains(&name.chars().count()) {
+            return Err(format!(
+                "must be 1 to {MAX_ACTION_CHARACTERS} letters, digits and underscores"
+            ));
+        }
+        if metric::BUILT_IN.contains(&name) {
+            return Err(format!("may not be {name:?}, which Upthread counts itself"));
+        }
+        Ok(())
+    }
+}
+
+/// What one award event says.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Grant {
+    pub revoked: bool,
+    pub signals: Vec<(String, f64)>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Award {
+    /// The time of the earliest grant, at which it counts.
+    pub earned: Time,
+    pub latest: Fact<Grant>,
+}
+
+impl Award {
+    pub fn absorb(&mut self, grant: &Grant, at: Time) {
+        if !grant.revoked {
+            self.earned = self.earned.or_earlier(at);
+        }
+        self.latest.set(grant.clone(), at);
+    }
+}

@@ -1,0 +1,56 @@
+use std::collections::{BTreeSet, HashMap};
+
+use upthread_domain::{Award, AwardKey, Fact, Grant};
+
+use crate::{
+    Result, StoreError, Transaction,
+    cell::Cell,
+    database::{Row, Statement, Value},
+    record::upsert,
+};
+
+const KEY: &str = "user_id, action, topic_id, source";
+const COLUMNS: &str = "earned_at, at, revoked, signals";
+
+impl Transaction {
+    /// Those that exist.
+    pub async fn awards(&mut self, keys: &BTreeSet<&AwardKey>) -> Result<HashMap<AwardKey, Award>> {
+        let sql = self.store.database.lookup(
+            &format!("{KEY}, {COLUMNS}"),
+            "awards",
+            "user_id = column1 AND action = column2 AND topic_id = column3 AND source = column4",
+        );
+        let statement = Statement::batch(sql, keys.iter().map(|one| key(one)));
+        Ok(self.connection.all(statement, read).await?.into_iter().collect())
+    }
+
+    /// Their users must be locked.
+    pub async fn save_awards(&mut self, awards: &HashMap<AwardKey, Award>) -> Result<()> {
+        let rows = awards.iter().map(|(one, Award { earned, latest })| {
+            let signals = Value::Text(serde_json::json!(latest.value.signals).to_string().into());
+            let rest = [earned.value(), latest.at.value(), latest.value.revoked.value(), signals];
+            key(one).into_iter().chain(rest).collect()
+        });
+        self.connection
+            .execute(Statement::batch(upsert("awards", KEY, COLUMNS), rows))
+            .await
+            .map(drop)
+    }
+}
+
+fn key(key: &AwardKey) -> Vec<Value<'_>> {
+    vec![
+        key.user.value(),
+        key.action.as_str().into(),
+        key.topic.value(),
+        key.source.as_str().into(),
+    ]
+}
+
+fn read(row: &mut Row<'_>) -> Result<(AwardKey, Award)> {
+    let key =
+        AwardKey { user: row.get()?, action: row.get()?, topic: row.get()?, source: row.get()? };
+    let (earned, at, revoked) = (row.get()?, row.get()?, row.get()?);
+    let signals = serde_json::from_str(row.text()?).map_err(StoreError::corrupt)?;
+    Ok((key, Award { earned, latest: Fact { value: Grant { revoked, signals }, at } }))
+}

@@ -1,0 +1,145 @@
+//! Saving and rolling back. Both write to the folder, which stays the one source of truth.
+
+use std::{io, time::Duration};
+
+use tokio::time::{sleep, timeout};
+use tonic::Status;
+use upthread_policy::{Edits, Policy, PolicyError, PolicyFiles};
+use upthread_proto::{error::invalid, v1};
+use upthread_scoring::Error;
+use upthread_store::Attribution;
+
+use super::{Folder, StartError, compile, files, staging::Staged, watch::Watcher};
+use crate::Admin;
+
+const LONGEST_INSTALL: Duration = Duration::from_secs(10);
+
+impl Admin {
+    /// The folder as it stands or, in a process that has none, the policy in force.
+    pub(super) async fn files(&self) -> Result<PolicyFiles, Status> {
+        let Some(Folder { path, .. }) = self.folder.clone() else {
+            return self.files_at(self.indexer.policy.current().number).await;
+        };
+        let reading = self.compute(move || PolicyFiles::read(&path)).await?;
+        reading.map_err(|error| Status::failed_precondition(format!("{:.2000}", error.to_string())))
+    }
+
+    pub(super) async fn files_at(&self, revision: u32) -> Result<PolicyFiles, Status> {
+        let stored = self.indexer.store.policy_at(revision).await.map_err(Error::from)?;
+        stored.map(files).ok_or_else(|| {
+            let latest = self.indexer.policy.current().number;
+            Status::not_found(format!(
+                "there is no revision {revision}; they run from 1 to {latest}"
+            ))
+        })
+    }
+
+    pub(super) async fn try_edits(
+        &self,
+        files: PolicyFiles,
+        edits: Edits,
+    ) -> Result<Result<(PolicyFiles, Policy), PolicyError>, Status> {
+        self.compute(move || {
+            let edited = files.edited(edits)?;
+            compile(&edited).map(|policy| (edited, policy))
+        })
+        .await
+    }
+
+    pub(super) async fn change(
+        &self,
+        etag: &str,
+        edits: impl FnOnce(&PolicyFiles) -> Edits,
+        by: Attribution,
+    ) -> Result<v1::PolicyChange, Status> {
+        if etag.is_empty() {
+            return Err(invalid("etag")("is required; GetPolicy gives it"));
+        }
+        let watcher = match &self.folder {
+            Some(folder) => Some((folder.path.clone(), folder.watcher.clone().lock_owned().await)),
+            None => None,
+        };
+        let before = self.files().await?;
+        if before.etag() != etag {
+            return Err(changed_meanwhile());
+        }
+        let refused =
+            |error: PolicyError| Status::invalid_argument(format!("{:.2000}", error.to_string()));
+        let (after, _) = self.try_edits(before.clone(), edits(&before)).await?.map_err(refused)?;
+        let (edits, etag) = (before.edits_to(&after), after.etag());
+
+        if let Some((path, mut watcher)) = watcher {
+            let to_stage = edits.clone();
+            if let Some(staged) =
+                self.compute(move || Staged::new(&path, &to_stage)).await?.map_err(unwritten)?
+            {
+                // Once begun, it is finished even if the caller leaves.
+                let admin = self.clone();
+                let commit =
+                    async move { admin.commit(&mut watcher, staged, [before, after], by).await };
+                let revision = tokio::spawn(commit).await.map_err(Error::from)??;
+                self.await_in_force(revision).await;
+                return Ok(v1::PolicyChange {
+                    revision: revision as i32,
+                    etag,
+                    files_to_commit: Vec::new(),
+                });
+            }
+        }
+        let file = |(path, text): (String, Option<String>)| v1::PolicyFile {
+            path,
+            deleted: text.is_none(),
+            text: text.unwrap_or_default(),
+        };
+        Ok(v1::PolicyChange {
+            revision: 0,
+            etag,
+            files_to_commit: edits.into_iter().map(file).collect(),
+        })
+    }
+
+    async fn commit(
+        &self,
+        watcher: &mut Watcher,
+        staged: Staged,
+        [before, after]: [PolicyFiles; 2],
+        by: Attribution,
+    ) -> Result<u32, Status> {
+        if !watcher.holds_lease().await? {
+            return Err(Status::failed_precondition(
+                "another process's policy folder is in force; save through that process",
+            ));
+        }
+        if self.files().await? != before {
+            return Err(changed_meanwhile());
+        }
+        self.compute(|| staged.commit()).await?.map_err(unwritten)?;
+        watcher.record_saved(after, by).await?.ok_or_else(changed_meanwhile)
+    }
+
+    async fn await_in_force(&self, revision: u32) {
+        _ = timeout(LONGEST_INSTALL, async {
+            while self.indexer.policy.current().number < revision {
+                sleep(Duration::from_millis(10)).await;
+            }
+        })
+        .await;
+    }
+}
+
+fn changed_meanwhile() -> Status {
+    Status::aborted("the policy folder has changed meanwhile; read it again, and redo the edit")
+}
+
+fn unwritten(error: io::Error) -> Status {
+    Status::failed_precondition(format!("can't write to the policy folder: {error}"))
+}
+
+impl From<StartError> for Status {
+    fn from(error: StartError) -> Self {
+        match error {
+            StartError::Store(error) => Error::from(error).into(),
+            other => Self::internal(format!("{:.2000}", other.to_string())),
+        }
+    }
+}

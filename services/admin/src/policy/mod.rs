@@ -1,0 +1,103 @@
+//! The policy's way from its folder into every process.
+//!
+//! One process watches the folder and records each good revision in SQL. All of them follow SQL.
+
+mod change;
+mod follow;
+mod preview;
+mod revisions;
+mod service;
+mod staging;
+mod watch;
+
+use std::{path::PathBuf, sync::Arc};
+
+use tokio::{sync::Mutex, task::spawn_blocking};
+use tokio_util::{sync::CancellationToken, task::TaskTracker};
+use upthread_policy::{LivePolicy, Policy, PolicyError, PolicyFiles};
+use upthread_scoring::vocabulary;
+use upthread_store::{Attribution, Store, StoreError, StoredPolicy};
+use watch::Watcher;
+
+#[derive(Debug, thiserror::Error)]
+pub enum StartError {
+    #[error("the policy folder is refused, and there is no earlier policy to fall back on:\n{0}")]
+    Folder(PolicyError),
+    #[error("revision {0} of the policy, in the database, does not compile:\n{1}")]
+    Stored(u32, PolicyError),
+    #[error(transparent)]
+    Store(#[from] StoreError),
+    #[error(transparent)]
+    Interrupted(#[from] tokio::task::JoinError),
+}
+
+/// Compiles a policy against the factors that this build provides.
+pub fn compile(files: &PolicyFiles) -> Result<Policy, PolicyError> {
+    Policy::compile(files, &vocabulary())
+}
+
+/// Also builds the word lists' matchers, which would otherwise hold up the first comment.
+fn prepare(stored: StoredPolicy) -> Result<Policy, PolicyError> {
+    let policy = compile(&files(stored))?;
+    policy.word_lists_in_use().for_each(|list| _ = list.weigh(""));
+    Ok(policy)
+}
+
+/// The policy folder that this process watches.
+#[derive(Clone)]
+pub struct Folder {
+    path: PathBuf,
+    watcher: Arc<Mutex<Watcher>>,
+}
+
+/// Puts a policy in force, and keeps it the latest until `stop`. `built_in` only seeds an empty
+/// database.
+pub async fn start_policy(
+    store: &Store,
+    path: Option<PathBuf>,
+    built_in: PolicyFiles,
+    tasks: &TaskTracker,
+    stop: &CancellationToken,
+) -> Result<(LivePolicy, Option<Folder>), StartError> {
+    let (mut seed, mut folder) = (Ok(built_in), None);
+    if let Some(path) = path {
+        let mut watcher = Watcher::new(store.clone(), path.clone());
+        seed = watcher.start().await?;
+        let watcher = Arc::new(Mutex::new(watcher));
+        tasks.spawn(Watcher::run(watcher.clone(), stop.clone()));
+        folder = Some(Folder { path, watcher });
+    }
+    let latest = loop {
+        if let Some(latest) = store.policy_after(0).await? {
+            break latest;
+        }
+        record(store, 1, seed.clone().map_err(StartError::Folder)?, Attribution::default()).await?;
+    };
+    let revision = latest.revision;
+    let policy = prepare(latest).map_err(|error| StartError::Stored(revision, error))?;
+    tracing::info!(revision, "policy in force");
+
+    let live = LivePolicy::new(revision, policy);
+    tasks
+        .spawn(stop.clone().run_until_cancelled_owned(follow::follow(store.clone(), live.clone())));
+    Ok((live, folder))
+}
+
+/// Does nothing if another process recorded that revision first.
+async fn record(
+    store: &Store,
+    revision: u32,
+    files: PolicyFiles,
+    by: Attribution,
+) -> Result<(), StartError> {
+    let texts = files.iter().map(|(path, text)| (path.to_owned(), text.to_owned())).collect();
+    let policy = spawn_blocking(move || compile(&files)).await?.map_err(StartError::Folder)?;
+    let running: Vec<_> =
+        policy.experiments().into_iter().map(|plan| (plan.key, plan.design)).collect();
+    let stored = StoredPolicy { revision, files: texts, accepted: crate::now(), by };
+    Ok(store.record_policy(&stored, &running).await.map(drop)?)
+}
+
+fn files(stored: StoredPolicy) -> PolicyFiles {
+    stored.files.into_iter().collect()
+}

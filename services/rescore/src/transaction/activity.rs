@@ -1,0 +1,45 @@
+//! The events that change no score: views, awards, and what an exposure means to an experiment.
+
+use upthread_domain::{
+    Event, Standing,
+    event::{About, Kind, UserKind},
+};
+use upthread_scoring::Result;
+use upthread_store::{Sighting, Transaction};
+
+pub(super) async fn write(transaction: &mut Transaction, events: &[&Event]) -> Result<()> {
+    let (mut sightings, mut views, mut grants) = (Vec::new(), Vec::new(), Vec::new());
+    for &&Event { ref id, time: at, ref about } in events {
+        match about {
+            About::Topic(
+                topic,
+                Kind::Exposure { user: Some(user), treatment: Some(treatment), .. },
+            ) => {
+                sightings.push(Sighting { at, user, topic, treatment });
+            }
+            About::View(view) => views.extend(id.as_ref().map(|id| (id, at, view))),
+            About::User(_, UserKind::Award(key, grant)) => grants.push((key, grant, at)),
+            _ => {}
+        }
+    }
+    if sightings.is_empty() && views.is_empty() && grants.is_empty() {
+        return Ok(());
+    }
+
+    let users = sightings.iter().map(|sighting| sighting.user);
+    let users = users.chain(views.iter().filter_map(|(.., view)| view.user.as_ref()));
+    let users = users.chain(grants.iter().map(|(key, ..)| &key.user)).collect();
+    let standings = transaction.standings(&users).await?;
+    let remains = |user| standings.of(user) != Standing::Erased;
+    sightings.retain(|sighting| remains(sighting.user));
+    views.retain(|(.., view)| view.user.as_ref().is_none_or(remains));
+    grants.retain(|(key, ..)| remains(&key.user));
+
+    let mut awards = transaction.awards(&grants.iter().map(|(key, ..)| *key).collect()).await?;
+    for (key, grant, at) in grants {
+        awards.entry(key.clone()).or_default().absorb(grant, at);
+    }
+    transaction.save_awards(&awards).await?;
+    transaction.save_views(&views).await?;
+    Ok(transaction.enrol(sightings).await?)
+}

@@ -1,0 +1,43 @@
+//! Views and awards.
+
+use std::time::Duration;
+
+use upthread_domain::{
+    AwardKey, Grant, TopicId, UserId,
+    event::{About, UserKind, View},
+};
+use upthread_proto::v1;
+
+use super::{Checked, MAX_NAME_BYTES, field, require, signals, within};
+
+/// A tab that was left open would otherwise outweigh all other readers.
+const LONGEST_DWELL: Duration = Duration::from_secs(86_400);
+
+pub(super) fn view(topic: &str, event: v1::ViewEvent) -> Checked<About> {
+    let seconds = event.dwell_seconds;
+    require(
+        "view.dwell_seconds",
+        seconds.is_finite() && seconds >= 0.0,
+        "must be finite, and not negative",
+    )?;
+    Ok(About::View(View {
+        topic: field("topic_id", TopicId::new(topic))?,
+        user: field("view.user_id", UserId::optional(&event.user_id))?,
+        session: within("view.session_id", event.session_id, MAX_NAME_BYTES)?,
+        dwell: Duration::try_from_secs_f64(seconds.abs())
+            .map_or(LONGEST_DWELL, |dwell| dwell.min(LONGEST_DWELL)),
+    }))
+}
+
+pub(super) fn award(topic: &str, event: v1::AwardEvent) -> Checked<About> {
+    field("award.action", AwardKey::check_action(&event.action))?;
+    require("award.source_id", !event.source_id.contains('\0'), "may not contain NUL")?;
+    let key = AwardKey {
+        user: field("award.user_id", UserId::new(&event.user_id))?,
+        action: event.action,
+        topic: field("topic_id", TopicId::optional(topic))?,
+        source: within("award.source_id", event.source_id, MAX_NAME_BYTES)?,
+    };
+    let grant = Grant { revoked: event.revoked, signals: signals("award.signals", event.signals)? };
+    Ok(About::User(key.user.clone(), UserKind::Award(key, grant)))
+}

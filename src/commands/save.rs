@@ -1,0 +1,135 @@
+//! The commands that change a running server's policy folder.
+
+use std::{
+    fs,
+    io::{Write, stderr, stdout},
+    path::{Path, PathBuf},
+    process::ExitCode,
+};
+
+use anyhow::{Context, Result, ensure};
+use tonic::{Code, Status};
+use upthread_policy::PolicyFiles;
+use upthread_proto::{
+    json,
+    v1::{self, policy_service_client::PolicyServiceClient},
+};
+
+use crate::client::{Channel, Client, LARGEST_ANSWER, printable, refusal};
+
+#[derive(clap::Args)]
+pub struct Save {
+    /// Each goes where its name says: traffic.toml, words/NAME.txt, strategies/NAME.toml and so on
+    #[arg(required = true, value_name = "FILE")]
+    files: Vec<PathBuf>,
+    #[command(flatten)]
+    change: Change,
+}
+
+#[derive(clap::Args)]
+pub struct Rollback {
+    /// As `upthread revisions` lists it
+    revision: i32,
+    #[command(flatten)]
+    change: Change,
+}
+
+#[derive(clap::Args)]
+struct Change {
+    /// Why, for the history
+    #[arg(long, env = "UPTHREAD_NOTE", value_name = "TEXT")]
+    note: Option<String>,
+    /// Refuse unless the folder is still as in this revision [default: the one in force]
+    #[arg(long, env = "UPTHREAD_BASE", value_name = "REVISION", value_parser = clap::value_parser!(i32).range(1..))]
+    base: Option<i32>,
+    /// Write over edits in the folder that are not in force
+    #[arg(long, env = "UPTHREAD_FORCE", conflicts_with = "base", value_parser = clap::builder::BoolishValueParser::new())]
+    force: bool,
+    #[command(flatten)]
+    client: Client,
+}
+
+impl Save {
+    pub async fn run(self) -> Result<ExitCode> {
+        let edits = self.files.iter().map(|path| edit(path)).collect::<Result<_>>()?;
+        let (mut policy, etag, note) = self.change.begin().await?;
+        let saved = policy.save_policy(v1::SavePolicyRequest { edits, etag, note }).await;
+        self.change.end(saved.map(|saved| saved.into_inner().change))
+    }
+}
+
+impl Rollback {
+    pub async fn run(self) -> Result<ExitCode> {
+        let (mut policy, etag, note) = self.change.begin().await?;
+        let saved = policy
+            .roll_back_policy(v1::RollBackPolicyRequest { revision: self.revision, etag, note })
+            .await;
+        self.change.end(saved.map(|saved| saved.into_inner().change))
+    }
+}
+
+impl Change {
+    /// A client, the etag to build on, and the note.
+    async fn begin(&self) -> Result<(PolicyServiceClient<Channel>, String, String)> {
+        let mut policy = PolicyServiceClient::new(self.client.connect().await?)
+            .max_decoding_message_size(LARGEST_ANSWER);
+        let revision = match self.base {
+            Some(base) => base,
+            None if self.force => 0,
+            None => {
+                policy
+                    .get_policy_status(v1::GetPolicyStatusRequest {})
+                    .await
+                    .map_err(refusal)?
+                    .into_inner()
+                    .revision
+            }
+        };
+        let base =
+            policy.get_policy(v1::GetPolicyRequest { revision, include_word_lists: false }).await;
+        Ok((
+            policy,
+            base.map_err(refusal)?.into_inner().etag,
+            self.note.clone().unwrap_or_default(),
+        ))
+    }
+
+    fn end(&self, outcome: Result<Option<v1::PolicyChange>, Status>) -> Result<ExitCode> {
+        ensure!(
+            !outcome.as_ref().is_err_and(|status| status.code() == Code::Aborted),
+            "the folder has changed since that revision, and nothing was written. See `upthread revisions`, or write over it with --force"
+        );
+        let change = outcome.map_err(refusal)?.unwrap_or_default();
+        if self.client.json {
+            writeln!(stdout(), "{}", json::to_string(&change)?)?;
+        } else if change.revision > 0 {
+            writeln!(stdout(), "Revision {} is in force.", change.revision)?;
+        } else if change.files_to_commit.is_empty() {
+            writeln!(stdout(), "The policy is like that already.")?;
+        } else {
+            writeln!(
+                stderr(),
+                "Nothing was saved: the server has no folder that it may write to. Commit these instead."
+            )?;
+            for file in &change.files_to_commit {
+                writeln!(
+                    stdout(),
+                    "==> {}{} <==",
+                    printable(&file.path),
+                    if file.deleted { " (delete it)" } else { "" }
+                )?;
+                writeln!(stdout(), "{}", file.text)?;
+            }
+        }
+        Ok(if change.files_to_commit.is_empty() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+    }
+}
+
+/// A local file, as an edit of the policy's file of that name.
+pub(super) fn edit(file: &Path) -> Result<v1::PolicyFile> {
+    let bytes = fs::read(file).with_context(|| format!("can't read {}", file.display()))?;
+    let (text, _, malformed) = encoding_rs::UTF_8.decode(&bytes);
+    ensure!(!malformed, "{} is not valid text; save it as UTF-8", file.display());
+    let path = PolicyFiles::path_for(&file.file_name().unwrap_or_default().to_string_lossy());
+    Ok(v1::PolicyFile { path, text: text.into_owned(), deleted: false })
+}
