@@ -48,7 +48,7 @@ impl Error {
     /// Whether it comes of one topic's data or a bug, and not of an outage or the load.
     pub fn is_poison(&self) -> bool {
         match self {
-            Self::Store(cause) => matches!(**cause, StoreError::Corrupt(_)),
+            Self::Store(cause) => cause.is_bad_data(),
             other => matches!(other, Self::Interrupted(_)),
         }
     }

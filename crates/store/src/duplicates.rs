@@ -7,18 +7,22 @@ use upthread_domain::{Wording, duplicate::Occurrence};
 use crate::{
     Result, Store, Transaction,
     cell::Cell,
-    database::{Connection, Database, Lock, Statement},
+    database::{Connection, Database, Statement},
 };
 
 const WORDED: &str = "wording <> 0 AND wording = column1";
 
+/// Wordings share this many locks, since PostgreSQL's table of them has a fixed size.
+const STRIPES: i64 = 64;
+
 impl Transaction {
-    /// Waits for its turn, so that it sees the comments of every transaction that had one before.
+    /// Waits for its turn at each wording, so that it sees the comments of every transaction that
+    /// had one before. Two new comments that each missed the other would both pass as the original.
     pub async fn occurrences(&mut self, wordings: &BTreeSet<Wording>) -> Result<Vec<Occurrence>> {
-        if let Some(lock) =
-            self.store.database.lock(Lock::Wordings).filter(|_| !wordings.is_empty())
-        {
-            self.connection.execute(Statement::new(lock, [])).await?;
+        if let Some(lock) = self.store.database.lock_stripes().filter(|_| !wordings.is_empty()) {
+            let stripes: BTreeSet<_> = wordings.iter().map(|w| w.0.rem_euclid(STRIPES)).collect();
+            let keys = stripes.into_iter().map(|stripe| vec![stripe.into()]);
+            self.connection.execute(Statement::batch(lock, keys)).await?;
         }
         occurrences(&*self.store.database, &mut *self.connection, wordings).await
     }

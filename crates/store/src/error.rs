@@ -1,5 +1,10 @@
 use std::{io, time::Duration};
 
+use sqlx::{error::ErrorKind, postgres::PgDatabaseError};
+
+/// How PostgreSQL's codes start for a bad value, a value past a limit, and a damaged table or index.
+const CODES_OF_BAD_DATA: [&str; 4] = ["22", "54", "XX001", "XX002"];
+
 pub type Result<T, E = StoreError> = std::result::Result<T, E>;
 
 #[derive(Debug, thiserror::Error)]
@@ -22,6 +27,20 @@ pub enum StoreError {
 }
 
 impl StoreError {
+    /// Whether the rows or values at hand are the cause, so that waiting won't help. A database that
+    /// answers may still be read-only, full or slow, so what is not known to be so is an outage.
+    pub fn is_bad_data(&self) -> bool {
+        match self {
+            Self::Corrupt(_) | Self::Sql(sqlx::Error::ColumnDecode { .. }) => true,
+            Self::Sql(sqlx::Error::Database(error)) => {
+                let code = error.try_downcast_ref().map_or("", PgDatabaseError::code);
+                let breaks_a_constraint = error.kind() != ErrorKind::Other;
+                breaks_a_constraint || CODES_OF_BAD_DATA.iter().any(|start| code.starts_with(start))
+            }
+            _ => false,
+        }
+    }
+
     pub(crate) fn corrupt(cause: impl ToString) -> Self {
         Self::Corrupt(cause.to_string())
     }

@@ -29,7 +29,7 @@ mod write;
 use std::{path::Path, sync::Arc, time::SystemTime};
 
 pub use activity::Sighting;
-use database::{Database, Lock, Postgres, Sqlite, Statement};
+use database::{Database, Postgres, Sqlite, Statement};
 pub use error::{Result, StoreError};
 pub use health::Health;
 pub use moderation::{CommentFilter, Place, TopicHeading};
@@ -69,7 +69,7 @@ impl Store {
 
     /// Whether transactions on different topics can run at the same time.
     pub fn writes_in_parallel(&self) -> bool {
-        self.database.lock(Lock::Writers).is_some()
+        self.database.lock_stripes().is_some()
     }
 
     async fn identify(database: Arc<dyn Database>) -> Result<Self> {

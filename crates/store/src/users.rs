@@ -9,7 +9,7 @@ use upthread_domain::{
 use crate::{
     Result, Store, Transaction,
     cell::Cell,
-    database::{Lock, Statement, Value},
+    database::{Statement, Value},
     record::{upsert, users},
     write::read_fact,
 };
@@ -94,10 +94,7 @@ impl Store {
     /// Returns once every transaction that was under way has ended. Any later one sees all that
     /// was committed before this call.
     pub async fn await_writers(&self) -> Result<()> {
-        if let Some(lock) = self.database.lock(Lock::Writers) {
-            self.database.writer().await?.execute(Statement::new(lock, [])).await?;
-        }
-        Ok(())
+        self.database.await_transactions().await
     }
 
     /// A user's comments in all topics, going on from the last of an earlier call.

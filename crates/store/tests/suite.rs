@@ -1,11 +1,12 @@
 //! One suite for both databases.
 #![cfg(test)]
 
-use std::{collections::BTreeSet, time::Duration};
+use std::{collections::BTreeSet, pin::pin, time::Duration};
 
 use futures_util::future::join_all;
 use sqlx::{AssertSqlSafe, Connection, PgConnection};
 use tempfile::TempDir;
+use tokio::time::timeout;
 use upthread_domain::{
     event::{Description, Kind, Post},
     fold::{Changes, fold},
@@ -273,4 +274,37 @@ async fn one_watcher_holds_the_lease_and_a_revision_is_recorded_once(place: Plac
     assert!(!store.record_policy(&policy("b"), &[]).await.unwrap());
     assert_eq!(store.policy_after(0).await.unwrap(), Some(policy("a\0")));
     assert_eq!(store.policy_after(1).await.unwrap(), None);
+}
+
+/// Long enough for a wait that is wrongly cut short to have ended.
+const A_WHILE: Duration = Duration::from_millis(300);
+
+#[tokio::test]
+#[ignore = "needs PostgreSQL: use tests/run"]
+async fn a_wait_for_writers_neither_holds_up_nor_awaits_later_ones() {
+    let store = Place::new_database().await.open().await;
+    let earlier = store.begin().await.unwrap();
+    let mut wait = pin!(store.await_writers());
+    assert!(timeout(A_WHILE, &mut wait).await.is_err());
+
+    let _later = store.begin().await.unwrap();
+    assert!(timeout(A_WHILE, &mut wait).await.is_err());
+    earlier.commit().await.unwrap();
+    wait.await.unwrap();
+}
+
+#[tokio::test]
+#[ignore = "needs PostgreSQL: use tests/run"]
+async fn writers_take_turns_at_one_wording_but_not_at_all() {
+    let store = Place::new_database().await.open().await;
+    let settle = async |wordings: &[i64]| {
+        let mut transaction = store.begin().await.unwrap();
+        transaction.occurrences(&wordings.iter().copied().map(Wording).collect()).await.unwrap();
+        transaction
+    };
+    let (first, _other) = (settle(&[i64::MIN, -1]).await, settle(&[1]).await);
+    let mut same = pin!(settle(&[-1, 2]));
+    assert!(timeout(A_WHILE, &mut same).await.is_err());
+    first.commit().await.unwrap();
+    same.await;
 }

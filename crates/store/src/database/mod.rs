@@ -24,14 +24,6 @@ const DEADLINE: Duration = Duration::from_secs(30);
 /// Stands in a statement for its batch: a table with the columns `column1`, `column2` and so on.
 const BATCH: &str = "{batch}";
 
-#[derive(Clone, Copy)]
-pub(crate) enum Lock {
-    /// Every transaction shares it, so taking it waits for all that are under way.
-    Writers = 1,
-    /// Two new comments that each missed the other would both pass as the original.
-    Wordings = 2,
-}
-
 #[async_trait]
 pub(crate) trait Database: Send + Sync {
     async fn reader(&self) -> Result<Box<dyn Connection>>;
@@ -42,9 +34,12 @@ pub(crate) trait Database: Send + Sync {
     /// Rolls back unless committed.
     async fn transaction(&self) -> Result<Box<dyn Connection>>;
 
-    /// A statement that waits for the lock, and holds it to the end of its transaction. `None`
-    /// where transactions never overlap anyway.
-    fn lock(&self, lock: Lock) -> Option<String>;
+    /// Returns once those that were under way have ended. It holds up none that starts meanwhile.
+    async fn await_transactions(&self) -> Result<()>;
+
+    /// A statement that waits for the lock of each number in its batch, in order, and holds them to
+    /// the end of its transaction. `None` where transactions never overlap anyway.
+    fn lock_stripes(&self) -> Option<String>;
 
     /// Does not wait its turn for a connection, so that load is not taken for an outage.
     async fn probe(&self) -> Result<()>;

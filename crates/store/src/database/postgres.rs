@@ -1,15 +1,18 @@
-use std::time::Duration;
+use std::{io, time::Duration};
 
 use async_trait::async_trait;
 use sqlx::{
     Arguments, AssertSqlSafe, ConnectOptions, Connection as _, PgConnection, PgPool,
     postgres::{PgArguments, PgPoolOptions},
 };
-use tokio::sync::Mutex;
+use tokio::{
+    sync::Mutex,
+    time::{sleep, timeout},
+};
 
 use super::{
-    BATCH, Connection, DEADLINE, Database, Input, Lock, Session, Sink, Statement, Value, drain,
-    in_time, migrator, postgres_url,
+    BATCH, Connection, DEADLINE, Database, Input, Session, Sink, Statement, Value, drain, in_time,
+    migrator, postgres_url,
 };
 use crate::{Result, StoreError};
 
@@ -21,9 +24,14 @@ const MIGRATIONS: &[(&str, &str)] = &[
 /// "uptr", which keeps our advisory locks apart from those of other programs.
 const LOCKS: i32 = 0x7570_7472;
 
+/// Every transaction shares this lock, only so that `pg_locks` lists it. The stripes follow it.
+const UNDER_WAY: i32 = 1;
+const UNDER_WAY_POLL: Duration = Duration::from_millis(10);
+
 const CONNECTIONS: u32 = 16;
 const CONNECTION_WAIT: Duration = Duration::from_secs(5);
 const TRUSTED_IDLE: Duration = Duration::from_millis(50);
+const RELEASE_WAIT: Duration = Duration::from_secs(5);
 
 pub(crate) struct Postgres {
     pool: PgPool,
@@ -58,6 +66,13 @@ impl Postgres {
                     Ok(true)
                 })
             })
+            // That test has no deadline, so a dead connection would keep its place in the pool.
+            .after_release(|connection, _| {
+                Box::pin(async {
+                    timeout(RELEASE_WAIT, connection.ping()).await.map_err(io::Error::from)??;
+                    Ok(true)
+                })
+            })
             .after_connect(|connection, _| {
                 Box::pin(async {
                     sqlx::raw_sql(AssertSqlSafe(settings())).execute(connection).await.map(drop)
@@ -65,6 +80,15 @@ impl Postgres {
             })
             .connect_lazy_with(options);
         Ok(Self { pool, probe: Mutex::default() })
+    }
+
+    async fn transactions_under_way(&self) -> Result<Vec<String>> {
+        let sql = format!(
+            "SELECT virtualtransaction FROM pg_locks
+             WHERE locktype = 'advisory' AND classid = {LOCKS} AND objid = {UNDER_WAY}
+               AND database = (SELECT oid FROM pg_database WHERE datname = current_database())"
+        );
+        self.reader().await?.all(Statement::new(sql, []), |row| Ok(row.text()?.to_owned())).await
     }
 }
 
@@ -95,8 +119,7 @@ impl Database for Postgres {
     async fn transaction(&self) -> Result<Box<dyn Connection>> {
         // Rows are read after their topic is locked, and must be read as they are by then.
         let begin = self.pool.begin_with(AssertSqlSafe(format!(
-            "BEGIN ISOLATION LEVEL READ COMMITTED; SELECT pg_advisory_xact_lock_shared({LOCKS}, {})",
-            Lock::Writers as u8
+            "BEGIN ISOLATION LEVEL READ COMMITTED; SELECT pg_advisory_xact_lock_shared({LOCKS}, {UNDER_WAY})"
         )));
         Ok(Box::new(Session::Transaction(in_time(begin).await?)))
     }
@@ -117,8 +140,23 @@ impl Database for Postgres {
         Ok(())
     }
 
-    fn lock(&self, lock: Lock) -> Option<String> {
-        Some(format!("SELECT pg_advisory_xact_lock({LOCKS}, {})", lock as u8))
+    /// Polls, because every later transaction would queue behind a wait for their lock.
+    async fn await_transactions(&self) -> Result<()> {
+        in_time(async {
+            let mut awaited = self.transactions_under_way().await?;
+            while !awaited.is_empty() {
+                sleep(UNDER_WAY_POLL).await;
+                let current = self.transactions_under_way().await?;
+                awaited.retain(|transaction| current.contains(transaction));
+            }
+            Ok::<_, StoreError>(())
+        })
+        .await
+    }
+
+    fn lock_stripes(&self) -> Option<String> {
+        let key = format!("{UNDER_WAY} + 1 + CAST(column1 AS INT)");
+        Some(format!("SELECT pg_advisory_xact_lock({LOCKS}, {key}) FROM {BATCH}"))
     }
 
     /// That is left to autovacuum.

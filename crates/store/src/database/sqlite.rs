@@ -11,8 +11,8 @@ use sqlx::{
 };
 
 use super::{
-    BATCH, Connection, DEADLINE, Database, Input, Lock, Session, Sink, Statement, Value, drain,
-    in_time, migrator,
+    BATCH, Connection, DEADLINE, Database, Input, Session, Sink, Statement, Value, drain, in_time,
+    migrator,
 };
 use crate::{Result, StoreError};
 
@@ -80,7 +80,11 @@ impl Database for Sqlite {
         Ok(())
     }
 
-    fn lock(&self, _: Lock) -> Option<String> {
+    async fn await_transactions(&self) -> Result<()> {
+        Ok(())
+    }
+
+    fn lock_stripes(&self) -> Option<String> {
         None
     }
 
