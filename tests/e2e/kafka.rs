@@ -260,3 +260,45 @@ async fn bad_flags_are_refused_without_quoting_an_option() {
         assert!(!stderr.contains("hunter2"), "{stderr}");
     }
 }
+
+#[tokio::test(flavor = "multi_thread", worker_threads = 2)]
+#[ignore = "needs PostgreSQL and Redis; use tests/run"]
+async fn events_that_can_never_be_written_hold_up_no_other() {
+    let (site, kafka) = (Site::start(SetUp::Production).await, Kafka::start());
+    site.set_score("s", "likes + impressions").await;
+    site.publish([post("a"), post("a").in_topic("damaged")]).await;
+    let damage = "UPDATE comments SET facts = '\\xff' WHERE topic_id = 'damaged';
+                  ALTER TABLE votes ADD CHECK (user_id <> 'refused')";
+    site.stores.as_ref().unwrap().execute(damage).await;
+    let bad = [seen("a").in_topic("damaged"), like("a", "refused"), seen("a").in_topic("damaged")];
+    for (n, bad) in bad.into_iter().enumerate() {
+        kafka.publish(0, [seen("a"), bad, like("a", &n.to_string())]).await;
+    }
+
+    let _consumer = kafka.consumer(&site, &[]).await;
+    kafka.commits(GROUP, 9).await;
+    site.comes_to(request("s"), &[("a", 6.0)]).await;
+    let letters = kafka.dead_letters(3).await;
+    let mut origins: Vec<_> = letters.iter().map(|one| header(one, "upthread-origin")).collect();
+    origins.sort();
+    assert_eq!(origins, [1, 4, 7].map(|offset| format!("{EVENTS}:0:{offset}")));
+    assert!(header(&letters[0], "upthread-cause").starts_with("value could not be written"));
+}
+
+#[tokio::test(flavor = "multi_thread", worker_threads = 2)]
+#[ignore = "needs PostgreSQL and Redis; use tests/run"]
+async fn a_database_that_answers_but_takes_no_writes_is_waited_for() {
+    let (site, kafka) = (Site::start(SetUp::Production).await, Kafka::start());
+    let stores = site.stores.as_ref().unwrap();
+    let fill =
+        "CREATE FUNCTION fail() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN RAISE disk_full; END';
+                CREATE TRIGGER no_room BEFORE INSERT ON event_ids EXECUTE FUNCTION fail()";
+    stores.execute(fill).await;
+    kafka.publish(0, [post("a")]).await;
+    let consumer = kafka.consumer(&site, &[]).await;
+    eventually("it keeps trying", async || consumer.log().matches("tried again").count() > 5).await;
+
+    stores.execute("DROP TRIGGER no_room ON event_ids").await;
+    kafka.commits(GROUP, 1).await;
+    assert_eq!(site.order("top").await, ["a"]);
+}

@@ -42,6 +42,8 @@ pub struct Rescore {
     indexer: Indexer,
     ingest: Ingest,
     receipts: Arc<Receipts>,
+    /// The tasks that may still write after a stop.
+    producers: TaskTracker,
 }
 
 impl Rescore {
@@ -53,13 +55,31 @@ impl Rescore {
         tasks: &TaskTracker,
         stop: &CancellationToken,
     ) -> Self {
-        let ingest = Ingest::start(&indexer, event_id_memory, tasks, stop);
-        Jobs { indexer: indexer.clone(), ingest: ingest.clone() }.start(tasks, stop);
+        let (producers, stop_writers) = (TaskTracker::new(), CancellationToken::new());
+        let ingest = Ingest::start(&indexer, event_id_memory, tasks, &stop_writers);
+        Jobs { indexer: indexer.clone(), ingest: ingest.clone() }.start(&producers, stop);
         tasks.spawn(
             stop.clone()
                 .run_until_cancelled_owned(retention::run(indexer.store.clone(), view_memory)),
         );
-        Self { indexer, ingest, receipts: Arc::default() }
+        let rescore = Self { indexer, ingest, receipts: Arc::default(), producers };
+        tasks.spawn(rescore.stop_in_order(stop.clone(), stop_writers));
+        rescore
+    }
+
+    /// Jobs and Kafka finish through the writers, so those must outlast them.
+    fn stop_in_order(
+        &self,
+        stop: CancellationToken,
+        stop_writers: CancellationToken,
+    ) -> impl Future<Output = ()> + use<> {
+        let producers = self.producers.clone();
+        async move {
+            stop.cancelled().await;
+            producers.close();
+            producers.wait().await;
+            stop_writers.cancel();
+        }
     }
 
     /// Validates and writes one call's events. Returns those that were rejected, by index, once the

@@ -8,12 +8,13 @@ use upthread_proto::{MAX_PUBLISH_EVENTS, MAX_REQUEST_BYTES, v1};
 use super::{Format, decode};
 use crate::{MAX_EXPOSED_COMMENTS, exposed_comments};
 
+/// An event, and its place in the batch.
+pub(super) type Placed = (usize, v1::Event);
+
 #[derive(Default)]
 pub(super) struct Call {
-    pub events: Vec<v1::Event>,
-    /// Each event's place in the batch.
-    pub places: Vec<usize>,
-    pub bytes: usize,
+    pub events: Vec<Placed>,
+    bytes: usize,
     exposed: usize,
 }
 
@@ -42,8 +43,7 @@ fn add(calls: &mut Vec<Call>, place: usize, event: v1::Event) -> Result<(), Reje
             && call.exposed + exposed <= MAX_EXPOSED_COMMENTS
     };
     let mut call = calls.pop_if(has_room).unwrap_or_default();
-    call.events.push(event);
-    call.places.push(place);
+    call.events.push((place, event));
     call.bytes += bytes;
     call.exposed += exposed;
     calls.push(call);
@@ -68,7 +68,8 @@ mod tests {
             assert!(add(&mut calls, place, exposure(comments)).is_ok());
         }
         assert!(add(&mut calls, 3, exposure(MAX_EXPOSED_COMMENTS + 1)).is_err());
-        let places: Vec<_> = calls.into_iter().map(|call| call.places).collect();
+        let places = |call: &Call| call.events.iter().map(|(place, _)| *place).collect();
+        let places: Vec<Vec<_>> = calls.iter().map(places).collect();
         assert_eq!(places, [vec![0, 1], vec![2]]);
     }
 }

@@ -9,11 +9,11 @@ mod dead_letters;
 mod decode;
 mod lag;
 mod source;
+mod write;
 
 use std::time::Duration;
 
 use backoff::retry;
-use calls::Call;
 pub use config::{Config, ConfigError};
 use dead_letters::DeadLetters;
 pub use decode::Format;
@@ -40,7 +40,9 @@ pub fn start(
     config.check()?;
     let (dead_letters, source) = (DeadLetters::open(&config)?, Source::open(&config)?);
     tracing::info!(topic = config.topic, group = config.group, "reading events from Kafka");
-    tasks.spawn(Reader { config, rescore, dead_letters, stop: stop.clone() }.run(source));
+    let producers = rescore.producers.clone();
+    let reader = Reader { config, rescore, dead_letters, stop: stop.clone() };
+    tasks.spawn(producers.track_future(reader.run(source)));
     Ok(())
 }
 
@@ -86,11 +88,11 @@ impl Reader {
             return;
         }
         let (calls, mut rejected) = block_in_place(|| calls::prepare(batch, self.config.format));
-        for Call { events, places, bytes, .. } in calls {
-            let write = || self.rescore.accept(events.clone(), bytes);
-            let rejections = retry("writing events", write).await;
-            count("accepted", events.len() - rejections.len());
-            rejected.extend(rejections.into_iter().map(|(i, why)| (places[i as usize], why)));
+        for call in calls {
+            let events = call.events.len();
+            let rejections = write::settle(&self.rescore, call.events).await;
+            count("accepted", events - rejections.len());
+            rejected.extend(rejections);
         }
         rejected.sort_by_key(|(place, _)| *place);
         let letters = rejected.iter().map(|(place, why)| (&batch[*place], why)).collect();
