@@ -7,10 +7,12 @@ use std::{
         atomic::{AtomicUsize, Ordering::Relaxed},
     },
     task::{Context, Poll, ready},
+    time::Duration,
 };
 
 use axum::body::Bytes;
 use http_body::Frame;
+use tokio::time::{Instant, Sleep, sleep_until};
 use tonic::{Status, body::Body};
 use upthread_proto::{MAX_REQUEST_BYTES, v1::ErrorReason};
 
@@ -19,6 +21,9 @@ const MOST_BYTES: usize = 4 * MAX_REQUEST_BYTES;
 
 /// A call may always have this much, so that large writes don't shut out reads.
 const FREE_BYTES: usize = 4 << 10;
+
+/// So that a caller who stops sending does not keep a share.
+pub const RECEIVING_TIME: Duration = Duration::from_secs(60);
 
 #[derive(Default)]
 pub struct Admission {
@@ -44,8 +49,9 @@ impl Admission {
 }
 
 impl Pass {
-    pub fn meter(self: &Arc<Self>, body: Body) -> Body {
-        Body::new(Metered { body, pass: self.clone() })
+    /// The body fails if it has not all arrived by the deadline.
+    pub fn meter(self: &Arc<Self>, body: Body, deadline: Instant) -> Body {
+        Body::new(Metered { body, pass: self.clone(), deadline, timer: None })
     }
 
     fn charge(&self, bytes: usize) -> Result<(), Status> {
@@ -69,6 +75,9 @@ impl Drop for Pass {
 struct Metered {
     body: Body,
     pass: Arc<Pass>,
+    deadline: Instant,
+    /// Set at the first wait, which most bodies never have.
+    timer: Option<Pin<Box<Sleep>>>,
 }
 
 impl http_body::Body for Metered {
@@ -79,7 +88,13 @@ impl http_body::Body for Metered {
         mut self: Pin<&mut Self>,
         context: &mut Context<'_>,
     ) -> Poll<Option<Result<Frame<Bytes>, Status>>> {
-        let frame = ready!(Pin::new(&mut self.body).poll_frame(context));
+        let Poll::Ready(frame) = Pin::new(&mut self.body).poll_frame(context) else {
+            let deadline = self.deadline;
+            let timer = self.timer.get_or_insert_with(|| Box::pin(sleep_until(deadline)));
+            ready!(timer.as_mut().poll(context));
+            let late = format!("the request did not arrive within {RECEIVING_TIME:?}");
+            return Poll::Ready(Some(Err(Status::deadline_exceeded(late))));
+        };
         let charged = |frame: Frame<Bytes>| {
             self.pass.charge(frame.data_ref().map_or(0, Bytes::len)).map(|()| frame)
         };
@@ -91,6 +106,21 @@ impl http_body::Body for Metered {
     }
 }
 
-fn overloaded(what: &str) -> Status {
+pub fn overloaded(what: &str) -> Status {
     ErrorReason::Overloaded.status(format!("too many {what} are in flight; try again shortly"))
+}
+
+#[cfg(test)]
+mod tests {
+    use futures_util::stream;
+    use http_body_util::{BodyExt, StreamBody};
+
+    use super::*;
+
+    #[tokio::test]
+    async fn a_body_that_stalls_fails_at_its_deadline() {
+        let stalled = Body::new(StreamBody::new(stream::pending::<Result<Frame<Bytes>, Status>>()));
+        let body = Arc::<Admission>::default().admit().unwrap().meter(stalled, Instant::now());
+        assert_eq!(body.collect().await.unwrap_err().code(), tonic::Code::DeadlineExceeded);
+    }
 }

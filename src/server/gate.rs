@@ -1,19 +1,21 @@
 //! What every call passes through, whatever its protocol: access, admission, a deadline, and the
 //! metrics and trace of how it went.
 
-use std::{
-    collections::HashMap,
-    sync::Arc,
-    time::{Duration, Instant},
-};
+use std::{collections::HashMap, sync::Arc, time::Duration};
 
 use axum::{extract::Request, response::Response};
 use metrics::{Counter, Histogram};
+use tokio::time::{Instant, timeout};
 use tonic::{Code, Status, body::Body};
 use tracing::Instrument;
 use upthread_proto::{json, v1::ErrorReason};
 
-use super::{access::Access, admission::Admission, json::connect_code};
+use super::{
+    access::Access,
+    admission::{Admission, RECEIVING_TIME},
+    json::connect_code,
+    outflow::Outflow,
+};
 use crate::telemetry;
 
 /// For a caller who sets none. It is longer than the longest wait for a resort.
@@ -22,6 +24,9 @@ const LONGEST_CALL: Duration = Duration::from_secs(300);
 pub struct Gate {
     pub access: Access,
     admission: Arc<Admission>,
+    /// For health and reflection, so that they and the API can't crowd each other out.
+    side_admission: Arc<Admission>,
+    outflow: Outflow,
     /// By path. Only the API's own calls are labels, so that no caller can make more.
     meters: HashMap<String, Meter>,
 }
@@ -32,15 +37,40 @@ struct Meter {
     seconds: Histogram,
 }
 
+/// Counts a call when dropped, since tonic drops one whose `grpc-timeout` passes or whose caller leaves.
+struct Record<'a> {
+    meter: &'a Meter,
+    start: Instant,
+    deadline: Duration,
+    answered: Option<Code>,
+}
+
+impl Drop for Record<'_> {
+    fn drop(&mut self) {
+        let (Meter { method, succeeded, seconds }, elapsed) = (self.meter, self.start.elapsed());
+        match self.answered {
+            Some(Code::Ok) => succeeded.increment(1),
+            Some(code) => calls(method, connect_code(code).1).increment(1),
+            // The caller's own timer started first, so it leaves a little early.
+            None if elapsed >= self.deadline * 9 / 10 => {
+                calls(method, "deadline_exceeded").increment(1)
+            }
+            None => calls(method, "canceled").increment(1),
+        }
+        seconds.record(elapsed);
+    }
+}
+
 impl Gate {
     pub fn new(access: Access) -> Self {
         let meters = json::methods().into_iter().map(|call| {
             let method = call.name().to_owned();
             let seconds = metrics::histogram!("upthread_call_seconds", "method" => method.clone());
-            let meter = Meter { succeeded: calls(&method, Code::Ok), seconds, method };
+            let meter = Meter { succeeded: calls(&method, "ok"), seconds, method };
             (format!("/{}/{}", call.parent_service().full_name(), call.name()), meter)
         });
-        Self { access, admission: Arc::default(), meters: meters.collect() }
+        let (admission, side_admission, outflow) = Default::default();
+        Self { access, admission, side_admission, outflow, meters: meters.collect() }
     }
 
     pub async fn pass<F: Future<Output = Result<Response, Status>>>(
@@ -48,42 +78,57 @@ impl Gate {
         mut request: Request<Body>,
         serve: impl FnOnce(Request<Body>) -> F,
     ) -> Result<Response, Status> {
+        let (start, deadline) = (Instant::now(), deadline(&request));
         let Some(meter) = self.meters.get(request.uri().path()) else {
             self.access.check(&mut request)?;
-            return Box::pin(serve(request)).await;
+            let pass = self.side_admission.admit()?;
+            let request = request.map(|body| pass.meter(body, start + RECEIVING_TIME));
+            return too_large_is_exhaustion(Box::pin(serve(request)).await?);
         };
-        let (start, span) =
-            (Instant::now(), telemetry::call_span(&meter.method, request.headers()));
+        let mut record = Record { meter, start, deadline, answered: None };
+        let span = telemetry::call_span(&meter.method, request.headers());
         let answer = async {
             self.access.check(&mut request)?;
-            let (pass, deadline) = (self.admission.admit()?, deadline(&request));
-            let answer =
-                tokio::time::timeout(deadline, serve(request.map(|body| pass.meter(body))));
+            let pass = self.admission.admit()?;
+            let request = request.map(|body| pass.meter(body, start + RECEIVING_TIME));
             let late = |_| Status::deadline_exceeded(format!("not answered within {deadline:?}"));
-            too_large_is_exhaustion(answer.await.map_err(late)??)
+            let response = timeout(deadline, serve(request)).await.map_err(late)??;
+            self.outflow.admit(too_large_is_exhaustion(response)?).await
         };
         let answer = answer.instrument(span).await;
 
         let failure =
             answer.as_ref().map_or_else(Some, |response| response.extensions().get::<Status>());
-        match failure {
-            None => meter.succeeded.increment(1),
-            Some(status) => calls(&meter.method, status.code()).increment(1),
-        }
-        meter.seconds.record(start.elapsed());
+        record.answered = Some(failure.map_or(Code::Ok, Status::code));
         answer
     }
 }
 
-fn calls(method: &str, code: Code) -> Counter {
-    metrics::counter!("upthread_calls_total", "method" => method.to_owned(), "code" => connect_code(code).1)
+fn calls(method: &str, code: &'static str) -> Counter {
+    metrics::counter!("upthread_calls_total", "method" => method.to_owned(), "code" => code)
 }
 
-/// Connect's. tonic itself drops a call when its `grpc-timeout` has passed.
+/// The caller's, in Connect's header or gRPC's.
 fn deadline(request: &Request<Body>) -> Duration {
-    let header = request.headers().get("connect-timeout-ms");
-    let asked = header.and_then(|value| value.to_str().ok()?.parse().ok());
-    asked.map_or(LONGEST_CALL, Duration::from_millis).min(LONGEST_CALL)
+    let header = |name| request.headers().get(name)?.to_str().ok();
+    let connect = header("connect-timeout-ms").and_then(|millis| millis.parse().ok());
+    let asked =
+        connect.map(Duration::from_millis).or_else(|| grpc_timeout(header("grpc-timeout")?));
+    asked.unwrap_or(LONGEST_CALL).min(LONGEST_CALL)
+}
+
+fn grpc_timeout(value: &str) -> Option<Duration> {
+    let (count, unit) = value.split_at_checked(value.len().checked_sub(1)?)?;
+    let unit = match unit {
+        "H" => Duration::from_secs(3600),
+        "M" => Duration::from_secs(60),
+        "S" => Duration::from_secs(1),
+        "m" => Duration::from_millis(1),
+        "u" => Duration::from_micros(1),
+        "n" => Duration::from_nanos(1),
+        _ => return None,
+    };
+    unit.checked_mul(count.parse().ok()?)
 }
 
 /// tonic calls a message past the limit `out_of_range`, which no service of ours ever answers.

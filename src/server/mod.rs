@@ -8,6 +8,7 @@ mod json;
 mod kafka;
 mod keys;
 mod listener;
+mod outflow;
 mod port;
 mod roles;
 mod settings;
@@ -33,6 +34,9 @@ use crate::built_in;
 
 /// For calls under way, and then again for work that was accepted.
 const DRAIN_TIME: Duration = Duration::from_secs(10);
+
+/// On one HTTP/2 connection. Its client holds back any more until one ends.
+const MOST_STREAMS: u32 = 1024;
 
 pub struct Server {
     url: String,
@@ -76,8 +80,9 @@ impl Server {
         let close_port = CancellationToken::new();
         let (service, closed) =
             (port::service(grpc, Gate::new(access), vitals), close_port.clone().cancelled_owned());
+        let port = transport::Server::builder().accept_http1(true);
         let (port, incoming) =
-            (transport::Server::builder().accept_http1(true), incoming.with_nodelay(Some(true)));
+            (port.max_concurrent_streams(MOST_STREAMS), incoming.with_nodelay(Some(true)));
         let serving = match tls {
             None => tokio::spawn(port.serve_with_incoming_shutdown(service, incoming, closed)),
             Some(tls) => tokio::spawn(port.serve_with_incoming_shutdown(

@@ -21,6 +21,9 @@ use upthread_scoring::Indexer;
 
 use super::settings::{Role, Settings};
 
+/// A request for health or reflection holds only a name.
+const MAX_NAME_BYTES: usize = 4 << 10;
+
 pub async fn start(
     settings: &Settings,
     indexer: Indexer,
@@ -84,8 +87,9 @@ pub async fn start(
             .register_encoded_file_descriptor_set(tonic_health::pb::FILE_DESCRIPTOR_SET);
         names.iter().fold(described, |builder, name| builder.with_service_name(*name))
     };
-    routes.add_service(health_service);
-    routes.add_service(reflection().build_v1()?).add_service(reflection().build_v1alpha()?);
+    routes.add_service(health_service.max_decoding_message_size(MAX_NAME_BYTES));
+    routes.add_service(reflection().build_v1()?.max_decoding_message_size(MAX_NAME_BYTES));
+    routes.add_service(reflection().build_v1alpha()?.max_decoding_message_size(MAX_NAME_BYTES));
 
     Ok(routes.routes().into_axum_router().fallback(not_served))
 }

@@ -1,9 +1,14 @@
 //! Promise 8, one fault at a time. `faults` mixes them at random.
 
-use std::sync::atomic::{AtomicU32, Ordering};
+use std::{
+    sync::atomic::{AtomicU32, Ordering},
+    time::Duration,
+};
 
-use futures_util::future::join_all;
-use tonic::Code;
+use futures_util::future::{join_all, select_all};
+use prost::Message;
+use tokio::{io::AsyncWriteExt, net::TcpStream, time::sleep};
+use tonic::{Code, IntoRequest};
 use tonic_types::StatusExt;
 
 use crate::harness::*;
@@ -181,4 +186,141 @@ async fn requests_that_would_swell_when_decoded_are_refused_in_little_memory() {
     let refusals = r#"upthread_calls_total{method="Publish",code="invalid_argument"}"#;
     assert_eq!(site.server.metric(refusals).await, 3.0);
     assert!(site.server.peak_megabytes() < 200, "{} MB", site.server.peak_megabytes());
+}
+
+/// Until the connection is dropped, whatever reads the table waits.
+async fn lock(site: &Site, table: &str) -> sqlx::PgConnection {
+    let mut connection = site.stores.as_ref().unwrap().connect().await;
+    let lock = sqlx::AssertSqlSafe(format!("BEGIN; LOCK {table}"));
+    sqlx::raw_sql(lock).execute(&mut connection).await.unwrap();
+    connection
+}
+
+async fn waiting_for(lock: &mut sqlx::PgConnection) -> i64 {
+    let count = "SELECT count(*) FROM pg_locks WHERE NOT granted
+                 AND database = (SELECT oid FROM pg_database WHERE datname = current_database())";
+    sqlx::query_scalar(count).fetch_one(lock).await.unwrap()
+}
+
+#[tokio::test(flavor = "multi_thread", worker_threads = 2)]
+#[ignore = "needs PostgreSQL and Redis; use tests/run"]
+async fn connections_that_hang_for_good_leave_the_pool() {
+    let site = Site::start(SetUp::Production).await;
+    let topics = v1::BatchGetTopicsRequest { topic_ids: vec![TOPIC.into()] };
+    let read = async || site.server.rerank().batch_get_topics(topics.clone()).await.is_ok();
+    let mut lock = lock(&site, "topics").await;
+    let strand = async {
+        eventually("all are in use", async || waiting_for(&mut lock).await == 16).await;
+        site.stores.as_ref().unwrap().to_postgres.strand();
+    };
+    tokio::select! {
+        _ = join_all((0..16).map(|_| read())) => panic!("the table is locked"),
+        () = strand => drop(lock),
+    }
+    eventually("reads work again", read).await;
+}
+
+#[tokio::test(flavor = "multi_thread", worker_threads = 2)]
+#[ignore = "needs PostgreSQL and Redis; use tests/run"]
+async fn calls_that_time_out_or_are_abandoned_are_counted() {
+    let site = Site::start(SetUp::Production).await;
+    let (mut lock, mut rerank) = (lock(&site, "topics").await, site.server.rerank());
+    tokio::select! {
+        _ = rerank.list_comments(request("top")) => panic!("the table is locked"),
+        () = eventually("it waits", async || waiting_for(&mut lock).await > 0) => {}
+    }
+    let mut hurried = request("top").into_request();
+    hurried.set_timeout(Duration::from_secs(2));
+    rerank.list_comments(hurried).await.unwrap_err();
+
+    for code in ["canceled", "deadline_exceeded"] {
+        let name = format!(r#"upthread_calls_total{{method="ListComments",code="{code}"}}"#);
+        eventually(code, async || site.server.metric(&name).await == 1.0).await;
+    }
+}
+
+#[tokio::test(flavor = "multi_thread", worker_threads = 2)]
+#[ignore = "needs PostgreSQL and Redis; use tests/run"]
+async fn on_sigterm_a_job_under_way_still_writes() {
+    let mut site = Site::start(SetUp::Production).await;
+    site.publish([post("a").by("bo")]).await;
+    let mut lock = lock(&site, "comments").await;
+    site.publish([standing("bo", Standing::Banned)]).await;
+    eventually("the job waits", async || waiting_for(&mut lock).await > 0).await;
+
+    let address = site.server.address.clone();
+    let release = async {
+        eventually("the port closes", async || TcpStream::connect(&address).await.is_err()).await;
+        // Nothing shows from outside that the tasks have been told to stop.
+        sleep(Duration::from_secs(1)).await;
+        drop(lock);
+    };
+    assert!(tokio::join!(site.server.terminate(), release).0);
+    site.server = site.process("rerank").await;
+    assert!(site.order("top").await.is_empty());
+}
+
+/// One page of them is 25 MB.
+async fn publish_huge_texts(site: &Site) -> Request {
+    let text = "x".repeat(250_000);
+    for part in 0..4 {
+        site.publish((0..25).map(|n| post(&format!("{part}-{n}")).saying(&text))).await;
+    }
+    site.publish([post("a").saying("Hello").in_topic("small")]).await;
+    Request { page_size: 100, ..request_for("", "top") }
+}
+
+async fn small_page_is_served(site: &Site) {
+    let page = site.page(Request { topic_id: "small".into(), ..request_for("", "top") }).await;
+    assert_eq!(page.comments[0].text, "Hello");
+}
+
+#[tokio::test(flavor = "multi_thread", worker_threads = 2)]
+#[ignore = "needs PostgreSQL and Redis; use tests/run"]
+async fn texts_that_are_being_loaded_share_a_budget() {
+    let site = Site::start(SetUp::Production).await;
+    let huge = publish_huge_texts(&site).await;
+    small_page_is_served(&site).await;
+    let (_lock, read) = (lock(&site, "texts").await, async || {
+        site.server.rerank().list_comments(huge.clone()).await
+    });
+    let (refused, _, _waiting) = select_all((0..3).map(|_| Box::pin(read()))).await;
+    assert!(refused.unwrap_err().message().contains("too much text"));
+    small_page_is_served(&site).await;
+}
+
+#[tokio::test(flavor = "multi_thread", worker_threads = 2)]
+async fn answers_that_are_not_read_share_a_budget() {
+    let site = Site::start(SetUp::Embedded).await;
+    let huge = Request { fresh: false, ..publish_huge_texts(&site).await };
+    let read = async || {
+        let mut client = site.server.rerank().max_decoding_message_size(usize::MAX);
+        client.list_comments(huge.clone()).await.map(|page| page.into_inner().comments)
+    };
+
+    let message = huge.encode_to_vec();
+    let head = format!(
+        "POST /upthread.v1.RerankService/ListComments HTTP/1.0\r\n\
+         content-type: application/grpc-web+proto\r\ncontent-length: {}\r\n\r\n\0",
+        message.len() + 5
+    );
+    let call = [head.as_bytes(), &(message.len() as u32).to_be_bytes(), &message].concat();
+    let mut stalled = Vec::new();
+    for _ in 0..5 {
+        let mut stream = TcpStream::connect(&site.server.address).await.unwrap();
+        stream.write_all(&call).await.unwrap();
+        stream.readable().await.unwrap();
+        stalled.push(stream);
+    }
+    assert_eq!(read().await.err().map(|status| status.code()), Some(Code::ResourceExhausted));
+    small_page_is_served(&site).await;
+
+    drop(stalled);
+    eventually("there is room again", async || {
+        read().await.is_ok_and(|page| page.iter().map(|one| one.text.len()).eq([250_000; 100]))
+    })
+    .await;
+    let json = r#"{"topicId": "t", "includeText": true, "pageSize": 2}"#;
+    let (_, page) = site.server.json("RerankService/ListComments", json).await;
+    assert_eq!(page["comments"][1]["text"].as_str().unwrap().len(), 250_000);
 }

@@ -94,6 +94,10 @@ async fn health_and_reflection_tell_of_the_roles_that_run() {
     assert_eq!(check("upthread.v1.RerankService").await, Some(ServingStatus::Serving));
     assert_eq!(check("upthread.v1.RescoreService").await, None);
 
+    let long = HealthCheckRequest { service: "x".repeat(5000) };
+    let refused = HealthClient::new(reader.channel.clone()).check(long).await.unwrap_err();
+    assert_eq!(refused.code(), tonic::Code::ResourceExhausted);
+
     macro_rules! services {
         ($version:ident) => {{
             use tonic_reflection::pb::$version::*;

@@ -4,16 +4,13 @@ use std::sync::Arc;
 
 use foldhash::HashMap;
 use tonic::Status;
-use upthread_domain::{Ballot, Comment, CommentId, UserId, Vote};
+use upthread_domain::{Ballot, CommentId, UserId, Vote};
 use upthread_policy::Assignment;
 use upthread_proto::{show, v1};
 use upthread_scoring::Contender;
 use upthread_store::BallotKey;
 
 use crate::{attach::Node, batcher::Found, visit::Visit};
-
-/// More than the largest page without previews can hold.
-const MAX_PAGE_CHARACTERS: u64 = 64 << 20;
 
 /// What is loaded only for the comments that are served.
 struct Details {
@@ -34,12 +31,7 @@ impl Visit<'_> {
         }
         let with_text = all.iter().filter(|one| include_text && is_shown(one));
         let with_text: Vec<_> = with_text.map(|one| &one.candidate.comment).collect();
-        let length = |comment: &&Comment| u64::from(comment.text.value.length);
-        if with_text.iter().map(length).sum::<u64>() > MAX_PAGE_CHARACTERS {
-            return Err(v1::ErrorReason::TooLarge.status(format!(
-                "the page's texts pass the limit of {MAX_PAGE_CHARACTERS} characters; ask for fewer"
-            )));
-        }
+        let _room = self.rerank.texts.make_room(&with_text)?;
 
         let (rerank, topic) = (self.rerank, &self.view.topic.id);
         let ids: Vec<_> = all.iter().map(|one| &one.candidate.comment.id).collect();

@@ -1,15 +1,16 @@
-use std::pin::pin;
+use std::{future::pending, pin::pin, sync::Arc};
 
 use tokio::{
     io::copy_bidirectional,
     net::{TcpListener, TcpStream},
-    sync::watch,
+    sync::{Notify, watch},
 };
 
 /// Stands between the server and one of its stores, so that a test can cut the line.
 pub struct Proxy {
     pub address: String,
     line: watch::Sender<Line>,
+    strand: Arc<Notify>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -24,13 +25,22 @@ impl Proxy {
         let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
         let address = listener.local_addr().unwrap().to_string();
         let (line, state) = watch::channel(Line::Open);
-        let target = target.to_owned();
+        let (target, strand) = (target.to_owned(), Arc::new(Notify::new()));
+        let stranded = strand.clone();
         tokio::spawn(async move {
             while let Ok((client, _)) = listener.accept().await {
-                tokio::spawn(relay(client, target.clone(), state.clone()));
+                let (relay, stranded) =
+                    (relay(client, target.clone(), state.clone()), stranded.clone());
+                tokio::spawn(async move {
+                    let mut relay = pin!(relay);
+                    tokio::select! {
+                        () = &mut relay => {}
+                        () = stranded.notified() => pending().await,
+                    }
+                });
             }
         });
-        Self { address, line }
+        Self { address, line, strand }
     }
 
     pub fn cut(&self) {
@@ -40,6 +50,11 @@ impl Proxy {
     /// Connections stay open and nothing passes. What was held back arrives if the line is mended.
     pub fn hang(&self) {
         self.line.send_replace(Line::Hung);
+    }
+
+    /// The connections that are open hang for good, as after a failover. New ones work.
+    pub fn strand(&self) {
+        self.strand.notify_waiters();
     }
 
     pub fn mend(&self) {

@@ -52,7 +52,7 @@ impl Stores {
         format!("{}/e2e_{}", url("UPTHREAD_TEST_POSTGRES_URL"), self.number)
     }
 
-    async fn connect(&self) -> PgConnection {
+    pub async fn connect(&self) -> PgConnection {
         PgConnection::connect(&self.database_url()).await.unwrap()
     }
 
