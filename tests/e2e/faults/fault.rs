@@ -15,29 +15,34 @@ use crate::harness::Proxy;
 /// How long a fault lasts.
 const SPELL: Duration = Duration::from_millis(300);
 
+/// Longer than the two seconds after which a server gives up on a store that hangs.
+const LONG_SPELL: Duration = Duration::from_secs(3);
+
 #[derive(Clone, Copy, Debug)]
 pub enum Fault {
     RedisCut,
-    RedisHung,
+    RedisHung(Duration),
     RedisFlushed,
     RedisEvicting,
     RedisRestored,
     PostgresCut,
-    PostgresHung,
+    PostgresHung(Duration),
     Killed,
     Terminated,
     Overloaded,
 }
 
 impl Fault {
-    pub const ALL: [Self; 10] = [
+    pub const ALL: [Self; 12] = [
         Self::RedisCut,
-        Self::RedisHung,
+        Self::RedisHung(SPELL),
+        Self::RedisHung(LONG_SPELL),
         Self::RedisFlushed,
         Self::RedisEvicting,
         Self::RedisRestored,
         Self::PostgresCut,
-        Self::PostgresHung,
+        Self::PostgresHung(SPELL),
+        Self::PostgresHung(LONG_SPELL),
         Self::Killed,
         Self::Terminated,
         Self::Overloaded,
@@ -64,7 +69,7 @@ impl Fault {
         let (site, stores) = (&servers.site, servers.site.stores.as_ref().unwrap());
         match self {
             Self::RedisCut => cut(&stores.to_redis, SPELL).await,
-            Self::RedisHung => hang(&stores.to_redis, random).await,
+            Self::RedisHung(time) => hang(&stores.to_redis, time, random).await,
             Self::RedisFlushed => repeat(async || stores.command(&["FLUSHDB"]).await).await,
             Self::RedisEvicting => {
                 repeat(async || redis_data::evict(site, &mut random).await).await
@@ -79,7 +84,7 @@ impl Fault {
                 }
             }
             Self::PostgresCut => cut(&stores.to_postgres, SPELL).await,
-            Self::PostgresHung => hang(&stores.to_postgres, random).await,
+            Self::PostgresHung(time) => hang(&stores.to_postgres, time, random).await,
             Self::Killed => servers.replace(random.usize(..2), async |old| old.kill().await).await,
             Self::Terminated => {
                 servers
@@ -100,9 +105,9 @@ async fn cut(line: &Proxy, time: Duration) {
 }
 
 /// What was held back either arrives late, or is lost with its connection.
-async fn hang(line: &Proxy, mut random: Rng) {
+async fn hang(line: &Proxy, time: Duration, mut random: Rng) {
     line.hang();
-    sleep(SPELL).await;
+    sleep(time).await;
     if random.bool() { line.mend() } else { cut(line, SPELL / 10).await }
 }
 
