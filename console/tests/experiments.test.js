@@ -82,7 +82,7 @@ test("a planted lift is plotted, and its arm is named the winner", async (t) => 
   const { server, page, visit } = await start(t, trial("ab"));
   const sizes = await read(server, (arm, reader) => (arm || reader % 3 === 0 ? ["a"] : []));
   await visit("experiments");
-  await shows(page, "newest wins");
+  await shows(page, "Winner: newest");
   const readers = card(page, "Arms").locator("td:first-of-type");
   assert.deepEqual(await readers.allTextContents(), sizes.map(String));
   await page.locator(".plot .band").waitFor({ state: "attached" });
@@ -96,15 +96,15 @@ test("lost exposures raise the alarm, and no winner is named", async (t) => {
   const { server, page, visit } = await start(t, trial("ab"));
   await read(server, (arm, reader) => (arm && reader % 3 ? undefined : ["a"]));
   await visit("experiments");
-  await shows(page.getByRole("alert"), "The split is broken");
-  assert.equal(await page.getByText(/ wins$/).count(), 0);
+  await shows(page.getByRole("alert"), "Don't trust these results");
+  assert.equal(await page.getByText(/^Winner/).count(), 0);
 });
 
 test("interleaving shows which side's picks readers prefer", async (t) => {
   const { server, page, visit } = await start(t, trial("interleaving"));
   await read(server, () => ["c"]);
   await visit("experiments");
-  await shows(page, "newest wins");
+  await shows(page, "Winner: newest");
   await becomes(() => page.locator(".figure").allTextContents(), ["0", String(READERS), "100%"]);
 });
 

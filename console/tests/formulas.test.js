@@ -35,7 +35,7 @@ test("an edit moves the preview, is served once saved, and can be rolled back", 
   assert.equal(server.read(BEST), REVERSED);
   await shows(page, "No unsaved edits.");
 
-  await page.getByRole("link", { name: "Thread" }).click();
+  await page.getByRole("link", { name: "Thread", exact: true }).click();
   await becomes(() => order(card(page, "best")), ["c", "b", "a"]);
 
   await visit("formulas?view=history");

@@ -21,7 +21,7 @@ test("a lost server marks the figures as stale, and other pages say why they are
   await server.stop();
   await shows(page, "These figures are out of date");
 
-  await page.getByRole("link", { name: "Thread" }).click();
+  await page.getByRole("link", { name: "Thread", exact: true }).click();
   await shows(page, "Couldn't load the thread");
   await shows(page, "The server can't be reached.");
 });

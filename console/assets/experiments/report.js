@@ -106,9 +106,9 @@ function verdict(report) {
   if (isBroken(report)) {
     const alarm = notice(
       "bad",
-      "The split is broken. Don't trust these results",
+      "Don't trust these results",
       summary,
-      "Check that your site sends an exposure for every arm's pages, with that page's servingId. Then change the experiment's seed to start a clean phase.",
+      "Once that is fixed, change the experiment's seed to start a clean phase.",
     );
     alarm.classList.add("verdict", "loud");
     return alarm;
@@ -116,7 +116,7 @@ function verdict(report) {
   const name = report.arms?.[winner]?.strategy;
   const element =
     kind === "KIND_WINNER"
-      ? notice("good", winner ? `${name} wins` : `${name}, the control, wins`, summary)
+      ? notice("good", `Winner: ${name}${winner ? "" : ", the control"}`, summary)
       : notice("plain", kind === "KIND_TOO_FEW_READERS" ? "Too few readers" : "No winner", summary);
   element.classList.add("verdict");
   return element;

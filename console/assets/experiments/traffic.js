@@ -43,7 +43,7 @@ export function traffic({ experiments = [], defaultStrategy, channelStrategies =
       false,
       h(
         "dl.pairs",
-        channels.map(([channel, strategy]) => [h("dt", `In ${channel}`), h("dd", strategy)]),
+        channels.map(([channel, strategy]) => [h("dt", `Channel ${channel}`), h("dd", strategy)]),
         h("dt", "By default"),
         h("dd", defaultStrategy),
       ),
@@ -70,7 +70,7 @@ function choice(experiment, current) {
       running && !coverage && badge("plain", "Paused"),
     ),
     running ? split(coverage, phase) : h("small", namesOf(phase).join(" against ")),
-    channels && h("small", `In ${channels.join(", ")}`),
+    channels && h("small", `Channels: ${channels.join(", ")}`),
   );
 }
 

@@ -1,7 +1,7 @@
 import { call } from "../api.js";
 import { fill, h } from "../dom.js";
-import { count, number, plural } from "../format.js";
-import { byline, commentText, movement, votes } from "../ui/comment.js";
+import { count, plural } from "../format.js";
+import { byline, commentText, movement, scoreOf, votes } from "../ui/comment.js";
 import { card, field, select } from "../ui/controls.js";
 import { empty, notice } from "../ui/notice.js";
 import { region } from "../ui/region.js";
@@ -111,7 +111,7 @@ export function preview(visit, folder) {
 /** @param {Api.Preview} preview */
 function order({ entries = [], dropped = [], baseline, moved, meanShift = 0, totalSize }) {
   const summary = moved
-    ? `${count(moved)} of ${plural(totalSize, "comment")} change places from ${baseline}. The mean shift is ${meanShift.toFixed(1)}.`
+    ? `${count(moved)} of ${plural(totalSize, "comment")} change places from ${baseline}, by ${meanShift.toFixed(1)} on average.`
     : `The same order as ${baseline} gives now.`;
   return h(
     "div",
@@ -126,16 +126,12 @@ function order({ entries = [], dropped = [], baseline, moved, meanShift = 0, tot
 
 /** @param {Api.PreviewEntry} entry */
 function row(entry) {
-  const { commentId, rank, baselineRank, score } = entry;
+  const { commentId, rank, baselineRank } = entry;
   return h(
     "li.entry",
     { "data-comment": commentId },
     h("div.place", h("b", count(rank)), movement(baselineRank - rank)),
-    h(
-      "div",
-      byline(entry, votes(entry), h("span.score", { title: "Score" }, number(score))),
-      commentText(entry),
-    ),
+    h("div", byline(entry, scoreOf(entry)), commentText(entry), h("div.facts", votes(entry))),
   );
 }
 

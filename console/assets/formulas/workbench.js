@@ -123,7 +123,7 @@ export function workbench(visit, folder) {
 
   /** @param {Api.Fault} fault */
   function faultLine({ path: where = "", line, message }) {
-    const place = [where !== path && where, line && `Line ${line}`].filter(Boolean).join(", ");
+    const place = [where !== path && where, line && `line ${line}`].filter(Boolean).join(", ");
     const go = () => {
       if (where !== path) open(where);
       source.goTo(line ?? 1);

@@ -1,7 +1,7 @@
 import { publish } from "../api.js";
 import { fill, h } from "../dom.js";
-import { count, number, plural } from "../format.js";
-import { byline, commentText, votes } from "../ui/comment.js";
+import { count, plural } from "../format.js";
+import { byline, commentText, scoreOf, votes } from "../ui/comment.js";
 import { ask } from "../ui/dialog.js";
 import { pagedList } from "../ui/paged.js";
 import { region } from "../ui/region.js";
@@ -75,7 +75,7 @@ export function entry(one) {
       h("div.place", h("b", count(place + 1)), arrow),
       h(
         "div",
-        byline(comment, h("span.score", { title: "Score" }, number(comment.score))),
+        byline(comment, scoreOf(comment)),
         commentText(comment),
         h(
           "div.facts",

@@ -1,5 +1,5 @@
 import { h } from "../dom.js";
-import { ago, count, moment, plural } from "../format.js";
+import { ago, count, moment, number, plural } from "../format.js";
 import { href } from "../router.js";
 import { badge } from "./notice.js";
 
@@ -15,7 +15,9 @@ export function byline({ authorId, createTime, pinned, pending }, ...extras) {
   const address = href("moderation", { view: "user", user: authorId ?? "" });
   return h(
     "div.byline",
-    authorId ? h("a.author", { href: address }, h("bdi", authorId)) : h("span", "No author"),
+    authorId
+      ? h("a.author", { href: address, title: authorId }, h("bdi", authorId))
+      : h("span", "No author"),
     createTime && time(createTime),
     pinned && badge("info", "Pinned"),
     pending && badge("warn", "Pending"),
@@ -59,6 +61,11 @@ export function votes({ likes, dislikes }) {
     h("span", plural(likes, "like")),
     Boolean(dislikes) && h("span", plural(dislikes, "dislike")),
   ];
+}
+
+/** @param {{ score?: number }} comment */
+export function scoreOf({ score }) {
+  return h("span.score", { title: "Score" }, number(score));
 }
 
 /**

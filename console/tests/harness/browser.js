@@ -22,13 +22,12 @@ after(() => browser.close());
  * @param {Setup & { events?: object[] }} [setup]
  */
 export async function start(test, setup = {}) {
+  const page = await browser.newPage({ reducedMotion: "reduce" });
   const server = new Server();
   /** @type {string[]} */
   const problems = [];
-  const page = await browser.newPage({ reducedMotion: "reduce" });
   test.after(async () => {
-    await page.close();
-    await server.stop();
+    await page.close().finally(() => server.stop());
     assert.deepEqual(problems, []);
   });
   page.setDefaultTimeout(PATIENCE_MS);
