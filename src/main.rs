@@ -53,5 +53,12 @@ async fn main() -> ExitCode {
 
 /// As in `upthread list TOPIC | head`.
 fn is_closed_pipe(error: &anyhow::Error) -> bool {
-    error.downcast_ref::<io::Error>().is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe)
+    let from_csv = match error.downcast_ref::<csv::Error>().map(csv::Error::kind) {
+        Some(csv::ErrorKind::Io(error)) => Some(error),
+        _ => None,
+    };
+    error
+        .downcast_ref::<io::Error>()
+        .or(from_csv)
+        .is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe)
 }

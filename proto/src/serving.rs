@@ -20,6 +20,8 @@ pub struct Serving {
     pub control_picks: Vec<u32>,
     #[prost(fixed32, repeated, tag = "6")]
     pub challenger_picks: Vec<u32>,
+    #[prost(bool, tag = "7")]
+    pub interleaved: bool,
 }
 
 /// Room for the longest page of picks, and for a long experiment key.

@@ -102,8 +102,15 @@ fn heading(topic: &str, list: &ListCommentsResponse) -> String {
     let ListCommentsResponse { comments, total_size, strategy, .. } = list;
     let mut heading = format!("{topic}: {} of {total_size}, by {strategy}", comments.len());
     if let Some(arm) = &list.assignment {
-        heading +=
-            &format!(" (experiment {}, arm {}, bucket {})", arm.experiment, arm.arm, arm.bucket);
+        heading += &match arm.interleaved_with.as_str() {
+            "" => {
+                format!(" (experiment {}, arm {}, bucket {})", arm.experiment, arm.arm, arm.bucket)
+            }
+            rival => format!(
+                " interleaved with {rival} (experiment {}, bucket {})",
+                arm.experiment, arm.bucket
+            ),
+        };
     }
     if !list.degraded.is_empty() {
         heading += &format!(", served without: {}", list.degraded.join(", "));

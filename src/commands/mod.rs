@@ -1,3 +1,4 @@
+mod board;
 mod check;
 mod demo;
 mod explain;
@@ -36,6 +37,8 @@ pub enum Command {
     Verify(verify::Verify),
     /// Try strategies on simulated readers
     Simulate(simulate::Simulate),
+    /// Print a hot list or a leaderboard
+    Board(board::Board),
     /// Print an experiment's report, or export its readers
     Report(report::Report),
     /// Show how an unsaved strategy would reorder a topic
@@ -58,6 +61,7 @@ impl Command {
             Self::List(list) => list.run().await?,
             Self::Explain(explain) => explain.run().await?,
             Self::Simulate(simulate) => simulate.run().await?,
+            Self::Board(board) => board.run().await?,
             Self::Report(report) => report.run().await?,
             Self::Preview(preview) => preview.run().await?,
             Self::Revisions(revisions) => revisions.run().await?,

@@ -43,6 +43,7 @@ impl Preview {
         let preview = policy.preview_strategy(request).await.map_err(refusal)?.into_inner();
         let faults: Vec<_> = preview.faults.iter().map(fault).collect();
         ensure!(faults.is_empty(), "the edit would be refused:\n{}", faults.join("\n"));
+        ensure!(preview.total_size > 0, "that topic has no comments to preview it on");
         if self.client.json {
             return Ok(writeln!(stdout(), "{}", json::to_string(&preview)?)?);
         }

@@ -6,6 +6,7 @@ use std::{
 };
 
 use anyhow::{Context, Result};
+use upthread_domain::experiment::metric;
 use upthread_proto::{
     json,
     v1::{self, experiment_service_client::ExperimentServiceClient},
@@ -152,15 +153,20 @@ async fn export(
     let interleaved = report.preference.is_some();
     let metrics = report.arms.iter().take(1).flat_map(|arm| arm.metrics.keys());
     let metrics: Vec<_> = match interleaved {
-        true => upthread_domain::experiment::metric::CREDITS.into(),
+        true => metric::CREDITS.into(),
         false => metrics.filter_map(|name| name.strip_suffix("_per_user")).collect(),
     };
     let mut csv = csv::Writer::from_writer(out);
-    csv.write_record(
-        ["experiment", "phase", "user_id", "arm", "strategy", "first_exposure_time"]
-            .iter()
-            .chain(&metrics),
-    )?;
+    // An award may be named like any other column.
+    let heading = |name: &&str| {
+        if interleaved || metric::BUILT_IN.contains(name) {
+            name.to_string()
+        } else {
+            format!("award_{name}")
+        }
+    };
+    let columns = ["experiment", "phase", "user_id", "arm", "strategy", "first_exposure_time"];
+    csv.write_record(columns.map(String::from).into_iter().chain(metrics.iter().map(heading)))?;
 
     let mut request = v1::ListReadersRequest {
         experiment: experiment.into(),

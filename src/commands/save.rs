@@ -7,7 +7,7 @@ use std::{
     process::ExitCode,
 };
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use tonic::{Code, Status};
 use upthread_policy::PolicyFiles;
 use upthread_proto::{
@@ -39,10 +39,10 @@ struct Change {
     /// Why, for the history
     #[arg(long, env = "UPTHREAD_NOTE", value_name = "TEXT")]
     note: Option<String>,
-    /// Refuse unless the folder is still as in this revision [default: the one in force]
+    /// The revision that you started from. Refuses if the folder has changed since
     #[arg(long, env = "UPTHREAD_BASE", value_name = "REVISION", value_parser = clap::value_parser!(i32).range(1..))]
     base: Option<i32>,
-    /// Write over edits in the folder that are not in force
+    /// Write over whatever the folder holds
     #[arg(long, env = "UPTHREAD_FORCE", conflicts_with = "base", value_parser = clap::builder::BoolishValueParser::new())]
     force: bool,
     #[command(flatten)]
@@ -51,8 +51,8 @@ struct Change {
 
 impl Save {
     pub async fn run(self) -> Result<ExitCode> {
-        let edits = self.files.iter().map(|path| edit(path)).collect::<Result<_>>()?;
-        let (mut policy, etag, note) = self.change.begin().await?;
+        let edits: Vec<_> = self.files.iter().map(|path| edit(path)).collect::<Result<_>>()?;
+        let (mut policy, etag, note) = self.change.begin(&edits).await?;
         let saved = policy.save_policy(v1::SavePolicyRequest { edits, etag, note }).await;
         self.change.end(saved.map(|saved| saved.into_inner().change))
     }
@@ -60,7 +60,7 @@ impl Save {
 
 impl Rollback {
     pub async fn run(self) -> Result<ExitCode> {
-        let (mut policy, etag, note) = self.change.begin().await?;
+        let (mut policy, etag, note) = self.change.begin(&[]).await?;
         let saved = policy
             .roll_back_policy(v1::RollBackPolicyRequest { revision: self.revision, etag, note })
             .await;
@@ -70,7 +70,10 @@ impl Rollback {
 
 impl Change {
     /// A client, the etag to build on, and the note.
-    async fn begin(&self) -> Result<(PolicyServiceClient<Channel>, String, String)> {
+    async fn begin(
+        &self,
+        edits: &[v1::PolicyFile],
+    ) -> Result<(PolicyServiceClient<Channel>, String, String)> {
         let mut policy = PolicyServiceClient::new(self.client.connect().await?)
             .max_decoding_message_size(LARGEST_ANSWER);
         let revision = match self.base {
@@ -85,13 +88,22 @@ impl Change {
                     .revision
             }
         };
-        let base =
-            policy.get_policy(v1::GetPolicyRequest { revision, include_word_lists: false }).await;
-        Ok((
-            policy,
-            base.map_err(refusal)?.into_inner().etag,
-            self.note.clone().unwrap_or_default(),
-        ))
+        let include_word_lists = edits.iter().any(|edit| PolicyFiles::is_word_list(&edit.path));
+        let base = policy
+            .get_policy(v1::GetPolicyRequest { revision, include_word_lists })
+            .await
+            .map_err(refusal)?
+            .into_inner();
+        // A copy that was taken before a colleague's edit would undo it.
+        let replaced =
+            base.files.iter().find(|file| edits.iter().any(|edit| edit.path == file.path));
+        if let Some(file) = replaced.filter(|_| self.base.is_none() && !self.force) {
+            bail!(
+                "this would replace {}; give the revision that your copy is from with --base (the latest is {revision}), or use --force",
+                file.path
+            );
+        }
+        Ok((policy, base.etag, self.note.clone().unwrap_or_default()))
     }
 
     fn end(&self, outcome: Result<Option<v1::PolicyChange>, Status>) -> Result<ExitCode> {

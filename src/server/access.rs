@@ -25,9 +25,9 @@ pub enum Access {
 pub fn scope_for(path: &str) -> Option<Scope> {
     match path.trim_start_matches('/').split('/').next().unwrap_or_default() {
         "healthz" | "readyz" | "grpc.health.v1.Health" => None,
-        "metrics" | "upthread.v1.RerankService" => Some(Scope::Read),
+        "metrics" | "upthread.v1.RerankService" | "upthread.v1.BoardService" => Some(Scope::Read),
         service if service.starts_with("grpc.reflection.") => Some(Scope::Read),
-        "upthread.v1.RescoreService" => Some(Scope::Write),
+        "upthread.v1.RescoreService" | "upthread.v1.LedgerService" => Some(Scope::Write),
         _ => Some(Scope::Admin),
     }
 }

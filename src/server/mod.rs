@@ -4,6 +4,7 @@ mod access;
 mod admission;
 mod console;
 mod gate;
+mod github;
 mod json;
 mod kafka;
 mod keys;
@@ -73,13 +74,15 @@ impl Server {
         if let Access::Keys(keys) = &access {
             tokio::spawn(keys.clone().follow());
         }
-        let grpc =
+        let (grpc, webhooks) =
             roles::start(&settings, indexer, folder, &tasks, &stop_tasks, draining.clone()).await?;
 
         let signals = [signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?];
         let close_port = CancellationToken::new();
-        let (service, closed) =
-            (port::service(grpc, Gate::new(access), vitals), close_port.clone().cancelled_owned());
+        let (service, closed) = (
+            port::service(grpc, webhooks, Gate::new(access), vitals),
+            close_port.clone().cancelled_owned(),
+        );
         let port = transport::Server::builder().accept_http1(true);
         let (port, incoming) =
             (port.max_concurrent_streams(MOST_STREAMS), incoming.with_nodelay(Some(true)));

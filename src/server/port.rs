@@ -19,6 +19,7 @@ use super::{console, gate::Gate, json, vitals::Vitals};
 /// A plain function and not a router, because each layer of routing costs a gRPC call microseconds.
 pub fn service(
     grpc: Router,
+    webhooks: Router,
     gate: Gate,
     vitals: Vitals,
 ) -> impl Service<Request<Body>, Response = Response, Error = Infallible, Future: Send>
@@ -26,7 +27,7 @@ pub fn service(
 + Send
 + use<> {
     let (grpc, gate) = (grpc.with_state::<()>(()), Arc::new(gate));
-    let others = others(grpc.clone(), gate.clone(), vitals);
+    let others = others(grpc.clone(), gate.clone(), vitals).merge(webhooks);
     let grpc_or_web = GrpcWebLayer::new().layer(service_fn(move |request| {
         let (grpc, gate) = (grpc.clone(), gate.clone());
         Box::pin(async move {

@@ -1,4 +1,4 @@
-//! Starts the roles that this process runs, and gathers their gRPC services.
+//! Starts the roles that this process runs, and gathers their gRPC services and their webhooks.
 
 use anyhow::Result;
 use axum::{Router, http::Uri, response::Response};
@@ -6,11 +6,13 @@ use tokio_util::{sync::CancellationToken, task::TaskTracker};
 use tonic::{Status, service::Routes};
 use tonic_health::ServingStatus;
 use upthread_admin::{Admin, Folder};
+use upthread_boards::BoardKeeper;
 use upthread_proto::{
     DESCRIPTORS, MAX_REQUEST_BYTES, json,
     served::{rerank_service_server, rescore_service_server},
     v1::{
-        admin_service_server, experiment_service_server, policy_service_server,
+        admin_service_server, board_admin_service_server, board_service_server,
+        experiment_service_server, ledger_service_server, policy_service_server,
         resort_service_server,
     },
 };
@@ -19,7 +21,10 @@ use upthread_rescore::Rescore;
 use upthread_resort::Resort;
 use upthread_scoring::Indexer;
 
-use super::settings::{Role, Settings};
+use super::{
+    github,
+    settings::{Role, Settings},
+};
 
 /// A request for health or reflection holds only a name.
 const MAX_NAME_BYTES: usize = 4 << 10;
@@ -31,8 +36,9 @@ pub async fn start(
     tasks: &TaskTracker,
     stop: &CancellationToken,
     draining: CancellationToken,
-) -> Result<Router> {
+) -> Result<(Router, Router)> {
     let (mut routes, mut names) = (Routes::builder(), Vec::new());
+    let mut webhooks = Router::new();
     if settings.runs(Role::Rescore) {
         let rescore = Rescore::start(
             indexer.clone(),
@@ -42,6 +48,9 @@ pub async fn start(
             stop,
         );
         settings.kafka.start(&rescore, tasks, stop)?;
+        if let Some(secret) = &settings.github_secret {
+            webhooks = github::routes(rescore.clone(), secret.clone());
+        }
         let service = rescore_service_server::RescoreServiceServer::new(rescore);
         routes.add_service(service.max_decoding_message_size(MAX_REQUEST_BYTES));
         names.push(rescore_service_server::SERVICE_NAME);
@@ -55,6 +64,17 @@ pub async fn start(
         let rerank = Rerank::new(indexer.clone());
         routes.add_service(rerank_service_server::RerankServiceServer::new(rerank));
         names.push(rerank_service_server::SERVICE_NAME);
+    }
+    if settings.runs(Role::Boards) {
+        let boards = BoardKeeper::start(indexer.clone(), settings.board_bytes(), tasks, stop);
+        routes.add_service(board_service_server::BoardServiceServer::new(boards.clone()));
+        routes.add_service(ledger_service_server::LedgerServiceServer::new(boards.clone()));
+        routes.add_service(board_admin_service_server::BoardAdminServiceServer::new(boards));
+        names.extend([
+            board_service_server::SERVICE_NAME,
+            ledger_service_server::SERVICE_NAME,
+            board_admin_service_server::SERVICE_NAME,
+        ]);
     }
     if settings.runs(Role::Admin) {
         let admin = Admin::new(indexer, folder);
@@ -91,7 +111,7 @@ pub async fn start(
     routes.add_service(reflection().build_v1()?.max_decoding_message_size(MAX_NAME_BYTES));
     routes.add_service(reflection().build_v1alpha()?.max_decoding_message_size(MAX_NAME_BYTES));
 
-    Ok(routes.routes().into_axum_router().fallback(not_served))
+    Ok((routes.routes().into_axum_router().fallback(not_served), webhooks))
 }
 
 async fn not_served(uri: Uri) -> Response {

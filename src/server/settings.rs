@@ -12,6 +12,7 @@ use super::listener::Security;
 pub const DEFAULT_ADDRESS: &str = "127.0.0.1:7700";
 const DEFAULT_WORKERS: u16 = 4;
 const DEFAULT_INDEX_MEGABYTES: u32 = 512;
+const DEFAULT_BOARD_MEGABYTES: u32 = 512;
 const DEFAULT_EVENT_ID_DAYS: u16 = 7;
 const DEFAULT_VIEW_DAYS: u16 = 30;
 const DAY: Duration = Duration::from_secs(86_400);
@@ -21,6 +22,7 @@ pub enum Role {
     Rescore,
     Resort,
     Rerank,
+    Boards,
     Admin,
 }
 
@@ -61,6 +63,12 @@ pub struct Settings {
     /// Memory for indexes in the process. With Redis, it holds the lists that are being personalised, and any that are read while Redis is out of reach
     #[arg(long, env = "UPTHREAD_INDEX_MEGABYTES", value_name = "N", default_value_t = DEFAULT_INDEX_MEGABYTES)]
     index_megabytes: u32,
+    /// Memory for the boards' lists that are being read
+    #[arg(long, env = "UPTHREAD_BOARD_MEGABYTES", value_name = "N", default_value_t = DEFAULT_BOARD_MEGABYTES)]
+    board_megabytes: u32,
+    /// Take GitHub's webhook at /webhooks/github, signed with this. The variable keeps it out of the list of processes
+    #[arg(long, env = "UPTHREAD_GITHUB_SECRET", value_name = "SECRET", hide_env_values = true, value_parser = clap::builder::NonEmptyStringValueParser::new())]
+    pub github_secret: Option<String>,
     /// How long a repeat of an event's id is ignored
     #[arg(long, env = "UPTHREAD_EVENT_ID_DAYS", value_name = "N", default_value_t = DEFAULT_EVENT_ID_DAYS, value_parser = clap::value_parser!(u16).range(1..))]
     event_id_days: u16,
@@ -87,6 +95,8 @@ impl Settings {
             roles: Vec::new(),
             resort_workers: DEFAULT_WORKERS,
             index_megabytes: DEFAULT_INDEX_MEGABYTES,
+            board_megabytes: DEFAULT_BOARD_MEGABYTES,
+            github_secret: None,
             event_id_days: DEFAULT_EVENT_ID_DAYS,
             view_days: DEFAULT_VIEW_DAYS,
             kafka: Default::default(),
@@ -99,6 +109,10 @@ impl Settings {
 
     pub fn event_id_memory(&self) -> Duration {
         DAY * self.event_id_days.into()
+    }
+
+    pub fn board_bytes(&self) -> usize {
+        (self.board_megabytes as usize).saturating_mul(1 << 20)
     }
 
     pub fn view_memory(&self) -> Duration {

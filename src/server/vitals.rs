@@ -76,6 +76,9 @@ impl Vitals {
             gauge!("upthread_jobs", "lane" => lane.name(), "state" => "queued").set(depth.queued);
             gauge!("upthread_jobs", "lane" => lane.name(), "state" => "running").set(depth.running);
         }
+        let has_boards = self.indexer.policy.current().policy.boards().is_some();
+        let lag = if has_boards { store.board_backlog().await?.lag } else { Duration::ZERO };
+        gauge!("upthread_board_lag_seconds").set(lag);
         let is_rejected = !store.policy_rejection().await?.is_empty();
         gauge!("upthread_policy_rejected").set(u8::from(is_rejected));
         Ok(())

@@ -115,7 +115,7 @@ async fn a_report_counts_what_each_arms_readers_did_from_their_first_exposure(si
     let [header, row] = csv.lines().collect::<Vec<_>>()[..] else { panic!("{csv}") };
     assert_eq!(
         header,
-        "experiment,phase,user_id,arm,strategy,first_exposure_time,comments,dwell_seconds,likes,share"
+        "experiment,phase,user_id,arm,strategy,first_exposure_time,comments,dwell_seconds,likes,award_share"
     );
     assert!(
         row.starts_with(&format!("x,1,'=ann,{arm},{},", page.strategy))
@@ -268,8 +268,27 @@ async fn interleaving_credits_each_like_to_the_side_that_picked_it(site: Site) {
     );
     assert!(report.verdict.unwrap().summary.starts_with("Readers prefer newest"));
 
+    // Neither a like from before a pick, nor one of a comment first seen by its link, says which side is better.
+    let linked = site
+        .page(Request { focus_comment_id: "c8".into(), page_size: 1, ..request_for("late", "") })
+        .await;
+    site.publish([
+        seen("late", &linked),
+        like("c0", "late"),
+        seen("late", &page_for(&site, "late").await),
+        like("c8", "late"),
+    ])
+    .await;
+    let report = report_of(&site, 0).await;
+    assert_eq!(
+        (report.arms[0].users, report.arms[0].metrics["likes_per_user"].mean),
+        (201, 40.0 / 201.0)
+    );
+    let preference = report.preference.unwrap();
+    assert_eq!((preference.for_control, preference.for_challenger), (40, 120));
+
     // Only the picks that were liked are kept for good.
-    assert_eq!(site.store().await.forget_picks(Duration::ZERO, 5000).await.unwrap(), 600);
+    assert_eq!(site.store().await.forget_picks(Duration::ZERO, 5000).await.unwrap(), 804);
     assert_eq!(report_of(&site, 0).await.preference, Some(preference));
 }
 

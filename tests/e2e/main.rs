@@ -4,6 +4,7 @@
 #[macro_use]
 mod harness;
 
+mod boards;
 mod cases;
 mod cluster;
 mod commands;

@@ -59,13 +59,6 @@ async fn comments_are_found_across_topics_until_they_are_dealt_with(site: Site) 
 }
 
 async fn topics_are_found_by_id_or_title(site: Site) {
-    let titled = |id: &str, title: &str| {
-        event(v1::event::Kind::Topic(v1::TopicEvent {
-            title: Some(title.into()),
-            ..Default::default()
-        }))
-        .in_topic(id)
-    };
     site.publish(
         (0..2100)
             .map(|n| titled(&format!("t{n}"), "Plain"))

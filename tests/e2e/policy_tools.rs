@@ -166,11 +166,21 @@ async fn a_revision_names_the_key_that_saved_it() {
         upthread(&[words, &["--server", &server.address, "--key=s3cret"]].concat()).await.stdout
     };
 
-    assert!(run(&["preview", "t", &path("mine.toml")]).await.starts_with("Against best, 0 of 0"));
+    let publish = r#"{"events": [{"topicId": "t", "comment": {"commentId": "c"}}]}"#;
+    let headers = "content-type: application/json\r\nauthorization: Bearer s3cret";
+    server.http_with("POST /upthread.v1.RescoreService/Publish", headers, publish.as_bytes()).await;
+    assert!(run(&["preview", "t", &path("mine.toml")]).await.starts_with("Against best, 0 of 1"));
+    assert_eq!(run(&["preview", "mistyped", &path("mine.toml")]).await, "");
     assert_eq!(
         run(&["save", &path("mine.toml"), "--note=A try"]).await,
         "Revision 2 is in force.\n"
     );
+    fs::write(path("mine.toml"), "score = 'replies'").unwrap();
+    for (base, said) in
+        [("--note=No base", ""), ("--base=1", ""), ("--base=2", "Revision 3 is in force.\n")]
+    {
+        assert_eq!(run(&["save", &path("mine.toml"), base]).await, said);
+    }
     let history = run(&["revisions"]).await;
     assert!(
         history.contains("by ranking team: A try\n  strategies/mine.toml\n")

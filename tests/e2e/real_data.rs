@@ -10,7 +10,7 @@ fn path(name: &str) -> String {
     format!("{}/{name}", env::var("UPTHREAD_REAL_DATA").expect("UPTHREAD_REAL_DATA is not set"))
 }
 
-async fn import(site: &Site, name: &str, flags: &[&str]) -> String {
+pub async fn import(site: &Site, name: &str, flags: &[&str]) -> String {
     let printed = site.run(&[&["import", &path(name)], flags].concat()).await;
     assert!(printed.succeeded, "{}", printed.stderr);
     printed.stdout
@@ -25,23 +25,32 @@ async fn top_level(site: &Site, topic: &str) -> Vec<v1::RankedComment> {
     site.walk(Request { topic_id: topic.into(), page_size: 200, ..request("top") }).await
 }
 
-/// By question, the published score of each answer.
-fn published_scores() -> HashMap<String, HashMap<String, i64>> {
-    let text = fs::read_to_string(path("stackexchange-beer/Posts.xml")).unwrap();
-    let (mut xml, mut scores) =
-        (quick_xml::Reader::from_str(&text), HashMap::<_, HashMap<_, _>>::new());
+/// The attributes of each row of one of the dump's tables.
+pub fn dump_rows(table: &str) -> Vec<HashMap<String, String>> {
+    let text = fs::read_to_string(path(&format!("stackexchange-beer/{table}.xml"))).unwrap();
+    let (mut xml, mut rows) = (quick_xml::Reader::from_str(&text), Vec::new());
     loop {
-        let row = match xml.read_event().unwrap() {
-            Xml::Empty(row) => row,
-            Xml::Eof => return scores,
-            _ => continue,
-        };
-        let get = |name| row.try_get_attribute(name).unwrap().unwrap().value;
-        if get("PostTypeId") == "2" {
-            let answers = scores.entry(format!("q{}", get("ParentId"))).or_default();
-            answers.insert(format!("a{}", get("Id")), get("Score").parse().unwrap());
+        match xml.read_event().unwrap() {
+            Xml::Empty(row) => rows.push(
+                row.attributes()
+                    .flatten()
+                    .map(|one| (one.key.0.to_owned(), one.value.to_string()))
+                    .collect(),
+            ),
+            Xml::Eof => return rows,
+            _ => {}
         }
     }
+}
+
+/// By question, the published score of each answer.
+fn published_scores() -> HashMap<String, HashMap<String, i64>> {
+    let mut scores = HashMap::<_, HashMap<_, _>>::new();
+    for answer in dump_rows("Posts").into_iter().filter(|post| post["PostTypeId"] == "2") {
+        let answers = scores.entry(format!("q{}", answer["ParentId"])).or_default();
+        answers.insert(format!("a{}", answer["Id"]), answer["Score"].parse().unwrap());
+    }
+    scores
 }
 
 async fn stack_exchange(site: &Site) {

@@ -1,6 +1,6 @@
 //! Actions that a site reports by name, such as a share or a merged pull request.
 
-use crate::{Fact, Time, TopicId, UserId, experiment::metric};
+use crate::{Fact, Time, TopicId, UserId, board::action, experiment::metric};
 
 const MAX_ACTION_CHARACTERS: usize = 64;
 
@@ -22,7 +22,7 @@ impl AwardKey {
                 "must be 1 to {MAX_ACTION_CHARACTERS} letters, digits and underscores"
             ));
         }
-        if metric::BUILT_IN.contains(&name) {
+        if metric::BUILT_IN.contains(&name) || action::BUILT_IN.contains(&name) {
             return Err(format!("may not be {name:?}, which Upthread counts itself"));
         }
         Ok(())

@@ -4,13 +4,14 @@ use std::time::Duration;
 
 use crate::{
     AwardKey, CommentId, EventId, Grant, Reading, Standing, Status, Tally, Text, Tie, Time,
-    TopicId, UserId, Vote, experiment::Treatment,
+    TopicId, UserId, Vote, board::Origin, experiment::Treatment,
 };
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Event {
     pub id: Option<EventId>,
     pub time: Time,
+    pub origin: Origin,
     pub about: About,
 }
 

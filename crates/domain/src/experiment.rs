@@ -39,8 +39,13 @@ pub struct Treatment {
     /// Of the policy, which tells the phase.
     pub revision: u32,
     pub arm: u32,
-    /// With interleaving: the exposed comments that one side picked, and that side.
+    /// With interleaving: the exposed comments, and the side that picked each.
     pub picks: Vec<(CommentId, u32)>,
+}
+
+impl Treatment {
+    /// The side of a comment whose like says nothing of either.
+    pub const NEITHER: u32 = 2;
 }
 
 /// What reports measure apart from awards, which therefore can't have these names.

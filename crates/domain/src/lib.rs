@@ -3,6 +3,7 @@
 //! Nothing here does I/O or reads a clock.
 
 mod award;
+pub mod board;
 mod comment;
 pub mod duplicate;
 pub mod event;
@@ -31,6 +32,6 @@ pub use readings::{Reading, Readings};
 pub use signals::Signals;
 pub use text::{Text, TextHash, Wording, normalise};
 pub use time::Time;
-pub use topic::{Topic, Version};
+pub use topic::{Topic, Version, version_after};
 pub use user::{Relation, Standing, Standings, Tie, User, UserKey};
 pub use votes::{Ballot, Tally, Vote, Votes};

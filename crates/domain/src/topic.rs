@@ -6,7 +6,7 @@ use crate::{Fact, Ordinal, Signals, Status, Time, TopicId, UserId, Votes};
 pub type Version = u64;
 
 /// In microseconds, which a script in Redis can still count exactly.
-pub(crate) fn version_after(version: Version, now: Time) -> Version {
+pub fn version_after(version: Version, now: Time) -> Version {
     (version + 1).max(now.0.unsigned_abs() / 1000)
 }
 
@@ -54,6 +54,10 @@ impl Topic {
             votes: Votes::default(),
             signals: Signals::default(),
         }
+    }
+
+    pub fn is_visible(&self) -> bool {
+        self.status.value.is_none_or(|status| status == Status::Visible)
     }
 
     pub(crate) fn scores_like(&self, other: &Self) -> bool {

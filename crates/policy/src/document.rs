@@ -1,9 +1,10 @@
 //! Typed access to a TOML file, in which every value remembers its key and its line.
 
 use std::fmt::Display;
+use std::ops::RangeInclusive;
 use std::time::Duration;
 
-use jiff::{SignedDuration, Span, SpanRelativeTo};
+use jiff::{SignedDuration, Span, SpanRelativeTo, civil::Date};
 use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 use upthread_formula::{FormulaError, advice};
@@ -165,6 +166,43 @@ impl<'a> Field<'a> {
             .ok()
             .filter(|duration| duration.as_secs() >= 1)
             .ok_or_else(|| self.expected("at least one second"))
+    }
+
+    /// A duration that may be nothing, or a number of seconds.
+    pub fn delay(&self) -> Result<Duration, Fault> {
+        let duration = self
+            .signed_duration()
+            .or_else(|| SignedDuration::try_from_secs_f64(self.number()?).ok());
+        duration
+            .and_then(|duration| duration.try_into().ok())
+            .ok_or_else(|| self.expected(r#"a duration such as "15s" or "24h""#))
+    }
+
+    pub fn amount(&self) -> Result<f64, Fault> {
+        let amount = self.finite().ok().filter(|amount| *amount >= 0.0);
+        amount.ok_or_else(|| self.expected("a number without quotes, and not negative"))
+    }
+
+    pub fn count(&self, allowed: RangeInclusive<u32>) -> Result<u32, Fault> {
+        let count = self.position().ok().and_then(|count| count.try_into().ok());
+        count.filter(|count| allowed.contains(count)).ok_or_else(|| {
+            self.expected(format!(
+                "a whole number from {} to {}, without quotes",
+                allowed.start(),
+                allowed.end()
+            ))
+        })
+    }
+
+    /// With or without quotes.
+    pub fn date(&self) -> Result<Date, Fault> {
+        let written = self.document.text.get(self.value.span()).unwrap_or_default();
+        let date = Date::strptime("%Y-%m-%d", self.value.get_ref().as_str().unwrap_or(written));
+        date.map_err(|_| self.expected("a date such as 2026-03-01"))
+    }
+
+    pub fn texts(&self) -> Result<Vec<&'a str>, Fault> {
+        self.items()?.iter().map(Self::filled).collect()
     }
 
     pub fn deadline(&self) -> Result<Duration, Fault> {

@@ -41,7 +41,7 @@ impl PolicyFiles {
         let mut words = WordBudget::default();
         for (path, location) in entries {
             let text = match Place::of(&path) {
-                Place::Traffic | Place::Models | Place::Strategy(_) => {
+                Place::Traffic | Place::Models | Place::Boards | Place::Strategy(_) => {
                     read_text(&path, &location, MAX_FILE_BYTES)
                 }
                 Place::Words(_) if words.excess().is_some() => continue,

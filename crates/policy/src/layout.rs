@@ -4,6 +4,7 @@ use upthread_formula::Factor;
 
 pub(crate) const TRAFFIC: &str = "traffic.toml";
 const MODELS: &str = "models.toml";
+const BOARDS: &str = "boards.toml";
 
 const MAX_NAME_CHARACTERS: usize = 64;
 
@@ -29,6 +30,7 @@ const LITTER: [&str; 3] = ["4913", "thumbs.db", "desktop.ini"];
 pub(crate) enum Place<'a> {
     Traffic,
     Models,
+    Boards,
     Strategy(&'a str),
     Words(&'a str),
     Ignored,
@@ -47,6 +49,9 @@ impl<'a> Place<'a> {
         if path == MODELS {
             return Self::Models;
         }
+        if path == BOARDS {
+            return Self::Boards;
+        }
         if let Some(name) = path.strip_prefix("words/").and_then(|file| file.strip_suffix(".txt")) {
             return match check_source_name("word list", name) {
                 Ok(()) => Self::Words(name),
@@ -54,23 +59,26 @@ impl<'a> Place<'a> {
             };
         }
         match path.strip_prefix("strategies/").and_then(|file| file.strip_suffix(".toml")) {
-            Some(name) if is_strategy_name(name) => Self::Strategy(name),
-            Some(_) => Self::Misplaced(format!(
-                "a strategy's name has up to {MAX_NAME_CHARACTERS} letters, digits, `_` and `-`; \
-                 rename the file"
-            )),
+            Some(name) => check_name("strategy", name).map_or_else(
+                |advice| Self::Misplaced(format!("{advice}; rename the file")),
+                |()| Self::Strategy(name),
+            ),
             None => Self::Misplaced(format!(
                 "unknown file; a policy holds `{TRAFFIC}`, `strategies/NAME.toml`, \
-                 `words/NAME.txt` and `{MODELS}`, so rename or remove it"
+                 `words/NAME.txt`, `{MODELS}` and `{BOARDS}`, so rename or remove it"
             )),
         }
     }
 }
 
 /// Names go into index keys and page tokens, so they hold no separators or braces.
-fn is_strategy_name(name: &str) -> bool {
-    (1..=MAX_NAME_CHARACTERS).contains(&name.chars().count())
-        && name.chars().all(|character| character.is_alphanumeric() || "_-".contains(character))
+pub(crate) fn check_name(kind: &str, name: &str) -> Result<(), String> {
+    let is_plain =
+        name.chars().all(|character| character.is_alphanumeric() || "_-".contains(character));
+    if is_plain && (1..=MAX_NAME_CHARACTERS).contains(&name.chars().count()) {
+        return Ok(());
+    }
+    Err(format!("a {kind}'s name has up to {MAX_NAME_CHARACTERS} letters, digits, `_` and `-`"))
 }
 
 /// The name of a word list or a model, which formulas write after a dot.

@@ -3,6 +3,7 @@
 //! [`PolicyFiles`] is a folder as text. [`Policy::compile`] accepts it whole or not at all, and
 //! [`LivePolicy`] hands the accepted revision to every role in the process.
 
+pub mod boards;
 mod document;
 mod error;
 mod experiment;

@@ -3,6 +3,7 @@ use std::sync::Arc;
 
 use upthread_formula::Factor;
 
+use crate::boards::Boards;
 use crate::document::Document;
 use crate::error::{Fault, PolicyError};
 use crate::layout::{Place, TRAFFIC};
@@ -19,6 +20,7 @@ pub struct Policy {
     traffic: Traffic,
     sources: Arc<Sources>,
     in_use: InUse,
+    boards: Option<Arc<Boards>>,
 }
 
 impl Policy {
@@ -26,7 +28,7 @@ impl Policy {
     pub fn compile(files: &PolicyFiles, vocabulary: &[Factor]) -> Result<Self, PolicyError> {
         let mut faults = Vec::new();
         let scope = Scope::gather(files, vocabulary, &mut faults);
-        let mut strategies = BTreeMap::new();
+        let (mut strategies, mut boards) = (BTreeMap::new(), None);
         let mut traffic =
             Err(Fault::new(TRAFFIC, r#"the file is missing; create it with `default = "NAME"`"#));
         for (path, text) in files.iter() {
@@ -37,6 +39,15 @@ impl Policy {
                         .and_then(|file| Strategy::parse(name, file.root(), &scope));
                     strategies.insert(name, strategy.map_err(|fault| faults.push(fault)).ok());
                 }
+                Place::Boards => {
+                    let parsed = Document::parse(path, text)
+                        .and_then(|file| Boards::parse(file.root(), &scope));
+                    boards = parsed
+                        .map_err(|fault| faults.push(fault))
+                        .ok()
+                        .filter(|boards| !boards.all.is_empty())
+                        .map(Arc::new);
+                }
                 Place::Misplaced(advice) => faults.push(Fault::new(path, advice)),
                 Place::Models | Place::Words(_) | Place::Ignored => {}
             }
@@ -46,8 +57,10 @@ impl Policy {
             Ok(traffic) if faults.is_empty() => {
                 let strategies: Vec<_> = strategies.into_values().flatten().map(Arc::new).collect();
                 let formulas = strategies.iter().flat_map(|strategy| strategy.formulas());
-                let in_use = scope.sources.read_by(formulas);
-                Ok(Self { strategies, traffic, sources: scope.sources, in_use })
+                let in_use = scope
+                    .sources
+                    .read_by(formulas.chain(boards.iter().flat_map(|boards| boards.formulas())));
+                Ok(Self { strategies, traffic, sources: scope.sources, in_use, boards })
             }
             traffic => {
                 faults.extend(traffic.err());
@@ -106,6 +119,11 @@ impl Policy {
         )
     }
 
+    /// `None` unless there is at least one.
+    pub fn boards(&self) -> Option<&Arc<Boards>> {
+        self.boards.as_ref()
+    }
+
     pub fn sources(&self) -> &Arc<Sources> {
         &self.sources
     }
@@ -117,7 +135,7 @@ impl Policy {
         models.filter(|model| !model.online)
     }
 
-    /// The lists that a strategy reads, itself or through a model's inputs. In order of name.
+    /// The lists that a formula reads, itself or through a model's inputs. In order of name.
     pub fn word_lists_in_use(&self) -> impl Iterator<Item = &WordList> {
         self.in_use.words.iter().filter_map(|name| self.sources.words.get(name))
     }

@@ -1,6 +1,7 @@
 use std::sync::Arc;
 
 use upthread_domain::{Comment, Entry, UserId};
+use upthread_formula::Formula;
 use upthread_policy::{Sources, Strategy};
 use upthread_store::Store;
 
@@ -54,6 +55,18 @@ impl Scorer {
             score,
         };
         Ok(sheet.batch.comments.into_iter().zip(scores).enumerate().map(candidate).collect())
+    }
+
+    /// Any offline formulas of one policy: for each, a value for each comment.
+    pub async fn evaluate(
+        &self,
+        batch: Batch,
+        sources: &Arc<Sources>,
+        formulas: &[&Formula],
+    ) -> Result<Vec<Vec<f64>>> {
+        let names: Vec<_> = formulas.iter().flat_map(|formula| formula.factors()).collect();
+        let sheet = self.sheet(batch, sources, names).await?;
+        Ok(formulas.iter().map(|formula| sheet.evaluate(formula)).collect())
     }
 
     /// The batch's entries in order under each strategy, all of one policy, from one fetch of their factors.

@@ -5,7 +5,7 @@ use std::{
     time::Duration,
 };
 
-use upthread_domain::{EventId, Time, TopicId, UserId, event::View, experiment::Treatment};
+use upthread_domain::{Event, Time, TopicId, UserId, event::View, experiment::Treatment};
 
 use crate::{
     Result, Store, Transaction,
@@ -90,24 +90,25 @@ impl Transaction {
         Ok(())
     }
 
-    pub async fn save_views(&mut self, views: &[(&EventId, Time, &View)]) -> Result<()> {
+    pub async fn save_views(&mut self, views: &[(&Event, &View)]) -> Result<()> {
         let received = now();
-        let rows = views.iter().map(|(id, at, view)| {
+        let rows = views.iter().map(|(event, view)| {
             let dwell = Value::Int(view.dwell.as_millis() as i64);
             vec![
                 received.value(),
-                id.value(),
+                event.id.value(),
                 view.topic.value(),
                 view.user.value(),
                 view.session.value(),
-                at.value(),
+                event.time.value(),
+                event.origin.network.value(),
                 dwell,
             ]
         });
         let sql = insert(
             "views",
             "received_at, event_id",
-            "topic_id, user_id, session, at, dwell_millis",
+            "topic_id, user_id, session, at, network, dwell_millis",
         );
         self.connection.execute(Statement::batch(sql, rows)).await.map(drop)
     }
@@ -167,6 +168,6 @@ impl Store {
     }
 }
 
-fn ago(duration: Duration) -> Value<'static> {
-    Value::Int(now().0 - (Time(0) + duration).0)
+pub(crate) fn ago(duration: Duration) -> Value<'static> {
+    Value::Int((now() - duration).0)
 }

@@ -3,7 +3,7 @@ use std::collections::{BTreeSet, HashMap};
 use upthread_domain::{Award, AwardKey, Fact, Grant};
 
 use crate::{
-    Result, StoreError, Transaction,
+    Result, Store, StoreError, Transaction,
     cell::Cell,
     database::{Row, Statement, Value},
     record::upsert,
@@ -15,12 +15,7 @@ const COLUMNS: &str = "earned_at, at, revoked, signals";
 impl Transaction {
     /// Those that exist.
     pub async fn awards(&mut self, keys: &BTreeSet<&AwardKey>) -> Result<HashMap<AwardKey, Award>> {
-        let sql = self.store.database.lookup(
-            &format!("{KEY}, {COLUMNS}"),
-            "awards",
-            "user_id = column1 AND action = column2 AND topic_id = column3 AND source = column4",
-        );
-        let statement = Statement::batch(sql, keys.iter().map(|one| key(one)));
+        let statement = lookup(&self.store, keys.iter().copied());
         Ok(self.connection.all(statement, read).await?.into_iter().collect())
     }
 
@@ -36,6 +31,22 @@ impl Transaction {
             .await
             .map(drop)
     }
+}
+
+impl Store {
+    /// Those that exist.
+    pub async fn awards(&self, keys: &[AwardKey]) -> Result<HashMap<AwardKey, Award>> {
+        Ok(self.select(lookup(self, keys.iter()), read).await?.into_iter().collect())
+    }
+}
+
+fn lookup<'a>(store: &Store, keys: impl Iterator<Item = &'a AwardKey>) -> Statement<'a> {
+    let named =
+        "user_id = column1 AND action = column2 AND topic_id = column3 AND source = column4";
+    Statement::batch(
+        store.database.lookup(&format!("{KEY}, {COLUMNS}"), "awards", named),
+        keys.map(key),
+    )
 }
 
 fn key(key: &AwardKey) -> Vec<Value<'_>> {

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use upthread_domain::{
     CommentId, EventId, Fact, Signals, Standing, Status, Tie, Time, TopicId, UserId, Vote, Wording,
+    board::{Decision, Footing},
 };
 
 use crate::{
@@ -40,6 +41,10 @@ macro_rules! as_number {
 
 as_number! {
     bool: i64::from, |number| Some(number != 0);
+    i64: |number| number, Some;
+    f64: |float: f64| float.to_bits().cast_signed(), |n: i64| Some(f64::from_bits(n.cast_unsigned()));
+    Footing: |footing| footing as i64, Footing::from_number;
+    Decision: |decision| decision as i64, Decision::from_number;
     u32: i64::from, |number| u32::try_from(number).ok();
     u64: u64::cast_signed, |number| u64::try_from(number).ok();
     Time: |time: Time| time.0, |number| Some(Time(number));

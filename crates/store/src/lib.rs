@@ -5,6 +5,7 @@
 
 mod activity;
 mod awards;
+pub mod boards;
 mod cell;
 mod changes;
 mod database;
@@ -34,7 +35,7 @@ pub use error::{Result, StoreError};
 pub use health::Health;
 pub use moderation::{CommentFilter, Place, TopicHeading};
 pub use outcomes::{Enrolled, Gain, Slots};
-pub use policy::{Attribution, StoredPolicy, WatcherId};
+pub use policy::{Attribution, Holder, StoredPolicy};
 pub use queue::{Job, QueueDepth, Ticket};
 pub use readers::{BallotKey, Presence};
 pub use task::{Lane, Task};

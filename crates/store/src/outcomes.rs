@@ -121,7 +121,8 @@ fn sources(phase: &Phase) -> Vec<Source> {
     let liked = "fact.value = 1 AND fact.void = 0";
     if phase.design.interleaved {
         let credited = "(SELECT user_id, votes.at, value, void, side
-            FROM picks JOIN votes USING (user_id, topic_id, comment_id) WHERE phase_id = $1)";
+            FROM picks JOIN votes USING (user_id, topic_id, comment_id)
+            WHERE phase_id = $1 AND side IN (0, 1) AND votes.at >= picks.at)";
         let metric = format!("CASE side WHEN 0 THEN '{}' ELSE '{}' END", CREDITS[0], CREDITS[1]);
         return vec![Source { metric, ..count(credited, "", liked) }];
     }

@@ -22,10 +22,11 @@ pub struct Attribution {
     pub note: String,
 }
 
+/// A process, as a lease knows it.
 #[derive(Clone, Copy, Debug)]
-pub struct WatcherId(i64);
+pub struct Holder(pub(crate) i64);
 
-impl WatcherId {
+impl Holder {
     pub fn random() -> Self {
         Self(fastrand::i64(..))
     }
@@ -89,7 +90,7 @@ impl Store {
     /// False while another watcher holds the lease. A term of zero gives it up.
     pub async fn watch_policy(
         &self,
-        watcher: WatcherId,
+        watcher: Holder,
         term: Duration,
         rejection: &str,
     ) -> Result<bool> {

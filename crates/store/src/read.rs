@@ -39,6 +39,26 @@ impl Store {
         self.select(by_comment(sql, topic, ids), comments::read).await
     }
 
+    /// Those that exist and can be read, in no order. A damaged row must not hold up other topics.
+    pub async fn comments_anywhere(
+        &self,
+        keys: &[(TopicId, CommentId)],
+    ) -> Result<Vec<(TopicId, Comment)>> {
+        let sql = self.database.lookup(
+            &format!("topic_id, {}", comments::COLUMNS),
+            "comments",
+            BY_COMMENT,
+        );
+        let keys = keys.iter().map(|(topic, id)| vec![topic.value(), id.value()]);
+        let found = self.select(Statement::batch(sql, keys), |row| {
+            let topic: TopicId = row.get()?;
+            let comment = comments::read(row)
+                .inspect_err(|error| tracing::error!(%error, %topic, "passing over a comment"));
+            Ok(comment.ok().map(|comment| (topic, comment)))
+        });
+        Ok(found.await?.into_iter().flatten().collect())
+    }
+
     /// Those that exist, in no order.
     pub async fn texts(
         &self,

@@ -23,8 +23,8 @@ pub struct Presence {
     pub has_private: bool,
 }
 
-/// One user's vote on one comment.
-pub type BallotKey = (TopicId, CommentId, UserId);
+/// One user's vote on a comment or, with `None`, on the topic.
+pub type BallotKey = (TopicId, Option<CommentId>, UserId);
 
 impl Store {
     /// One for each pair, in no order.

@@ -25,6 +25,7 @@ const TRACES: &[(&str, &str, &str)] = &[
     ("picks", "user_id, phase_id, topic_id, comment_id", "user_id"),
     ("views", "received_at, event_id", "user_id"),
     ("past_dwell", "user_id, phase_id, day", "user_id"),
+    ("device_users", "device, user_id", "user_id"),
     ("awards", "user_id, action, topic_id, source", "user_id"),
 ];
 
@@ -155,6 +156,7 @@ impl Store {
                 .await?
             {}
         }
+        self.forget_appeals(user).await?;
         self.database.scrub().await
     }
 }

@@ -12,7 +12,7 @@ use upthread_domain::{
     fold::{Changes, fold},
     *,
 };
-use upthread_store::{Lane, QueueDepth, Store, StoredPolicy, Task, WatcherId};
+use upthread_store::{Holder, Lane, QueueDepth, Store, StoredPolicy, Task};
 
 macro_rules! on_both {
     ($($test:ident),* $(,)?) => {$(
@@ -256,7 +256,7 @@ async fn a_job_returns_when_its_lease_runs_out(place: Place) {
 
 async fn one_watcher_holds_the_lease_and_a_revision_is_recorded_once(place: Place) {
     let store = place.open().await;
-    let (first, second) = (WatcherId::random(), WatcherId::random());
+    let (first, second) = (Holder::random(), Holder::random());
     assert!(store.watch_policy(first, HOUR, "bad \0").await.unwrap());
     assert!(!store.watch_policy(second, HOUR, "").await.unwrap());
     assert_eq!(store.policy_rejection().await.unwrap(), "bad \0");

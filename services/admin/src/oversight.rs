@@ -164,6 +164,15 @@ impl Admin {
                 lag_seconds: lag.as_secs_f64(),
             });
         }
+        if self.indexer.policy.current().policy.boards().is_some() {
+            let backlog = store.board_backlog().await?;
+            queues.push(v1::Queue {
+                name: "boards".into(),
+                queued: backlog.size as i32,
+                running: 0,
+                lag_seconds: backlog.lag.as_secs_f64(),
+            });
+        }
         let policy_rejection = store.policy_rejection().await?;
         Ok(v1::GetHealthResponse { store_up: true, queues, policy_rejection, ..Default::default() })
     }

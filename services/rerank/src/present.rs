@@ -48,7 +48,7 @@ impl Visit<'_> {
         let (candidate, comment) = (&node.contender.candidate, &node.contender.candidate.comment);
         let ballot =
             details.ballots.as_ref().zip(viewer.id.as_ref()).and_then(|(ballots, user)| {
-                ballots.get(&(self.view.topic.id.clone(), comment.id.clone(), user.clone()))
+                ballots.get(&(self.view.topic.id.clone(), Some(comment.id.clone()), user.clone()))
             });
         let Ballot { vote, void } = ballot.copied().unwrap_or_default();
         // A banned reader's votes seem to count.

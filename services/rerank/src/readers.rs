@@ -99,7 +99,8 @@ impl Readers {
         let Some(user) = viewer.id.as_ref().filter(|_| viewer.presence.has_voted) else {
             return Ok(None);
         };
-        let keys = comments.iter().map(|&id| (topic.clone(), id.clone(), user.clone())).collect();
+        let keys =
+            comments.iter().map(|&id| (topic.clone(), Some(id.clone()), user.clone())).collect();
         self.ballots.look_up(keys).await.map(Some)
     }
 

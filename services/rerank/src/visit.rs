@@ -117,6 +117,7 @@ impl<'a> Visit<'a> {
 
         if let Some(assignment) = &assignment {
             serving.experiment.clone_from(&assignment.experiment);
+            serving.interleaved = assignment.rival.is_some();
             (serving.arm, serving.revision) = (assignment.arm as u32, self.revision.number);
         }
         page.own.serving_id = serving.id();

@@ -1,5 +1,6 @@
 //! The rescore role: takes events in, and rescores the comments that they touch.
 
+pub mod github;
 mod ingest;
 mod jobs;
 #[cfg(feature = "kafka")]

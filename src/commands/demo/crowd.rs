@@ -24,7 +24,7 @@ arms = [{ strategy = "top", weight = 0.5 }, { strategy = "best", weight = 0.5 }]
 key = "simulated-interleaving"
 kind = "interleaving"
 channels = ["simulated"]
-arms = [{ strategy = "best" }, { strategy = "newest" }]
+arms = [{ strategy = "top" }, { strategy = "best" }]
 "#;
 
 const TOPICS: [(&str, &str); 4] = [
@@ -98,6 +98,7 @@ impl Crowd {
             });
             events.extend(dated);
         }
+        events.extend(cheats());
         crowd.rescore.publish(v1::PublishRequest { events }).await?;
         Ok(crowd)
     }
@@ -193,6 +194,21 @@ impl Crowd {
     fn author(&mut self) -> String {
         format!("simulated-author-{}", self.random.u32(1..=AUTHORS))
     }
+}
+
+/// Four accounts on one phone that like each other's comments, for the review queue.
+fn cheats() -> impl Iterator<Item = Event> {
+    let account = |n: u32| format!("simulated-cheat-{}", n % 4 + 1);
+    (0..4).flat_map(move |n| {
+        let (comment_id, text) =
+            (format!("cheat{n}"), format!("So true! (simulated, cheat {})", n + 1));
+        let like =
+            v1::VoteEvent { comment_id: comment_id.clone(), user_id: account(n + 1), value: 1 };
+        let comment =
+            v1::CommentEvent { comment_id, author_id: account(n), text, ..Default::default() };
+        [Kind::Comment(comment), Kind::Vote(like)]
+            .map(|kind| Event { device: "simulated-phone".into(), ..event(TOPICS[3].0, kind) })
+    })
 }
 
 fn event(topic: &str, kind: Kind) -> Event {

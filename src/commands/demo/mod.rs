@@ -69,7 +69,8 @@ impl Demo {
             stdout(),
             r#"
 Listening on {url}
-Open it in a browser for the console. Simulated readers are browsing other, simulated topics.
+The console is at {url}/#/thread?topic={TOPIC}
+Simulated readers are browsing four other topics.
 Nothing is kept after Ctrl-C. In another terminal, try:
 
   Sort it another way
@@ -85,6 +86,10 @@ Nothing is kept after Ctrl-C. In another terminal, try:
 
   Read the verdict on a simulated experiment
     {program} report simulated-best-vs-top --server {url}
+
+  See what the simulated readers make hot, and who earns most
+    {program} board trending --server {url}
+    {program} board weekly --server {url}
 "#
         )?;
         let ended = server.run_until_signal().await;

@@ -102,6 +102,11 @@ pub fn exposure(id: &str, comments: &[&str]) -> Event {
     event(Kind::Exposure(v1::ExposureEvent { comment_ids, ..Default::default() })).with_id(id)
 }
 
+pub fn titled(topic: &str, title: &str) -> Event {
+    event(Kind::Topic(v1::TopicEvent { title: Some(title.into()), ..Default::default() }))
+        .in_topic(topic)
+}
+
 /// The reader saw the whole page.
 pub fn seen(reader: &str, page: &v1::ListCommentsResponse) -> Event {
     let comment_ids = page.comments.iter().map(|comment| comment.comment_id.clone()).collect();
@@ -142,6 +147,7 @@ pub trait EventExt {
     fn at(self, unix_seconds: i64) -> Self;
     fn with_id(self, id: &str) -> Self;
     fn in_topic(self, topic: &str) -> Self;
+    fn via(self, device: &str, network: &str) -> Self;
     fn by(self, author: &str) -> Self;
     fn saying(self, text: &str) -> Self;
     fn pending(self) -> Self;
@@ -159,6 +165,10 @@ impl EventExt for Event {
 
     fn in_topic(self, topic: &str) -> Self {
         Self { topic_id: topic.into(), ..self }
+    }
+
+    fn via(self, device: &str, network: &str) -> Self {
+        Self { device: device.into(), network: network.into(), ..self }
     }
 
     fn by(self, author: &str) -> Self {

@@ -19,11 +19,11 @@ pub(super) const FACTORS: &[Source] = &[
 async fn liked(Fetch { scorer, batch, .. }: Fetch<'_>) -> Result<Vec<Vec<f64>>> {
     let key = |comment: &Comment| {
         let author = batch.topic.author.value.as_ref().filter(|_| comment.votes.held.likes > 0)?;
-        Some((batch.topic.id.clone(), comment.id.clone(), author.clone()))
+        Some((batch.topic.id.clone(), Some(comment.id.clone()), author.clone()))
     };
     let keys: Vec<_> = batch.comments.iter().filter_map(key).collect();
     let ballots = scorer.store.ballots(&keys).await?;
     let likes = ballots.iter().filter(|(_, ballot)| ballot.counted() == Vote::Like);
-    let liked: HashSet<_> = likes.map(|((_, comment, _), _)| comment).collect();
+    let liked: HashSet<_> = likes.flat_map(|((_, comment, _), _)| comment).collect();
     Ok(vec![batch.comments.iter().map(|comment| liked.contains(&comment.id).into()).collect()])
 }

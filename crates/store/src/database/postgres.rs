@@ -19,6 +19,7 @@ use crate::{Result, StoreError};
 const MIGRATIONS: &[(&str, &str)] = &[
     ("comments", include_str!("../../migrations/postgres/0001_comments.sql")),
     ("experiments", include_str!("../../migrations/postgres/0002_experiments.sql")),
+    ("boards", include_str!("../../migrations/postgres/0003_boards.sql")),
 ];
 
 /// "uptr", which keeps our advisory locks apart from those of other programs.

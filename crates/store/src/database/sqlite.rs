@@ -19,6 +19,7 @@ use crate::{Result, StoreError};
 const MIGRATIONS: &[(&str, &str)] = &[
     ("comments", include_str!("../../migrations/sqlite/0001_comments.sql")),
     ("experiments", include_str!("../../migrations/sqlite/0002_experiments.sql")),
+    ("boards", include_str!("../../migrations/sqlite/0003_boards.sql")),
 ];
 
 const READERS: u32 = 4;

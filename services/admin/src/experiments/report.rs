@@ -81,10 +81,11 @@ fn arms(design: &Design, totals: &Totals, metrics: &[&str]) -> Vec<v1::ArmReport
         v1::MetricReport {
             mean,
             lift: lift.value,
-            lift_low: any_time.low,
+            // No metric can fall below nothing.
+            lift_low: any_time.low.max(-1.0),
             lift_high: any_time.high,
             has_lift: true,
-            single_look_low: single_look.low,
+            single_look_low: single_look.low.max(-1.0),
             single_look_high: single_look.high,
         }
     };

@@ -114,7 +114,9 @@ impl Admin {
             return Err(changed_meanwhile());
         }
         self.compute(|| staged.commit()).await?.map_err(unwritten)?;
-        watcher.record_saved(after, by).await?.ok_or_else(changed_meanwhile)
+        watcher.record_saved(after, by).await?.ok_or_else(|| {
+ Status::failed_precondition("the edit was written, but so was something else at that moment; see the latest revision")
+})
     }
 
     async fn await_in_force(&self, revision: u32) {

@@ -10,7 +10,7 @@ use std::{
 use tokio::{sync::Mutex, task::spawn_blocking, time::sleep};
 use tokio_util::sync::CancellationToken;
 use upthread_policy::{PolicyError, PolicyFiles};
-use upthread_store::{Attribution, Store, WatcherId};
+use upthread_store::{Attribution, Holder, Store};
 
 use super::{StartError, compile, files, follow::RETRY_DELAY, record};
 
@@ -25,7 +25,7 @@ type Reading = Result<PolicyFiles, PolicyError>;
 pub(crate) struct Watcher {
     store: Store,
     folder: PathBuf,
-    id: WatcherId,
+    id: Holder,
     renewed: Option<Instant>,
     /// The latest revision in SQL, and its files.
     recorded: (u32, Option<PolicyFiles>),
@@ -38,7 +38,7 @@ pub(crate) struct Watcher {
 
 impl Watcher {
     pub fn new(store: Store, folder: PathBuf) -> Self {
-        let id = WatcherId::random();
+        let id = Holder::random();
         Self {
             store,
             folder,

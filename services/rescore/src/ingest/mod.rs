@@ -86,7 +86,12 @@ impl Ingest {
     /// Writes events that Upthread itself makes.
     pub async fn apply(&self, events: impl IntoIterator<Item = (TopicId, Kind)>) -> Result<()> {
         let time = SystemTime::now().into();
-        let event = |(topic, kind)| Event { id: None, time, about: About::Topic(topic, kind) };
+        let event = |(topic, kind)| Event {
+            id: None,
+            time,
+            origin: Default::default(),
+            about: About::Topic(topic, kind),
+        };
         let events = events.into_iter().map(event).collect();
         self.write(events, 0).await.map(drop)
     }

@@ -9,15 +9,16 @@ use upthread_store::{Sighting, Transaction};
 
 pub(super) async fn write(transaction: &mut Transaction, events: &[&Event]) -> Result<()> {
     let (mut sightings, mut views, mut grants) = (Vec::new(), Vec::new(), Vec::new());
-    for &&Event { ref id, time: at, ref about } in events {
-        match about {
+    for &event in events {
+        let at = event.time;
+        match &event.about {
             About::Topic(
                 topic,
                 Kind::Exposure { user: Some(user), treatment: Some(treatment), .. },
             ) => {
                 sightings.push(Sighting { at, user, topic, treatment });
             }
-            About::View(view) => views.extend(id.as_ref().map(|id| (id, at, view))),
+            About::View(view) => views.push((event, view)),
             About::User(_, UserKind::Award(key, grant)) => grants.push((key, grant, at)),
             _ => {}
         }

@@ -1,6 +1,12 @@
 use std::collections::BTreeSet;
 
-use upthread_domain::{Time, TopicId, duplicate::misflagged, event::Kind, fold::Changes};
+use upthread_domain::{
+    Time, TopicId,
+    board::{DeedKey, Note},
+    duplicate::misflagged,
+    event::Kind,
+    fold::Changes,
+};
 use upthread_scoring::{Commit, Result};
 use upthread_store::{Task, Transaction};
 
@@ -12,11 +18,13 @@ pub(super) async fn settle(
     changes: &[Changes<'_>],
     locked: &BTreeSet<&TopicId>,
     tasks: &mut BTreeSet<Task>,
+    notes: &mut Vec<Note>,
 ) -> Result<Vec<Commit>> {
     let wordings = changes.iter().flat_map(|changes| &changes.wordings).copied().collect();
     let mut flags = Vec::new();
     for wrong in misflagged(transaction.occurrences(&wordings).await?) {
         if locked.contains(&wrong.topic) {
+            notes.push(Note::Deed(DeedKey::writing(&wrong.topic, Some(&wrong.comment)), None));
             flags.push((
                 wrong.topic,
                 Kind::Duplicate { comment: wrong.comment, is: !wrong.flagged },

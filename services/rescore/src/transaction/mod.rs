@@ -12,6 +12,7 @@ use std::{
 
 use upthread_domain::{
     Event,
+    board::Note,
     event::{About, Rejection},
     fold::Changes,
 };
@@ -59,14 +60,21 @@ pub(crate) async fn write(
             About::User(user, kind) => of_users.push((place, (event.time, user, kind))),
             About::View(_) => {}
         }
-        new.push(event);
+        new.push((place, event));
     }
 
     let (mut rejections, mut tasks) = (Rejections::new(), BTreeSet::new());
     users::write(&mut transaction, of_users, &mut rejections, &mut tasks).await?;
-    activity::write(&mut transaction, &new).await?;
+    activity::write(&mut transaction, &Vec::from_iter(new.iter().map(|(_, event)| *event))).await?;
     let changes = topics::write(&mut transaction, locked, of_topics, &mut rejections).await?;
-    let flagged = duplicates::settle(&mut transaction, &changes, &named, &mut tasks).await?;
+    let mut notes = Vec::new();
+    let flagged =
+        duplicates::settle(&mut transaction, &changes, &named, &mut tasks, &mut notes).await?;
+    if policy.boards().is_some() {
+        let accepted = new.into_iter().filter(|(place, _)| !rejections.contains_key(place));
+        notes.extend(accepted.flat_map(|(_, event)| Note::of(event)));
+        transaction.feed_boards(&notes).await?;
+    }
     let predicted = changes.iter().filter(|changes| concerns_a_model(changes, policy));
     tasks.extend(predicted.map(|changes| Task::Predict(changes.topic.id.clone())));
 

@@ -6,7 +6,7 @@ mod user;
 
 use std::{collections::BTreeMap, fmt::Display, time::Duration};
 
-use upthread_domain::{Event, EventId, Time, event::Rejection};
+use upthread_domain::{Event, EventId, Time, board::Origin, event::Rejection};
 use upthread_policy::Policy;
 use upthread_proto::v1;
 
@@ -20,6 +20,9 @@ type Checked<T> = Result<T, Rejection>;
 
 pub(crate) fn event(event: v1::Event, received: Time, policy: &Policy) -> Checked<Event> {
     let (id, time) = (field("id", EventId::optional(&event.id))?, time(event.time, received)?);
+    let hash = |name, text| within(name, text, MAX_NAME_BYTES).map(|text| Origin::hash(&text));
+    let origin =
+        Origin { device: hash("device", event.device)?, network: hash("network", event.network)? };
     let about =
         match field("kind", event.kind.ok_or("is missing, or not one that this server knows"))? {
             v1::event::Kind::User(user) => user::description(user, received)?,
@@ -31,7 +34,7 @@ pub(crate) fn event(event: v1::Event, received: Time, policy: &Policy) -> Checke
             v1::event::Kind::Award(award) => activity::award(&event.topic_id, award)?,
             kind => topic::event(&event.topic_id, kind, received, policy)?,
         };
-    Ok(Event { id, time, about })
+    Ok(Event { id, time, origin, about })
 }
 
 fn time(time: Option<prost_types::Timestamp>, received: Time) -> Checked<Time> {

@@ -146,12 +146,18 @@ fn exposure(event: v1::ExposureEvent, policy: &Policy) -> Checked<Kind> {
 }
 
 fn treatment(serving: Serving, exposed: &[CommentId]) -> Treatment {
-    let Serving { experiment, revision, arm, control_picks, challenger_picks, .. } = serving;
-    let side = |id: &CommentId| {
+    let Serving { experiment, revision, arm, control_picks, challenger_picks, interleaved, .. } =
+        serving;
+    let pick = |id: &CommentId| {
         let mark = pick_mark(id.as_str());
         let side =
-            [&control_picks, &challenger_picks].iter().position(|picks| picks.contains(&mark))?;
-        Some((id.clone(), side as u32))
+            [&control_picks, &challenger_picks].iter().position(|picks| picks.contains(&mark));
+        (id.clone(), side.map_or(Treatment::NEITHER, |side| side as u32))
     };
-    Treatment { experiment, revision, arm, picks: exposed.iter().filter_map(side).collect() }
+    Treatment {
+        experiment,
+        revision,
+        arm,
+        picks: exposed.iter().filter(|_| interleaved).map(pick).collect(),
+    }
 }

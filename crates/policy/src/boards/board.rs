@@ -1,0 +1,183 @@
+use std::{collections::BTreeSet, time::Duration};
+
+use jiff::ToSpan;
+use upthread_domain::{
+    Time,
+    board::{Calendar, Of, Period, Schedule, Unit},
+};
+use upthread_formula::{Formula, advice};
+
+use super::formula;
+use crate::{document::Field, error::Fault, layout::check_name};
+
+const TOPIC_FACTORS: &[&str] =
+    &["views", "visitors", "dwell_seconds", "likes", "dislikes", "comments", "topic.", "action."];
+const MAX_WINDOW_HOURS: u64 = 31 * 24;
+
+#[derive(Debug)]
+pub struct Board {
+    pub name: String,
+    pub description: String,
+    pub schedule: Schedule,
+    pub half_life: Option<Duration>,
+    pub close_after: Option<Duration>,
+    pub ranks: Ranks,
+}
+
+#[derive(Debug)]
+pub enum Ranks {
+    Topics { score: Formula, only_if: Option<Formula> },
+    Users { newcomer_for: Option<Duration>, actions: Option<BTreeSet<String>> },
+}
+
+impl Board {
+    pub(super) fn parse(
+        table: Field<'_>,
+        seasons: &[Period],
+        rules: &[&str],
+    ) -> Result<Self, Fault> {
+        check_name("board", table.key).map_err(|advice| table.refuse(advice))?;
+        let [
+            of,
+            description,
+            period,
+            window,
+            half_life,
+            close_after,
+            score,
+            only_if,
+            newcomer_days,
+            actions,
+        ] = table.fields([
+            "of",
+            "description",
+            "period",
+            "window",
+            "half_life",
+            "close_after",
+            "score",
+            "only_if",
+            "newcomer_days",
+            "actions",
+        ])?;
+        let of = of.ok_or_else(|| table.lacks("of", r#""topics""#))?;
+        let (ranks, strays) = match of.choice(&[("topics", Of::Topics), ("users", Of::Users)])? {
+            Of::Topics => {
+                let compile = |field| formula(field, TOPIC_FACTORS, |_| Ok(()));
+                let score = compile(score.ok_or_else(|| table.lacks("score", r#""views""#))?)?;
+                (
+                    Ranks::Topics { score, only_if: only_if.map(compile).transpose()? },
+                    [newcomer_days, actions, None],
+                )
+            }
+            Of::Users => {
+                let days = newcomer_days.map(|field| field.count(1..=36_500)).transpose()?;
+                let newcomer_for = days.map(|days| Duration::from_secs(86_400) * days);
+                (
+                    Ranks::Users {
+                        newcomer_for,
+                        actions: actions.map(|list| parse_actions(list, rules)).transpose()?,
+                    },
+                    [score, only_if, window],
+                )
+            }
+        };
+        if let Some(stray) = strays.into_iter().flatten().next() {
+            return Err(stray.refuse(format!(
+                "a board of {} has no `{}`; remove it",
+                of.text()?,
+                stray.key
+            )));
+        }
+
+        let schedule = match (period, window) {
+            (Some(_), Some(window)) => {
+                return Err(window.refuse("a board has a `period` or a `window`; remove one"));
+            }
+            (Some(period), None) => parse_period(period, seasons)?,
+            (None, Some(window)) => parse_window(window)?,
+            (None, None) => Schedule::All,
+        };
+        if let (Some(field), Schedule::All | Schedule::Window(_)) = (close_after, &schedule) {
+            return Err(field.refuse("this board's period never ends; remove `close_after`"));
+        }
+        Ok(Self {
+            name: table.key.to_owned(),
+            description: description.map_or(Ok(""), |field| field.text())?.to_owned(),
+            schedule,
+            half_life: half_life.map(|field| field.duration()).transpose()?,
+            close_after: close_after.map(|field| field.delay()).transpose()?,
+            ranks,
+        })
+    }
+
+    pub fn of(&self) -> Of {
+        if matches!(self.ranks, Ranks::Topics { .. }) { Of::Topics } else { Of::Users }
+    }
+
+    /// What its formulas read, if it has any.
+    pub fn topic_factors(&self) -> impl Iterator<Item = &str> {
+        let formulas = match &self.ranks {
+            Ranks::Topics { score, only_if } => [Some(score), only_if.as_ref()],
+            Ranks::Users { .. } => [None, None],
+        };
+        formulas.into_iter().flatten().flat_map(Formula::factors).map(String::as_str)
+    }
+
+    pub fn is_closed(&self, period: &Period, calendar: &Calendar, now: Time) -> bool {
+        self.close_after.is_some_and(|delay| now >= calendar.times(period).end + delay)
+    }
+}
+
+pub(super) fn parse_seasons(tables: &[Field<'_>]) -> Result<Vec<Period>, Fault> {
+    let season = |table: &Field<'_>| {
+        check_name("season", table.key).map_err(|advice| table.refuse(advice))?;
+        let [from, to] = table.fields(["from", "to"])?;
+        let from = from.ok_or_else(|| table.lacks("from", "2026-03-01"))?.date()?;
+        let to = to.ok_or_else(|| table.lacks("to", "2026-05-31"))?;
+        if to.date()? < from {
+            return Err(to.expected("the last day, and so not before `from`"));
+        }
+        Ok(Period {
+            label: table.key.to_owned(),
+            start: from.into(),
+            end: to.date()?.saturating_add(1.day()).into(),
+        })
+    };
+    let mut seasons = tables.iter().map(season).collect::<Result<Vec<_>, _>>()?;
+    seasons.sort_by_key(|season| season.start);
+    Ok(seasons)
+}
+
+fn parse_period(field: Field<'_>, seasons: &[Period]) -> Result<Schedule, Fault> {
+    let names: Vec<_> = Unit::ALL
+        .map(Unit::name)
+        .into_iter()
+        .chain(["all", "season"])
+        .map(|name| (name, name))
+        .collect();
+    match field.choice(&names)? {
+        "season" if seasons.is_empty() => Err(field.refuse("there is no season; under [seasons], add one such as `spring = { from = 2026-03-01, to = 2026-05-31 }`")),
+        "season" => Ok(Schedule::Seasons(seasons.to_vec())),
+        name => Ok(Unit::ALL.into_iter().find(|unit| unit.name() == name).map_or(Schedule::All, Schedule::Every)),
+    }
+}
+
+fn parse_window(field: Field<'_>) -> Result<Schedule, Fault> {
+    let length = field.duration()?;
+    if length.as_secs() % 3600 != 0 || length.as_secs() / 3600 > MAX_WINDOW_HOURS {
+        return Err(field.expected(r#"whole hours, from "1h" to "31d""#));
+    }
+    Ok(Schedule::Window(length))
+}
+
+fn parse_actions(list: Field<'_>, rules: &[&str]) -> Result<BTreeSet<String>, Fault> {
+    let action = |item: &Field<'_>| match item.text()? {
+        name if rules.contains(&name) => Ok(name.to_owned()),
+        name => Err(item.refuse(advice::unknown("rule", name, rules))),
+    };
+    match &list.items()?[..] {
+        [] => Err(list.refuse("`actions` is empty; remove it to count every rule")),
+        items => items.iter().map(action).collect(),
+    }
+}

@@ -1,0 +1,88 @@
+use std::collections::BTreeSet;
+
+use upthread_domain::{UserId, board::Origin};
+use upthread_formula::Formula;
+
+use super::{formula, rule::COMMENT_FACTORS, texts};
+use crate::{document::Field, error::Fault, scope::Scope};
+
+/// Each check is off unless it is set.
+#[derive(Debug, Default)]
+pub struct FairPlay {
+    /// A comment for which it is 0 earns nothing for being written.
+    pub quality: Option<Formula>,
+    pub excluded_channels: BTreeSet<String>,
+    pub ring: Option<Ring>,
+    pub accounts_per_device: Option<u32>,
+    pub network_actions_per_minute: Option<u32>,
+    pub network_views_per_minute: Option<u32>,
+    pub abnormal_daily_points: Option<f64>,
+    pub allowed_users: BTreeSet<String>,
+    pub allowed_devices: BTreeSet<i64>,
+    pub allowed_networks: BTreeSet<i64>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Ring {
+    /// Each way, in a week, for two accounts to be partners.
+    pub likes: u32,
+    /// The most accounts in one ring. More who all like each other are a community.
+    pub accounts: u32,
+    /// Of the likes that a user gives or gets, how much is "mostly".
+    pub share: f64,
+    /// How much of their points such likes keep.
+    pub keeps: f64,
+}
+
+impl FairPlay {
+    pub(super) fn parse(table: Field<'_>, scope: &Scope<'_>) -> Result<Self, Fault> {
+        let [quality, channels, ring, accounts, actions, views, abnormal, users, devices, networks] =
+            table.fields([
+                "quality",
+                "excluded_channels",
+                "ring",
+                "accounts_per_device",
+                "network_actions_per_minute",
+                "network_views_per_minute",
+                "abnormal_daily_points",
+                "allowed_users",
+                "allowed_devices",
+                "allowed_networks",
+            ])?;
+        let limit =
+            |field: Option<Field<'_>>| field.map(|field| field.count(1..=100_000)).transpose();
+        let hashes =
+            |list| Ok::<_, Fault>(texts(list)?.iter().map(|text| Origin::hash(text)).collect());
+        Ok(Self {
+            quality: quality
+                .map(|field| formula(field, COMMENT_FACTORS, |name| scope.check(name)))
+                .transpose()?,
+            excluded_channels: texts(channels)?,
+            ring: ring.map(Ring::parse).transpose()?,
+            accounts_per_device: limit(accounts)?,
+            network_actions_per_minute: limit(actions)?,
+            network_views_per_minute: limit(views)?,
+            abnormal_daily_points: abnormal.map(|field| field.amount()).transpose()?,
+            allowed_users: texts(users)?,
+            allowed_devices: hashes(devices)?,
+            allowed_networks: hashes(networks)?,
+        })
+    }
+
+    pub fn allows(&self, user: &Option<UserId>) -> bool {
+        self.allowed_users.contains(UserId::or_empty(user))
+    }
+}
+
+impl Ring {
+    fn parse(table: Field<'_>) -> Result<Self, Fault> {
+        let [likes, accounts, share, keeps] =
+            table.fields(["likes", "accounts", "share", "keeps"])?;
+        Ok(Self {
+            likes: likes.map_or(Ok(5), |field| field.count(1..=100_000))?,
+            accounts: accounts.map_or(Ok(6), |field| field.count(2..=1000))?,
+            share: share.map_or(Ok(0.7), |field| field.share())?,
+            keeps: keeps.map_or(Ok(0.1), |field| field.share())?,
+        })
+    }
+}

@@ -1,0 +1,40 @@
+use upthread_domain::{AwardKey, board::action};
+use upthread_formula::Formula;
+
+use super::formula;
+use crate::{document::Field, error::Fault, scope::Scope};
+
+pub(super) const COMMENT_FACTORS: &[&str] =
+    &["length", "links", "is_duplicate", "words.", "signal."];
+
+/// The points for one action.
+#[derive(Debug)]
+pub struct Rule {
+    pub points: Formula,
+    /// For each user: hourly, daily and weekly. Infinite where there is none.
+    pub caps: [f64; 3],
+}
+
+impl Rule {
+    pub(super) fn parse(table: Field<'_>, scope: &Scope<'_>) -> Result<Self, Fault> {
+        let factors = match table.key {
+            action::TOPIC => &[][..],
+            name if action::BUILT_IN.contains(&name) => COMMENT_FACTORS,
+            name => AwardKey::check_action(name).map(|()| &["signal."][..]).map_err(|cause| {
+                table.refuse(format!(
+                    "a rule's name {cause}; the built-in actions are {}",
+                    action::BUILT_IN.join(", ")
+                ))
+            })?,
+        };
+        let [points, hourly, daily, weekly] =
+            table.fields(["points", "hourly_cap", "daily_cap", "weekly_cap"])?;
+        let points =
+            formula(points.ok_or_else(|| table.lacks("points", r#""2""#))?, factors, |name| {
+                scope.check(name)
+            })?;
+        let cap =
+            |field: Option<Field<'_>>| field.map_or(Ok(f64::INFINITY), |field| field.amount());
+        Ok(Self { points, caps: [cap(hourly)?, cap(daily)?, cap(weekly)?] })
+    }
+}

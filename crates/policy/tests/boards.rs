@@ -1,0 +1,79 @@
+//! What `boards.toml` accepts, and what it says of the rest.
+
+#![cfg(test)]
+
+use upthread_policy::{Policy, PolicyFiles};
+
+fn compile(boards: &str) -> Result<Policy, String> {
+    let files = [
+        ("traffic.toml", "default = 's'"),
+        ("strategies/s.toml", "score = 1"),
+        ("words/rude.txt", "drat"),
+        ("boards.toml", boards),
+    ];
+    let files: PolicyFiles =
+        files.into_iter().map(|(path, text)| (path.into(), text.into())).collect();
+    Policy::compile(&files, &[]).map_err(|error| error.to_string())
+}
+
+#[test]
+fn a_fault_has_its_line_and_advice() {
+    for (text, fault) in [
+        ("time_zone = 'Beijing'", "1: `time_zone` must be a name such as"),
+        (
+            "[boards.b]\nof = 'topics'\nscore = 'veiws'",
+            "3: unknown factor `veiws`; did you mean `views`?",
+        ),
+        ("[boards.b]\nof = 'topics'", "1: `score` is missing"),
+        ("[boards.b]\nof = 'users'\nscore = 'views'", "3: a board of users has no `score`"),
+        (
+            "[boards.b]\nof = 'users'\nperiod = 'weekly'",
+            "3: `period` must be \"hour\" or \"day\" or \"week\"",
+        ),
+        ("[boards.b]\nof = 'users'\nperiod = 'season'", "3: there is no season"),
+        ("[boards.b]\nof = 'users'\nclose_after = '1h'", "3: this board's period never ends"),
+        (
+            "[boards.b]\nof = 'users'\nactions = ['lik']\n[rules.like]\npoints = 1",
+            "3: unknown rule `lik`; did you mean `like`?",
+        ),
+        ("[boards.b]\nof = 'topics'\nscore = 1\nwindow = '90m'", "4: `window` must be whole hours"),
+        (
+            "[boards.b]\nof = 'topics'\nscore = 1\nperiod = 'day'\nwindow = '1h'",
+            "5: a board has a `period` or a `window`",
+        ),
+        ("[boards.'a b']\nof = 'users'", "1: a board's name has up to 64"),
+        ("[seasons]\ns = { from = 2026-03-01, to = 2026-02-01 }", "2: `to` must be the last day"),
+        ("[rules.likes]\npoints = 1", "1: a rule's name may not be \"likes\""),
+        ("[rules.share]\npoints = 'length'", "2: unknown factor `length`"),
+        ("[rules.comment]\npoints = 'words.rood'", "2: unknown word list `rood`"),
+        ("[rules.comment]\npoints = 1\ndaily_cap = -1", "3: `daily_cap` must be a number"),
+        ("[fair_play]\nring = { accounts = 1 }", "2: `accounts` must be a whole number from 2"),
+    ] {
+        let error = compile(text).unwrap_err();
+        assert!(error.starts_with(&format!("boards.toml:{fault}")), "{error}");
+    }
+}
+
+#[test]
+fn only_an_edit_that_may_change_a_score_changes_the_scoring_version() {
+    const BASE: &str = "[boards.b]\nof = 'users'\n[rules.comment]\npoints = '2 - words.rude'";
+    let versions = |text: &str| {
+        compile(text)
+            .unwrap()
+            .boards()
+            .map(|boards| (boards.scoring_version, boards.listing_version))
+            .unwrap()
+    };
+    let base = versions(BASE);
+    assert_eq!(versions(&format!("# A comment\n{}", BASE.replace(" - ", "-"))), base);
+    let hidden = versions(&format!("hidden = ['u']\n{BASE}"));
+    assert!(hidden.0 == base.0 && hidden.1 != base.1);
+    for edited in [
+        BASE.replace('2', "3"),
+        format!("time_zone = '+03:00'\n{BASE}"),
+        format!("{BASE}\ndaily_cap = 9"),
+    ] {
+        assert_ne!(versions(&edited).0, base.0);
+    }
+    assert!(compile("[rules.comment]\npoints = 1").unwrap().boards().is_none());
+}

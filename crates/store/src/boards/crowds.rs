@@ -1,0 +1,86 @@
+//! Devices and networks that too many accounts or actions have come from.
+
+use std::collections::BTreeMap;
+
+use upthread_domain::{
+    Time,
+    board::{Crowd, Deed},
+};
+
+use super::deeds::{columns, more_than, read};
+use crate::{
+    Result, Store,
+    cell::Cell,
+    database::{Statement, Value},
+};
+
+impl Store {
+    /// Takes each crowd with the most accounts or deeds that it may have. Gives those in which some
+    /// deed's flag is wrong, with whether they are past that.
+    pub async fn misjudged(&self, crowds: &[(Crowd, Option<u32>)]) -> Result<Vec<(Crowd, bool)>> {
+        let mut groups = BTreeMap::<_, Vec<_>>::new();
+        for (at, (crowd, most)) in (0..).zip(crowds) {
+            let (condition, flag, values) = members(*crowd);
+            groups
+                .entry((condition, flag, *most))
+                .or_default()
+                .push(values.into_iter().chain([at]).map(Value::Int).collect());
+        }
+        let mut found = Vec::new();
+        for ((condition, flag, most), rows) in groups {
+            let is_past = match (most, flag) {
+                (None, _) => "false".to_owned(),
+                (Some(most), "shared_device") => {
+                    more_than(most, "device_users", "device = column1")
+                }
+                (Some(most), _) => {
+                    more_than(most, "deeds", &format!("{condition} AND {flag} IN (0, 1)"))
+                }
+            };
+            let is_past = format!("CAST(CASE WHEN {is_past} THEN 1 ELSE 0 END AS BIGINT)");
+            let is_wrong = more_than(0, "deeds", &format!("{condition} AND {flag} = 1 - is_past"));
+            let sql = format!(
+                "SELECT column4, is_past FROM (SELECT *, {is_past} AS is_past FROM {{batch}}) AS judged WHERE {is_wrong}"
+            );
+            found.extend(
+                self.select(Statement::batch(sql, rows), |row| {
+                    Ok((crowds[row.int()? as usize].0, row.get()?))
+                })
+                .await?,
+            );
+        }
+        Ok(found)
+    }
+
+    /// Some of a crowd's deeds whose flag is this.
+    pub async fn deeds_in(&self, crowd: Crowd, flagged: bool, limit: u32) -> Result<Vec<Deed>> {
+        let (condition, flag, values) = members(crowd);
+        let sql = format!(
+            "SELECT {} FROM deeds WHERE {} AND {flag} = $4 LIMIT $5",
+            columns(),
+            condition.replace("column", "$")
+        );
+        let values: Vec<_> =
+            values.map(Value::Int).into_iter().chain([flagged.value(), limit.value()]).collect();
+        self.select(Statement::new(sql, values), read).await
+    }
+}
+
+/// A condition on three values, the crowd's flag, and the values.
+fn members(crowd: Crowd) -> (&'static str, &'static str, [i64; 3]) {
+    match crowd {
+        Crowd::Device(device) => (
+            "device <> 0 AND device = column1 AND sighted_at >= column2 AND sighted_at <= column3",
+            "shared_device",
+            [device, 0, Time::END.0],
+        ),
+        Crowd::Burst(network, minute) => {
+            let times = Crowd::times(minute);
+            (
+                "network <> 0 AND network = column1 AND sighted_at >= column2 AND sighted_at < column3",
+                "network_burst",
+                [network, times.start.0, times.end.0],
+            )
+        }
+    }
+}

@@ -1,0 +1,41 @@
+//! The boards role: hot lists of topics and leaderboards of users.
+//!
+//! One process at a time keeps the boards' tables equal to the facts (`worker`). Every process serves
+//! lists from its own copies of them (`lists`).
+
+mod ledger;
+mod lists;
+mod service;
+mod visitors;
+mod worker;
+
+use std::{sync::Arc, time::SystemTime};
+
+use lists::Lists;
+use tokio_util::{sync::CancellationToken, task::TaskTracker};
+use upthread_domain::Time;
+use upthread_scoring::Indexer;
+
+/// Cheap to clone.
+#[derive(Clone)]
+pub struct BoardKeeper {
+    indexer: Indexer,
+    lists: Arc<Lists>,
+}
+
+impl BoardKeeper {
+    /// `budget` is the bytes of lists to keep in memory.
+    pub fn start(
+        indexer: Indexer,
+        budget: usize,
+        tasks: &TaskTracker,
+        stop: &CancellationToken,
+    ) -> Self {
+        tasks.spawn(stop.clone().run_until_cancelled_owned(worker::run(indexer.clone())));
+        Self { lists: Arc::new(Lists::new(indexer.store.clone(), budget)), indexer }
+    }
+}
+
+fn now() -> Time {
+    SystemTime::now().into()
+}

@@ -1,0 +1,148 @@
+//! This process's copies of the lists that are being read. Each catches up from SQL when it is asked for.
+
+mod load;
+mod ranked;
+
+use std::{
+    sync::Arc,
+    time::{Duration, Instant},
+};
+
+use load::Loader;
+use lru::LruCache;
+use parking_lot::{Mutex, RwLock};
+pub(crate) use ranked::{Ranked, Row};
+use tokio::sync::Semaphore;
+use upthread_domain::{
+    Version,
+    board::{ListKey, Period},
+};
+use upthread_policy::boards::Boards;
+use upthread_scoring::{Error, Result};
+use upthread_store::{Health, Store};
+
+pub(crate) const TRUSTED: Duration = Duration::from_millis(250);
+const FIRST_LOADS_AT_ONCE: usize = 4;
+/// A first node, and what surrounds it.
+const EMPTY_BYTES: usize = 24 << 10;
+
+pub(crate) struct Lists {
+    store: Store,
+    budget: usize,
+    held: Mutex<Held>,
+    first_loads: Arc<Semaphore>,
+}
+
+struct Held {
+    /// With the bytes that each was last found to take.
+    replicas: LruCache<ListKey, (Arc<Replica>, usize)>,
+    bytes: usize,
+}
+
+pub(crate) struct Replica {
+    pub ranked: RwLock<Ranked>,
+    listing_version: u64,
+    /// The last change that it has. Whoever holds this is catching it up.
+    reached: Arc<tokio::sync::Mutex<(Version, String)>>,
+    /// `None` until it is whole.
+    checked: Mutex<Option<Instant>>,
+}
+
+impl Replica {
+    fn is_trusted(&self) -> bool {
+        self.checked.lock().is_some_and(|checked| checked.elapsed() < TRUSTED)
+    }
+}
+
+impl Lists {
+    pub fn new(store: Store, budget: usize) -> Self {
+        let held = Mutex::new(Held { replicas: LruCache::unbounded(), bytes: 0 });
+        Self { store, budget, held, first_loads: Arc::new(Semaphore::new(FIRST_LOADS_AT_ONCE)) }
+    }
+
+    /// Also says whether it is as it last was, for want of the database.
+    pub async fn get(
+        self: &Arc<Self>,
+        boards: &Arc<Boards>,
+        key: ListKey,
+        period: &Period,
+    ) -> Result<(Arc<Replica>, bool)> {
+        let replica = self.replica(&key, boards.listing_version);
+        if replica.is_trusted() {
+            return Ok((replica, false));
+        }
+        let is_whole = replica.checked.lock().is_some();
+        if is_whole && self.store.health() != Health::Up {
+            return Ok((replica, true));
+        }
+        match Box::pin(self.catch_up(&replica, boards, key, period, is_whole)).await {
+            Err(error) if !is_whole => Err(error),
+            outcome => Ok((replica, outcome.is_err())),
+        }
+    }
+
+    async fn catch_up(
+        self: &Arc<Self>,
+        replica: &Arc<Replica>,
+        boards: &Arc<Boards>,
+        key: ListKey,
+        period: &Period,
+        is_whole: bool,
+    ) -> Result<()> {
+        let mut reached = replica.reached.clone().lock_owned().await;
+        if replica.is_trusted() {
+            return Ok(());
+        }
+        let turn =
+            if is_whole { None } else { self.first_loads.clone().acquire_owned().await.ok() };
+        let loader = Loader {
+            store: self.store.clone(),
+            boards: boards.clone(),
+            key,
+            period: period.clone(),
+        };
+        let (lists, replica) = (self.clone(), replica.clone());
+        // A long list is finished even if its reader gives up.
+        let work = tokio::spawn(async move {
+            let outcome = loader.catch_up(&replica.ranked, &mut reached).await;
+            if outcome.is_ok() {
+                *replica.checked.lock() = Some(Instant::now());
+            }
+            let bytes = replica.ranked.read().bytes;
+            lists.weigh(&mut lists.held.lock(), &loader.key, bytes);
+            drop(turn);
+            outcome
+        });
+        work.await.map_err(Error::from)?
+    }
+
+    fn replica(&self, key: &ListKey, listing_version: u64) -> Arc<Replica> {
+        let mut held = self.held.lock();
+        let bytes = match held.replicas.get(key) {
+            Some((replica, _)) if replica.listing_version == listing_version => {
+                return replica.clone();
+            }
+            outdated => outdated.map_or(0, |(_, bytes)| *bytes),
+        };
+        let replica = Arc::new(Replica {
+            ranked: RwLock::new(Ranked::new()),
+            listing_version,
+            reached: Arc::default(),
+            checked: Mutex::default(),
+        });
+        held.replicas.put(key.clone(), (replica.clone(), bytes));
+        self.weigh(&mut held, key, 0);
+        replica
+    }
+
+    /// The list itself stays, even if it is larger than the budget.
+    fn weigh(&self, held: &mut Held, key: &ListKey, bytes: usize) {
+        if let Some((_, known)) = held.replicas.get_mut(key) {
+            held.bytes =
+                held.bytes + EMPTY_BYTES + bytes - std::mem::replace(known, EMPTY_BYTES + bytes);
+        }
+        while held.bytes > self.budget && held.replicas.len() > 1 {
+            held.bytes -= held.replicas.pop_lru().map_or(0, |(_, (_, bytes))| bytes);
+        }
+    }
+}

@@ -1,0 +1,218 @@
+use std::time::Duration;
+
+use tokio::time::{sleep, timeout};
+use tonic::{Request, Response, Status};
+use upthread_domain::{
+    EventId, Time, UserId,
+    board::{Decision, Deed, DeedKey, Footing, Note, Side, Total, action},
+};
+use upthread_proto::{
+    Caller,
+    error::invalid,
+    note, paging, show,
+    v1::{self, board_admin_service_server::BoardAdminService, review_request},
+};
+use upthread_scoring::Error;
+use upthread_store::{Attribution, StoreError};
+
+use super::{action_id, board, channel, ledger::present, period};
+use crate::{BoardKeeper, ledger::Line, now};
+
+const MOST_REVIEWED: usize = 100;
+const RECOMPUTE_PATIENCE: Duration = Duration::from_secs(20);
+
+#[tonic::async_trait]
+impl BoardAdminService for BoardKeeper {
+    async fn list_reviews(
+        &self,
+        request: Request<v1::ListReviewsRequest>,
+    ) -> Result<Response<v1::ListReviewsResponse>, Status> {
+        const LIST: &str = "reviews";
+        let (request, boards) = (request.into_inner(), self.boards()?);
+        let size = paging::page_size(request.page_size, 20, 100)?;
+        let after = paging::last_in::<(Time, DeedKey)>(&request.page_token, LIST)?
+            .map(|(at, key)| Deed { at, ..Deed::unknown(key) });
+        let mut deeds = self
+            .indexer
+            .store
+            .awaiting_review(after.as_ref(), size as u32 + 1)
+            .await
+            .map_err(Error::from)?;
+        let next_page_token =
+            paging::cut(&mut deeds, size, LIST, |last| (last.at, last.key.clone()));
+        let actions = deeds.iter().filter_map(|deed| {
+            let line = Line::assess(deed, Side::Actor, &boards.fair_play)?;
+            let line = present(deed, Line { worth: deed.worth.iter().sum(), ..line });
+            Some(v1::LedgerLine { can_appeal: false, ..line })
+        });
+        Ok(Response::new(v1::ListReviewsResponse { actions: actions.collect(), next_page_token }))
+    }
+
+    async fn review(
+        &self,
+        request: Request<v1::ReviewRequest>,
+    ) -> Result<Response<v1::ReviewResponse>, Status> {
+        let by = Attribution {
+            author: Caller::of(&request),
+            note: note("reason", &request.get_ref().reason)?,
+        };
+        let (decision, verb) = match request.get_ref().decision() {
+            review_request::Decision::Unspecified => {
+                return Err(invalid("decision")("is required"));
+            }
+            review_request::Decision::Accept => (Decision::Accepted, "Accepted"),
+            review_request::Decision::Deny => (Decision::Denied, "Denied"),
+        };
+        let (ids, mut deeds) = (&request.get_ref().action_ids, Vec::new());
+        if !(1..=MOST_REVIEWED).contains(&ids.len()) {
+            return Err(invalid("action_ids")(format!(
+                "has {}; send from 1 to {MOST_REVIEWED}",
+                ids.len()
+            )));
+        }
+        for id in ids {
+            deeds.push(self.deed("action_ids", id).await?);
+        }
+        if deeds.iter().any(|deed| deed.key.action == action::ADJUSTMENT) {
+            return Err(invalid("action_ids")("name an adjustment; undo it with another"));
+        }
+        deeds.sort_by(|a, b| a.key.cmp(&b.key));
+        self.save(async {
+            let mut transaction = self.indexer.store.begin().await?;
+            for deed in &deeds {
+                transaction.decide(&deed.key, decision, &by.note).await?;
+                transaction.record_audit(&by, &format!("{verb} {}", describe(deed))).await?;
+            }
+            transaction.commit().await
+        })
+        .await?;
+        Ok(Response::new(v1::ReviewResponse {}))
+    }
+
+    async fn adjust_points(
+        &self,
+        request: Request<v1::AdjustPointsRequest>,
+    ) -> Result<Response<v1::AdjustPointsResponse>, Status> {
+        self.boards()?;
+        let by = reasoned(&request, &request.get_ref().reason)?;
+        let request = request.into_inner();
+        let (user, points) = (
+            UserId::new(&request.user_id).map_err(invalid("user_id"))?,
+            Total::round(request.points),
+        );
+        if points == 0.0 || !(-Total::MOST..=Total::MOST).contains(&points) {
+            return Err(invalid("points")(format!(
+                "must be within {} of 0, and not 0",
+                Total::MOST
+            )));
+        }
+        let at = request.time.map_or(Some(now()), |time| {
+            Time::from_unix(time.seconds, time.nanos).filter(|time| *time <= now())
+        });
+        let at = at.ok_or_else(|| invalid("time")("must be from 1970 up to now"))?;
+        let source = EventId::optional(&request.request_id).map_err(invalid("request_id"))?;
+        let source =
+            source.map_or_else(|| format!("{:016x}", fastrand::u64(..)), |id| id.to_string());
+
+        let mut deed = Deed::unknown(
+            (None, None, action::ADJUSTMENT.into(), Some(user.clone()), source).into(),
+        );
+        (deed.at, deed.channel, deed.footing, deed.worth) =
+            (at, channel(request.channel)?, Footing::Stands, [points, 0.0]);
+        deed.review.reason = by.note.clone();
+        self.save(async {
+            let mut transaction = self.indexer.store.begin().await?;
+            if transaction.add_deed(&deed).await? {
+                transaction.record_audit(&by, &format!("Adjusted {user} by {points:+}")).await?;
+            }
+            transaction.commit().await
+        })
+        .await?;
+        Ok(Response::new(v1::AdjustPointsResponse { action_id: action_id(&deed.key) }))
+    }
+
+    async fn recompute_period(
+        &self,
+        request: Request<v1::RecomputePeriodRequest>,
+    ) -> Result<Response<v1::RecomputePeriodResponse>, Status> {
+        let (by, boards, store) =
+            (reasoned(&request, &request.get_ref().reason)?, self.boards()?, &self.indexer.store);
+        let board = board(&boards, &request.get_ref().board)?;
+        let list = (board.name.clone(), period(&boards, board, &request.get_ref().period)?.label);
+        self.save(async {
+            let mut transaction = store.begin().await?;
+            transaction.feed_boards(&[Note::Recompute(list.0.clone(), list.1.clone())]).await?;
+            transaction.record_audit(&by, &format!("Recomputed {} for {}", list.0, list.1)).await?;
+            transaction.commit().await
+        })
+        .await?;
+
+        let asked = now();
+        let finished = timeout(RECOMPUTE_PATIENCE, async {
+            while store.has_feed_by(asked).await?
+                || store.board_state().await?.reopened.contains(&list)
+            {
+                sleep(Duration::from_millis(100)).await;
+            }
+            sleep(crate::lists::TRUSTED).await;
+            Ok::<_, StoreError>(())
+        });
+        Ok(Response::new(v1::RecomputePeriodResponse {
+            done: matches!(finished.await, Ok(Ok(()))),
+        }))
+    }
+
+    async fn list_audit(
+        &self,
+        request: Request<v1::ListAuditRequest>,
+    ) -> Result<Response<v1::ListAuditResponse>, Status> {
+        const LIST: &str = "audit";
+        let request = request.into_inner();
+        let (size, after) = (
+            paging::page_size(request.page_size, 20, 100)?,
+            paging::last_in(&request.page_token, LIST)?,
+        );
+        let mut records =
+            self.indexer.store.audit(after, size as u32 + 1).await.map_err(Error::from)?;
+        let next_page_token = paging::cut(&mut records, size, LIST, |last| last.place);
+        let records = records.into_iter().map(|record| v1::AuditRecord {
+            time: show::time(record.place.0),
+            author: record.by.author,
+            change: record.change,
+            reason: record.by.note,
+        });
+        Ok(Response::new(v1::ListAuditResponse { records: records.collect(), next_page_token }))
+    }
+}
+
+impl BoardKeeper {
+    pub(super) async fn save(
+        &self,
+        transaction: impl Future<Output = Result<(), StoreError>>,
+    ) -> Result<(), Error> {
+        Ok(self.indexer.store.unless_hung(transaction).await?)
+    }
+}
+
+fn reasoned<T>(request: &Request<T>, reason: &str) -> Result<Attribution, Status> {
+    if reason.trim().is_empty() {
+        return Err(invalid("reason")("is required, for the audit log"));
+    }
+    Ok(Attribution { author: Caller::of(request), note: note("reason", reason)? })
+}
+
+fn describe(Deed { key, actor, .. }: &Deed) -> String {
+    let parts = [
+        key.topic.as_ref().map(|id| format!(" in {id}")),
+        key.comment.as_ref().map(|id| format!(", comment {id}")),
+        Some(&key.source)
+            .filter(|source| !source.is_empty())
+            .map(|source| format!(", for {source}")),
+    ];
+    format!(
+        "{} by {}{}",
+        key.action,
+        UserId::or_empty(actor),
+        String::from_iter(parts.into_iter().flatten())
+    )
+}

@@ -1,0 +1,129 @@
+use std::iter::successors;
+
+use tonic::{Request, Response, Status};
+use upthread_domain::{
+    SortKey, Time,
+    board::{ListKey, Of, Schedule},
+};
+use upthread_policy::boards::{Board, Boards};
+use upthread_proto::{
+    paging,
+    v1::{self, board_service_server::BoardService},
+};
+
+use super::{board, channel, period};
+use crate::{BoardKeeper, now};
+
+const RECENT_PERIODS: usize = 12;
+
+/// The period, and the last entry's sort key, time and id.
+type Token = (String, u64, Time, String);
+
+#[tonic::async_trait]
+impl BoardService for BoardKeeper {
+    async fn list_entries(
+        &self,
+        request: Request<v1::ListEntriesRequest>,
+    ) -> Result<Response<v1::ListEntriesResponse>, Status> {
+        let (request, boards, now) = (request.into_inner(), self.boards()?, now());
+        let (board, size) =
+            (board(&boards, &request.board)?, paging::page_size(request.page_size, 20, 200)?);
+        let channel = channel(request.channel)?;
+        let name = format!("{} {channel}", board.name);
+        // A walk stays in its period, even past midnight.
+        let after = paging::last_in::<Token>(&request.page_token, &name)?;
+        let period = match &after {
+            Some((label, ..)) if request.period.is_empty() || request.period == *label => {
+                period(&boards, board, label).map_err(|_| paging::foreign_token())?
+            }
+            Some(_) => return Err(paging::foreign_token()),
+            None => period(&boards, board, &request.period)?,
+        };
+        let key = ListKey { board: board.name.clone(), period: period.label.clone(), channel };
+        let (replica, lacks_store) = self.lists.get(&boards, key, &period).await?;
+
+        let list = replica.ranked.read();
+        let start = match (after, request.around_id.as_str()) {
+            (Some((_, key, at, id)), _) => {
+                list.place_after(SortKey::from_stored(f64::from_bits(key)), at, &id)
+            }
+            (None, "") => 0,
+            (None, member) => {
+                let unranked = || {
+                    Status::not_found(format!(
+                        "{:?} is not ranked on {} in {}",
+                        format!("{member:.256}"),
+                        board.name,
+                        period.label
+                    ))
+                };
+                list.place_of(member)
+                    .ok_or_else(unranked)?
+                    .saturating_sub(size / 2)
+                    .min(list.size().saturating_sub(size))
+            }
+        };
+        let (end, as_of) =
+            (list.size().min(start + size), now.min(boards.calendar.times(&period).end));
+        let mut entries = Vec::with_capacity(end.saturating_sub(start));
+        entries.extend(list.rows(start..end).zip(start as i32 + 1..).map(|(row, rank)| {
+            v1::BoardEntry {
+                member_id: row.id.to_string(),
+                title: row.title.to_string(),
+                rank,
+                score: Some(row.total().as_of(as_of, board.half_life))
+                    .filter(|score| score.is_finite())
+                    .unwrap_or(0.0),
+            }
+        }));
+        let last = list.rows(end.saturating_sub(1)..end).next().filter(|_| end < list.size());
+        Ok(Response::new(v1::ListEntriesResponse {
+            entries,
+            next_page_token: last
+                .map(|row| {
+                    paging::token(
+                        &name,
+                        (&period.label, row.key.stored().to_bits(), row.at, row.id.as_str()),
+                    )
+                })
+                .unwrap_or_default(),
+            total_size: list.size() as i32,
+            closed: board.is_closed(&period, &boards.calendar, now),
+            period: period.label,
+            degraded: Vec::from_iter(lacks_store.then(|| "store".into())),
+        }))
+    }
+
+    async fn list_boards(
+        &self,
+        _: Request<v1::ListBoardsRequest>,
+    ) -> Result<Response<v1::ListBoardsResponse>, Status> {
+        let Ok(boards) = self.boards() else { return Ok(Response::new(Default::default())) };
+        let describe = |board: &Board| v1::Board {
+            name: board.name.clone(),
+            description: board.description.clone(),
+            of: if board.of() == Of::Topics { "topics" } else { "users" }.into(),
+            periods: recent_periods(&boards, board),
+        };
+        Ok(Response::new(v1::ListBoardsResponse {
+            boards: boards.all.iter().map(describe).collect(),
+            time_zone: boards.time_zone.clone(),
+        }))
+    }
+}
+
+fn recent_periods(boards: &Boards, board: &Board) -> Vec<String> {
+    let current = board.schedule.current(&boards.calendar, now());
+    let periods = match &board.schedule {
+        Schedule::Every(unit) => successors(Some(current), |later| Some(unit.before(later)))
+            .take(RECENT_PERIODS)
+            .collect(),
+        Schedule::Seasons(seasons) => [&current]
+            .into_iter()
+            .chain(seasons.iter().rev().filter(|season| **season != current))
+            .cloned()
+            .collect(),
+        Schedule::All | Schedule::Window(_) => vec![current],
+    };
+    periods.into_iter().map(|period| period.label).collect()
+}

@@ -1,0 +1,106 @@
+use std::io::{Write, stdout};
+
+use anyhow::Result;
+use upthread_proto::{
+    json,
+    v1::{self, board_service_client::BoardServiceClient},
+};
+
+use crate::{
+    client::{Channel, Client, printable, refusal},
+    table,
+};
+
+#[derive(clap::Args)]
+pub struct Board {
+    /// Its name in boards.toml. Without one, lists the boards
+    name: Option<String>,
+    /// Such as 2026-03-08, 2026-W53 or 2026-03 [default: the current one]
+    #[arg(long, env = "UPTHREAD_PERIOD")]
+    period: Option<String>,
+    /// Only this channel [default: the whole site]
+    #[arg(long, env = "UPTHREAD_CHANNEL", value_name = "NAME")]
+    channel: Option<String>,
+    /// Centre it on this user or topic
+    #[arg(long, env = "UPTHREAD_AROUND", value_name = "ID")]
+    around: Option<String>,
+    /// How many to print
+    #[arg(long, env = "UPTHREAD_LIMIT", default_value_t = 20, value_parser = clap::value_parser!(i32).range(1..))]
+    limit: i32,
+    #[command(flatten)]
+    client: Client,
+}
+
+impl Board {
+    pub async fn run(self) -> Result<()> {
+        let mut boards = BoardServiceClient::new(self.client.connect().await?);
+        let Some(name) = self.name else { return list(boards, self.client.json).await };
+        let mut request = v1::ListEntriesRequest {
+            board: name,
+            period: self.period.unwrap_or_default(),
+            channel: self.channel.unwrap_or_default(),
+            around_id: self.around.unwrap_or_default(),
+            page_size: self.limit,
+            page_token: String::new(),
+        };
+        let mut list = boards.list_entries(request.clone()).await.map_err(refusal)?.into_inner();
+        while !list.next_page_token.is_empty() && list.entries.len() < self.limit as usize {
+            (request.page_size, request.page_token) =
+                (self.limit - list.entries.len() as i32, list.next_page_token);
+            let page = boards.list_entries(request.clone()).await.map_err(refusal)?.into_inner();
+            list.entries.extend(page.entries);
+            list.next_page_token = page.next_page_token;
+        }
+        if self.client.json {
+            return Ok(writeln!(stdout(), "{}", json::to_string(&list)?)?);
+        }
+
+        let channel = if request.channel.is_empty() {
+            String::new()
+        } else {
+            format!(" in {}", printable(&request.channel))
+        };
+        let closed = if list.closed { ", closed" } else { "" };
+        writeln!(
+            stdout(),
+            "{}{channel} ({}{closed}): {} of {}",
+            request.board,
+            list.period,
+            list.entries.len(),
+            list.total_size
+        )?;
+        let decimals =
+            if list.entries.iter().all(|entry| entry.score.fract() == 0.0) { 0 } else { 2 };
+        let row = |entry: &v1::BoardEntry| {
+            [
+                format!("{}.", entry.rank),
+                format!("{:.decimals$}", entry.score),
+                printable(&entry.member_id),
+                printable(&entry.title),
+            ]
+        };
+        table::print(&Vec::from_iter(list.entries.iter().map(row)), "rrl")
+    }
+}
+
+async fn list(mut boards: BoardServiceClient<Channel>, as_json: bool) -> Result<()> {
+    let list = boards.list_boards(v1::ListBoardsRequest {}).await.map_err(refusal)?.into_inner();
+    if as_json {
+        return Ok(writeln!(stdout(), "{}", json::to_string(&list)?)?);
+    }
+    if list.boards.is_empty() {
+        return Ok(writeln!(
+            stdout(),
+            "There are no boards. Add them to boards.toml in the policy folder."
+        )?);
+    }
+    let row = |board: v1::Board| {
+        [
+            board.name,
+            board.of,
+            board.periods.into_iter().next().unwrap_or_default(),
+            printable(&board.description),
+        ]
+    };
+    table::print(&Vec::from_iter(list.boards.into_iter().map(row)), "lll")
+}
