@@ -3,7 +3,13 @@ import { askForKey, currentKey } from "./key.js";
 const TIMEOUT_MS = 30_000;
 
 /** @type {Record<string, string>} */
-const ROLES = { RerankService: "rerank", RescoreService: "rescore" };
+const ROLES = {
+  BoardAdminService: "boards",
+  BoardService: "boards",
+  LedgerService: "boards",
+  RerankService: "rerank",
+  RescoreService: "rescore",
+};
 
 export class ApiError extends Error {
   /**
@@ -90,10 +96,11 @@ async function send(name, request, key, signal) {
   if (response.ok && body) return body;
   if (body?.code === "unimplemented") {
     const role = ROLES[name.slice(0, name.indexOf("/"))] ?? "admin";
-    throw new ApiError(
-      body.code,
-      `This server doesn't run the ${role} role. The console needs the admin, rerank and rescore roles on its port.`,
-    );
+    const needs =
+      role === "boards"
+        ? "Only this page needs it: add it to --roles."
+        : "The console needs the admin, rerank and rescore roles on its port.";
+    throw new ApiError(body.code, `This server doesn't run the ${role} role. ${needs}`);
   }
   // A proxy in between may answer with a page of its own.
   const fallback = `The server gave an unreadable answer (HTTP ${response.status}).`;

@@ -31,6 +31,11 @@ export function number(value = 0) {
   return value.toLocaleString(LOCALE, digits).replace("-", "−");
 }
 
+/** In full, where `number` would round. */
+export function points(value = 0) {
+  return value.toLocaleString(LOCALE, { maximumFractionDigits: 3 }).replace("-", "−");
+}
+
 export function percent(share = 0) {
   return share.toLocaleString(LOCALE, { style: "percent", maximumFractionDigits: 1 });
 }

@@ -7,5 +7,6 @@ export const pages = await Promise.all([
   import("./formulas/page.js"),
   import("./experiments/page.js"),
   import("./moderation/page.js"),
+  import("./boards/page.js"),
   import("./health/page.js"),
 ]);

@@ -5,6 +5,7 @@ test("a refused folder shows up without a reload, and clears once it is fixed", 
   const { server, page, visit } = await start(t);
   await visit("health");
   await shows(card(page, "Queues"), "resort");
+  await shows(card(page, "Queues"), "hot lists and leaderboards");
 
   server.write("strategies/top.toml", 'score = "lieks"\n');
   await shows(page.getByRole("alert"), "strategies/top.toml:1: unknown factor `lieks`");

@@ -1,7 +1,8 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { button, card, start } from "./harness/browser.js";
-import { comment, report, TOPIC } from "./harness/events.js";
+import { appeal } from "./harness/appeal.js";
+import { becomes, button, card, start } from "./harness/browser.js";
+import { comment, report, TOPIC, view } from "./harness/events.js";
 
 /** @import { Locator } from "playwright-core" */
 
@@ -55,6 +56,34 @@ test("a comment that holds a script tag stays text wherever it is shown", async 
     await visit(`moderation?${query}`);
     await staysText(card(page, name), MARKUP, AUTHOR, TITLE);
   }
+});
+
+test("a script tag in a title, name, appeal or reason stays text on the boards", async (t) => {
+  const name = "<script>name()</script>";
+  const reason = "<script>reason()</script>";
+  const { server, page, visit } = await start(t, {
+    events: [
+      { topicId: TOPIC, topic: { title: TITLE } },
+      view(TOPIC, "v1"),
+      { user: { userId: AUTHOR, name } },
+      comment("short", AUTHOR, "Hm"),
+    ],
+  });
+  await appeal(server, AUTHOR, MARKUP);
+  await server.call("BoardAdminService/AdjustPoints", { userId: AUTHOR, points: 1, reason });
+  await becomes(() => server.scores("all-time"), { [AUTHOR]: 1 });
+  await becomes(async () => Object.keys(await server.scores("trending")), [TOPIC]);
+
+  await visit("boards?board=trending");
+  await staysText(card(page, "trending"), TITLE);
+  await visit("boards?board=all-time");
+  await staysText(card(page, "all-time"), name, AUTHOR);
+  await page.getByRole("link", { name }).click();
+  await staysText(card(page, `Ledger of ${AUTHOR}`), MARKUP, reason);
+  await visit("boards?view=review");
+  await staysText(card(page, "Review queue"), MARKUP, AUTHOR);
+  await visit("boards?view=audit");
+  await staysText(card(page, "Audit log"), reason, `Adjusted ${AUTHOR} by +1`);
 });
 
 test("the page comes under a policy that forbids markup and inline scripts", async (t) => {

@@ -11,8 +11,22 @@ declare namespace Api {
       { comments?: FoundComment[]; nextPageToken?: string },
     ];
     "AdminService/GetHealth": [Empty, Health];
+    "BoardAdminService/AdjustPoints": [Adjustment, { actionId: string }];
+    "BoardAdminService/ListAudit": [Paged, { records?: AuditRecord[]; nextPageToken?: string }];
+    "BoardAdminService/ListReviews": [Paged, { actions?: LedgerLine[]; nextPageToken?: string }];
+    "BoardAdminService/RecomputePeriod": [
+      { board: string; period: string; reason: string },
+      { done?: boolean },
+    ];
+    "BoardAdminService/Review": [{ actionIds: string[]; decision: string; reason: string }, Empty];
+    "BoardService/ListBoards": [Empty, Partial<Boards>];
+    "BoardService/ListEntries": [
+      Paged & { board: string; period: string; channel: string; aroundId?: string },
+      Entries,
+    ];
     "ExperimentService/ListExperiments": [Empty, Traffic];
     "ExperimentService/GetReport": [{ experiment: string; phase: number; metric: string }, Report];
+    "LedgerService/GetLedger": [Paged & { userId: string; week: string }, Ledger];
     "PolicyService/GetPolicyStatus": [Empty, PolicyStatus];
     "PolicyService/GetPolicy": [{ revision?: number; includeWordLists?: boolean }, Policy];
     "PolicyService/CheckPolicy": [{ edits: File[] }, { faults?: Fault[] }];
@@ -223,5 +237,73 @@ declare namespace Api {
     share?: number;
     shareLow?: number;
     shareHigh?: number;
+  }
+
+  interface Boards {
+    boards: Board[];
+    timeZone: string;
+  }
+
+  interface Board {
+    name: string;
+    description?: string;
+    of: "topics" | "users";
+    periods: string[];
+  }
+
+  interface Entries {
+    entries?: BoardEntry[];
+    nextPageToken?: string;
+    totalSize?: number;
+    period: string;
+    closed?: boolean;
+    degraded?: string[];
+  }
+
+  interface BoardEntry {
+    memberId: string;
+    title?: string;
+    rank: number;
+    score?: number;
+  }
+
+  interface Ledger {
+    lines?: LedgerLine[];
+    nextPageToken?: string;
+    week: string;
+    points?: number;
+    weeks?: string[];
+  }
+
+  interface LedgerLine {
+    actionId: string;
+    time: string;
+    action: string;
+    topicId?: string;
+    commentId?: string;
+    sourceId?: string;
+    userId?: string;
+    otherId?: string;
+    worth?: number;
+    points?: number;
+    reasons?: string[];
+    explanation?: string;
+    appeal?: string;
+  }
+
+  interface Adjustment {
+    userId: string;
+    points: number;
+    reason: string;
+    time: string | undefined;
+    channel: string;
+    requestId: string;
+  }
+
+  interface AuditRecord {
+    time: string;
+    author: string;
+    change: string;
+    reason?: string;
   }
 }

@@ -15,6 +15,12 @@ interface Visit {
   remember(choices: Record<string, string>): void;
 }
 
+/** One page of a list, with the token of the next. */
+interface Batch<T> {
+  items: T[];
+  token?: string;
+}
+
 type Child = Node | string | false | null | undefined | Child[];
 
 /** A function listens for the event that its key names, such as `onclick`. */

@@ -1,5 +1,7 @@
 import { call } from "../api.js";
 
+export const BOARDS_FILE = "boards.toml";
+
 const STORED = "upthread.drafts";
 
 /**

@@ -1,8 +1,9 @@
 import { h } from "../dom.js";
-import { reference } from "../reference.js";
+import { FOR_BOARDS, FOR_STRATEGIES } from "../reference.js";
+import { BOARDS_FILE } from "./folder.js";
 
 const KINDS = new Map(
-  reference
+  [...FOR_STRATEGIES, ...FOR_BOARDS]
     .flatMap(({ entries }) => entries)
     .map(([name, , parameters]) => [name, parameters ? "function" : "factor"]),
 );
@@ -11,6 +12,7 @@ const TOML =
   /(?<string>"(?:\\.|[^"\\])*"?|'[^']*'?)|(?<remark>#.*)|(?<table>^\s*\[+[\w.-]+\]+)|(?<key>[\w-]+(?=\s*=))/g;
 const FORMULA = /(?<name>[A-Za-z_][\w.]*)|(?<number>\d[\d.]*)/g;
 const NOT_A_FORMULA = /^\s*(description|half_life|refresh|replies)\s*=/;
+const BOARD_FORMULA = /^\s*(score|only_if|points|quality)\s*=/;
 
 /**
  * Colours one line. It only has to look right: the server is what parses.
@@ -20,7 +22,10 @@ const NOT_A_FORMULA = /^\s*(description|half_life|refresh|replies)\s*=/;
  */
 export function highlight(line, path) {
   if (!path.endsWith(".toml")) return line.startsWith("# ") ? h("span.remark", line) : line;
-  const formulas = path.startsWith("strategies/") && !NOT_A_FORMULA.test(line);
+  const formulas =
+    path === BOARDS_FILE
+      ? BOARD_FORMULA.test(line)
+      : path.startsWith("strategies/") && !NOT_A_FORMULA.test(line);
   return tokens(line, TOML, (kind, text) =>
     kind === "string" && formulas ? tokens(text, FORMULA, word) : h("span", { class: kind }, text),
   );

@@ -1,15 +1,16 @@
 import { fill, h } from "../dom.js";
-import { reference } from "../reference.js";
 import { card } from "../ui/controls.js";
 import { empty } from "../ui/notice.js";
 
-/** @import { Entry } from "../reference.js" */
+/** @import { Entry, Group } from "../reference.js" */
 
 /**
  * The reference, with a search box. Pressing a name types it into the editor.
  * @param {(text: string) => void} insert
  */
 export function lookup(insert) {
+  /** @type {Group[]} */
+  let reference = [];
   const results = h("div.lookup");
   const search = h("input", {
     type: "search",
@@ -35,8 +36,16 @@ export function lookup(insert) {
     fill(results, groups.length ? groups : empty("No match", "Try part of a name, such as like."));
   }
 
-  draw();
   const element = card("Reference", search, results);
   element.classList.add("reference");
-  return element;
+  return {
+    element,
+
+    /** @param {Group[]} groups What the open file's formulas can use. */
+    offer(groups) {
+      if (groups === reference) return;
+      reference = groups;
+      draw();
+    },
+  };
 }

@@ -55,7 +55,7 @@ export function preview(visit, folder) {
   }
 
   function refresh() {
-    if (!ready) return;
+    if (!ready || element.hidden) return;
     if (list) return list.reload();
     list = region({ signal: visit.signal, what: "the preview", load, draw });
     fill(holder, list.element);

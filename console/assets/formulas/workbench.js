@@ -1,12 +1,13 @@
 import { call, messageOf } from "../api.js";
 import { fill, h } from "../dom.js";
 import { plural } from "../format.js";
+import { FOR_BOARDS, FOR_STRATEGIES } from "../reference.js";
 import { notice } from "../ui/notice.js";
 import { actionButton, toast } from "../ui/toast.js";
 import { saveDrafts } from "./change.js";
 import { editor } from "./editor.js";
 import { fileList } from "./files.js";
-import { strategyAt } from "./folder.js";
+import { BOARDS_FILE, strategyAt } from "./folder.js";
 import { lookup } from "./lookup.js";
 import { preview } from "./preview.js";
 
@@ -27,7 +28,7 @@ export function workbench(visit, folder) {
   let timer = 0;
 
   const banner = h("div.contents");
-  const files = h("nav.files", { "aria-label": "Files" });
+  const files = h("nav.menu.files", { "aria-label": "Files" });
   const title = h("h2");
   const tools = h("span.contents");
   const verdict = h("div.verdict-line", { role: "status" });
@@ -42,6 +43,7 @@ export function workbench(visit, folder) {
     drawFrame();
     check(PAUSE_MS);
   });
+  const reference = lookup(source.insert);
 
   /** @param {string} wanted */
   function open(wanted) {
@@ -55,6 +57,9 @@ export function workbench(visit, folder) {
       folder.text(path) === null,
     );
     outcome.follow(strategyAt(path));
+    // Boards reorder no comments, so there is nothing to preview.
+    outcome.element.hidden = path === BOARDS_FILE;
+    reference.offer(path === BOARDS_FILE ? FOR_BOARDS : FOR_STRATEGIES);
     drawFrame();
     drawFaults();
     check(0);
@@ -163,7 +168,7 @@ export function workbench(visit, folder) {
         verdict,
       ),
       outcome.element,
-      lookup(source.insert),
+      reference.element,
     ),
   ];
 }

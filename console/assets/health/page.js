@@ -18,6 +18,7 @@ const WORK = {
   resort: "Rebuilds of whole topics",
   fan_out: "Bans, erasures, authors' signals and duplicates",
   models: "Outputs of stored models",
+  boards: "Changes on their way to hot lists and leaderboards",
 };
 
 /** @param {Visit} visit */

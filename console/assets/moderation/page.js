@@ -1,10 +1,9 @@
 import { call } from "../api.js";
-import { h } from "../dom.js";
 import { href } from "../router.js";
-import { card, field, heading, tabs } from "../ui/controls.js";
+import { heading, tabs } from "../ui/controls.js";
 import { empty } from "../ui/notice.js";
-import { pagedList } from "../ui/paged.js";
-import { region } from "../ui/region.js";
+import { listCard, pagedList } from "../ui/paged.js";
+import { userSearch } from "../ui/user-search.js";
 import { caseRows } from "./cases.js";
 
 export const path = "moderation";
@@ -43,27 +42,11 @@ export function render({ params, signal }) {
       "Comments from all topics that need a decision.",
       tabs(VIEWS.map((one) => [href(path, { view: one.name }), one.label, one === view])),
     ),
-    view === BY_USER && userSearch(userId),
+    view === BY_USER && userSearch(userId, (user) => href(path, { view: view.name, user })),
     view === BY_USER && !userId
       ? empty("Whose comments?", "Enter a user's id, or follow an author's name from any list.")
       : queue(view, userId, signal),
   ];
-}
-
-/** @param {string} userId */
-function userSearch(userId) {
-  const input = h("input", { value: userId, required: true, spellcheck: "false" });
-  return h(
-    "form.toolbar",
-    {
-      onsubmit(event) {
-        event.preventDefault();
-        location.hash = href(path, { view: BY_USER.name, user: input.value });
-      },
-    },
-    field("User id", input),
-    h("button", "Find"),
-  );
 }
 
 /**
@@ -72,27 +55,16 @@ function userSearch(userId) {
  * @param {AbortSignal} signal
  */
 function queue({ label, filter, order, none }, userId, signal) {
-  /**
-   * @param {AbortSignal} signal
-   * @param {string} [pageToken]
-   */
-  async function find(signal, pageToken) {
-    const page = await call("AdminService/FindComments", { filter, userId, pageToken }, signal);
-    return { items: page.comments ?? [], token: page.nextPageToken };
-  }
-
-  const { element, reload } = region({
+  return listCard({
     signal,
+    title: userId ? `By ${userId}` : label,
+    order,
     what: "the comments",
-    load: find,
-    draw: (first, signal) =>
-      first.items.length || first.token
-        ? pagedList(first, (token) => find(signal, token), caseRows())
-        : none(),
+    async read(signal, pageToken) {
+      const page = await call("AdminService/FindComments", { filter, userId, pageToken }, signal);
+      return { items: page.comments ?? [], token: page.nextPageToken };
+    },
+    none,
+    draw: (first, next) => pagedList(first, next, caseRows()),
   });
-  return card(
-    userId ? `By ${userId}` : label,
-    h("div.row", h("span.muted", order), h("button", { onclick: reload }, "Refresh")),
-    element,
-  );
 }

@@ -1,6 +1,6 @@
 import { call } from "../api.js";
 import { h } from "../dom.js";
-import { field, heading, select } from "../ui/controls.js";
+import { field, heading, idInput, select } from "../ui/controls.js";
 import { empty } from "../ui/notice.js";
 import { region } from "../ui/region.js";
 import { startingTopic, topicPicker } from "../ui/topic-picker.js";
@@ -49,12 +49,7 @@ function thread(visit, topic, strategies) {
     lists.restart();
   }
 
-  const viewer = h("input", {
-    value: choices.viewer,
-    placeholder: "Anonymous",
-    autocomplete: "off",
-    spellcheck: "false",
-  });
+  const viewer = idInput(choices.viewer, { placeholder: "Anonymous" });
   viewer.addEventListener("change", () => choose({ viewer: viewer.value }));
   return [
     h(

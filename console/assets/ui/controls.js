@@ -14,6 +14,15 @@ export function field(label, control) {
 }
 
 /**
+ * A box for an id or a name, which the browser should neither correct nor complete.
+ * @param {string} value
+ * @param {Attributes} attributes
+ */
+export function idInput(value, attributes) {
+  return h("input", { value, autocomplete: "off", spellcheck: "false" }, attributes);
+}
+
+/**
  * @param {(Choice | string)[]} choices
  * @param {string} chosen
  * @param {(value: string) => unknown} [choose]

@@ -1,11 +1,13 @@
 import { h } from "../dom.js";
+import { card } from "./controls.js";
+import { region } from "./region.js";
 import { actionButton } from "./toast.js";
 
 /**
  * A list with a button that appends its next page.
  * @template T
- * @param {{ items: T[], token?: string }} first
- * @param {(token: string) => Promise<{ items: T[], token?: string }>} next
+ * @param {Batch<T>} first
+ * @param {(token: string) => Promise<Batch<T>>} next
  * @param {(item: T) => HTMLElement} draw Makes a list item.
  */
 export function pagedList(first, next, draw) {
@@ -26,4 +28,31 @@ export function pagedList(first, next, draw) {
     }),
   );
   return [list, more];
+}
+
+/**
+ * A card that loads a list's first page, and again on Refresh.
+ * @template T
+ * @param {object} options
+ * @param {AbortSignal} options.signal
+ * @param {string} options.title
+ * @param {string} options.order
+ * @param {string} options.what Ends "Couldn't load …".
+ * @param {(signal: AbortSignal, token?: string) => Promise<Batch<T>>} options.read
+ * @param {() => Child} options.none
+ * @param {(first: Batch<T>, next: (token: string) => Promise<Batch<T>>) => Child} options.draw
+ */
+export function listCard({ signal, title, order, what, read, none, draw }) {
+  const { element, reload } = region({
+    signal,
+    what,
+    load: read,
+    draw: (first, signal) =>
+      first.items.length || first.token ? draw(first, (token) => read(signal, token)) : none(),
+  });
+  return card(
+    title,
+    h("div.row", h("span.muted", order), h("button", { onclick: reload }, "Refresh")),
+    element,
+  );
 }

@@ -26,6 +26,14 @@ export function report(commentId, userId) {
   return { topicId: TOPIC, report: { commentId, userId } };
 }
 
+/**
+ * @param {string} topicId
+ * @param {string} id
+ */
+export function view(topicId, id) {
+  return { id, topicId, view: { sessionId: id, dwellSeconds: 30 } };
+}
+
 /** By likes the order is a, b, c, and by newness it is c, b, a. */
 export const THREAD = [
   { topicId: TOPIC, topic: { title: "Night trains return" } },

@@ -15,9 +15,10 @@ export const KEYS = { admin: "secret-of-the-admin-key", read: "secret-of-the-rea
 
 /**
  * @typedef {object} Setup
- * @property {Record<string, string>} [files] Laid over the built-in policy.
+ * @property {Record<string, string | null>} [files] Laid over the built-in policy. Null deletes.
  * @property {boolean} [folder] False serves with no policy folder.
  * @property {boolean} [keys]
+ * @property {string} [roles]
  * @property {boolean} [demo] Runs `upthread demo` instead.
  */
 
@@ -48,13 +49,17 @@ export class Server {
   }
 
   /** @param {Setup} setup */
-  #prepare({ files = {}, folder = true, keys = false }) {
+  #prepare({ files = {}, folder = true, keys = false, roles }) {
     const command = ["serve", "--data", join(this.#scratch, "data")];
     if (folder) {
       execFileSync(BINARY, ["init", this.#policy]);
-      for (const [path, text] of Object.entries(files)) this.write(path, text);
+      for (const [path, text] of Object.entries(files)) {
+        if (text === null) rmSync(join(this.#policy, path));
+        else this.write(path, text);
+      }
       command.push("--formulas", this.#policy);
     }
+    if (roles) command.push("--roles", roles);
     if (keys) {
       const file = join(this.#scratch, "keys.toml");
       const tables = Object.entries(KEYS).map(
@@ -86,7 +91,7 @@ export class Server {
   }
 
   /**
-   * @param {keyof Api.Calls} name
+   * @param {keyof Api.Calls | "LedgerService/Appeal"} name
    * @param {object} request
    */
   async call(name, request) {
@@ -117,5 +122,15 @@ export class Server {
       fresh: true,
     });
     return comments.map(({ commentId }) => commentId);
+  }
+
+  /**
+   * Each member's score on the first page of a board.
+   * @param {string} board
+   */
+  async scores(board, period = "") {
+    /** @type {Api.Entries} */
+    const { entries = [] } = await this.call("BoardService/ListEntries", { board, period });
+    return Object.fromEntries(entries.map(({ memberId, score }) => [memberId, score]));
   }
 }
