@@ -1,13 +1,15 @@
 //! The gRPC client, which is the same for the server and the ceiling.
 
-use std::sync::Arc;
+use std::{sync::Arc, time::Duration};
 
 use anyhow::{Context, Result, ensure};
 use tonic::transport::{Channel, Endpoint};
 use upthread_proto::v1::{
-    Event, ExplainCommentRequest, ListCommentsRequest, ListCommentsResponse, PublishRequest,
-    ResortTopicRequest, rerank_service_client::RerankServiceClient,
-    rescore_service_client::RescoreServiceClient, resort_service_client::ResortServiceClient,
+    Event, ExplainCommentRequest, GetHealthRequest, ListCommentsRequest, ListCommentsResponse,
+    ListEntriesRequest, ListEntriesResponse, PublishRequest, ResortTopicRequest,
+    admin_service_client::AdminServiceClient, board_service_client::BoardServiceClient,
+    rerank_service_client::RerankServiceClient, rescore_service_client::RescoreServiceClient,
+    resort_service_client::ResortServiceClient,
 };
 
 use crate::topic::Topic;
@@ -82,6 +84,25 @@ impl Api {
         let answer = RerankServiceClient::new(self.channel()).explain_comment(request).await;
         let factors = answer.context("ExplainComment")?.into_inner().factors;
         factors.get("impressions").copied().context("the default strategy reads no impressions")
+    }
+
+    pub async fn entries(&self, request: ListEntriesRequest) -> Result<ListEntriesResponse> {
+        let page = BoardServiceClient::new(self.channel()).list_entries(request).await;
+        Ok(page.context("ListEntries")?.into_inner())
+    }
+
+    /// Returns once the boards have nothing left to do.
+    pub async fn await_boards(&self) -> Result<()> {
+        loop {
+            let health = AdminServiceClient::new(self.channel())
+                .get_health(GetHealthRequest {})
+                .await?
+                .into_inner();
+            if health.queues.iter().any(|queue| queue.name == "boards" && queue.queued == 0) {
+                return Ok(());
+            }
+            tokio::time::sleep(Duration::from_millis(250)).await;
+        }
     }
 
     fn channel(&self) -> Channel {

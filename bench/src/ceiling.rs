@@ -3,36 +3,71 @@
 use std::{env, fs, path::Path};
 
 use anyhow::Result;
-use prost::Message;
+use prost::{Message, Name};
 use tonic::{
     Request, Response, Status,
     transport::{Server, server::TcpIncoming},
 };
 use upthread_proto::v1::{
     self,
+    board_service_server::{BoardService, BoardServiceServer},
     rerank_service_server::{RerankService, RerankServiceServer},
 };
 
 use crate::process::{Process, command};
 
-struct Ceiling(v1::ListCommentsResponse);
+struct Ceiling<Reply>(Reply);
 
 /// In a process of its own, as the server is.
-pub async fn start(reply: &v1::ListCommentsResponse) -> Result<Process> {
+pub async fn start<Reply: Name>(reply: &Reply) -> Result<Process> {
     let file = tempfile::NamedTempFile::new()?;
     fs::write(&file, reply.encode_to_vec())?;
-    Process::start(command(&env::current_exe()?).arg("ceiling").arg(file.path())).await
+    let entries = (Reply::NAME == v1::ListEntriesResponse::NAME).then_some("--entries");
+    Process::start(command(&env::current_exe()?).arg("ceiling").arg(file.path()).args(entries))
+        .await
 }
 
-pub async fn serve(reply: &Path) -> Result<()> {
-    let service = RerankServiceServer::new(Ceiling(Message::decode(&*fs::read(reply)?)?));
+pub async fn serve(reply: &Path, entries: bool) -> Result<()> {
+    let reply = &*fs::read(reply)?;
     let incoming = TcpIncoming::bind(([127, 0, 0, 1], 0).into())?.with_nodelay(Some(true));
     println!("Listening on http://{}", incoming.local_addr()?);
-    Ok(Server::builder().serve_with_incoming(service, incoming).await?)
+    let server = Server::builder();
+    Ok(if entries {
+        server
+            .serve_with_incoming(
+                BoardServiceServer::new(Ceiling(Message::decode(reply)?)),
+                incoming,
+            )
+            .await
+    } else {
+        server
+            .serve_with_incoming(
+                RerankServiceServer::new(Ceiling(Message::decode(reply)?)),
+                incoming,
+            )
+            .await
+    }?)
 }
 
 #[tonic::async_trait]
-impl RerankService for Ceiling {
+impl BoardService for Ceiling<v1::ListEntriesResponse> {
+    async fn list_entries(
+        &self,
+        _: Request<v1::ListEntriesRequest>,
+    ) -> Result<Response<v1::ListEntriesResponse>, Status> {
+        Ok(Response::new(self.0.clone()))
+    }
+
+    async fn list_boards(
+        &self,
+        _: Request<v1::ListBoardsRequest>,
+    ) -> Result<Response<v1::ListBoardsResponse>, Status> {
+        Err(Status::unimplemented("the ceiling only lists entries"))
+    }
+}
+
+#[tonic::async_trait]
+impl RerankService for Ceiling<v1::ListCommentsResponse> {
     async fn list_comments(
         &self,
         _: Request<v1::ListCommentsRequest>,

@@ -7,8 +7,8 @@ use std::sync::{
 
 use prost_types::Timestamp;
 use upthread_proto::v1::{
-    CommentEvent, Event, ExposureEvent, ListCommentsResponse, RelationEvent, TallyEvent, VoteEvent,
-    event::Kind, relation_event,
+    AwardEvent, CommentEvent, Event, ExposureEvent, ListCommentsResponse, RelationEvent,
+    TallyEvent, VoteEvent, event::Kind, relation_event,
 };
 
 use crate::{
@@ -60,6 +60,14 @@ pub fn follow(reader: usize, author: u32) -> Event {
         ended: false,
     };
     event("", Kind::Relation(relation))
+}
+
+pub fn award(user_id: String, action: &str, points: f64) -> Event {
+    let signals = [("points".to_owned(), points)].into();
+    event(
+        "",
+        Kind::Award(AwardEvent { user_id, action: action.into(), signals, ..Default::default() }),
+    )
 }
 
 /// A new reader has seen the whole page.

@@ -50,7 +50,7 @@ pub async fn follows(api: &Api, readers: usize) -> Result<f64> {
     .await
 }
 
-async fn in_batches<E: Iterator<Item = Event>>(
+pub async fn in_batches<E: Iterator<Item = Event>>(
     api: &Api,
     items: usize,
     a_call: usize,

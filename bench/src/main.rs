@@ -34,8 +34,8 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 #[tokio::main]
 async fn main() -> Result<()> {
     let options = Options::parse();
-    if let Some(Helper::Ceiling { reply }) = &options.helper {
-        return ceiling::serve(reply).await;
+    if let Some(Helper::Ceiling { reply, entries }) = &options.helper {
+        return ceiling::serve(reply, *entries).await;
     }
 
     let mut bench = Bench::start(options).await?;

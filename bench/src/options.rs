@@ -40,7 +40,12 @@ pub struct Options {
 #[derive(clap::Subcommand)]
 pub enum Helper {
     /// Answer every ListComments with the encoded reply in a file
-    Ceiling { reply: PathBuf },
+    Ceiling {
+        reply: PathBuf,
+        /// It is a reply to ListEntries instead
+        #[arg(long)]
+        entries: bool,
+    },
 }
 
 impl Options {

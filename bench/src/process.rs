@@ -2,7 +2,8 @@
 
 use std::{fs, path::Path, process::Stdio};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
+use tempfile::TempDir;
 use tokio::{
     io::{AsyncBufReadExt, BufReader, Lines},
     process::{Child, ChildStdout, Command},
@@ -20,6 +21,7 @@ pub struct Process {
     pid: u32,
     child: Child,
     _stdout: Lines<BufReader<ChildStdout>>,
+    _policy: Option<TempDir>,
 }
 
 /// Takes no settings from the environment.
@@ -30,8 +32,27 @@ pub fn command(program: &Path) -> Command {
 }
 
 impl Process {
+    /// Under the built-in policy, without its boards.
     pub async fn upthread(program: &Path, flags: &[String]) -> Result<Self> {
-        Self::start(command(program).args(["serve", "--listen=127.0.0.1:0"]).args(flags)).await
+        Self::with_boards(program, flags, |_| String::new()).await
+    }
+
+    /// `boards` makes `boards.toml` of the built-in one.
+    pub async fn with_boards(
+        program: &Path,
+        flags: &[String],
+        boards: impl FnOnce(String) -> String,
+    ) -> Result<Self> {
+        let policy = tempfile::tempdir()?;
+        ensure!(
+            command(program).arg("init").arg(policy.path()).output().await?.status.success(),
+            "init failed"
+        );
+        let file = policy.path().join("boards.toml");
+        fs::write(&file, boards(fs::read_to_string(&file)?))?;
+        let mut serve = command(program);
+        serve.args(["serve", "--listen=127.0.0.1:0", "--formulas"]).arg(policy.path()).args(flags);
+        Ok(Self { _policy: Some(policy), ..Self::start(&mut serve).await? })
     }
 
     pub async fn start(command: &mut Command) -> Result<Self> {
@@ -45,7 +66,7 @@ impl Process {
                 break url.to_owned();
             }
         };
-        Ok(Self { api: Api::connect(&url).await?, url, pid, child, _stdout: stdout })
+        Ok(Self { api: Api::connect(&url).await?, url, pid, child, _stdout: stdout, _policy: None })
     }
 
     pub async fn kill(&mut self) -> Result<()> {

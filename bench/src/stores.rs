@@ -59,7 +59,19 @@ impl Stores {
     }
 
     pub fn server_flags(&self) -> [String; 2] {
-        let database = self.url(&self.database);
+        self.flags(&self.database)
+    }
+
+    /// Runs a row on an empty database of its own, which it is given as a server's flags.
+    pub async fn apart(&self, row: impl AsyncFnOnce(&[String]) -> Result<()>) -> Result<()> {
+        let (name, admin) = (format!("upthread_bench_{}", unique_id()), self.url("postgres"));
+        execute(&admin, &format!("CREATE DATABASE {name}")).await?;
+        let outcome = row(&self.flags(&name)).await;
+        execute(&admin, &format!("DROP DATABASE {name} WITH (FORCE)")).await.and(outcome)
+    }
+
+    fn flags(&self, database: &str) -> [String; 2] {
+        let database = self.url(database);
         [format!("--database-url={database}"), format!("--redis-url={}", self.redis_url)]
     }
 

@@ -1,5 +1,6 @@
 //! What is measured, and in which order.
 
+mod boards;
 mod embedded;
 mod exposure;
 mod fairness;
@@ -45,6 +46,8 @@ pub enum Row {
     Fresh,
     Fairness,
     Cold,
+    Boards,
+    BoardCost,
 }
 
 pub async fn run(bench: &mut Bench) -> Result<()> {
@@ -88,6 +91,8 @@ async fn measure(bench: &mut Bench, row: Row) -> Result<()> {
         Row::Embedded => embedded::measure(bench).await,
         Row::Fresh => growth::vote_and_fresh_read(bench).await,
         Row::Fairness => fairness::measure(bench).await,
+        Row::Boards => boards::pages(bench).await,
+        Row::BoardCost => boards::cost_to_comments(bench).await,
         Row::Cold => latency::cold(bench).await,
     }
 }

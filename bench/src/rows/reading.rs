@@ -76,7 +76,7 @@ impl Voters {
 /// Each pair is ours and the ceiling's.
 pub struct Race {
     rates: [f64; 2],
-    cpu: [f64; 2],
+    pub cpu: [f64; 2],
     votes: Option<f64>,
 }
 
@@ -88,14 +88,29 @@ impl Race {
         requests: &Requests,
         voters: Option<Voters>,
     ) -> Result<Self> {
-        let span = options.span();
         let ceiling = ceiling::start(&server.api.full_page(requests(0)).await?).await?;
-        for process in [server, &ceiling] {
-            read(&process.api, requests, Until::Elapsed(span / 4)).await?;
+        Self::between(
+            options,
+            [server, &ceiling],
+            async |api, until| read(api, requests, until).await,
+            voters,
+        )
+        .await
+    }
+
+    pub async fn between(
+        options: &Options,
+        [server, ceiling]: [&Process; 2],
+        read: impl AsyncFn(&Api, Until) -> Result<Run>,
+        voters: Option<Voters>,
+    ) -> Result<Self> {
+        let span = options.span();
+        for process in [server, ceiling] {
+            read(&process.api, Until::Elapsed(span / 4)).await?;
         }
         let measure = async |process: &Process| {
             let before = process.cpu_microseconds()?;
-            let run = read(&process.api, requests, Until::Elapsed(span)).await?;
+            let run = read(&process.api, Until::Elapsed(span)).await?;
             anyhow::Ok((run.rate(), (process.cpu_microseconds()? - before) / run.calls as f64))
         };
         let vote = async || match &voters {
@@ -103,7 +118,7 @@ impl Race {
             None => Ok(0.0),
         };
         let round = async || {
-            let (most, least_cpu) = measure(&ceiling).await?;
+            let (most, least_cpu) = measure(ceiling).await?;
             let ((rate, cpu), votes) = tokio::try_join!(measure(server), vote())?;
             Ok([rate, most, cpu, least_cpu, votes])
         };
