@@ -40,9 +40,18 @@ services:
     environment: { <<: *environment, UPTHREAD_ROLES: resort }
     ports: ["127.0.0.1:7702:7700"]
 
+  boards:
+    <<: *role
+    environment: { <<: *environment, UPTHREAD_ROLES: boards }
+    ports: ["127.0.0.1:7704:7700"]
+
+  # The console calls all these roles on one port.
   admin:
     <<: *role
-    environment: { <<: *environment, UPTHREAD_ROLES: admin, UPTHREAD_FORMULAS: /formulas }
+    environment:
+      <<: *environment
+      UPTHREAD_ROLES: admin,rerank,rescore,boards
+      UPTHREAD_FORMULAS: /formulas
     ports: ["127.0.0.1:7703:7700"]
     volumes:
       - *keys

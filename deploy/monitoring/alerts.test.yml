@@ -238,6 +238,32 @@ tests:
             exp_annotations:
               summary: The strategy hot gives scores that are not finite.
 
+  - name: UpthreadBoardsBehind
+    interval: 1m
+    input_series:
+      - series: 'upthread_board_lag_seconds'
+        values: 600x30
+    alert_rule_test:
+      - alertname: UpthreadBoardsBehind
+        eval_time: 15m
+        exp_alerts:
+          - exp_labels: { severity: warning }
+            exp_annotations:
+              summary: Boards are 10m 0s behind.
+
+  - name: UpthreadAbnormalPoints
+    interval: 1m
+    input_series:
+      - series: 'upthread_abnormal_days_total'
+        values: 0x5 1x10
+    alert_rule_test:
+      - alertname: UpthreadAbnormalPoints
+        eval_time: 10m
+        exp_alerts:
+          - exp_labels: { severity: warning }
+            exp_annotations:
+              summary: A user has earned abnormally many points in a day.
+
   - name: UpthreadKafkaBehind
     interval: 1m
     input_series:

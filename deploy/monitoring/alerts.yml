@@ -123,6 +123,19 @@ groups:
         annotations:
           summary: "The strategy {{ $labels.strategy }} gives scores that are not finite."
 
+      - alert: UpthreadBoardsBehind
+        expr: max(upthread_board_lag_seconds) > 300
+        for: 10m
+        labels: { severity: warning }
+        annotations:
+          summary: "Boards are {{ $value | humanizeDuration }} behind."
+
+      - alert: UpthreadAbnormalPoints
+        expr: sum(increase(upthread_abnormal_days_total[1h])) > 0
+        labels: { severity: warning }
+        annotations:
+          summary: A user has earned abnormally many points in a day.
+
       - alert: UpthreadKafkaBehind
         expr: max(upthread_kafka_lag_seconds) > 60
         for: 10m

@@ -10,4 +10,4 @@ scrape_configs:
     authorization:
       credentials_file: /run/secrets/prometheus/key
     static_configs:
-      - targets: ["rerank:7700", "rescore:7700", "resort:7700", "admin:7700"]
+      - targets: ["rerank:7700", "rescore:7700", "resort:7700", "boards:7700", "admin:7700"]

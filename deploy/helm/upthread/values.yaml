@@ -30,7 +30,8 @@ drainSeconds: 5
 headless: false
 
 # Each role also takes `env`, `podAnnotations`, `nodeSelector`, `tolerations` and `affinity`.
-# Leave room in its memory for UPTHREAD_INDEX_MEGABYTES, which is 512 by default.
+# Leave room in its memory for UPTHREAD_INDEX_MEGABYTES, and with boards for
+# UPTHREAD_BOARD_MEGABYTES. Each is 512 by default.
 roles:
   rerank:
     replicas: 2
@@ -47,11 +48,18 @@ roles:
     resources:
       requests: { cpu: 500m, memory: 512Mi }
       limits: { memory: 2Gi }
+  boards:
+    replicas: 2
+    resources:
+      requests: { cpu: 500m, memory: 512Mi }
+      limits: { memory: 2Gi }
   admin:
     replicas: 1
+    # The console calls these too, on the same port.
+    alsoRuns: [rerank, rescore, boards]
     resources:
-      requests: { cpu: 50m, memory: 128Mi }
-      limits: { memory: 1Gi }
+      requests: { cpu: 500m, memory: 512Mi }
+      limits: { memory: 2Gi }
 
 # These need the Prometheus Operator.
 monitoring:

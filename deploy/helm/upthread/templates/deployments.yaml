@@ -61,7 +61,7 @@ spec:
           image: "{{ required "set image.repository" $.Values.image.repository }}:{{ $.Values.image.tag | default $.Chart.AppVersion }}"
           args: [serve]
           env:
-            - { name: UPTHREAD_ROLES, value: {{ $role }} }
+            - { name: UPTHREAD_ROLES, value: {{ prepend ($settings.alsoRuns | default list) $role | join "," | quote }} }
             - { name: UPTHREAD_LISTEN, value: "0.0.0.0:7700" }
             - { name: UPTHREAD_KEYS, value: /etc/upthread/keys/keys.toml }
             - { name: UPTHREAD_DRAIN_SECONDS, value: {{ $.Values.drainSeconds | quote }} }
