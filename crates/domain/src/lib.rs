@@ -35,3 +35,6 @@ pub use time::Time;
 pub use topic::{Topic, Version, version_after};
 pub use user::{Relation, Standing, Standings, Tie, User, UserKey};
 pub use votes::{Ballot, Tally, Vote, Votes};
+
+/// Of a name that a site chooses, such as a user's, a channel's or a signal's.
+pub const MAX_NAME_BYTES: usize = 256;

@@ -7,7 +7,10 @@ mod ledger;
 use std::sync::Arc;
 
 use tonic::Status;
-use upthread_domain::board::{Deed, DeedKey, Period};
+use upthread_domain::{
+    MAX_NAME_BYTES,
+    board::{Deed, DeedKey, Period},
+};
 use upthread_policy::boards::{Board, Boards};
 use upthread_proto::{error::invalid, paging};
 use upthread_scoring::Error;
@@ -53,11 +56,11 @@ fn period(boards: &Boards, board: &Board, label: &str) -> Result<Period, Status>
     board.schedule.parse(label, &boards.calendar, now()).map_err(invalid("period"))
 }
 
-/// A channel is named in an event by at most this much.
 fn channel(text: String) -> Result<String, Status> {
-    const MAX_BYTES: usize = 256;
     match text.len() {
-        ..=MAX_BYTES => Ok(text),
-        bytes => Err(invalid("channel")(format!("has {bytes} bytes; the limit is {MAX_BYTES}"))),
+        ..=MAX_NAME_BYTES => Ok(text),
+        bytes => {
+            Err(invalid("channel")(format!("has {bytes} bytes; the limit is {MAX_NAME_BYTES}")))
+        }
     }
 }

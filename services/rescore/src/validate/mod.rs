@@ -6,11 +6,10 @@ mod user;
 
 use std::{collections::BTreeMap, fmt::Display, time::Duration};
 
-use upthread_domain::{Event, EventId, Time, board::Origin, event::Rejection};
+use upthread_domain::{Event, EventId, MAX_NAME_BYTES, Time, board::Origin, event::Rejection};
 use upthread_policy::Policy;
 use upthread_proto::v1;
 
-const MAX_NAME_BYTES: usize = 256;
 const MAX_SIGNALS: usize = 64;
 
 /// A time further ahead than this is a wrong clock, and would outrank every later event.
