@@ -33,9 +33,14 @@ export async function start(test, setup = {}) {
   page.setDefaultTimeout(PATIENCE_MS);
   page.on("pageerror", (error) => problems.push(error.stack ?? error.message));
   page.on("console", (message) => {
+    const { url } = message.location();
     // Chromium also logs each refused call, and the tests provoke some.
-    const isCall = message.location().url.includes("/upthread.v1.");
-    if (message.type() === "error" && !isCall) problems.push(message.text());
+    const isCall = url.includes("/upthread.v1.");
+    // It asks for the icon again at each change of page, even from a server that was stopped.
+    const isLostIcon = url.endsWith("/icon.svg") && message.text().includes("CONNECTION_REFUSED");
+    if (message.type() === "error" && !isCall && !isLostIcon) {
+      problems.push(`${message.text()} ${url}`);
+    }
   });
   if (process.env.WORKING_COPY) await serveWorkingCopy(page);
 
