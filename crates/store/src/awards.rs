@@ -3,8 +3,8 @@ use std::collections::{BTreeSet, HashMap};
 use upthread_domain::{Award, AwardKey, Fact, Grant};
 
 use crate::{
-    Result, Store, StoreError, Transaction,
-    cell::Cell,
+    Result, Store, Transaction,
+    cell::{Cell, json},
     database::{Row, Statement, Value},
     record::upsert,
 };
@@ -22,7 +22,7 @@ impl Transaction {
     /// Their users must be locked.
     pub async fn save_awards(&mut self, awards: &HashMap<AwardKey, Award>) -> Result<()> {
         let rows = awards.iter().map(|(one, Award { earned, latest })| {
-            let signals = Value::Text(serde_json::json!(latest.value.signals).to_string().into());
+            let signals = json(&latest.value.signals);
             let rest = [earned.value(), latest.at.value(), latest.value.revoked.value(), signals];
             key(one).into_iter().chain(rest).collect()
         });
@@ -62,6 +62,6 @@ fn read(row: &mut Row<'_>) -> Result<(AwardKey, Award)> {
     let key =
         AwardKey { user: row.get()?, action: row.get()?, topic: row.get()?, source: row.get()? };
     let (earned, at, revoked) = (row.get()?, row.get()?, row.get()?);
-    let signals = serde_json::from_str(row.text()?).map_err(StoreError::corrupt)?;
+    let signals = row.json()?;
     Ok((key, Award { earned, latest: Fact { value: Grant { revoked, signals }, at } }))
 }

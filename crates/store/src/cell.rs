@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use serde::{Serialize, de::DeserializeOwned};
 use upthread_domain::{
     CommentId, EventId, Fact, Signals, Standing, Status, Tie, Time, TopicId, UserId, Vote, Wording,
     board::{Decision, Footing},
@@ -21,6 +22,18 @@ impl Row<'_> {
     pub fn get<T: Cell>(&mut self) -> Result<T> {
         T::read(self)
     }
+
+    pub fn json<T: DeserializeOwned>(&mut self) -> Result<T> {
+        serde_json::from_slice(self.bytes()?).map_err(StoreError::corrupt)
+    }
+}
+
+pub(crate) fn to_json(value: &impl Serialize) -> String {
+    serde_json::to_string(value).unwrap_or_default()
+}
+
+pub(crate) fn json(value: &impl Serialize) -> Value<'static> {
+    Value::Text(to_json(value).into())
 }
 
 macro_rules! as_number {

@@ -86,6 +86,6 @@ impl Store {
     }
 }
 
-fn now() -> Time {
+pub fn now() -> Time {
     SystemTime::now().into()
 }

@@ -6,8 +6,8 @@ use upthread_domain::{
 };
 
 use crate::{
-    Result, Store, StoreError, Transaction,
-    cell::Cell,
+    Result, Store, Transaction,
+    cell::{Cell, json},
     database::{Row, Statement, Value},
 };
 
@@ -80,12 +80,11 @@ impl Cell for Design {
     fn value(&self) -> Value<'_> {
         let arms: Vec<_> =
             self.arms.iter().map(|a| (&a.strategy, &a.version, &a.online, a.weight)).collect();
-        Value::Text(serde_json::json!([self.seed, self.interleaved, arms]).to_string().into())
+        json(&(&self.seed, self.interleaved, arms))
     }
 
     fn read(row: &mut Row<'_>) -> Result<Self> {
-        let (seed, interleaved, arms): (_, _, Vec<_>) =
-            serde_json::from_str(row.text()?).map_err(StoreError::corrupt)?;
+        let (seed, interleaved, arms): (_, _, Vec<_>) = row.json()?;
         let arm = |(strategy, version, online, weight)| Arm { strategy, version, online, weight };
         Ok(Self { seed, interleaved, arms: arms.into_iter().map(arm).collect() })
     }

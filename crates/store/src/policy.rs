@@ -4,7 +4,12 @@ use std::{collections::BTreeMap, time::Duration};
 
 use upthread_domain::{Time, experiment::Design};
 
-use crate::{Result, Store, StoreError, cell::Cell, database::Statement, now};
+use crate::{
+    Result, Store,
+    cell::{Cell, json},
+    database::Statement,
+    now,
+};
 
 #[derive(Debug, PartialEq, Eq)]
 pub struct StoredPolicy {
@@ -50,7 +55,7 @@ impl Store {
         let latest = self.select(Statement::new(sql, [revision.value()]), |row| {
             Ok(StoredPolicy {
                 revision: row.get()?,
-                files: serde_json::from_str(row.text()?).map_err(StoreError::corrupt)?,
+                files: row.json()?,
                 accepted: row.get()?,
                 by: Attribution { author: row.get()?, note: row.get()? },
             })
@@ -66,17 +71,11 @@ impl Store {
         running: &[(String, Design)],
     ) -> Result<bool> {
         let StoredPolicy { revision, files, accepted, by } = policy;
-        let files = serde_json::to_string(files).map_err(StoreError::corrupt)?;
+
         let statement = Statement::new(
             "INSERT INTO policy_revisions (revision, files, accepted_at, author, note)
              VALUES ($1, $2, $3, $4, $5) ON CONFLICT (revision) DO NOTHING RETURNING revision",
-            [
-                revision.value(),
-                files.as_str().into(),
-                accepted.value(),
-                by.author.value(),
-                by.note.value(),
-            ],
+            [revision.value(), json(files), accepted.value(), by.author.value(), by.note.value()],
         );
         let mut transaction = self.begin().await?;
         let is_first = transaction.connection.execute(statement).await?;

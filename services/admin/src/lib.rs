@@ -4,7 +4,7 @@ mod experiments;
 mod oversight;
 mod policy;
 
-use std::{sync::Arc, time::SystemTime};
+use std::sync::Arc;
 
 pub use policy::{Folder, StartError, compile, start_policy};
 use tokio::{
@@ -12,8 +12,8 @@ use tokio::{
     task::spawn_blocking,
 };
 use tonic::Status;
-use upthread_domain::Time;
 use upthread_scoring::{Error, Indexer};
+use upthread_store::now;
 
 /// Of each kind of heavy work. More would take the cores and connections that readers need.
 const HEAVY_AT_ONCE: usize = 2;
@@ -45,10 +45,6 @@ impl Admin {
 
 async fn turn(turns: &Arc<Semaphore>) -> Result<OwnedSemaphorePermit, Error> {
     turns.clone().acquire_owned().await.map_err(|_| Error::Overloaded("admin calls"))
-}
-
-fn now() -> Time {
-    SystemTime::now().into()
 }
 
 fn excerpt(text: &str, characters: usize) -> String {

@@ -9,12 +9,12 @@ mod service;
 mod visitors;
 mod worker;
 
-use std::{sync::Arc, time::SystemTime};
+use std::sync::Arc;
 
 use lists::Lists;
 use tokio_util::{sync::CancellationToken, task::TaskTracker};
-use upthread_domain::Time;
 use upthread_scoring::Indexer;
+use upthread_store::now;
 
 /// Cheap to clone.
 #[derive(Clone)]
@@ -34,8 +34,4 @@ impl BoardKeeper {
         tasks.spawn(stop.clone().run_until_cancelled_owned(worker::run(indexer.clone())));
         Self { lists: Arc::new(Lists::new(indexer.store.clone(), budget)), indexer }
     }
-}
-
-fn now() -> Time {
-    SystemTime::now().into()
 }

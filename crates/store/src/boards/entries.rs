@@ -5,10 +5,10 @@ use upthread_domain::{
     board::{ListKey, Of, Total, Week},
 };
 
-use super::{Work, json};
+use super::Work;
 use crate::{
     Result, Store,
-    cell::Cell,
+    cell::{Cell, json},
     database::{Row, Statement, Value},
     record::upsert,
 };

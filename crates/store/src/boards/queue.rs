@@ -7,11 +7,10 @@ use upthread_domain::{
     board::{Chore, Cursor, Note},
 };
 
-use super::json;
 use crate::{
     Result, Store, Transaction,
     activity::ago,
-    cell::Cell,
+    cell::{Cell, json},
     database::{Statement, Value},
     now,
     record::insert,

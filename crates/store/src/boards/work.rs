@@ -12,10 +12,10 @@ use upthread_domain::{
 };
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::{ActivityKey, ChoreKind, Entry, Fed, Visit, deeds, entries, json, to_json, views};
+use super::{ActivityKey, ChoreKind, Entry, Fed, Visit, deeds, entries, views};
 use crate::{
     Holder, Result, Store,
-    cell::Cell,
+    cell::{Cell, json, to_json},
     database::{Row, Statement, Value},
     now,
     record::{delete, insert, upsert},

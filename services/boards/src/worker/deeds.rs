@@ -7,6 +7,7 @@ use upthread_domain::{
     board::{Chore, Crowd, Deed, DeedKey, Of, Scan, Side, Sighting, Unit, action},
 };
 use upthread_scoring::Result;
+use upthread_store::boards::Entry;
 
 use super::{Step, facts::Facts};
 use crate::ledger::is_held;
@@ -72,7 +73,7 @@ impl Step<'_> {
                 _ => {}
             }
         }
-        self.rescore(&topics).await
+        self.rescore(&topics, |_, _| true).await
     }
 
     pub fn save(&mut self, deed: Deed) {
@@ -97,11 +98,17 @@ impl Step<'_> {
         }
     }
 
-    /// In every period that they have been in.
-    pub async fn rescore(&mut self, topics: &[&TopicId]) -> Result<()> {
+    /// In each period that they have been in, where the entry may be out of date.
+    pub async fn rescore(
+        &mut self,
+        topics: &[&TopicId],
+        is_stale: impl Fn(&TopicId, &Entry) -> bool,
+    ) -> Result<()> {
         let wanted: Vec<_> = topics.iter().map(|topic| (topic.as_str(), None)).collect();
         for entry in self.store.entries(Of::Topics, &wanted).await? {
-            if let Ok(topic) = TopicId::new(&entry.member) {
+            if let Ok(topic) = TopicId::new(&entry.member)
+                && is_stale(&topic, &entry)
+            {
                 self.ask(Chore::Score(topic, entry.list.board, entry.list.period));
             }
         }

@@ -250,7 +250,7 @@ fn ballot_key(key: &DeedKey) -> Option<BallotKey> {
     Some((key.topic.clone().filter(|_| is_vote)?, key.comment.clone(), key.user.clone()?))
 }
 
-fn distinct<T: Ord>(items: impl Iterator<Item = T>) -> Vec<T> {
+pub(super) fn distinct<T: Ord>(items: impl Iterator<Item = T>) -> Vec<T> {
     BTreeSet::from_iter(items).into_iter().collect()
 }
 

@@ -124,7 +124,7 @@ impl Step<'_> {
             }
         }
         viewed.dedup();
-        self.rescore(&Vec::from_iter(&viewed)).await?;
+        self.rescore(&Vec::from_iter(&viewed), |_, _| true).await?;
         self.rework(
             leads,
             if matches!(source, Source::Deeds(..)) { Cause::Policy } else { Cause::Discovery },

@@ -12,7 +12,7 @@ use upthread_policy::boards::{Board, Ranks};
 use upthread_scoring::Result;
 use upthread_store::boards::{ActivityRange, ChoreKind, Entry};
 
-use super::{Step, views::ALL_TIME};
+use super::{Step, facts::distinct, views::ALL_TIME};
 use crate::{now, visitors::Visitors};
 
 const SCORES_PER_STEP: u32 = 400;
@@ -50,7 +50,7 @@ impl<'a> Step<'a> {
                 .or_default()
                 .push(entry);
         }
-        let mut redated = BTreeMap::new();
+        let mut redated = BTreeSet::new();
         for sheet in &sheets {
             let Sheet { topic, board, period, .. } = sheet;
             let dates = [
@@ -79,7 +79,7 @@ impl<'a> Step<'a> {
                 let is_first_period = board.schedule != Schedule::All
                     && first >= self.boards.calendar.times(period).start;
                 if is_first_period || old.iter().any(|entry| is_misdated(entry, first)) {
-                    redated.insert(topic.id.as_str(), (&topic.id, first));
+                    redated.insert(&topic.id);
                 }
             }
             self.replace_entries(
@@ -98,20 +98,11 @@ impl<'a> Step<'a> {
                 );
             }
         }
-        self.redate(redated).await
-    }
-
-    /// An undescribed topic dates from its first sign of life, which a late event may have moved.
-    async fn redate(&mut self, firsts: BTreeMap<&str, (&TopicId, Time)>) -> Result<()> {
-        let wanted: Vec<_> = firsts.keys().map(|topic| (*topic, None)).collect();
-        for entry in self.store.entries(Of::Topics, &wanted).await? {
-            if let Some((topic, _)) =
-                firsts.get(entry.member.as_str()).filter(|(_, first)| is_misdated(&entry, *first))
-            {
-                self.ask(Chore::Score((*topic).clone(), entry.list.board, entry.list.period));
-            }
-        }
-        Ok(())
+        // An undescribed topic dates from its first sign of life, which a late event may have moved.
+        let has_moved = |topic: &TopicId, entry: &Entry| {
+            first_signs.get(topic).is_some_and(|first| is_misdated(entry, *first))
+        };
+        self.rescore(&Vec::from_iter(redated), has_moved).await
     }
 
     /// Saves what differs. An old entry that has no new one leaves its list.
@@ -154,10 +145,7 @@ impl<'a> Step<'a> {
                 });
             }
         }
-        let ids: Vec<TopicId> =
-            BTreeSet::from_iter(sheets.iter().map(|sheet| sheet.topic.id.clone()))
-                .into_iter()
-                .collect();
+        let ids = distinct(sheets.iter().map(|sheet| sheet.topic.id.clone()));
         let topics: HashMap<_, _> = self
             .store
             .topics(&ids)
