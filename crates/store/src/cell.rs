@@ -1,6 +1,6 @@
 //! How each of the domain's values is kept in a column.
 
-use std::collections::BTreeMap;
+use std::{collections::BTreeMap, time::Duration};
 
 use serde::{Serialize, de::DeserializeOwned};
 use upthread_domain::{
@@ -61,6 +61,7 @@ as_number! {
     u32: i64::from, |number| u32::try_from(number).ok();
     u64: u64::cast_signed, |number| u64::try_from(number).ok();
     Time: |time: Time| time.0, |number| Some(Time(number));
+    Duration: |span| (Time(0) + span).0, |nanos| Some(Time(nanos) - Time(0));
     Wording: |wording: Wording| wording.0, |number| Some(Wording(number));
     Standing: |standing| standing as i64, Standing::from_number;
     Tie: |tie| tie as i64, Tie::from_number;

@@ -8,7 +8,6 @@ use crate::{
     Result, Store,
     cell::{Cell, json},
     database::Statement,
-    now,
 };
 
 #[derive(Debug, PartialEq, Eq)]
@@ -93,23 +92,23 @@ impl Store {
         term: Duration,
         rejection: &str,
     ) -> Result<bool> {
-        let now = now();
-        let until = now + term;
-        let statement = Statement::new(
-            "INSERT INTO policy_watcher (one, holder, leased_until, rejection) VALUES (1, $1, $2, $3)
-             ON CONFLICT (one) DO UPDATE SET holder = $1, leased_until = $2, rejection = $3
-             WHERE policy_watcher.holder = $1 OR policy_watcher.leased_until <= $4
-             RETURNING one",
-            [watcher.0.into(), until.value(), rejection.as_bytes().into(), now.value()],
+        let (now, is_free) =
+            (self.database.now(), self.database.has_lapsed("policy_watcher.leased_until", "$2"));
+        let sql = format!(
+            "INSERT INTO policy_watcher (one, holder, leased_until, rejection) VALUES (1, $1, {now} + $2, $3)
+             ON CONFLICT (one) DO UPDATE SET holder = $1, leased_until = {now} + $2, rejection = $3
+             WHERE policy_watcher.holder = $1 OR ($2 > 0 AND {is_free})
+             RETURNING one"
         );
-        self.database.writer().await?.execute(statement).await
+        let values = [watcher.0.into(), term.value(), rejection.as_bytes().into()];
+        self.database.writer().await?.execute(Statement::new(sql, values)).await
     }
 
     /// Why the watched folder is refused. Empty if it is in force, or if nobody watches one.
     pub async fn policy_rejection(&self) -> Result<String> {
-        let now = now();
-        let sql = "SELECT rejection FROM policy_watcher WHERE leased_until > $1";
-        let posted = self.select(Statement::new(sql, [now.value()]), |row| row.get());
+        let now = self.database.now();
+        let sql = format!("SELECT rejection FROM policy_watcher WHERE leased_until > {now}");
+        let posted = self.select(Statement::new(sql, []), |row| row.get());
         Ok(posted.await?.pop().unwrap_or_default())
     }
 }

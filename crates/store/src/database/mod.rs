@@ -50,6 +50,18 @@ pub(crate) trait Database: Send + Sync {
     /// A query for the rows of `table` that meet `condition` for some row of the batch. It must
     /// probe an index for each, whatever the planner believes about the table's size.
     fn lookup(&self, columns: &str, table: &str, condition: &str) -> String;
+
+    /// An expression for the database's own time, in nanoseconds since 1970. Leases and waits use
+    /// it, because the processes' clocks may disagree.
+    fn now(&self) -> &'static str;
+}
+
+impl dyn Database {
+    /// A condition that holds once a wait is over, given the columns or parameters for its end and
+    /// its length. An end that is further off than the length means that the clock has stepped back.
+    pub fn has_lapsed(&self, end: &str, length: &str) -> String {
+        format!("({end} - {} NOT BETWEEN 1 AND {length})", self.now())
+    }
 }
 
 #[async_trait]

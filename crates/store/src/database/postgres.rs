@@ -20,6 +20,9 @@ const MIGRATIONS: &[(&str, &str)] = &[
     ("comments", include_str!("../../migrations/postgres/0001_comments.sql")),
     ("experiments", include_str!("../../migrations/postgres/0002_experiments.sql")),
     ("boards", include_str!("../../migrations/postgres/0003_boards.sql")),
+    ("facts", include_str!("../../migrations/postgres/0004_facts.sql")),
+    ("keyed hashes", include_str!("../../migrations/postgres/0005_keyed_hashes.sql")),
+    ("board queue", include_str!("../../migrations/postgres/0006_board_queue.sql")),
 ];
 
 /// "uptr", which keeps our advisory locks apart from those of other programs.
@@ -171,6 +174,10 @@ impl Database for Postgres {
             "SELECT found.* FROM {BATCH},
              LATERAL (SELECT {columns} FROM {table} WHERE {condition} OFFSET 0) AS found"
         )
+    }
+
+    fn now(&self) -> &'static str {
+        "CAST(extract(epoch FROM clock_timestamp()) * 1000000 AS BIGINT) * 1000"
     }
 }
 

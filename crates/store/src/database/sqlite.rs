@@ -20,6 +20,9 @@ const MIGRATIONS: &[(&str, &str)] = &[
     ("comments", include_str!("../../migrations/sqlite/0001_comments.sql")),
     ("experiments", include_str!("../../migrations/sqlite/0002_experiments.sql")),
     ("boards", include_str!("../../migrations/sqlite/0003_boards.sql")),
+    ("facts", include_str!("../../migrations/sqlite/0004_facts.sql")),
+    ("keyed hashes", include_str!("../../migrations/sqlite/0005_keyed_hashes.sql")),
+    ("board queue", include_str!("../../migrations/sqlite/0006_board_queue.sql")),
 ];
 
 const READERS: u32 = 4;
@@ -99,6 +102,10 @@ impl Database for Sqlite {
     fn lookup(&self, columns: &str, table: &str, condition: &str) -> String {
         // SQLite never reorders a CROSS JOIN.
         format!("SELECT {columns} FROM {BATCH} CROSS JOIN {table} WHERE {condition}")
+    }
+
+    fn now(&self) -> &'static str {
+        "CAST(round(unixepoch('subsec') * 1000) AS BIGINT) * 1000000"
     }
 }
 

@@ -1,0 +1,1 @@
+-- What the write path needs to date facts, take back bans and back off jobs.

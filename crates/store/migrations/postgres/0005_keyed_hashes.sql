@@ -1,0 +1,1 @@
+-- Keyed hashes of visitors, devices and networks.

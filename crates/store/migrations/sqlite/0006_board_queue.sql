@@ -1,0 +1,1 @@
+-- Board work that fails is set aside.
