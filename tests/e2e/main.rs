@@ -35,3 +35,4 @@ mod replies;
 mod secured_stores;
 mod security;
 mod standing;
+mod upgrade;

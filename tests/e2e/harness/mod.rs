@@ -11,7 +11,7 @@ pub use events::*;
 pub use process::{Printed, Process, upthread};
 pub use proxy::Proxy;
 pub use site::{Site, request, request_for};
-pub use storage::SetUp;
+pub use storage::{SetUp, Stores};
 pub use upthread_proto::v1::{self, ListCommentsRequest as Request};
 
 /// Makes two tests of each function, one for each storage set-up.

@@ -36,6 +36,11 @@ impl Site {
             SetUp::Embedded => None,
             SetUp::Production => Some(Stores::create().await),
         };
+        Self::open(folder, stores).await
+    }
+
+    /// Serves the policy in the folder's `formulas`, from these stores or else from its `data`.
+    pub async fn open(folder: TempDir, stores: Option<Stores>) -> Self {
         let server = Process::start(&serve(stores.as_ref(), &folder, true)).await;
         Self { server, stores, folder }
     }
