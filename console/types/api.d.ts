@@ -129,6 +129,7 @@ declare namespace Api {
     name: string;
     queued?: number;
     running?: number;
+    failing?: number;
     lagSeconds?: number;
   }
 

@@ -172,8 +172,8 @@ tests:
   - name: UpthreadJobsFailing
     interval: 1m
     input_series:
-      - series: 'upthread_job_failures_total{lane="fan_out"}'
-        values: 0+1x30
+      - series: 'upthread_jobs{lane="fan_out", state="failing"}'
+        values: 1x30
     alert_rule_test:
       - alertname: UpthreadJobsFailing
         eval_time: 20m
@@ -340,8 +340,8 @@ tests:
         values: 600x30
       - series: 'upthread_jobs{instance="b", lane="resort", state="queued"}'
         values: 600x30
-      - series: 'upthread_job_failures_total{lane="resort"}'
-        values: 0x5 3x24
+      - series: 'upthread_jobs{lane="resort", state="failing"}'
+        values: 0x5 3x5 0x18
       - series: 'upthread_model_failures_total{model="spam"}'
         values: 0x5 50x24
       - series: 'upthread_degraded_answers_total{part="model"}'

@@ -89,7 +89,7 @@ groups:
           summary: "{{ $value }} jobs wait in the {{ $labels.lane }} lane."
 
       - alert: UpthreadJobsFailing
-        expr: sum by (lane) (rate(upthread_job_failures_total[5m])) > 0
+        expr: max by (lane) (upthread_jobs{state="failing"}) > 0
         for: 15m
         labels: { severity: warning }
         annotations:

@@ -58,6 +58,7 @@ struct Totals {
     rows: u64,
     events: u64,
     skipped: u64,
+    superseded: u64,
 }
 
 impl Import {
@@ -85,7 +86,10 @@ impl Import {
         upload.progress.finish_and_clear();
         reader.await?.with_context(|| upload.stopped())?;
 
-        let Totals { rows, events, skipped } = upload.totals;
+        let Totals { rows, events, skipped, superseded } = upload.totals;
+        if superseded > 0 {
+            upload.tell(&format!("note: events that lost to a later fact: {superseded}"));
+        }
         let summary = match client.json {
             true => serde_json::to_string(&upload.totals)?,
             false => format!("Rows imported: {rows} (events: {events}). Rows skipped: {skipped}."),
@@ -146,6 +150,7 @@ impl Upload {
         }
         self.totals.rows += rows - rejected.len() as u64;
         self.totals.events += response.accepted as u64;
+        self.totals.superseded += response.superseded as u64;
         self.progress.set_message(format!("{} rows", self.totals.rows));
         Ok(())
     }

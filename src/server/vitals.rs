@@ -73,8 +73,11 @@ impl Vitals {
         let store = &self.indexer.store;
         for lane in Lane::ALL {
             let depth = store.queue_depth(lane).await?;
-            gauge!("upthread_jobs", "lane" => lane.name(), "state" => "queued").set(depth.queued);
-            gauge!("upthread_jobs", "lane" => lane.name(), "state" => "running").set(depth.running);
+            for (state, count) in
+                [("queued", depth.queued), ("running", depth.running), ("failing", depth.failing)]
+            {
+                gauge!("upthread_jobs", "lane" => lane.name(), "state" => state).set(count);
+            }
         }
         let has_boards = self.indexer.policy.current().policy.boards().is_some();
         let lag = if has_boards { store.board_backlog().await?.lag } else { Duration::ZERO };

@@ -14,6 +14,8 @@ on_both!(
     phases_are_reported_apart_and_outlive_the_experiment,
     an_interleaved_walk_is_exact_while_votes_move,
     interleaving_credits_each_like_to_the_side_that_picked_it,
+    a_like_that_is_sent_again_stays_in_its_phase,
+    a_banned_reader_leaves_the_report_until_the_ban_is_lifted,
     an_expired_view_still_counts_and_an_erased_reader_does_not,
 );
 
@@ -310,4 +312,28 @@ async fn an_expired_view_still_counts_and_an_erased_reader_does_not(site: Site) 
     site.publish([standing("bo", Standing::Erased)]).await;
     eventually("one reader", async || readers(&report_of(&site, 0).await) == 1).await;
     assert_eq!(total(&report_of(&site, 0).await, "dwell_seconds_per_user"), 32.0);
+}
+
+async fn a_like_that_is_sent_again_stays_in_its_phase(site: Site) {
+    run(&site, &split(0.5)).await;
+    site.publish(thread(2, |_| 0)).await;
+    let page = page_for(&site, "ann").await;
+    site.publish([seen("ann", &page), like("c0", "ann"), like("c1", "ann")]).await;
+    site.edit("traffic.toml", "default = 'best'").await;
+    site.publish([like("c0", "ann"), like("c1", "ann").at(now() + 5)]).await;
+    assert_eq!(total(&report_of(&site, 0).await, "likes_per_user"), 2.0);
+}
+
+async fn a_banned_reader_leaves_the_report_until_the_ban_is_lifted(site: Site) {
+    run(&site, &split(0.5)).await;
+    site.publish(thread(2, |_| 0)).await;
+    for reader in ["ann", "bo"] {
+        site.publish([seen(reader, &page_for(&site, reader).await), view(reader, "", 10.0)]).await;
+    }
+    for (to, count) in [(Standing::Banned, 1), (Standing::Active, 2)] {
+        site.publish([standing("ann", to)]).await;
+        let report = report_of(&site, 0).await;
+        let dwell = total(&report, "dwell_seconds_per_user");
+        assert_eq!((readers(&report), dwell), (count, 10.0 * f64::from(count)));
+    }
 }

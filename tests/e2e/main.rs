@@ -6,10 +6,12 @@ mod harness;
 
 mod boards;
 mod cases;
+mod clocks;
 mod cluster;
 mod commands;
 mod console;
 mod durability;
+mod edits;
 mod experiments;
 mod factors;
 mod faults;
@@ -17,6 +19,7 @@ mod forged_tokens;
 mod histories;
 mod import;
 mod indexes;
+mod jobs;
 #[cfg(feature = "kafka")]
 mod kafka;
 mod model;

@@ -13,6 +13,8 @@ pub const FORMULA: &str = "likes - 2 * dislikes - reports + 0.5 * replies + 0.25
 struct Comment {
     /// With its time.
     post: Option<(i64, v1::CommentEvent)>,
+    /// When it first had each text.
+    written: BTreeMap<String, i64>,
     status: Option<Status>,
     pinned_at: Option<i64>,
     votes: BTreeMap<String, i32>,
@@ -58,8 +60,13 @@ impl Model {
     fn apply(&mut self, time: i64, kind: Kind) {
         match kind {
             Kind::Comment(post) => {
-                self.comment(&post.comment_id).post.get_or_insert((time, post.clone())).1.text =
-                    post.text.clone();
+                let comment = self.comment(&post.comment_id);
+                comment.written.entry(post.text.clone()).or_insert(time);
+                let (_, known) = comment.post.get_or_insert((time, post.clone()));
+                let is_new = std::mem::replace(&mut known.text, post.text.clone()) != post.text;
+                if is_new && post.pending && comment.status != Some(Status::Deleted) {
+                    comment.status = Some(Status::Pending);
+                }
             }
             Kind::Vote(vote) => {
                 _ = self.comment(&vote.comment_id).votes.insert(vote.user_id, vote.value)
@@ -185,10 +192,11 @@ impl Model {
         let (comment, (replies, in_thread)) =
             (&self.comments[id], self.count_under(id, Self::is_public));
         let post = |id: &str| &self.comments[id].post.as_ref().unwrap().1;
+        let written = |id: &str| self.comments[id].written[&post(id).text];
         let is_copied = |other: &String| {
             self.is_public(other)
                 && post(other).text == post(id).text
-                && self.created(other) < self.created(id)
+                && written(other) < written(id)
         };
         let of_post = if self.is_counted(id) {
             self.karma.get(&post(id).author_id).unwrap_or(&0.0) + 0.125 * post(id).text.len() as f64
@@ -196,12 +204,12 @@ impl Model {
         } else {
             -1.0
         };
-        f64::from(self.votes(id, 1, ""))
+        f64::from(if self.is_counted(id) { self.votes(id, 1, "") } else { 0 })
             - 2.0 * f64::from(self.votes(id, -1, ""))
             - comment
                 .reporters
                 .iter()
-                .filter(|user| self.standing(user) != Standing::Erased)
+                .filter(|user| self.standing(user) == Standing::Active)
                 .count() as f64
             + 0.5 * f64::from(replies)
             + 0.25 * f64::from(if self.parent(id).is_empty() { in_thread } else { 0 })

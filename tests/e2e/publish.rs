@@ -8,6 +8,7 @@ on_both!(
     an_invalid_event_is_rejected_alone_with_its_index_and_field,
     a_request_past_a_limit_is_refused_whole,
     a_repeated_event_id_is_ignored_unless_its_event_was_rejected,
+    a_retried_exposure_counts_once_in_the_metrics,
     rescore_comment_reports_each_strategys_score,
 );
 
@@ -31,6 +32,7 @@ async fn an_invalid_event_is_rejected_alone_with_its_index_and_field(site: Site)
         (signal("a", "quality", f64::NAN), "signals.values"),
         (signal("a", "two words", 1.0), "signals.values"),
         (too_many, "signals.values"),
+        (exposure("e", &["a"; 10_001]), "exposure.comment_ids"),
         (v1::Event { kind: None, ..post("d") }, "kind"),
         (
             v1::Event { time: Some(prost_types::Timestamp { seconds: -1, nanos: 0 }), ..post("d") },
@@ -95,4 +97,11 @@ async fn rescore_comment_reports_each_strategys_score(site: Site) {
     for unknown in ["b", "never posted"] {
         assert_eq!(rescore(unknown).await.unwrap_err().code(), Code::NotFound);
     }
+}
+
+async fn a_retried_exposure_counts_once_in_the_metrics(site: Site) {
+    let seen = exposure("e", &["a"]);
+    site.publish([seen.clone(), seen.clone()]).await;
+    site.publish([seen]).await;
+    assert_eq!(site.server.metric("upthread_exposures_total").await, 1.0);
 }

@@ -7,6 +7,8 @@ on_both!(
     a_comment_that_is_approved_between_pages_is_not_skipped,
     a_banned_user_sees_no_sign_of_the_ban,
     erasure_leaves_no_trace_and_is_final,
+    a_ban_takes_back_reports_and_stops_exposures,
+    an_erased_user_is_not_the_author_of_their_topics,
     votes_that_race_with_a_ban_do_not_count,
 );
 
@@ -70,24 +72,6 @@ async fn a_banned_user_sees_no_sign_of_the_ban(site: Site) {
     site.verify().await;
 }
 
-async fn stored(site: &Site) -> String {
-    let Some(stores) = &site.stores else {
-        let files = std::fs::read_dir(site.path("data")).unwrap();
-        let bytes = files.flat_map(|file| std::fs::read(file.unwrap().path()).unwrap());
-        return String::from_utf8_lossy(&bytes.collect::<Vec<_>>()).into_owned();
-    };
-    let mut all = stores.dump().await;
-    for key in stores.command::<Vec<String>>(&["KEYS", "*{*"]).await {
-        let read = if key.ends_with("#live") {
-            vec!["HGETALL", &key]
-        } else {
-            vec!["ZRANGE", &key, "0", "-1"]
-        };
-        all += &(stores.command::<Vec<String>>(&read).await.concat() + &key);
-    }
-    all
-}
-
 async fn erasure_leaves_no_trace_and_is_final(site: Site) {
     const TRACES: [&str; 4] = ["Ann Example", "first draft", "second draft", "secret-friend"];
     site.set_score("s", "likes - 10 * reports").await;
@@ -103,7 +87,7 @@ async fn erasure_leaves_no_trace_and_is_final(site: Site) {
     .await;
     site.publish([post("a").by("ann").saying(TRACES[2])]).await;
     site.comes_to(request_for("ann", "s"), &[("a", 0.0), ("b", -9.0)]).await;
-    let before = stored(&site).await;
+    let before = site.stored().await;
     assert!([0, 2, 3].iter().all(|trace| before.contains(TRACES[*trace])));
 
     site.publish([standing("ann", Standing::Erased).at(1)]).await;
@@ -115,13 +99,13 @@ async fn erasure_leaves_no_trace_and_is_final(site: Site) {
     ])
     .await;
     eventually("no trace", async || {
-        let after = stored(&site).await;
+        let after = site.stored().await;
         after.contains("kept") && !TRACES.iter().any(|trace| after.contains(trace))
     })
     .await;
     site.publish([post("a").saying(TRACES[2]), status("a", v1::Status::Visible)]).await;
     site.comes_to(request_for("ann", "s"), &[("a", 0.0), ("b", 0.0)]).await;
-    assert!(tree(&site, "ann").await[0].placeholder && !stored(&site).await.contains(TRACES[2]));
+    assert!(tree(&site, "ann").await[0].placeholder && !site.stored().await.contains(TRACES[2]));
     site.verify().await;
 }
 
@@ -141,4 +125,31 @@ async fn votes_that_race_with_a_ban_do_not_count(site: Site) {
         site.walk(request("top")).await.iter().all(|entry| entry.likes == 0)
     })
     .await;
+}
+
+async fn a_ban_takes_back_reports_and_stops_exposures(site: Site) {
+    site.set_score("s", "10 * reports + impressions").await;
+    site.publish([post("a"), report("a", "ann", false), report("a", "bo", false)]).await;
+    site.publish([standing("ann", Standing::Banned), standing("cy", Standing::Banned)]).await;
+    let page = site.page(request("s")).await;
+    site.publish([report("a", "cy", false), seen("cy", &page), seen("bo", &page)]).await;
+    site.comes_to(request("s"), &[("a", 11.0)]).await;
+
+    site.publish([report("a", "", true), report("a", "ann", false)]).await;
+    site.comes_to(request("s"), &[("a", 1.0)]).await;
+    site.publish([standing("ann", Standing::Active), standing("cy", Standing::Active)]).await;
+    site.comes_to(request("s"), &[("a", 11.0)]).await;
+}
+
+async fn an_erased_user_is_not_the_author_of_their_topics(site: Site) {
+    let describe = |id| {
+        let (author_id, title) = (Some("ann".into()), Some("My diary".into()));
+        let topic = v1::TopicEvent { author_id, title, ..Default::default() };
+        event(v1::event::Kind::Topic(topic)).in_topic(id)
+    };
+    site.publish([describe("early")]).await;
+    site.publish([standing("ann", Standing::Erased), describe("late")]).await;
+    let named = "SELECT topic_id FROM topics WHERE author_id <> ''";
+    eventually("no author", async || site.sql(named).await.is_empty()).await;
+    eventually("no title", async || !site.stored().await.contains("My diary")).await;
 }

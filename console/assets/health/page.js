@@ -15,8 +15,9 @@ const BEHIND_SECONDS = 60;
 
 /** @type {Record<string, string>} */
 const WORK = {
+  standing: "Bans and erasures",
   resort: "Rebuilds of whole topics",
-  fan_out: "Bans, erasures, authors' signals and duplicates",
+  fan_out: "Authors' signals and duplicates",
   models: "Outputs of stored models",
   boards: "Changes on their way to hot lists and leaderboards",
 };
@@ -48,12 +49,19 @@ export function render({ signal }) {
 }
 
 /** @param {Api.Health} health */
-function warnings({ storeUp, indexUp, policyRejection, policyRevision }) {
+function warnings({ storeUp, indexUp, policyRejection, policyRevision, queues = [] }) {
+  const failing = queues.filter((queue) => queue.failing).map(({ name }) => name);
   return [
     !storeUp &&
       notice("bad", "The database is out of reach", "Writes fail, and pages may be out of date."),
     !indexUp &&
       notice("warn", "The index is out of reach", "Pages are built from the database instead."),
+    failing.length > 0 &&
+      notice(
+        "bad",
+        `Work is failing in ${failing.join(" and ")}`,
+        "It is tried again, and the server's log says why it fails.",
+      ),
     policyRejection &&
       notice(
         "bad",
@@ -84,18 +92,20 @@ function overview({ storeUp, indexUp, policyRevision, policyRejection, version, 
  * @param {Api.Queue[][]} samples
  */
 function queues({ queues = [] }, samples) {
-  const rows = queues.map(({ name, queued, running, lagSeconds = 0 }) => [
+  const rows = queues.map(({ name, queued, running, failing, lagSeconds = 0 }) => [
     [h("code", name), h("small", WORK[name])],
     count(queued),
     count(running),
+    failing ? badge("bad", count(failing)) : count(0),
     lagSeconds > BEHIND_SECONDS ? badge("warn", duration(lagSeconds)) : duration(lagSeconds),
     trend(samples.map((sample) => sample.find((queue) => queue.name === name)?.queued ?? 0)),
   ]);
+  const columns = ["Queue", "Queued", "Running", "Failing", "Lag", "Recent depth"];
   return card(
     "Queues",
     h("span.muted", "Lag is how long the oldest job has waited"),
     rows.length
-      ? h("div.queues", table(["Queue", "Queued", "Running", "Lag", "Recent depth"], rows))
+      ? h("div.queues", table(columns, rows))
       : empty("Unknown", "The queues are kept in the database."),
   );
 }

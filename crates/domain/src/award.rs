@@ -1,6 +1,6 @@
 //! Actions that a site reports by name, such as a share or a merged pull request.
 
-use crate::{Fact, Time, TopicId, UserId, board::action, experiment::metric};
+use crate::{EventTime, Fact, Time, TopicId, UserId, board::action, experiment::metric};
 
 const MAX_ACTION_CHARACTERS: usize = 64;
 
@@ -44,10 +44,11 @@ pub struct Award {
 }
 
 impl Award {
-    pub fn absorb(&mut self, grant: &Grant, at: Time) {
+    /// Returns false if the event lost to a later one.
+    pub fn absorb(&mut self, grant: &Grant, time: EventTime) -> bool {
         if !grant.revoked {
-            self.earned = self.earned.or_earlier(at);
+            self.earned = self.earned.or_earlier(time.at());
         }
-        self.latest.set(grant.clone(), at);
+        self.latest.set(grant.clone(), time)
     }
 }

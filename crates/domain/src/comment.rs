@@ -1,6 +1,6 @@
 use crate::{
-    CommentId, Fact, Member, Readings, Signals, Standing, Text, Time, UserId, Version, Votes,
-    Wording,
+    Approval, CommentId, Edits, EventTime, Fact, Member, Readings, Signals, Standing, Text, Time,
+    UserId, Version, Votes, Wording,
 };
 
 /// A comment's small, fixed number within its topic. Page tokens are sets of these.
@@ -42,11 +42,13 @@ pub struct Comment {
     /// What it is ranked by: never later than its receipt. Until posted, that of its earliest reply.
     pub created: Time,
     pub text: Fact<Text>,
+    pub edits: Edits,
     pub readings: Readings,
-    /// An earlier visible comment has its wording.
+    /// Another visible comment had its wording first.
     pub duplicate: bool,
 
     pub status: Fact<Option<Status>>,
+    pub approval: Approval,
     pub pin: Fact<bool>,
     pub votes: Votes,
     pub impressions: u32,
@@ -78,9 +80,11 @@ impl Comment {
             held: false,
             created: Time::NEVER,
             text: Fact::default(),
+            edits: Edits::default(),
             readings: Readings::default(),
             duplicate: false,
             status: Fact::default(),
+            approval: Approval::default(),
             pin: Fact::default(),
             votes: Votes::default(),
             impressions: 0,
@@ -97,8 +101,33 @@ impl Comment {
 
     /// `None` until it is posted.
     pub fn moderation(&self) -> Option<Status> {
-        let posted_as = if self.held { Status::Pending } else { Status::Visible };
-        self.posted.has_happened().then(|| self.status.value.unwrap_or(posted_as))
+        self.posted.has_happened().then(|| match self.status.value {
+            Some(Status::Deleted) => Status::Deleted,
+            _ if self.edits.held_at() > self.status.at => Status::Pending,
+            Some(status) => status,
+            None if self.held => Status::Pending,
+            None => Status::Visible,
+        })
+    }
+
+    /// Returns false if the event lost to a later status, or to a later edit that awaits approval.
+    pub(crate) fn set_status(&mut self, status: Status, time: EventTime) -> bool {
+        // An event with no time has to outrank that edit as well.
+        if time.stated().is_none() && self.edits.held_at() > self.status.at {
+            self.status = Fact { value: self.moderation(), at: self.edits.held_at() };
+        }
+        self.approval.set(&mut self.status, status, time)
+            && self.moderation().is_none_or(|now| now == status)
+    }
+
+    /// Its score fades from this time.
+    pub fn first_visible(&self) -> Time {
+        self.approval.first_visible(self.created, self.held)
+    }
+
+    /// When it first had its present wording.
+    pub fn worded(&self) -> Time {
+        self.created.max(self.edits.reworded_at())
     }
 
     pub fn is_visible(&self) -> bool {
@@ -122,7 +151,8 @@ impl Comment {
 
     /// A private comment as its author sees it.
     pub fn revealed(mut self) -> Self {
-        (self.standing, self.status.value) = (Standing::Active, Some(Status::Visible));
+        self.standing = Standing::Active;
+        self.status = Fact { value: Some(Status::Visible), at: Time::END };
         self
     }
 
@@ -148,6 +178,11 @@ impl Comment {
     /// A placeholder has no author.
     pub fn shown_author(&self) -> Option<&UserId> {
         self.author.as_ref().filter(|_| self.is_visible())
+    }
+
+    /// A placeholder does not rank on the likes of a text that nobody can read.
+    pub fn ranked_likes(&self) -> u32 {
+        if self.is_visible() { self.votes.likes() } else { 0 }
     }
 
     /// A placeholder has no text.

@@ -1,4 +1,4 @@
-//! Of the visible comments that share a wording, all but the earliest are duplicates.
+//! Of the visible comments that share a wording, all but the first to have it are duplicates.
 
 use crate::{CommentId, Time, TopicId, Wording};
 
@@ -6,7 +6,8 @@ use crate::{CommentId, Time, TopicId, Wording};
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Occurrence {
     pub wording: Wording,
-    pub created: Time,
+    /// When the comment first had it.
+    pub worded: Time,
     pub comment: CommentId,
     pub topic: TopicId,
     pub flagged: bool,

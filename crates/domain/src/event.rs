@@ -3,16 +3,32 @@
 use std::time::Duration;
 
 use crate::{
-    AwardKey, CommentId, EventId, Grant, Reading, Standing, Status, Tally, Text, Tie, Time,
+    AwardKey, CommentId, EventId, EventTime, Grant, Reading, Standing, Status, Tally, Text, Tie,
     TopicId, UserId, Vote, board::Origin, experiment::Treatment,
 };
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Event {
     pub id: Option<EventId>,
-    pub time: Time,
+    pub time: EventTime,
     pub origin: Origin,
     pub about: About,
+}
+
+impl Event {
+    /// About how many rows it may load and save. A row takes as much memory as some signals do.
+    pub fn rows(&self) -> usize {
+        const SIGNALS_PER_ROW: usize = 8;
+        let signals = match &self.about {
+            About::Topic(_, Kind::Exposure { comments, .. }) => return comments.len().max(1),
+            About::Topic(_, Kind::Signals { values: signals, .. })
+            | About::Topic(_, Kind::Topic(Description { signals, .. }))
+            | About::User(_, UserKind::Describe { signals, .. })
+            | About::User(_, UserKind::Award(_, Grant { signals, .. })) => signals.len(),
+            _ => 0,
+        };
+        1 + signals / SIGNALS_PER_ROW
+    }
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -70,6 +86,8 @@ pub enum Kind {
     Exposure {
         user: Option<UserId>,
         comments: Vec<CommentId>,
+        /// The strategy that served the page, or empty. Only the metrics use it.
+        strategy: String,
         treatment: Option<Box<Treatment>>,
     },
 
@@ -101,7 +119,15 @@ impl Kind {
             Self::Vote { user, .. } | Self::Report { user, .. } | Self::Reconsider { user, .. } => {
                 Some(user)
             }
-            _ => None,
+            Self::Topic(description) => description.author.as_ref()?.as_ref(),
+            Self::Tally { .. }
+            | Self::Status { .. }
+            | Self::Pin { .. }
+            | Self::DismissReports { .. }
+            | Self::Signals { .. }
+            | Self::Rescore { .. }
+            | Self::Duplicate { .. }
+            | Self::Predicted { .. } => None,
         }
     }
 }
@@ -113,7 +139,6 @@ pub enum UserKind {
         name: Option<String>,
         signals: Vec<(String, f64)>,
         standing: Option<Standing>,
-        received: Time,
     },
     Relate {
         tie: Tie,
@@ -136,7 +161,6 @@ pub struct Post {
     pub pending: bool,
     /// From an export, which may lack columns and times. It never wipes out what is known.
     pub backfill: bool,
-    pub received: Time,
 }
 
 /// What a topic event says. A field that is `None` stays as it is.
@@ -146,7 +170,23 @@ pub struct Description {
     pub title: Option<String>,
     pub channel: Option<String>,
     pub signals: Vec<(String, f64)>,
-    pub received: Time,
+}
+
+/// What came of one event.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Outcome {
+    Applied,
+    /// Its id was seen before.
+    Repeated,
+    /// All or part of it lost to a later fact, or to its user's erasure.
+    Superseded,
+    Rejected(Rejection),
+}
+
+impl Outcome {
+    pub fn applied_if(took_effect: bool) -> Self {
+        if took_effect { Self::Applied } else { Self::Superseded }
+    }
 }
 
 /// Why one event was not accepted.

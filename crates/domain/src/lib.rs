@@ -2,10 +2,12 @@
 //!
 //! Nothing here does I/O or reads a clock.
 
+mod approval;
 mod award;
 pub mod board;
 mod comment;
 pub mod duplicate;
+mod edits;
 pub mod event;
 pub mod experiment;
 mod fact;
@@ -21,10 +23,12 @@ mod topic;
 mod user;
 mod votes;
 
+pub use approval::Approval;
 pub use award::{Award, AwardKey, Grant};
 pub use comment::{Comment, Ordinal, Status, Thread};
+pub use edits::{Edit, Edits};
 pub use event::Event;
-pub use fact::Fact;
+pub use fact::{EventTime, Fact};
 pub use id::{CommentId, EventId, IdError, TopicId, UserId};
 pub use list::List;
 pub use order::{Entry, Member, SortKey};
@@ -34,7 +38,7 @@ pub use text::{Text, TextHash, Wording, normalise};
 pub use time::Time;
 pub use topic::{Topic, Version, version_after};
 pub use user::{Relation, Standing, Standings, Tie, User, UserKey};
-pub use votes::{Ballot, Tally, Vote, Votes};
+pub use votes::{Ballot, Report, Tally, Vote, Votes};
 
 /// Of a name that a site chooses, such as a user's, a channel's or a signal's.
 pub const MAX_NAME_BYTES: usize = 256;

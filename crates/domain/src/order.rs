@@ -10,7 +10,7 @@ pub struct SortKey(f64);
 
 impl SortKey {
     /// A score that is not finite comes last.
-    pub fn new(score: f64, created: Time, half_life: Option<Duration>) -> Self {
+    pub fn new(score: f64, fades_from: Time, half_life: Option<Duration>) -> Self {
         // Above -log2 of the smallest float, so that the sum below is positive.
         const OFFSET: f64 = 1100.0;
 
@@ -19,7 +19,7 @@ impl SortKey {
             // The logarithm of the decayed score, less a term that all comments share at any
             // moment. It never needs a refresh, and old comments don't all round to zero.
             Some(half_life) if score != 0.0 => {
-                let doublings = created.unix_seconds() / half_life.as_secs_f64();
+                let doublings = fades_from.unix_seconds() / half_life.as_secs_f64();
                 -score.signum() * (OFFSET + score.abs().log2() + doublings)
             }
             _ => -score,

@@ -1,4 +1,4 @@
-use crate::{Fact, Ordinal, Signals, Status, Time, TopicId, UserId, Votes};
+use crate::{Approval, Fact, Ordinal, Signals, Status, Time, TopicId, UserId, Votes};
 
 /// Rises with each transaction that changes a topic. An index says which version it has reached.
 ///
@@ -31,6 +31,7 @@ pub struct Topic {
     pub title: Fact<String>,
     pub channel: Fact<String>,
     pub status: Fact<Option<Status>>,
+    pub approval: Approval,
     pub votes: Votes,
     pub signals: Signals,
 }
@@ -51,6 +52,7 @@ impl Topic {
             title: Fact::default(),
             channel: Fact::default(),
             status: Fact::default(),
+            approval: Approval::default(),
             votes: Votes::default(),
             signals: Signals::default(),
         }
@@ -60,7 +62,14 @@ impl Topic {
         self.status.value.is_none_or(|status| status == Status::Visible)
     }
 
+    /// Its score on a hot list fades from this time. `began` is when it was published or, if no
+    /// event says, its first sign of life.
+    pub fn first_visible(&self, began: Time) -> Time {
+        self.approval.first_visible(began, false)
+    }
+
     pub(crate) fn scores_like(&self, other: &Self) -> bool {
-        self.author.value == other.author.value && self.signals.reads_like(&other.signals)
+        self.author.value == other.author.value
+            && self.signals.differences(&other.signals).next().is_none()
     }
 }

@@ -6,7 +6,7 @@ use crate::{Fact, Signals, Time, UserId, Version};
 pub enum Standing {
     #[default]
     Active = 1,
-    /// Their comments are listed for them alone, and their votes don't count.
+    /// Their comments are listed for them alone, and nothing that they do counts.
     Banned = 2,
     /// Final.
     Erased = 3,

@@ -1,4 +1,4 @@
-use crate::Fact;
+use crate::{EventTime, Fact, Time};
 
 /// One user's opinion of a comment or topic.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -19,6 +19,8 @@ impl Vote {
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Ballot {
     pub vote: Fact<Vote>,
+    /// A like counts in an experiment at this time, so sending it again moves nothing.
+    pub first_liked: Time,
     /// While its user is banned, it is kept but left out of the totals.
     pub void: bool,
 }
@@ -26,6 +28,42 @@ pub struct Ballot {
 impl Ballot {
     pub fn counted(&self) -> Vote {
         if self.void { Vote::None } else { self.vote.value }
+    }
+
+    /// Returns false if the event lost to a later one.
+    pub(crate) fn cast(&mut self, vote: Vote, time: EventTime) -> bool {
+        let is_retry = self.vote.value == vote && time.stated().is_none();
+        if vote == Vote::Like && !is_retry {
+            self.first_liked = self.first_liked.or_earlier(time.at());
+        }
+        self.vote.set(vote, time)
+    }
+}
+
+/// One user's report of a comment as it is stored.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Report {
+    /// True until it is withdrawn or dismissed.
+    pub stands: Fact<bool>,
+    /// As for a [`Ballot`].
+    pub void: bool,
+}
+
+impl Report {
+    pub fn counts(&self) -> bool {
+        self.stands.value && !self.void
+    }
+
+    /// Returns false if the event lost to a later one, or to the comment's last dismissal.
+    pub(crate) fn set(&mut self, stands: bool, time: EventTime, dismissed: Time) -> bool {
+        let Some(after_dismissal) = time.supersedes(dismissed) else {
+            return self.stands.value == stands;
+        };
+        let took_effect = self.stands.set(stands, time);
+        if self.stands.at <= dismissed {
+            self.stands.at = after_dismissal;
+        }
+        took_effect
     }
 }
 

@@ -1,4 +1,4 @@
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use upthread_formula::Factor;
@@ -138,6 +138,11 @@ impl Policy {
     /// The lists that a formula reads, itself or through a model's inputs. In order of name.
     pub fn word_lists_in_use(&self) -> impl Iterator<Item = &WordList> {
         self.in_use.words.iter().filter_map(|name| self.sources.words.get(name))
+    }
+
+    /// The names that a formula reads as `author.NAME`, itself or through a model's inputs.
+    pub fn author_signals(&self) -> &BTreeSet<String> {
+        &self.in_use.author_signals
     }
 
     pub(crate) fn resolve(&self, StrategyId(position): StrategyId) -> &Arc<Strategy> {

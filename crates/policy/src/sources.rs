@@ -8,6 +8,7 @@ use crate::{Model, WordList};
 
 pub(crate) const WORDS: &str = "words.";
 pub(crate) const MODEL: &str = "model.";
+const AUTHOR: &str = "author.";
 
 /// A policy's word lists and models, by name.
 #[derive(Debug, Default)]
@@ -21,6 +22,7 @@ pub struct Sources {
 pub(crate) struct InUse {
     pub words: BTreeSet<String>,
     pub models: BTreeSet<String>,
+    pub author_signals: BTreeSet<String>,
 }
 
 impl Sources {
@@ -55,7 +57,7 @@ impl Sources {
         let members = |family: &str| {
             factors.iter().filter_map(|name| name.strip_prefix(family)).map(str::to_owned).collect()
         };
-        InUse { words: members(WORDS), models: members(MODEL) }
+        InUse { words: members(WORDS), models: members(MODEL), author_signals: members(AUTHOR) }
     }
 
     /// The offline factors that `rerank` needs, itself or for the online models that it reads.

@@ -20,12 +20,13 @@ pub struct Score {
     pub entry: Entry,
     /// The formula's value, before decay.
     value: f64,
+    fades_from: Time,
 }
 
 impl Score {
     /// What a caller is told: decay included, and 0 for a value that is not finite.
     pub fn shown(&self, strategy: &Strategy, now: Time) -> f64 {
-        let age = now - self.entry.member.created;
+        let age = now - self.fades_from;
         let decay = strategy.half_life.map_or(1.0, |life| (-age.div_duration_f64(life)).exp2());
         if self.value.is_finite() { self.value * decay } else { 0.0 }
     }
@@ -54,9 +55,10 @@ impl Sheet {
         let values = self.evaluate(&strategy.score);
         count_non_finite(strategy, &values);
         let score = |(comment, value): (&Comment, f64)| {
-            let key = SortKey::new(value, comment.created, strategy.half_life);
+            let fades_from = comment.first_visible();
+            let key = SortKey::new(value, fades_from, strategy.half_life);
             let author = comment.shown_author().map(UserId::key);
-            Score { entry: Entry { key, member: comment.member(), author }, value }
+            Score { entry: Entry { key, member: comment.member(), author }, value, fades_from }
         };
         self.batch.comments.iter().zip(values).map(score).collect()
     }

@@ -100,7 +100,7 @@ impl Transaction {
                 view.topic.value(),
                 view.user.value(),
                 view.session.value(),
-                event.time.value(),
+                event.time.at().0.into(),
                 event.origin.network.value(),
                 dwell,
             ]

@@ -9,7 +9,7 @@ use upthread_domain::{
 };
 
 use crate::{
-    Result, StoreError,
+    Lane, Result, StoreError,
     database::{Row, Value},
 };
 
@@ -63,6 +63,7 @@ as_number! {
     Time: |time: Time| time.0, |number| Some(Time(number));
     Duration: |span| (Time(0) + span).0, |nanos| Some(Time(nanos) - Time(0));
     Wording: |wording: Wording| wording.0, |number| Some(Wording(number));
+    Lane: |lane| lane as i64, |number| Lane::ALL.into_iter().find(|lane| *lane as i64 == number);
     Standing: |standing| standing as i64, Standing::from_number;
     Tie: |tie| tie as i64, Tie::from_number;
     Vote: |vote| vote as i64, Vote::from_value;

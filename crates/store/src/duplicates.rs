@@ -43,7 +43,7 @@ async fn occurrences(
     let earliest = |column| {
         format!(
             "{column} = (SELECT {column} FROM comments WHERE {WORDED} AND duplicate = 1
-                         ORDER BY created_at, comment_id, topic_id LIMIT 1)"
+                         ORDER BY created_at + worded_after, comment_id, topic_id LIMIT 1)"
         )
     };
     let mut found = Vec::new();
@@ -51,13 +51,14 @@ async fn occurrences(
         format!("{WORDED} AND duplicate = 0"),
         format!("{} AND {}", earliest("topic_id"), earliest("comment_id")),
     ] {
-        let columns = "wording, created_at, comment_id, topic_id, CAST(duplicate AS BIGINT)";
+        let columns =
+            "wording, created_at + worded_after, comment_id, topic_id, CAST(duplicate AS BIGINT)";
         let keys: Vec<_> = wordings.iter().map(|wording| vec![wording.value()]).collect();
         let statement = Statement::batch(database.lookup(columns, "comments", &condition), keys);
         let rows = connection.all(statement, |row| {
             Ok(Occurrence {
                 wording: row.get()?,
-                created: row.get()?,
+                worded: row.get()?,
                 comment: row.get()?,
                 topic: row.get()?,
                 flagged: row.get()?,

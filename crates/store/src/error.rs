@@ -13,6 +13,8 @@ pub enum StoreError {
     Sql(sqlx::Error),
     #[error("the database did not answer within {0:?}")]
     Timeout(Duration),
+    #[error("a long read, such as a backup, keeps erased rows in the log until it ends")]
+    LogInUse,
     #[error("the database holds something that Upthread did not write: {0}")]
     Corrupt(String),
     #[error("the database was migrated by a newer Upthread (migration {0}); upgrade this one")]

@@ -23,6 +23,7 @@ mod read;
 mod readers;
 mod record;
 mod save;
+mod signals_in_use;
 mod task;
 mod users;
 mod write;

@@ -11,7 +11,7 @@ use upthread_domain::{
     },
 };
 
-use crate::{Result, Store, cell::Cell, database::Statement};
+use crate::{Result, Store, cell::Cell, database::Statement, write::FIRST_LIKED};
 
 /// Divides a phase's time evenly, from its start.
 #[derive(Clone, Copy)]
@@ -46,7 +46,7 @@ struct Source {
 }
 
 impl Store {
-    /// In the order of their ids, going on after one.
+    /// In the order of their ids, going on after one. Banned readers are left out.
     pub async fn enrolled(
         &self,
         phase: &Phase,
@@ -55,7 +55,9 @@ impl Store {
         limit: u32,
     ) -> Result<Vec<Enrolled>> {
         let statement = Statement::new(
-            "SELECT user_id, arm, at FROM enrolments WHERE phase_id = $1 AND user_id > $2 ORDER BY user_id LIMIT $3",
+            "SELECT user_id, arm, at FROM enrolments WHERE phase_id = $1 AND user_id > $2
+               AND coalesce((SELECT standing FROM users WHERE users.user_id = enrolments.user_id), 1) = 1
+             ORDER BY user_id LIMIT $3",
             [phase.id.value(), after.value(), limit.value()],
         );
         let mut readers = self
@@ -120,9 +122,11 @@ fn sources(phase: &Phase) -> Vec<Source> {
     };
     let liked = "fact.value = 1 AND fact.void = 0";
     if phase.design.interleaved {
-        let credited = "(SELECT user_id, votes.at, value, void, side
-            FROM picks JOIN votes USING (user_id, topic_id, comment_id)
-            WHERE phase_id = $1 AND side IN (0, 1) AND votes.at >= picks.at)";
+        let credited = &format!(
+            "(SELECT user_id, {FIRST_LIKED} AS at, value, void, side
+              FROM picks JOIN votes USING (user_id, topic_id, comment_id)
+              WHERE phase_id = $1 AND side IN (0, 1) AND {FIRST_LIKED} >= picks.at)"
+        );
         let metric = format!("CASE side WHEN 0 THEN '{}' ELSE '{}' END", CREDITS[0], CREDITS[1]);
         return vec![Source { metric, ..count(credited, "", liked) }];
     }
@@ -132,7 +136,11 @@ fn sources(phase: &Phase) -> Vec<Source> {
         ..count(table, DWELL, condition)
     };
     vec![
-        count("votes", LIKES, liked),
+        count(
+            &format!("(SELECT user_id, {FIRST_LIKED} AS at, value, void FROM votes)"),
+            LIKES,
+            liked,
+        ),
         Source {
             user: "author_id",
             time: "created_at",

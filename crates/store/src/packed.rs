@@ -3,8 +3,8 @@
 
 use prost::Message;
 use upthread_domain::{
-    Comment, CommentId, Fact, Reading, Readings, Signals, Standing, Status, Tally, Text, TextHash,
-    Time, UserId, Votes, Wording,
+    Approval, Comment, CommentId, Edit, Edits, Fact, Reading, Readings, Signals, Standing, Status,
+    Tally, Text, TextHash, Time, UserId, Votes, Wording,
 };
 
 use crate::{Result, StoreError};
@@ -79,6 +79,24 @@ struct Packed {
     descendants: u32,
     #[prost(message, repeated, tag = "33")]
     signals: Vec<Signal>,
+    #[prost(message, repeated, tag = "34")]
+    edits: Vec<PackedEdit>,
+    #[prost(fixed64, tag = "35")]
+    first_held: u64,
+    #[prost(fixed64, tag = "36")]
+    first_approved: u64,
+}
+
+#[derive(Message)]
+struct PackedEdit {
+    #[prost(fixed64, tag = "1")]
+    at: u64,
+    #[prost(sfixed64, tag = "2")]
+    hash: i64,
+    #[prost(sfixed64, tag = "3")]
+    wording: i64,
+    #[prost(bool, tag = "4")]
+    pending: bool,
 }
 
 #[derive(Message)]
@@ -98,6 +116,12 @@ pub(crate) fn pack(comment: &Comment) -> Vec<u8> {
         name: name.clone(),
         value: fact.value,
         at: time(fact.at),
+    };
+    let edit = |edit: &Edit| PackedEdit {
+        at: time(edit.at),
+        hash: edit.hash.0,
+        wording: edit.wording.0,
+        pending: edit.pending,
     };
     Packed {
         ordinal: comment.ordinal,
@@ -138,6 +162,9 @@ pub(crate) fn pack(comment: &Comment) -> Vec<u8> {
         thread_replies: comment.thread_replies,
         descendants: comment.descendants,
         signals: comment.signals.0.iter().map(signal).collect(),
+        edits: comment.edits.0.iter().map(edit).collect(),
+        first_held: time(comment.approval.first_held),
+        first_approved: time(comment.approval.first_approved),
     }
     .encode_to_vec()
 }
@@ -148,6 +175,12 @@ pub(crate) fn unpack(id: CommentId, bytes: &[u8]) -> Result<Comment> {
     let reading =
         |&[source, basis, bits]: &[u64; 3]| Reading { source, basis, value: f64::from_bits(bits) };
     let signal = |Signal { name, value, at }| (name, Fact { value, at: time(at) });
+    let edit = |PackedEdit { at, hash, wording, pending }| Edit {
+        at: time(at),
+        hash: TextHash(hash),
+        wording: Wording(wording),
+        pending,
+    };
     let text = Text {
         hash: TextHash(row.text_hash),
         wording: Wording(row.wording),
@@ -167,9 +200,14 @@ pub(crate) fn unpack(id: CommentId, bytes: &[u8]) -> Result<Comment> {
         held: row.held,
         created: time(row.created),
         text: Fact { value: text, at: time(row.text_at) },
+        edits: Edits(row.edits.into_iter().map(edit).collect()),
         readings: Readings(row.readings.as_chunks().0.iter().map(reading).collect()),
         duplicate: row.duplicate,
         status: Fact { value: Status::from_number(row.status.into()), at: time(row.status_at) },
+        approval: Approval {
+            first_held: time(row.first_held),
+            first_approved: time(row.first_approved),
+        },
         pin: Fact { value: row.pin, at: time(row.pin_at) },
         votes: Votes {
             held: Tally { likes: row.voted_likes, dislikes: row.voted_dislikes },

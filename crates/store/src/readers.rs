@@ -9,7 +9,7 @@ use crate::{
     cell::Cell,
     database::Statement,
     record::comments,
-    write::{BY_USER, read_ballot},
+    write::{BY_USER, ballot_columns, read_ballot},
 };
 
 /// Which of the other queries here are worth making for one reader of one topic.
@@ -90,7 +90,7 @@ impl Store {
 
     /// Those that exist, in no order.
     pub async fn ballots(&self, keys: &[BallotKey]) -> Result<Vec<(BallotKey, Ballot)>> {
-        let columns = "topic_id, comment_id, user_id, value, at, void";
+        let columns = &format!("topic_id, comment_id, user_id, {}", ballot_columns());
         let keys = keys.iter().map(|key| vec![key.0.value(), key.1.value(), key.2.value()]);
         let statement = Statement::batch(self.database.lookup(columns, "votes", BY_USER), keys);
         self.select(statement, |row| Ok(((row.get()?, row.get()?, row.get()?), read_ballot(row)?)))

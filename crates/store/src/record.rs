@@ -48,6 +48,8 @@ record!(Topic {
     channel_at: channel.at,
     status: status.value,
     status_at: status.at,
+    first_held_at: approval.first_held,
+    first_approved_at: approval.first_approved,
     voted_likes: votes.held.likes,
     voted_dislikes: votes.held.dislikes,
     tally_likes: votes.tally.value.likes,
@@ -115,8 +117,8 @@ pub(crate) mod comments {
     }
 
     /// All but `facts` are saved only so that SQL can index what the domain decides.
-    pub const SAVED: &str = "ordinal, thread, created_at, wording, pinned_at, reports, pending, \
-                             listed, visible, private, threaded, duplicate, \
+    pub const SAVED: &str = "ordinal, thread, created_at, wording, worded_after, pinned_at, reports, \
+                             pending, listed, visible, private, threaded, duplicate, \
                              parent_id, author_id, facts";
 
     pub fn values(comment: &Comment) -> impl Iterator<Item = Value<'_>> {
@@ -125,6 +127,7 @@ pub(crate) mod comments {
             comment.thread.into(),
             comment.created.0,
             comment.wording().unwrap_or_default().0,
+            comment.worded().0 - comment.created.0,
             comment.pinned_at().unwrap_or_default().0,
             if comment.is_live() { comment.reports.into() } else { 0 },
             (comment.is_live() && comment.is_pending()).into(),

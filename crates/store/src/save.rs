@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use upthread_domain::{
-    Ballot, TopicId,
+    Ballot, Report, TopicId,
     fold::{Changes, Loaded},
 };
 
@@ -28,8 +28,8 @@ impl Transaction {
     ) -> Result<()> {
         let mut rows = Edits::new("comments", COMMENT_KEY, comments::SAVED);
         let mut texts = Edits::new("texts", COMMENT_KEY, "text");
-        let mut votes = Edits::new("votes", USER_FACT_KEY, "value, at, void");
-        let mut reports = Edits::new("reports", USER_FACT_KEY, "value, at");
+        let mut votes = Edits::new("votes", USER_FACT_KEY, "value, at, first_liked_at, void");
+        let mut reports = Edits::new("reports", USER_FACT_KEY, "value, at, void");
         for change in all {
             let (topic, loaded) = (&change.topic.id, before.get(&change.topic.id));
             let is_new = |id| loaded.is_some_and(|loaded| !loaded.comments.contains_key(id));
@@ -41,17 +41,18 @@ impl Transaction {
                 let values = (!text.is_empty()).then(|| [text.as_bytes().into()]);
                 texts.push([topic.value(), id.value()], is_new(id), values);
             }
-            for (key, Ballot { vote, void }) in &change.votes {
+            for (key, Ballot { vote, first_liked, void }) in &change.votes {
                 let is_new = loaded.is_some_and(|loaded| !loaded.votes.contains_key(key));
-                let values = vote
-                    .at
-                    .has_happened()
-                    .then(|| [vote.value.value(), vote.at.value(), void.value()]);
+                let values = vote.at.has_happened().then(|| {
+                    [vote.value.value(), vote.at.value(), first_liked.value(), void.value()]
+                });
                 votes.push([topic.value(), key.0.value(), key.1.value()], is_new, values);
             }
-            for ((comment, user), report) in &change.reports {
-                let values =
-                    report.at.has_happened().then(|| [report.value.value(), report.at.value()]);
+            for ((comment, user), Report { stands, void }) in &change.reports {
+                let values = stands
+                    .at
+                    .has_happened()
+                    .then(|| [stands.value.value(), stands.at.value(), void.value()]);
                 reports.push([topic.value(), comment.value(), user.value()], false, values);
             }
         }

@@ -10,16 +10,18 @@ pub enum Lane {
     Resort = 1,
     FanOut = 2,
     Models = 3,
+    Standing = 4,
 }
 
 impl Lane {
-    pub const ALL: [Self; 3] = [Self::Resort, Self::FanOut, Self::Models];
+    pub const ALL: [Self; 4] = [Self::Standing, Self::Resort, Self::FanOut, Self::Models];
 
     pub fn name(self) -> &'static str {
         match self {
             Self::Resort => "resort",
             Self::FanOut => "fan_out",
             Self::Models => "models",
+            Self::Standing => "standing",
         }
     }
 }
@@ -29,8 +31,10 @@ pub enum Task {
     Resort(TopicId),
     /// Rescores the comments of an author whose signals changed.
     Author(UserId),
-    /// Applies a user's standing to their comments, votes, reports and relations.
+    /// Applies a user's standing to their comments, topics, votes, reports and relations.
     Standing(UserId),
+    /// Drops the database's own copies of erased rows.
+    Scrub,
     /// Sets the duplicate flags of a wording, in any topic.
     Wording(Wording),
     /// Asks the stored models about the topic's new and changed comments.
@@ -41,13 +45,15 @@ impl Task {
     pub fn lane(&self) -> Lane {
         match self {
             Self::Resort(_) => Lane::Resort,
-            Self::Author(_) | Self::Standing(_) | Self::Wording(_) => Lane::FanOut,
+            Self::Author(_) | Self::Wording(_) => Lane::FanOut,
+            Self::Standing(_) | Self::Scrub => Lane::Standing,
             Self::Predict(_) => Lane::Models,
         }
     }
 
     pub(crate) fn parse(text: &str) -> Option<Self> {
-        Some(match text.split_once(' ')? {
+        Some(match text.split_once(' ').unwrap_or((text, "")) {
+            ("scrub", "") => Self::Scrub,
             ("resort", topic) => Self::Resort(TopicId::new(topic).ok()?),
             ("author", user) => Self::Author(UserId::new(user).ok()?),
             ("standing", user) => Self::Standing(UserId::new(user).ok()?),
@@ -64,6 +70,7 @@ impl fmt::Display for Task {
             Self::Resort(topic) => write!(f, "resort {topic}"),
             Self::Author(user) => write!(f, "author {user}"),
             Self::Standing(user) => write!(f, "standing {user}"),
+            Self::Scrub => write!(f, "scrub"),
             Self::Wording(Wording(hash)) => write!(f, "wording {hash}"),
             Self::Predict(topic) => write!(f, "predict {topic}"),
         }

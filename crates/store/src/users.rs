@@ -75,11 +75,13 @@ impl Transaction {
     }
 }
 
-/// What a user leaves on a comment or topic, apart from writing it.
+/// What a user leaves behind, apart from comments.
 #[derive(Clone, Copy)]
 pub enum Mark {
     Vote,
     Report,
+    /// They are its author.
+    Topic,
 }
 
 /// A comment or, with `None`, the topic itself.
@@ -115,7 +117,7 @@ impl Store {
         self.select(statement, |row| Ok((row.get()?, row.get()?, row.get()?))).await
     }
 
-    /// What a user has voted on or reported, going on from the last of an earlier call.
+    /// Where a user has left this mark, going on from the last of an earlier call.
     pub async fn marked(
         &self,
         user: &UserId,
@@ -126,6 +128,10 @@ impl Store {
         let table = match mark {
             Mark::Vote => "votes",
             Mark::Report => "reports",
+            Mark::Topic => {
+                "(SELECT author_id AS user_id, topic_id, CAST('' AS TEXT) AS comment_id
+                  FROM topics WHERE author_id <> '') AS authored"
+            }
         };
         let (topic, comment) =
             after.map_or(("", ""), |(topic, id)| (topic.as_str(), CommentId::or_empty(id)));
@@ -140,7 +146,7 @@ impl Store {
         self.select(statement, |row| Ok((row.get()?, row.get()?))).await
     }
 
-    /// Deletes what else names an erased user, and then what copies of deleted rows it can.
+    /// Deletes what else names an erased user.
     pub async fn forget(&self, user: &UserId) -> Result<()> {
         for (table, key, column) in TRACES {
             let some = format!(
@@ -156,7 +162,11 @@ impl Store {
                 .await?
             {}
         }
-        self.forget_appeals(user).await?;
+        self.forget_appeals(user).await
+    }
+
+    /// Drops the database's own copies of deleted rows, where it can.
+    pub async fn scrub(&self) -> Result<()> {
         self.database.scrub().await
     }
 }

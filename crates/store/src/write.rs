@@ -6,7 +6,7 @@ use std::{
 };
 
 use upthread_domain::{
-    Ballot, EventId, Fact, TopicId,
+    Ballot, EventId, Fact, Report, TopicId,
     fold::{Loaded, Wants},
 };
 
@@ -21,6 +21,9 @@ use crate::{
 
 pub(crate) const BY_USER: &str =
     "topic_id = column1 AND comment_id = column2 AND user_id = column3";
+/// When a vote was first a like, which a row of stored format 1 has only in `at`.
+pub(crate) const FIRST_LIKED: &str =
+    "CASE WHEN first_liked_at < 0 AND value = 1 THEN votes.at ELSE first_liked_at END";
 const BY_THREAD: &str = "topic_id = column1 AND thread = column2 AND threaded = 1";
 
 /// Rolls back if dropped. To be free of deadlocks, take these once each and in this order: topics,
@@ -107,7 +110,8 @@ impl Transaction {
         }
 
         let votes = keys(&wants, |wants| &wants.votes, |key| vec![key.0.value(), key.1.value()]);
-        let query = ("votes", "comment_id, user_id, value, at, void", BY_USER);
+        let columns = format!("comment_id, user_id, {}", ballot_columns());
+        let query = ("votes", &*columns, BY_USER);
         self.load_into(topics, query, votes, |loaded, row| {
             loaded.votes.insert((row.get()?, row.get()?), read_ballot(row)?);
             Ok(())
@@ -122,9 +126,10 @@ impl Transaction {
             (BY_COMMENT, keys(&wants, |wants| &wants.all_reports, |id| vec![id.value()])),
         ];
         for (condition, keys) in report_queries {
-            let query = ("reports", "comment_id, user_id, value, at", condition);
+            let query = ("reports", "comment_id, user_id, value, at, void", condition);
             self.load_into(topics, query, keys, |loaded, row| {
-                loaded.reports.insert((row.get()?, row.get()?), read_fact(row)?);
+                let key = (row.get()?, row.get()?);
+                loaded.reports.insert(key, Report { stands: read_fact(row)?, void: row.get()? });
                 Ok(())
             })
             .await?;
@@ -178,6 +183,10 @@ pub(crate) fn read_fact<T: Cell>(row: &mut Row<'_>) -> Result<Fact<T>> {
     Ok(Fact { value: row.get()?, at: row.get()? })
 }
 
+pub(crate) fn ballot_columns() -> String {
+    format!("value, at, {FIRST_LIKED}, void")
+}
+
 pub(crate) fn read_ballot(row: &mut Row<'_>) -> Result<Ballot> {
-    Ok(Ballot { vote: read_fact(row)?, void: row.get()? })
+    Ok(Ballot { vote: read_fact(row)?, first_liked: row.get()?, void: row.get()? })
 }

@@ -12,7 +12,7 @@ use upthread_domain::{
     fold::{Changes, fold},
     *,
 };
-use upthread_store::{Holder, Lane, QueueDepth, Store, StoredPolicy, Task};
+use upthread_store::{Holder, Lane, Store, StoredPolicy, Task};
 
 macro_rules! on_both {
     ($($test:ident),* $(,)?) => {$(
@@ -79,8 +79,9 @@ fn id(name: impl ToString) -> CommentId {
     CommentId::new(&name.to_string()).unwrap()
 }
 
-fn events(kinds: impl IntoIterator<Item = Kind>) -> Vec<(Time, Kind)> {
-    (1_700_000_000_123_456_789..).map(Time).zip(kinds).collect()
+fn events(kinds: impl IntoIterator<Item = Kind>) -> Vec<(EventTime, Kind)> {
+    let time = |nanos| EventTime::new(Some(Time(nanos)), Time::END);
+    (1_700_000_000_123_456_789..).map(time).zip(kinds).collect()
 }
 
 fn post(comment: impl ToString, parent: &str, text: &str) -> Kind {
@@ -93,7 +94,6 @@ fn post(comment: impl ToString, parent: &str, text: &str) -> Kind {
         readings: vec![Reading { source: u64::MAX, basis: 1, value: -0.1 }],
         pending: false,
         backfill: false,
-        received: Time(i64::MAX),
     })
 }
 
@@ -102,7 +102,11 @@ fn like(user: impl ToString) -> Kind {
     Kind::Vote { comment: Some(id("a")), user, vote: Vote::Like }
 }
 
-async fn write<'a>(store: &Store, events: &'a [(Time, Kind)], commit: bool) -> Option<Changes<'a>> {
+async fn write<'a>(
+    store: &Store,
+    events: &'a [(EventTime, Kind)],
+    commit: bool,
+) -> Option<Changes<'a>> {
     let events: Vec<_> = events.iter().map(|(at, kind)| (*at, kind)).collect();
     let mut transaction = store.begin().await.unwrap();
     let mut topics = transaction.lock_topics(&[&topic()].into()).await.unwrap();
@@ -130,7 +134,12 @@ async fn rows_come_back_as_they_were_saved(place: Place) {
     let signals = vec![("质量".to_owned(), 0.1 + 0.2), ("tiny".to_owned(), -5e-324)];
     let events = events([
         post("b", "a", text),
+        post("a", "", "before an edit"),
         post("a", "", ""),
+        Kind::Status { comment: Some(id("b")), status: Status::Pending },
+        Kind::Status { comment: Some(id("b")), status: Status::Visible },
+        Kind::Status { comment: None, status: Status::Pending },
+        Kind::Status { comment: None, status: Status::Visible },
         like("u"),
         Kind::Vote { comment: None, user: user.clone(), vote: Vote::Dislike },
         Kind::Tally { comment: Some(id("a")), tally: Tally { likes: u32::MAX, dislikes: 3 } },
@@ -144,7 +153,6 @@ async fn rows_come_back_as_they_were_saved(place: Place) {
             title: Some(text.into()),
             channel: Some("news".into()),
             signals,
-            received: Time(i64::MAX),
         }),
     ]);
     let saved = write(&store, &events, true).await.unwrap();
@@ -219,15 +227,18 @@ async fn an_event_id_is_claimed_once_until_it_expires(place: Place) {
 
 async fn resort_requests_coalesce_but_one_that_comes_during_a_job_is_kept(place: Place) {
     let store = place.open().await;
-    let depth = async || store.queue_depth(Lane::Resort).await.unwrap();
+    let depth = async || {
+        let depth = store.queue_depth(Lane::Resort).await.unwrap();
+        (depth.queued, depth.running)
+    };
     store.request(Task::Resort(topic())).await.unwrap();
     let before = store.request(Task::Resort(topic())).await.unwrap();
-    assert_eq!(depth().await, QueueDepth { queued: 1, running: 0 });
+    assert_eq!(depth().await, (1, 0));
 
     let claims = join_all((0..4).map(|_| store.claim(Lane::Resort, HOUR))).await;
     let [job] = Vec::from_iter(claims.into_iter().filter_map(Result::unwrap)).try_into().unwrap();
     let during = store.request(Task::Resort(topic())).await.unwrap();
-    assert_eq!(depth().await, QueueDepth { queued: 0, running: 1 });
+    assert_eq!(depth().await, (0, 1));
     assert!(!store.is_done(&before).await.unwrap());
 
     store.finish(&job).await.unwrap();
@@ -235,7 +246,7 @@ async fn resort_requests_coalesce_but_one_that_comes_during_a_job_is_kept(place:
     assert!(!store.is_done(&during).await.unwrap());
 
     store.finish(&store.claim(Lane::Resort, HOUR).await.unwrap().unwrap()).await.unwrap();
-    assert_eq!(depth().await, QueueDepth { queued: 0, running: 0 });
+    assert_eq!(depth().await, (0, 0));
     store.request(Task::Resort(topic())).await.unwrap();
     assert!(store.is_done(&during).await.unwrap(), "a later job is not this ticket's");
 }

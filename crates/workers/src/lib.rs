@@ -13,7 +13,9 @@ use upthread_store::{Job, Lane, Store, Task};
 const LEASE: Duration = Duration::from_secs(6);
 const RENEWAL: Duration = Duration::from_secs(2);
 
+/// The delay doubles with each failure in a row.
 const RETRY_DELAY: Duration = Duration::from_secs(2);
+const LONGEST_RETRY_DELAY: Duration = Duration::from_secs(60);
 
 /// How soon a request from another process is noticed.
 const POLL: Duration = Duration::from_millis(200);
@@ -45,7 +47,10 @@ impl Pool {
             let (store, assigned, run) = (self.store.clone(), assigned.clone(), run.clone());
             tasks.spawn(async move {
                 while let Ok((job, _worker)) = assigned.recv_async().await {
-                    let outcome = under_lease(&store, &job, run(job.task.clone())).await;
+                    let outcome = match job.task() {
+                        Some(task) => under_lease(&store, &job, run(task)).await,
+                        None => Err("this version of Upthread knows no such task".to_owned()),
+                    };
                     settle(&store, &job, outcome).await;
                 }
             });
@@ -89,10 +94,12 @@ async fn settle(store: &Store, job: &Job, outcome: Result<(), String>) {
     let settled = match outcome {
         Ok(()) => store.finish(job).await,
         Err(error) => {
-            tracing::warn!(error, task = ?job.task.to_string(), "a job failed, and will be tried again");
-            metrics::counter!("upthread_job_failures_total", "lane" => job.task.lane().name())
+            let doubled = RETRY_DELAY.saturating_mul(2_u32.saturating_pow(job.failures));
+            let delay = doubled.min(LONGEST_RETRY_DELAY);
+            tracing::warn!(error, task = ?job.name, ?delay, "a job failed, and will be tried again");
+            metrics::counter!("upthread_job_failures_total", "lane" => job.lane.name())
                 .increment(1);
-            store.postpone(job, RETRY_DELAY).await
+            store.postpone(job, delay).await
         }
     };
     if let Err(error) = settled {

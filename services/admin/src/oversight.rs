@@ -156,12 +156,13 @@ impl Admin {
     async fn stored_health(&self) -> Result<v1::GetHealthResponse, Error> {
         let (store, mut queues) = (&self.indexer.store, Vec::new());
         for lane in Lane::ALL {
-            let (depth, lag) = (store.queue_depth(lane).await?, store.queue_lag(lane).await?);
+            let depth = store.queue_depth(lane).await?;
             queues.push(v1::Queue {
                 name: lane.name().into(),
                 queued: depth.queued as i32,
                 running: depth.running as i32,
-                lag_seconds: lag.as_secs_f64(),
+                failing: depth.failing as i32,
+                lag_seconds: depth.lag.as_secs_f64(),
             });
         }
         if self.indexer.policy.current().policy.boards().is_some() {
@@ -170,6 +171,7 @@ impl Admin {
                 name: "boards".into(),
                 queued: backlog.size as i32,
                 running: 0,
+                failing: 0,
                 lag_seconds: backlog.lag.as_secs_f64(),
             });
         }

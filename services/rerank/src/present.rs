@@ -50,7 +50,7 @@ impl Visit<'_> {
             details.ballots.as_ref().zip(viewer.id.as_ref()).and_then(|(ballots, user)| {
                 ballots.get(&(self.view.topic.id.clone(), Some(comment.id.clone()), user.clone()))
             });
-        let Ballot { vote, void } = ballot.copied().unwrap_or_default();
+        let Ballot { vote, void, .. } = ballot.copied().unwrap_or_default();
         // A banned reader's votes seem to count.
         let total = |total: u32, of| total.saturating_add((void && vote.value == of).into());
         let parent_author = match &comment.parent {

@@ -99,7 +99,7 @@ impl Rescore {
         let time = time.and_then(|time| time.parse().ok());
         let event =
             v1::Event { id, time, kind: Some(v1::event::Kind::Award(award)), ..Default::default() };
-        match self.accept(vec![event], 0).await?.pop() {
+        match self.accept(vec![event], 0).await?.rejected.pop() {
             Some((_, rejection)) => {
                 Err(Status::invalid_argument(format!("{} {}", rejection.field, rejection.cause)))
             }

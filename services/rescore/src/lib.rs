@@ -24,7 +24,7 @@ use tokio_util::{sync::CancellationToken, task::TaskTracker};
 use tonic::{Request, Response, Status};
 use upthread_domain::{
     Comment, CommentId, TopicId,
-    event::{Kind, Rejection},
+    event::{Kind, Outcome, Rejection},
 };
 use upthread_proto::{
     MAX_PUBLISH_EVENTS, Publication, error::invalid,
@@ -32,11 +32,18 @@ use upthread_proto::{
 };
 use upthread_scoring::{Batch, Error, Indexer};
 
-/// Each may become a row to load and save.
+/// In one call.
 const MAX_EXPOSED_COMMENTS: usize = 250_000;
 
 /// Texts are normalised and weighed as they come in, which for more would keep other tasks waiting.
 const VALIDATED_IN_PLACE_BYTES: usize = 16 << 10;
+
+/// What came of one call's events.
+struct Accepted {
+    /// By index.
+    rejected: Vec<(i32, Rejection)>,
+    superseded: i32,
+}
 
 #[derive(Clone)]
 pub struct Rescore {
@@ -83,16 +90,12 @@ impl Rescore {
         }
     }
 
-    /// Validates and writes one call's events. Returns those that were rejected, by index, once the
-    /// rest are on disk.
-    async fn accept(
-        &self,
-        sent: Vec<v1::Event>,
-        bytes: usize,
-    ) -> Result<Vec<(i32, Rejection)>, Error> {
+    /// Validates and writes one call's events, and returns once the valid ones are on disk.
+    async fn accept(&self, sent: Vec<v1::Event>, bytes: usize) -> Result<Accepted, Error> {
         let count = sent.len();
+        let room = self.ingest.reserve(count, sent.iter().map(entries).sum(), bytes)?;
         let (mut events, mut indexes, mut rejected) = (Vec::new(), Vec::new(), Vec::new());
-        let received = sent.into_iter().zip(self.receipts.issue(count));
+        let received = sent.into_iter().zip(self.receipts.issue(count, SystemTime::now().into()));
         let revision = self.indexer.policy.current();
         let validate = || {
             for (index, (event, received)) in (0..).zip(received) {
@@ -111,15 +114,21 @@ impl Rescore {
             validate()
         }
 
-        let outcomes = self.ingest.write(events, bytes).await?;
-        rejected.extend(indexes.into_iter().zip(outcomes).filter_map(|(i, o)| Some((i, o.err()?))));
+        let mut superseded = 0;
+        for (index, outcome) in indexes.into_iter().zip(self.ingest.write(events, room).await?) {
+            match outcome {
+                Outcome::Applied | Outcome::Repeated => {}
+                Outcome::Superseded => superseded += 1,
+                Outcome::Rejected(rejection) => rejected.push((index, rejection)),
+            }
+        }
         rejected.sort_by_key(|(index, _)| *index);
         for (outcome, count) in [("accepted", count - rejected.len()), ("rejected", rejected.len())]
         {
             metrics::counter!("upthread_events_total", "outcome" => outcome)
                 .increment(count as u64);
         }
-        Ok(rejected)
+        Ok(Accepted { rejected, superseded })
     }
 
     /// `None` if there is no such comment.
@@ -161,14 +170,18 @@ impl RescoreService for Rescore {
         let count = request.events.len();
         check_counts(&request.events)?;
 
-        let rejected = self.accept(request.events, bytes).await?;
+        let Accepted { rejected, superseded } = self.accept(request.events, bytes).await?;
         let accepted = (count - rejected.len()) as i32;
         let rejections = rejected.into_iter().map(|(index, rejection)| v1::Rejection {
             index,
             message: format!("{} {}", rejection.field, rejection.cause),
             field: rejection.field.to_owned(),
         });
-        Ok(Response::new(v1::PublishResponse { accepted, rejections: rejections.collect() }))
+        Ok(Response::new(v1::PublishResponse {
+            accepted,
+            rejections: rejections.collect(),
+            superseded,
+        }))
     }
 
     async fn rescore_comment(
@@ -202,5 +215,17 @@ fn exposed_comments(event: &v1::Event) -> usize {
     match &event.kind {
         Some(v1::event::Kind::Exposure(exposure)) => exposure.comment_ids.len(),
         _ => 0,
+    }
+}
+
+/// How many comment ids and signals the event lists.
+fn entries(event: &v1::Event) -> usize {
+    use v1::event::Kind;
+    match &event.kind {
+        Some(Kind::Signals(v1::SignalsEvent { values: signals, .. }))
+        | Some(Kind::Topic(v1::TopicEvent { signals, .. }))
+        | Some(Kind::User(v1::UserEvent { signals, .. }))
+        | Some(Kind::Award(v1::AwardEvent { signals, .. })) => signals.len(),
+        _ => exposed_comments(event),
     }
 }

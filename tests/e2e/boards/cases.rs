@@ -5,6 +5,7 @@ use tonic::Code;
 use super::*;
 
 on_both!(
+    a_draft_fades_from_when_it_was_published,
     a_tie_goes_to_whoever_got_there_first,
     around_a_member_stays_full_at_either_end,
     weeks_are_iso_weeks_and_months_follow_the_time_zone,
@@ -151,4 +152,19 @@ async fn an_unknown_board_or_a_malformed_period_names_the_valid_ones(site: Site)
         site.run(&["board", "all-time"]).await.stdout,
         "all-time (all): 2 of 2\n1.  3  ann\n2.  3  bo\n"
     );
+}
+
+async fn a_draft_fades_from_when_it_was_published(site: Site) {
+    let month_ago = now() - 30 * 24 * HOUR;
+    site.publish([
+        titled(TOPIC, "A draft").at(month_ago),
+        status("", v1::Status::Pending).at(month_ago),
+        status("", v1::Status::Visible),
+        view("ann", "s", 10.0),
+    ])
+    .await;
+    eventually("a score that has hardly faded", async || {
+        site.server.board("trending").await.first().is_some_and(|(_, score)| *score > 2.39)
+    })
+    .await;
 }

@@ -74,6 +74,17 @@ impl Clients {
         tokio::join!(join_all((0..BURST).map(write)), join_all((0..BURST).map(read)));
     }
 
+    /// With no times, and at either process.
+    pub async fn vote_back_and_forth(&self) {
+        const UNDATED: &str = "undated";
+        for value in [1, 0].repeat(4) {
+            self.publish([post("a"), vote("a", "u", value)].map(|e| e.in_topic(UNDATED)).into())
+                .await;
+            let page = self.page(Request { topic_id: UNDATED.into(), ..request("top") }).await;
+            assert_eq!(page.comments[0].likes, value as u32, "a vote with no time did nothing");
+        }
+    }
+
     /// What `upthread verify` does, with retries.
     pub async fn audit(&self) {
         let mut request = v1::VerifyIndexesRequest::default();

@@ -10,7 +10,7 @@ use super::{
     redis_data::{self, Snapshot},
     servers::Servers,
 };
-use crate::harness::Proxy;
+use crate::harness::{HOUR, Proxy};
 
 /// How long a fault lasts.
 const SPELL: Duration = Duration::from_millis(300);
@@ -30,10 +30,12 @@ pub enum Fault {
     Killed,
     Terminated,
     Overloaded,
+    /// By this many seconds, and back.
+    ClockStepped(i64),
 }
 
 impl Fault {
-    pub const ALL: [Self; 12] = [
+    pub const ALL: [Self; 14] = [
         Self::RedisCut,
         Self::RedisHung(SPELL),
         Self::RedisHung(LONG_SPELL),
@@ -46,6 +48,8 @@ impl Fault {
         Self::Killed,
         Self::Terminated,
         Self::Overloaded,
+        Self::ClockStepped(HOUR),
+        Self::ClockStepped(-HOUR),
     ];
 
     /// Every kind once, in a new order each time round.
@@ -94,6 +98,13 @@ impl Fault {
                     .await
             }
             Self::Overloaded => clients.burst(random).await,
+            Self::ClockStepped(seconds) => {
+                servers.clock.set_ahead(seconds);
+                clients.make_progress().await;
+                clients.vote_back_and_forth().await;
+                servers.clock.set_ahead(0);
+                clients.vote_back_and_forth().await;
+            }
         }
     }
 }

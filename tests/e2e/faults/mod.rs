@@ -1,4 +1,4 @@
-//! Promises 1, 2 and 5 under seeded random faults, with two processes, writers and readers.
+//! Promises 1, 2 and 5, and the boards' totals, under seeded random faults, with two processes, writers and readers.
 //!
 //! `UPTHREAD_FAULTS` sets how many, and `UPTHREAD_FAULT_SEED` which. A seed fixes the faults and
 //! their order, but not how they interleave with the calls.
@@ -10,6 +10,7 @@ mod redis_data;
 mod servers;
 
 use std::{
+    collections::BTreeMap,
     env, mem,
     time::{Duration, Instant},
 };
@@ -17,7 +18,7 @@ use std::{
 use clients::Clients;
 use fastrand::Rng;
 use fault::Fault;
-use history::{BUSY, TANGLED};
+use history::{BOARDS, BUSY, TANGLED};
 use redis_data::Snapshot;
 use servers::Servers;
 
@@ -44,6 +45,7 @@ async fn nothing_is_lost_repeated_or_misplaced() {
     let site = Site::start(SetUp::Production).await;
     site.set_score("steady", FORMULA).await;
     site.set_score("edited", "likes").await;
+    site.edit("boards.toml", BOARDS).await;
     let mut servers = Servers::beside(site).await;
     let clients = Clients::new(servers.balancer.clone());
     clients.publish(clients.history.opening()).await;
@@ -78,6 +80,10 @@ async fn nothing_is_lost_repeated_or_misplaced() {
                 comes_to_equal(&servers.site, &model, Request { page_size: 70, ..top }).await;
             }
         }
+        for (board, expected) in clients.history.boards() {
+            let served = async || scores(&servers.site.server, board).await == expected;
+            eventually(&format!("{board} is {expected:?}"), served).await;
+        }
         servers.site.verify().await;
         mem::swap(&mut servers.site.server, &mut servers.second);
     }
@@ -105,4 +111,11 @@ async fn comes_to_equal(site: &Site, model: &Model, top: Request) {
         );
         tokio::time::sleep(Duration::from_millis(100)).await;
     }
+}
+
+async fn scores(server: &Process, board: &str) -> BTreeMap<String, f64> {
+    let request = v1::ListEntriesRequest { board: board.into(), ..Default::default() };
+    let mut boards = v1::board_service_client::BoardServiceClient::new(server.channel.clone());
+    let entries = boards.list_entries(request).await.unwrap().into_inner().entries;
+    entries.into_iter().map(|entry| (entry.member_id, entry.score)).collect()
 }

@@ -4,14 +4,14 @@ use std::{cell::RefCell, rc::Rc};
 
 use tonic::transport::Channel;
 
-use crate::harness::{Process, Site};
-
-const ROLES: &str = "rescore,resort,rerank";
+use crate::harness::{Clock, Process, Site};
 
 pub struct Servers {
     /// Its server is the one that watches the policy folder.
     pub site: Site,
     pub second: Process,
+    /// The second's.
+    pub clock: Clock,
     pub balancer: Balancer,
 }
 
@@ -30,14 +30,15 @@ impl Balancer {
 
 impl Servers {
     pub async fn beside(site: Site) -> Self {
-        let second = site.process(ROLES).await;
+        let clock = Clock::new();
+        let second = site.process_by(&clock).await;
         let channels = [site.server.channel.clone(), second.channel.clone()];
-        Self { site, second, balancer: Balancer(Rc::new(channels.into())) }
+        Self { site, second, clock, balancer: Balancer(Rc::new(channels.into())) }
     }
 
     /// Calls reach the old process until it has ended, and no longer: its port may go to another test.
     pub async fn replace(&mut self, place: usize, end: impl AsyncFnOnce(&mut Process)) {
-        let Self { site, second, balancer } = self;
+        let Self { site, second, clock, balancer } = self;
         if place == 0 {
             end(&mut site.server).await;
             balancer.route(place, second);
@@ -46,7 +47,7 @@ impl Servers {
         } else {
             end(second).await;
             balancer.route(place, &site.server);
-            *second = site.process(ROLES).await;
+            *second = site.process_by(clock).await;
             balancer.route(place, second);
         }
     }

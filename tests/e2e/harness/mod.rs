@@ -1,12 +1,15 @@
+mod clock;
 mod events;
 pub mod own_stores;
 mod process;
 mod proxy;
 mod site;
+mod sql;
 mod storage;
 
 use std::time::{Duration, Instant};
 
+pub use clock::Clock;
 pub use events::*;
 pub use process::{Printed, Process, upthread};
 pub use proxy::Proxy;

@@ -11,10 +11,13 @@ use tokio::{
 };
 use tonic::transport::Channel;
 use upthread_proto::v1::{
-    admin_service_client::AdminServiceClient, experiment_service_client::ExperimentServiceClient,
-    policy_service_client::PolicyServiceClient, rerank_service_client::RerankServiceClient,
-    rescore_service_client::RescoreServiceClient, resort_service_client::ResortServiceClient,
+    self, admin_service_client::AdminServiceClient,
+    experiment_service_client::ExperimentServiceClient, policy_service_client::PolicyServiceClient,
+    rerank_service_client::RerankServiceClient, rescore_service_client::RescoreServiceClient,
+    resort_service_client::ResortServiceClient,
 };
+
+use super::Clock;
 
 /// A running server, killed when dropped.
 pub struct Process {
@@ -52,7 +55,12 @@ pub async fn upthread(arguments: &[impl AsRef<OsStr>]) -> Printed {
 
 impl Process {
     pub async fn start(arguments: &[impl AsRef<OsStr>]) -> Self {
+        Self::start_by(None, arguments).await
+    }
+
+    pub async fn start_by(clock: Option<&Clock>, arguments: &[impl AsRef<OsStr>]) -> Self {
         let mut command = command(arguments);
+        command.envs(clock.into_iter().flat_map(Clock::variables));
         command.args(["--listen", "127.0.0.1:0"]).stdout(Stdio::piped()).stderr(Stdio::piped());
         let mut child = command.spawn().unwrap();
 
@@ -110,6 +118,20 @@ impl Process {
         let pid = self.child.id().unwrap().to_string();
         Command::new("sh").args(["-c", "kill -TERM $0", &pid]).status().await.unwrap();
         self.child.wait().await.unwrap().success()
+    }
+
+    pub async fn publish(
+        &self,
+        events: impl IntoIterator<Item = v1::Event>,
+    ) -> v1::PublishResponse {
+        let request = v1::PublishRequest { events: events.into_iter().collect() };
+        self.rescore().publish(request).await.unwrap().into_inner()
+    }
+
+    /// As Health shows it.
+    pub async fn queue(&self, name: &str) -> v1::Queue {
+        let health = self.admin().get_health(v1::GetHealthRequest {}).await.unwrap().into_inner();
+        health.queues.into_iter().find(|queue| queue.name == name).unwrap()
     }
 
     pub fn rescore(&self) -> RescoreServiceClient<Channel> {

@@ -5,7 +5,7 @@ use upthread_proto::{MAX_PUBLISH_EVENTS, v1};
 use upthread_store::Store;
 
 use super::{
-    Printed, Process, Request, SetUp, TOPIC, eventually,
+    Clock, Printed, Process, Request, SetUp, TOPIC, eventually,
     storage::{self, Stores},
     upthread,
 };
@@ -60,6 +60,11 @@ impl Site {
         Process::start(&arguments).await
     }
 
+    /// Another process with every role, whose clock the test can step.
+    pub async fn process_by(&self, clock: &Clock) -> Process {
+        Process::start_by(Some(clock), &serve(self.stores.as_ref(), &self.folder, false)).await
+    }
+
     /// After a `kill -9`.
     pub async fn restart(&mut self) {
         self.server.kill().await;
@@ -85,8 +90,7 @@ impl Site {
         &self,
         events: impl IntoIterator<Item = v1::Event>,
     ) -> v1::PublishResponse {
-        let request = v1::PublishRequest { events: events.into_iter().collect() };
-        self.server.rescore().publish(request).await.unwrap().into_inner()
+        self.server.publish(events).await
     }
 
     pub async fn publish(&self, events: impl IntoIterator<Item = v1::Event>) {

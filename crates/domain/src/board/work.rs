@@ -24,7 +24,7 @@ pub enum Note {
 impl Note {
     pub fn of(event: &Event) -> Vec<Self> {
         let deed = |key, is_done: bool| {
-            Self::Deed(key, is_done.then_some(Sighting(event.time, event.origin)))
+            Self::Deed(key, is_done.then_some(Sighting(event.time.at(), event.origin)))
         };
         let (topic, kind) = match &event.about {
             About::Topic(topic, kind) => (topic, kind),

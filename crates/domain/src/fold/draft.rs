@@ -7,8 +7,8 @@ use std::{
 
 use super::{Changes, Loaded, ReportKey, VoteKey, Wants};
 use crate::{
-    Ballot, Comment, CommentId, Fact, Ordinal, Standings, TextHash, Thread, Topic, UserId, Wording,
-    event::Rejection,
+    Ballot, Comment, CommentId, Ordinal, Report, Standings, TextHash, Thread, Topic, UserId,
+    Wording, event::Rejection,
 };
 
 /// Why an event was not applied.
@@ -35,7 +35,7 @@ pub(super) struct Draft<'l, 'e> {
     pub threads: HashMap<Thread, ThreadInHand>,
     comments: HashMap<CommentId, Comment>,
     votes: HashMap<VoteKey, Ballot>,
-    reports: HashMap<CommentId, BTreeMap<UserId, Fact<bool>>>,
+    reports: HashMap<CommentId, BTreeMap<UserId, Report>>,
 }
 
 /// Those comments of a thread that the draft holds.
@@ -124,12 +124,12 @@ impl<'l, 'e> Draft<'l, 'e> {
         Ok(self.votes.entry(key).or_default())
     }
 
-    pub fn report(&mut self, key: ReportKey) -> Step<&mut Fact<bool>> {
+    pub fn report(&mut self, key: ReportKey) -> Step<&mut Report> {
         require(&key, &self.loaded.sought.reports, &mut self.wants.reports)?;
         Ok(self.reports.entry(key.0).or_default().entry(key.1).or_default())
     }
 
-    pub fn all_reports(&mut self, id: &CommentId) -> Step<impl Iterator<Item = &mut Fact<bool>>> {
+    pub fn all_reports(&mut self, id: &CommentId) -> Step<impl Iterator<Item = &mut Report>> {
         require(id, &self.loaded.sought.all_reports, &mut self.wants.all_reports)?;
         Ok(self.reports.entry(id.clone()).or_default().values_mut())
     }
@@ -153,7 +153,7 @@ impl<'l, 'e> Draft<'l, 'e> {
         let reports = reports.into_iter().flat_map(|(comment, by_user)| {
             by_user.into_iter().map(move |(user, report)| ((comment.clone(), user), report))
         });
-        let reports = changed(reports, &loaded.reports, Some(&Fact::default()));
+        let reports = changed(reports, &loaded.reports, Some(&Report::default()));
         let votes = changed(votes, &loaded.votes, Some(&Ballot::default()));
         let comments = changed(comments, &loaded.comments, None);
         if topic == loaded.topic && comments.is_empty() && votes.is_empty() && reports.is_empty() {
@@ -176,7 +176,7 @@ impl<'l, 'e> Draft<'l, 'e> {
             {
                 new_texts.extend(texts.remove_entry(&comment.id));
             }
-            let occurrence = |comment: &Comment| Some((comment.wording()?, comment.created));
+            let occurrence = |comment: &Comment| Some((comment.wording()?, comment.worded()));
             let (before, after) = (old.and_then(occurrence), occurrence(comment));
             if before != after {
                 comment.duplicate = false;

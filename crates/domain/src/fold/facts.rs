@@ -2,56 +2,69 @@
 
 use super::draft::{Draft, Step};
 use crate::{
-    CommentId, Standing, Time, UserId,
+    CommentId, EventTime, Standing, UserId,
     event::{Description, Kind},
 };
 
 impl<'e> Draft<'_, 'e> {
-    pub fn apply(&mut self, kind: &'e Kind, at: Time) -> Step {
+    /// Returns false if the event lost to a later fact.
+    pub fn apply(&mut self, kind: &'e Kind, time: EventTime) -> Step<bool> {
         let standing = kind.actor().map(|user| self.standings.of(user)).unwrap_or_default();
+        let void = standing == Standing::Banned;
         match kind {
-            Kind::Comment(post) => self.post(post, standing, at)?,
-            Kind::Reconsider { comment, user } => self.reconsider(comment, user, standing)?,
-            _ if standing == Standing::Erased => {}
-
-            Kind::Vote { comment, user, vote } => self.recast(comment, user, |ballot| {
-                ballot.vote.set(*vote, at);
-                ballot.void = standing == Standing::Banned;
-            })?,
-            Kind::Tally { comment, tally } => _ = self.votes_on(comment)?.tally.set(*tally, at),
-            Kind::Status { comment: Some(id), status } => {
-                self.revise(id, |comment| _ = comment.status.set(Some(*status), at))?;
+            Kind::Comment(post) => self.post(post, standing, time),
+            Kind::Topic(description) => self.describe(description, standing, time),
+            Kind::Vote { .. } | Kind::Report { .. } | Kind::Exposure { .. }
+                if standing == Standing::Erased =>
+            {
+                Ok(false)
             }
-            Kind::Status { comment: None, status } => _ = self.topic.status.set(Some(*status), at),
-            Kind::Pin { comment, pinned } => _ = self.comment(comment)?.pin.set(*pinned, at),
+            Kind::Vote { comment, user, vote } => self.recast(comment, user, |ballot| {
+                ballot.void = void;
+                ballot.cast(*vote, time)
+            }),
             Kind::Report { comment, user, withdrawn } => {
                 self.revise_report(comment, user, |report, dismissed| {
-                    if at >= dismissed {
-                        report.set(!withdrawn, at);
-                    }
-                })?;
+                    let took_effect = report.set(!withdrawn, time, dismissed);
+                    report.void = void && report.stands.at.has_happened();
+                    took_effect
+                })
             }
-            Kind::DismissReports { comment } => self.dismiss_reports(comment, at)?,
+            Kind::Exposure { .. } if void => Ok(true),
+            Kind::Exposure { comments, .. } => self.expose(comments).map(|()| true),
+            Kind::Tally { comment, tally } => Ok(self.votes_on(comment)?.tally.set(*tally, time)),
+            Kind::Status { comment: Some(id), status } => {
+                self.revise(id, |comment| comment.set_status(*status, time))
+            }
+            Kind::Status { comment: None, status } => {
+                Ok(self.topic.approval.set(&mut self.topic.status, *status, time))
+            }
+            Kind::Pin { comment, pinned } => Ok(self.comment(comment)?.pin.set(*pinned, time)),
+            Kind::DismissReports { comment } => self.dismiss_reports(comment, time).map(|()| true),
             Kind::Signals { comment, values } => {
-                self.comment(comment)?.signals.set(values, at, "signals.values")?;
+                Ok(self.comment(comment)?.signals.set(values, time, "signals.values")?)
             }
-            Kind::Topic(description) => self.describe(description, at)?,
-            Kind::Exposure { comments, .. } => self.expose(comments)?,
 
+            Kind::Reconsider { comment, user } => {
+                self.reconsider(comment, user, standing).map(|()| true)
+            }
             Kind::Rescore { comment } => {
                 let wording = self.comment(comment)?.wording();
                 self.wordings.extend(wording);
-                self.touch(comment)?;
+                self.touch(comment).map(|()| true)
             }
-            Kind::Duplicate { comment, is } => self.comment(comment)?.duplicate = *is,
+            Kind::Duplicate { comment, is } => {
+                self.comment(comment)?.duplicate = *is;
+                Ok(true)
+            }
             Kind::Predicted { comment, reading } => {
                 let comment = self.comment(comment)?;
                 if comment.standing != Standing::Erased {
                     comment.readings.set(*reading);
                 }
+                Ok(true)
             }
         }
-        Ok(())
     }
 
     /// Goes on past a row that is lacking, so that one round loads them all.
@@ -70,14 +83,21 @@ impl<'e> Draft<'_, 'e> {
         user: &UserId,
         standing: Standing,
     ) -> Step {
+        let void = standing == Standing::Banned;
         let vote = self.recast(comment, user, |ballot| match standing {
             Standing::Erased => *ballot = Default::default(),
-            _ => ballot.void = standing == Standing::Banned && ballot.vote.at.has_happened(),
+            _ => ballot.void = void && ballot.vote.at.has_happened(),
         });
-        let Some(id) = comment else { return vote };
-        if standing == Standing::Erased {
-            self.revise_report(id, user, |report, _| *report = Default::default())?;
-        }
+        let Some(id) = comment else {
+            if standing == Standing::Erased && self.topic.author.value.as_ref() == Some(user) {
+                self.erase_topic_author();
+            }
+            return vote;
+        };
+        self.revise_report(id, user, |report, _| match standing {
+            Standing::Erased => *report = Default::default(),
+            _ => report.void = void && report.stands.at.has_happened(),
+        })?;
         if self.comment(id)?.author.as_ref() == Some(user) {
             self.touch(id)?;
             self.set_standing(id, standing)?;
@@ -85,19 +105,35 @@ impl<'e> Draft<'_, 'e> {
         vote
     }
 
-    fn describe(&mut self, description: &Description, at: Time) -> Step {
+    /// `standing` is that of the author whom the event names.
+    fn describe(
+        &mut self,
+        description: &Description,
+        standing: Standing,
+        time: EventTime,
+    ) -> Step<bool> {
         let topic = &mut self.topic;
-        topic.signals.set(&description.signals, at, "topic.signals")?;
-        topic.published = topic.published.or_earlier(at.min(description.received));
-        if let Some(author) = &description.author {
-            topic.author.set(author.clone(), at);
-        }
+        let mut all_hold = topic.signals.set(&description.signals, time, "topic.signals")?;
+        topic.published = topic.published.or_earlier(time.capped());
         if let Some(title) = &description.title {
-            topic.title.set(title.clone(), at);
+            let title = if standing == Standing::Erased { "" } else { title };
+            all_hold &= topic.title.set(title.to_owned(), time);
         }
         if let Some(channel) = &description.channel {
-            topic.channel.set(channel.clone(), at);
+            all_hold &= topic.channel.set(channel.clone(), time);
         }
-        Ok(())
+        if let Some(author) = &description.author {
+            let is_author = topic.author.set(author.clone(), time);
+            if is_author && standing == Standing::Erased {
+                self.erase_topic_author();
+            }
+            all_hold &= is_author && standing != Standing::Erased;
+        }
+        Ok(all_hold)
+    }
+
+    /// The title is their text, as a comment's is. The times stay, so older events still lose.
+    fn erase_topic_author(&mut self) {
+        (self.topic.author.value, self.topic.title.value) = Default::default();
     }
 }

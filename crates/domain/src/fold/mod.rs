@@ -20,31 +20,30 @@ pub use rows::{Changes, Loaded, ReportKey, VoteKey, Wants};
 pub use users::{UserChanges, fold_users};
 
 use crate::{
-    Standings, Time,
-    event::{Kind, Rejection},
+    EventTime, Standings,
+    event::{Kind, Outcome},
 };
 
 pub struct Folded<'a> {
     /// `None` if the events were all old news.
     pub changes: Option<Changes<'a>>,
-    /// By position among the events.
-    pub rejections: Vec<(usize, Rejection)>,
+    /// One for each event.
+    pub outcomes: Vec<Outcome>,
 }
 
 /// Applies the events, all of one topic, in their order of arrival. `standings` covers their actors.
 pub fn fold<'a>(
     loaded: &Loaded,
     standings: &Standings,
-    events: &[(Time, &'a Kind)],
+    events: &[(EventTime, &'a Kind)],
 ) -> Result<Folded<'a>, Box<Wants>> {
     let mut draft = Draft::new(loaded, standings);
-    let mut rejections = Vec::new();
-    for (position, &(at, kind)) in events.iter().enumerate() {
-        // An event that lacks a row leaves the draft half done. That is harmless: the draft then
-        // serves only to find what the other events lack.
-        if let Err(Stop::Rejected(rejection)) = draft.apply(kind, at) {
-            rejections.push((position, rejection));
-        }
-    }
-    Ok(Folded { changes: draft.finish()?, rejections })
+    let outcomes = events.iter().map(|&(time, kind)| match draft.apply(kind, time) {
+        Ok(took_effect) => Outcome::applied_if(took_effect),
+        Err(Stop::Rejected(rejection)) => Outcome::Rejected(rejection),
+        // This leaves the draft half done. That is harmless: the draft then serves only to find
+        // what the other events lack, and these outcomes are dropped.
+        Err(Stop::Lacking) => Outcome::Applied,
+    });
+    Ok(Folded { outcomes: outcomes.collect(), changes: draft.finish()? })
 }

@@ -1,50 +1,79 @@
 //! Posts, edits, and what an author's standing does to them.
 
 use super::draft::{Draft, Step};
-use crate::{CommentId, Readings, Standing, Time, event::Post};
+use crate::{Comment, CommentId, Edit, EventTime, Readings, Standing, Status, Time, event::Post};
 
 impl<'e> Draft<'_, 'e> {
     /// The earliest comment event gives all but the text. The latest gives the text.
     ///
     /// An erased user's post still takes its place in the tree, empty, so that replies to it hang
     /// where they would have if it had come before the erasure.
-    pub fn post(&mut self, post: &'e Post, standing: Standing, at: Time) -> Step {
+    pub fn post(&mut self, post: &'e Post, standing: Standing, time: EventTime) -> Step<bool> {
         let id = &post.comment;
         // Asked for before either can stop the event, so that one round loads both.
         let parent = post.parent.as_ref().map_or(Ok(()), |parent| self.comment(parent).map(drop));
-        let posted = self.comment(id)?.posted;
+        let comment = self.comment(id)?;
         parent?;
+        let (posted, previous) = (comment.posted, present_text(comment));
 
-        if posted.or_earlier(at) == at {
-            if post.parent.is_some() || !post.backfill {
-                self.reparent(id, post.parent.as_ref())?;
-            }
-            if post.author.is_some() || !post.backfill {
-                self.comment(id)?.author.clone_from(&post.author);
-                self.set_standing(id, standing)?;
-            }
-            let received = at.min(post.received);
-            self.revise(id, |comment| {
-                // A placeholder's date was only its earliest reply's.
-                let known = posted.has_happened();
-                comment.created = if known { comment.created.min(received) } else { received };
-                (comment.posted, comment.held) = (at, post.pending);
-            })?;
+        let stated = time.stated();
+        if !posted.has_happened()
+            || stated.is_some_and(|at| at < posted || (at == posted && post.backfill))
+        {
+            self.place(post, standing, time)?;
+        } else if stated == Some(posted) {
+            self.complete(post, standing)?;
+        }
+        if standing == Standing::Erased || self.comment(id)?.standing == Standing::Erased {
+            return Ok(false);
+        }
+        if post.backfill && post.text.is_empty() {
+            return Ok(true);
+        }
+
+        let time = if post.backfill { time.or_earliest() } else { time };
+        let took_effect = self.revise(id, |comment| set_text(comment, post, previous, time))?;
+        if took_effect && previous.is_none_or(|previous| previous.hash != post.measured.hash) {
+            self.comment(id)?.readings = Readings(post.readings.clone());
+            self.texts.insert(id.clone(), &post.text);
+        }
+        Ok(took_effect)
+    }
+
+    /// Applies the earliest comment event so far.
+    fn place(&mut self, post: &Post, standing: Standing, time: EventTime) -> Step {
+        let id = &post.comment;
+        // An export may lack columns, and an edit may carry only its text. Neither wipes anything out.
+        let is_whole = post.author.is_some() && !post.backfill;
+        if post.parent.is_some() || is_whole {
+            self.reparent(id, post.parent.as_ref())?;
+        }
+        if post.author.is_some() {
+            self.comment(id)?.author.clone_from(&post.author);
+            self.set_standing(id, standing)?;
+        }
+        self.revise(id, |comment| {
+            // A placeholder's date was only its earliest reply's.
+            let known = Some(comment.created).filter(|_| comment.posted.has_happened());
+            comment.created = known.unwrap_or_default().or_earlier(time.capped());
+            comment.posted = time.at();
+            comment.held = post.pending || (comment.held && !is_whole);
+        })?;
+        self.date_parent_of(id)
+    }
+
+    /// Of two events with one time, either may be the edit. So the second only adds what the first lacked.
+    fn complete(&mut self, post: &Post, standing: Standing) -> Step {
+        let id = &post.comment;
+        let Comment { author, parent, .. } = self.comment(id)?;
+        let lacks_author = author.is_none();
+        if parent.is_none() && (lacks_author || *author == post.author) {
+            self.reparent(id, post.parent.as_ref())?;
             self.date_parent_of(id)?;
         }
-        if standing == Standing::Erased || (post.backfill && post.text.is_empty()) {
-            return Ok(());
-        }
-
-        let is_undated = post.backfill && at == post.received;
-        let comment = self.comment(id)?;
-        if comment.standing != Standing::Erased
-            && let Some(old) =
-                comment.text.set(post.measured, if is_undated { Time(0) } else { at })
-            && old != post.measured
-        {
-            comment.readings = Readings(post.readings.clone());
-            self.texts.insert(id.clone(), &post.text);
+        if lacks_author && post.author.is_some() {
+            self.comment(id)?.author.clone_from(&post.author);
+            self.set_standing(id, standing)?;
         }
         Ok(())
     }
@@ -56,8 +85,50 @@ impl<'e> Draft<'_, 'e> {
         }
         self.texts.insert(id.clone(), "");
         self.revise(id, |comment| {
-            (comment.author, comment.text, comment.readings) = Default::default();
+            (comment.author, comment.text, comment.edits, comment.readings) = Default::default();
             comment.standing = Standing::Erased;
         })
     }
+}
+
+/// The text that stands, as an entry for the comment's edits. `None` until it is posted.
+fn present_text(comment: &Comment) -> Option<Edit> {
+    let Comment { text, posted, held, .. } = comment;
+    posted.has_happened().then_some(Edit {
+        at: text.at.max(Time(0)),
+        hash: text.value.hash,
+        wording: text.value.wording,
+        pending: *held && text.at == *posted,
+    })
+}
+
+/// Returns false if the text lost to a later one.
+fn set_text(comment: &mut Comment, post: &Post, previous: Option<Edit>, time: EventTime) -> bool {
+    let Some(previous) = previous else { return comment.text.set(post.measured, time) };
+    let (hash, wording) = (post.measured.hash, post.measured.wording);
+    let is_same = hash == previous.hash;
+    let is_redelivery = match time.stated() {
+        None => is_same,
+        Some(at) if is_same && at == previous.at => true,
+        // A corrected export keeps its times, and may bring back an earlier text.
+        Some(at) => !post.backfill && comment.edits.contains(at, hash),
+    };
+    if is_redelivery {
+        return is_same;
+    }
+
+    let took_effect = comment.text.set(post.measured, time);
+    if comment.edits.0.is_empty() {
+        comment.edits.0.push(previous);
+    }
+    let at = time.stated().unwrap_or(comment.text.at);
+    comment.edits.add(Edit { at, hash, wording, pending: post.pending }, comment.text.at);
+
+    // Where the times can't tell whether an approval covers this text, the order of arrival does.
+    let follows_approval = comment.status.value == Some(Status::Visible)
+        && time.stated().is_none_or(|at| at == comment.status.at);
+    if post.pending && took_effect && !is_same && follows_approval {
+        comment.status.value = Some(Status::Pending);
+    }
+    took_effect
 }

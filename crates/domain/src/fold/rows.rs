@@ -3,7 +3,7 @@
 use std::collections::{BTreeSet, HashMap};
 
 use crate::{
-    Ballot, Comment, CommentId, Fact, Thread, Time, Topic, UserId, Version, Wording,
+    Ballot, Comment, CommentId, Report, Thread, Time, Topic, UserId, Version, Wording,
     topic::version_after,
 };
 
@@ -60,8 +60,7 @@ pub struct Loaded {
     pub sought: Wants,
     pub comments: HashMap<CommentId, Comment>,
     pub votes: HashMap<VoteKey, Ballot>,
-    /// True while the report stands.
-    pub reports: HashMap<ReportKey, Fact<bool>>,
+    pub reports: HashMap<ReportKey, Report>,
 }
 
 impl Loaded {
@@ -88,7 +87,7 @@ pub struct Changes<'a> {
     pub comments: Vec<Comment>,
     pub texts: Vec<(CommentId, &'a str)>,
     pub votes: Vec<(VoteKey, Ballot)>,
-    pub reports: Vec<(ReportKey, Fact<bool>)>,
+    pub reports: Vec<(ReportKey, Report)>,
     /// Those whose earliest comment may be another now.
     pub wordings: BTreeSet<Wording>,
 }

@@ -2,11 +2,11 @@ use std::collections::HashMap;
 
 use super::*;
 use crate::{
-    event::{Kind, Post},
+    event::{Kind, Outcome, Post},
     *,
 };
 
-type Event = (Time, Kind);
+type Event = (EventTime, Kind);
 
 /// A store that hands out only the rows that are asked for, and counts them.
 struct Tables {
@@ -38,7 +38,8 @@ impl Tables {
             self.all.votes.extend(changes.votes);
             self.all.reports.extend(changes.reports);
         }
-        folded.rejections.into_iter().map(|(position, _)| position).collect()
+        let is_rejected = |at: &usize| matches!(folded.outcomes[*at], Outcome::Rejected(_));
+        (0..events.len()).filter(is_rejected).collect()
     }
 
     fn load(&mut self, wants: Wants, loaded: &mut Loaded) {
@@ -110,7 +111,7 @@ fn id(number: usize) -> CommentId {
 }
 
 fn event(time: usize, kind: Kind) -> Event {
-    (Time(time as i64), kind)
+    (EventTime::new(Some(Time(time as i64)), Time::END), kind)
 }
 
 fn post(comment: usize, parent: Option<usize>) -> Kind {
@@ -119,12 +120,11 @@ fn post(comment: usize, parent: Option<usize>) -> Kind {
         backfill: false,
         comment: id(comment),
         parent: parent.map(id),
-        author: None,
+        author: UserId::optional("ann").unwrap(),
         measured: Text::measure(&TopicId::new("t").unwrap(), &text, &text),
         text,
         readings: Vec::new(),
         pending: false,
-        received: Time(i64::MAX),
     })
 }
 
@@ -140,7 +140,11 @@ fn history(random: &mut fastrand::Rng, cycles: bool) -> Vec<Event> {
         match random.u8(..12) {
             0..=4 => {
                 let parent = if cycles { random.usize(..10) } else { random.usize(..=number) };
-                post(number, Some(parent).filter(|parent| *parent != number))
+                let mut kind = post(number, Some(parent).filter(|parent| *parent != number));
+                if let Kind::Comment(post) = &mut kind {
+                    post.pending = random.u8(..4) == 0;
+                }
+                kind
             }
             5..=7 => set_status(number, Status::from_number(random.i64(1..=3)).unwrap()),
             8 => {

@@ -13,14 +13,14 @@ const SHORT_CLIMB: usize = 3;
 
 impl Draft<'_, '_> {
     /// Changes a comment, and then every count that depends on whether it is visible.
-    pub fn revise(&mut self, id: &CommentId, change: impl FnOnce(&mut Comment)) -> Step {
+    pub fn revise<T>(&mut self, id: &CommentId, change: impl FnOnce(&mut Comment) -> T) -> Step<T> {
         let comment = self.comment(id)?;
         let (was_visible, was_listed) = (comment.is_visible(), comment.is_listed());
-        change(comment);
+        let result = change(comment);
         let shown = i32::from(comment.is_visible()) - i32::from(was_visible);
         let listed = i32::from(comment.is_listed()) - i32::from(was_listed);
         if shown == 0 {
-            return Ok(());
+            return Ok(result);
         }
         let (parent, thread) = (comment.parent.clone(), comment.thread);
         shift(&mut self.topic.comment_count, shown);
@@ -28,7 +28,7 @@ impl Draft<'_, '_> {
             shift(&mut self.comment(parent)?.replies, shown);
             shift(&mut self.root(thread)?.thread_replies, shown);
         }
-        self.resize_list(parent, listed)
+        self.resize_list(parent, listed).map(|()| result)
     }
 
     /// Moves a comment, with all its descendants, under another or to the top level.

@@ -4,8 +4,8 @@ use std::collections::{HashMap, HashSet};
 
 use super::draft::changed;
 use crate::{
-    Fact, Relation, Standing, Standings, Time, User, UserId,
-    event::{Rejection, UserKind},
+    EventTime, Fact, Relation, Standing, Standings, Time, User, UserId,
+    event::{Outcome, UserKind},
     topic::version_after,
 };
 
@@ -14,12 +14,12 @@ pub struct UserChanges {
     pub users: Vec<User>,
     /// True while the relation holds.
     pub relations: Vec<(Relation, Fact<bool>)>,
-    /// Those whose signals changed, which may change the score of each of their comments.
-    pub rescored: Vec<UserId>,
+    /// Those whose signals changed, with the signals' names. That may change their comments' scores.
+    pub signalled: Vec<(UserId, Vec<String>)>,
     /// Those whose standing changed, which reaches their comments, votes and relations.
     pub judged: Vec<UserId>,
-    /// By position among the events.
-    pub rejections: Vec<(usize, Rejection)>,
+    /// One for each event.
+    pub outcomes: Vec<Outcome>,
 }
 
 /// Takes every user and relation that the events name and that exists. `standings` covers the
@@ -28,40 +28,44 @@ pub fn fold_users(
     loaded: &HashMap<UserId, User>,
     known: &HashMap<Relation, Fact<bool>>,
     standings: &Standings,
-    events: &[(Time, &UserId, &UserKind)],
+    events: &[(EventTime, &UserId, &UserKind)],
     now: Time,
 ) -> UserChanges {
     let (mut users, mut relations) = (loaded.clone(), known.clone());
     let mut changes = UserChanges::default();
-    for (position, &(at, id, kind)) in events.iter().enumerate() {
+    for &(time, id, kind) in events {
         let user = users.entry(id.clone()).or_insert_with(|| User::unknown(id.clone()));
-        match kind {
-            _ if user.standing.value == Standing::Erased => {}
-            // Whatever its time: a later event must not bring a user back.
+        let is_erased = user.standing.value == Standing::Erased;
+        changes.outcomes.push(match kind {
             UserKind::Describe { standing: Some(Standing::Erased), .. } => {
-                let standing = Fact { value: Standing::Erased, at };
-                *user = User { version: user.version, standing, ..User::unknown(id.clone()) };
+                // Whatever its time: a later event must not bring a user back.
+                if !is_erased {
+                    let standing = Fact { value: Standing::Erased, at: time.at() };
+                    *user = User { version: user.version, standing, ..User::unknown(id.clone()) };
+                }
+                Outcome::Applied
             }
-            UserKind::Describe { name, signals, standing, received } => {
-                if let Err(rejection) = user.signals.set(signals, at, "user.signals") {
-                    changes.rejections.push((position, rejection));
-                    continue;
-                }
-                user.joined = user.joined.or_earlier(at.min(*received));
-                if let Some(name) = name {
-                    user.name.set(name.clone(), at);
-                }
-                if let Some(standing) = standing {
-                    user.standing.set(*standing, at);
+            _ if is_erased => Outcome::Superseded,
+            UserKind::Describe { name, signals, standing } => {
+                match user.signals.set(signals, time, "user.signals") {
+                    Err(rejection) => Outcome::Rejected(rejection),
+                    Ok(signals_hold) => {
+                        user.joined = user.joined.or_earlier(time.capped());
+                        let name_holds = name.clone().is_none_or(|name| user.name.set(name, time));
+                        let standing_holds = standing.is_none_or(|to| user.standing.set(to, time));
+                        Outcome::applied_if(signals_hold && name_holds && standing_holds)
+                    }
                 }
             }
-            UserKind::Award(..) => {}
-            UserKind::Relate { other, .. } if standings.of(other) == Standing::Erased => {}
+            UserKind::Award(..) => Outcome::Applied,
+            UserKind::Relate { other, .. } if standings.of(other) == Standing::Erased => {
+                Outcome::Superseded
+            }
             UserKind::Relate { tie, other, ended } => {
                 let relation = Relation { user: id.clone(), tie: *tie, other: other.clone() };
-                relations.entry(relation).or_default().set(!ended, at);
+                Outcome::applied_if(relations.entry(relation).or_default().set(!ended, time))
             }
-        }
+        });
     }
 
     changes.relations = changed(relations, known, None);
@@ -73,10 +77,11 @@ pub fn fold_users(
         if user == *old && !related.contains(&id) {
             continue;
         }
+        let signals: Vec<_> = user.signals.differences(&old.signals).cloned().collect();
         if user.standing.value != old.standing.value {
             changes.judged.push(id);
-        } else if !user.signals.reads_like(&old.signals) {
-            changes.rescored.push(id);
+        } else if !signals.is_empty() {
+            changes.signalled.push((id, signals));
         }
         user.version = version_after(old.version, now);
         changes.users.push(user);

@@ -1,29 +1,29 @@
 //! Keeps the totals of votes and reports equal to the rows that they count.
 
 use super::draft::{Draft, Step};
-use crate::{Ballot, CommentId, Fact, Time, UserId, Votes};
+use crate::{Ballot, CommentId, EventTime, Report, Time, UserId, Votes};
 
 impl Draft<'_, '_> {
-    pub fn recast(
+    pub fn recast<T>(
         &mut self,
         comment: &Option<CommentId>,
         user: &UserId,
-        change: impl FnOnce(&mut Ballot),
-    ) -> Step {
+        change: impl FnOnce(&mut Ballot) -> T,
+    ) -> Step<T> {
         let target = self.votes_on(comment).map(drop);
         let ballot = self.vote((comment.clone(), user.clone()))?;
         target?;
         let old = ballot.counted();
-        change(ballot);
+        let result = change(ballot);
         let new = ballot.counted();
         self.votes_on(comment)?.replace(old, new);
 
         // The topic's author's like is a factor of its own, even when another vote cancels it out.
         match comment {
             Some(id) if old != new && self.topic.author.value.as_ref() == Some(user) => {
-                self.touch(id)
+                self.touch(id).map(|()| result)
             }
-            _ => Ok(()),
+            _ => Ok(result),
         }
     }
 
@@ -35,31 +35,31 @@ impl Draft<'_, '_> {
     }
 
     /// `change` is also given the time at which the comment's reports were last dismissed.
-    pub fn revise_report(
+    pub fn revise_report<T>(
         &mut self,
         id: &CommentId,
         user: &UserId,
-        change: impl FnOnce(&mut Fact<bool>, Time),
-    ) -> Step {
+        change: impl FnOnce(&mut Report, Time) -> T,
+    ) -> Step<T> {
         let dismissed = self.comment(id).map(|comment| comment.reports_dismissed);
         let report = self.report((id.clone(), user.clone()))?;
-        let stood = report.value;
-        change(report, dismissed?);
-        let shift = i32::from(report.value) - i32::from(stood);
+        let counted = report.counts();
+        let result = change(report, dismissed?);
+        let shift = i32::from(report.counts()) - i32::from(counted);
         let reports = &mut self.comment(id)?.reports;
         *reports = reports.saturating_add_signed(shift);
-        Ok(())
+        Ok(result)
     }
 
-    pub fn dismiss_reports(&mut self, id: &CommentId, at: Time) -> Step {
-        let mut standing = 0;
-        for report in self.all_reports(id)?.filter(|report| report.value) {
-            report.set(false, at);
-            standing += u32::from(report.value);
+    pub fn dismiss_reports(&mut self, id: &CommentId, time: EventTime) -> Step {
+        let mut counted = 0;
+        for report in self.all_reports(id)?.filter(|report| report.stands.value) {
+            report.stands.set(false, time);
+            counted += u32::from(report.counts());
         }
         let comment = self.comment(id)?;
-        comment.reports = standing;
-        comment.reports_dismissed = comment.reports_dismissed.max(at);
+        comment.reports = counted;
+        comment.reports_dismissed = comment.reports_dismissed.max(time.at());
         Ok(())
     }
 }

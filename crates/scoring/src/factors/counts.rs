@@ -1,7 +1,7 @@
 use super::Source;
 
 pub(super) const FACTORS: &[Source] = &[
-    Source::row("likes", |_, comment, _| comment.votes.likes().into()),
+    Source::row("likes", |_, comment, _| comment.ranked_likes().into()),
     Source::row("dislikes", |_, comment, _| comment.votes.dislikes().into()),
     Source::row("reports", |_, comment, _| comment.reports.into()),
     Source::row("impressions", |_, comment, _| comment.impressions.into()),

@@ -4,7 +4,7 @@ pub(super) const FACTORS: &[Source] = &[
     // Any recent date will do at rest, so that `ln(created)` is not refused.
     Source::row("created", |_, comment, _| comment.created.unix_seconds()).at_rest(1.8e9),
     Source::row("age_hours", |batch, comment, _| {
-        (batch.as_of - comment.created).as_secs_f64() / 3600.0
+        (batch.as_of - comment.first_visible()).as_secs_f64() / 3600.0
     })
     .ageing(),
 ];

@@ -18,7 +18,7 @@ pub(super) const FACTORS: &[Source] = &[
 
 async fn liked(Fetch { scorer, batch, .. }: Fetch<'_>) -> Result<Vec<Vec<f64>>> {
     let key = |comment: &Comment| {
-        let author = batch.topic.author.value.as_ref().filter(|_| comment.votes.held.likes > 0)?;
+        let author = batch.topic.author.value.as_ref().filter(|_| comment.ranked_likes() > 0)?;
         Some((batch.topic.id.clone(), Some(comment.id.clone()), author.clone()))
     };
     let keys: Vec<_> = batch.comments.iter().filter_map(key).collect();

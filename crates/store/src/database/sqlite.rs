@@ -2,6 +2,7 @@ use std::{
     fs::{self, File},
     io,
     path::Path,
+    time::Duration,
 };
 
 use async_trait::async_trait;
@@ -26,6 +27,9 @@ const MIGRATIONS: &[(&str, &str)] = &[
 ];
 
 const READERS: u32 = 4;
+
+/// Writes wait while the log is being emptied, so that gives up on a reader as long as a backup.
+const SCRUB_PATIENCE: Duration = Duration::from_millis(100);
 
 /// A batch goes in parts of at most this many rows, each a power of two, so that few different
 /// statements have to be prepared.
@@ -94,9 +98,12 @@ impl Database for Sqlite {
 
     /// `secure_delete` has zeroed them in the database, but the log holds earlier copies of pages.
     async fn scrub(&self) -> Result<()> {
-        let empty_log = Statement::new("PRAGMA wal_checkpoint(TRUNCATE)", []);
-        let was_busy = self.writer().await?.one(empty_log, |row| row.get()).await?;
-        if was_busy { Err(StoreError::Timeout(DEADLINE)) } else { Ok(()) }
+        let options = (*self.writer.connect_options()).clone().busy_timeout(SCRUB_PATIENCE);
+        let mut connection = in_time(options.connect()).await?;
+        let _turn = self.writer.acquire().await?;
+        let empty_log = sqlx::query_scalar("PRAGMA wal_checkpoint(TRUNCATE)");
+        let was_busy: bool = in_time(empty_log.fetch_one(&mut connection)).await?;
+        if was_busy { Err(StoreError::LogInUse) } else { Ok(()) }
     }
 
     fn lookup(&self, columns: &str, table: &str, condition: &str) -> String {

@@ -75,6 +75,7 @@ pub async fn start_policy(
     };
     let revision = latest.revision;
     let policy = prepare(latest).map_err(|error| StartError::Stored(revision, error))?;
+    store.declare_signals_in_use(policy.author_signals()).await?;
     tracing::info!(revision, "policy in force");
 
     let live = LivePolicy::new(revision, policy);

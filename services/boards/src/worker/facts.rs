@@ -146,7 +146,7 @@ impl<'a> Facts<'a> {
                 answered.filter(|_| is_visible)
             }
             action::LIKE | action::DISLIKE => {
-                let Ballot { vote, void } = self.ballots.get(&ballot_key(&key)?)?;
+                let Ballot { vote, void, .. } = self.ballots.get(&ballot_key(&key)?)?;
                 let is_cast = vote.value
                     == if key.action == action::LIKE { Vote::Like } else { Vote::Dislike };
                 // The earliest, so that liking again each day earns nothing.

@@ -62,7 +62,8 @@ impl<'a> Step<'a> {
                 .into_iter()
                 .flatten()
                 .find(|time| time.has_happened())
-                .filter(|_| sheet.is_active());
+                .filter(|_| sheet.is_active())
+                .map(|began| topic.first_visible(began));
             let total = published.and_then(|at| Some(Total { score: sheet.score()?, at }));
             // One that is only ineligible gets a row too, so that a change of its signals finds it.
             let channels =

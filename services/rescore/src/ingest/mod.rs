@@ -9,27 +9,29 @@ use std::{
     hash::{BuildHasher, RandomState},
     sync::Arc,
     thread::available_parallelism,
-    time::{Duration, Instant, SystemTime},
+    time::{Duration, Instant},
 };
 
 use rescorer::Rescorer;
-use tokio::sync::{Notify, Semaphore, oneshot};
+use tokio::sync::{Notify, OwnedSemaphorePermit, Semaphore, oneshot};
 use tokio_util::{sync::CancellationToken, task::TaskTracker};
 use upthread_domain::{
-    Event, TopicId,
-    event::{About, Kind},
+    Event, EventTime, TopicId,
+    event::{About, Kind, Outcome},
 };
 use upthread_proto::MAX_REQUEST_BYTES;
 use upthread_scoring::{Error, Indexer, Result};
+use upthread_store::{Lane, now};
 use writer::{Call, Writer};
 
-use crate::transaction::Outcome;
+use crate::transaction::MAX_TRANSACTION_ROWS;
 
 const WAITING_CALLS: usize = 4096;
 const WAITING_BYTES: usize = 8 * MAX_REQUEST_BYTES;
 
-/// About what an event takes in memory beyond its encoded size.
+/// About what an event takes in memory beyond its encoded size, and each id or signal in it.
 const EVENT_BYTES: usize = 256;
+const ENTRY_BYTES: usize = 48;
 
 /// A transaction keeps one of PostgreSQL's cores busy at most.
 const MOST_WRITERS: usize = 4;
@@ -46,12 +48,18 @@ pub(crate) struct Ingest {
     pub requested: Requested,
 }
 
-/// Notified when a transaction has queued a job.
+/// Wakes a lane's dispatcher when a transaction has queued a job there.
 #[derive(Clone, Default)]
-pub(crate) struct Requested {
-    pub fan_out: Arc<Notify>,
-    pub models: Arc<Notify>,
+pub(crate) struct Requested([Arc<Notify>; Lane::ALL.len()]);
+
+impl Requested {
+    pub fn of(&self, lane: Lane) -> &Arc<Notify> {
+        &self.0[lane as usize - 1]
+    }
 }
+
+/// One call's share of the memory for events that are waiting.
+pub(crate) type Room = Arc<OwnedSemaphorePermit>;
 
 impl Ingest {
     pub fn start(
@@ -85,26 +93,46 @@ impl Ingest {
 
     /// Writes events that Upthread itself makes.
     pub async fn apply(&self, events: impl IntoIterator<Item = (TopicId, Kind)>) -> Result<()> {
-        let time = SystemTime::now().into();
+        let time = EventTime::new(None, now());
         let event = |(topic, kind)| Event {
             id: None,
             time,
             origin: Default::default(),
             about: About::Topic(topic, kind),
         };
-        let events = events.into_iter().map(event).collect();
-        self.write(events, 0).await.map(drop)
+        let events: Vec<_> = events.into_iter().map(event).collect();
+        let room = self.reserve(events.len(), 0, 0)?;
+        self.write(events, room).await.map(drop)
+    }
+
+    /// Refuses at once if too much is waiting. `entries` counts the events' ids and signals.
+    pub fn reserve(&self, events: usize, entries: usize, encoded_bytes: usize) -> Result<Room> {
+        let bytes = encoded_bytes + events * EVENT_BYTES + entries * ENTRY_BYTES;
+        let room = self.room.clone().try_acquire_many_owned(bytes.min(WAITING_BYTES) as u32);
+        room.map(Arc::new).map_err(|_| overloaded())
     }
 
     /// Returns once the events are on disk, with an outcome for each.
-    pub async fn write(&self, events: Vec<Event>, encoded_bytes: usize) -> Result<Vec<Outcome>> {
-        let overloaded = || Error::Overloaded("events");
-        let bytes = (encoded_bytes + events.len() * EVENT_BYTES) as u32;
-        let room =
-            Arc::new(self.room.clone().try_acquire_many_owned(bytes).map_err(|_| overloaded())?);
+    pub async fn write(&self, events: Vec<Event>, room: Room) -> Result<Vec<Outcome>> {
+        let (received, mut outcomes) = (Instant::now(), Vec::with_capacity(events.len()));
+        let (mut part, mut rows) = (Vec::new(), 0);
+        for event in events {
+            // One part after another, so that a failure never leaves a later event without an earlier.
+            if rows + event.rows() > MAX_TRANSACTION_ROWS {
+                outcomes.extend(self.write_part(std::mem::take(&mut part), &room).await?);
+                rows = 0;
+            }
+            rows += event.rows();
+            part.push(event);
+        }
+        outcomes.extend(self.write_part(part, &room).await?);
+        metrics::histogram!("upthread_ingest_lag_seconds").record(received.elapsed());
+        Ok(outcomes)
+    }
 
-        let mut outcomes = vec![Ok(()); events.len()];
-        let (mut replies, received) = (Vec::new(), Instant::now());
+    async fn write_part(&self, events: Vec<Event>, room: &Room) -> Result<Vec<Outcome>> {
+        let mut outcomes = vec![Outcome::Applied; events.len()];
+        let mut replies = Vec::new();
         for (writer, (places, events)) in self.writers.iter().zip(self.divide(events)) {
             if !events.is_empty() {
                 let (reply, answer) = oneshot::channel();
@@ -118,7 +146,6 @@ impl Ingest {
             let answers = answer.await.map_err(|_| overloaded())??;
             places.into_iter().zip(answers).for_each(|(place, outcome)| outcomes[place] = outcome);
         }
-        metrics::histogram!("upthread_ingest_lag_seconds").record(received.elapsed());
         Ok(outcomes)
     }
 
@@ -149,4 +176,8 @@ impl Ingest {
         }
         shares
     }
+}
+
+fn overloaded() -> Error {
+    Error::Overloaded("events")
 }

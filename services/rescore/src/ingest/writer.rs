@@ -3,17 +3,19 @@
 use std::{ops::Range, sync::Arc, time::Duration};
 
 use tokio::{
-    sync::{OwnedSemaphorePermit, oneshot},
+    sync::oneshot,
     time::{Instant, sleep_until},
 };
 use tokio_util::sync::CancellationToken;
-use upthread_domain::Event;
-use upthread_proto::{MAX_PUBLISH_EVENTS, MAX_REQUEST_BYTES};
+use upthread_domain::{
+    Event,
+    event::{About, Kind, Outcome},
+};
+use upthread_proto::MAX_REQUEST_BYTES;
 use upthread_scoring::{Indexer, Result};
-use upthread_store::Lane;
 
-use super::{Requested, load::Load, rescorer::Rescorer};
-use crate::transaction::{self, Outcome, Written};
+use super::{Requested, Room, load::Load, rescorer::Rescorer};
+use crate::transaction::{self, MAX_TRANSACTION_ROWS, Written};
 
 /// A transaction costs as much as some thirty votes in it. So while the process is busy, small
 /// ones start at least this far apart, and leave the time to readers. Otherwise nothing waits.
@@ -24,7 +26,13 @@ pub(super) struct Call {
     pub events: Vec<Event>,
     pub reply: oneshot::Sender<Result<Vec<Outcome>>>,
     /// The whole call's, of which this may be a part.
-    pub room: Arc<OwnedSemaphorePermit>,
+    pub room: Room,
+}
+
+impl Call {
+    fn rows(&self) -> usize {
+        self.events.iter().map(Event::rows).sum()
+    }
 }
 
 #[derive(Clone)]
@@ -49,13 +57,15 @@ impl Writer {
             {
                 sleep_until(turn).await;
             }
-            let (mut events, mut bytes) = (first.events.len(), first.room.num_permits());
+            let (mut events, mut rows, mut bytes) =
+                (first.events.len(), first.rows(), first.room.num_permits());
             let mut calls = vec![first];
-            while events < MAX_PUBLISH_EVENTS
+            while rows < MAX_TRANSACTION_ROWS
                 && bytes < MAX_REQUEST_BYTES
                 && let Ok(call) = waiting.try_recv()
             {
                 events += call.events.len();
+                rows += call.rows();
                 bytes += call.room.num_permits();
                 calls.push(call);
             }
@@ -105,17 +115,31 @@ impl Writer {
         // A task of its own, so that a panic costs these calls and not the writer.
         let written = tokio::spawn(async move {
             let events = events.get(share).unwrap_or_default();
-            store.unless_hung(transaction::write(&store, &revision.policy, events, memory)).await
+            let write = transaction::write(&store, &revision.policy, events, memory);
+            store.unless_hung(write).await.inspect(|written| count(events, &written.outcomes))
         });
         let written = written.await.unwrap_or_else(|panic| Err(panic.into()));
         let Written { outcomes, commits, lanes } =
             written.inspect_err(|error| tracing::error!(%error, "events were not acknowledged"))?;
 
         self.rescorer.offer(commits);
-        let Requested { fan_out, models } = &self.requested;
-        for lane in lanes {
-            if lane == Lane::Models { models } else { fan_out }.notify_one();
-        }
+        lanes.into_iter().for_each(|lane| self.requested.of(lane).notify_one());
         Ok(outcomes)
+    }
+}
+
+/// Here and not in the call, whose caller may give up on a write that is committed all the same.
+fn count(events: &[Event], outcomes: &[Outcome]) {
+    for (event, outcome) in events.iter().zip(outcomes) {
+        match (&event.about, outcome) {
+            (_, Outcome::Superseded) => {
+                metrics::counter!("upthread_superseded_events_total").increment(1);
+            }
+            (About::Topic(_, Kind::Exposure { strategy, .. }), Outcome::Applied) => {
+                metrics::counter!("upthread_exposures_total", "strategy" => strategy.clone())
+                    .increment(1);
+            }
+            _ => {}
+        }
     }
 }

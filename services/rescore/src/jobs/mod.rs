@@ -22,10 +22,8 @@ pub(crate) struct Jobs {
 
 impl Jobs {
     pub fn start(self, tasks: &TaskTracker, stop: &CancellationToken) {
-        let requested = self.ingest.requested.clone();
-        for (lane, requested) in
-            [(Lane::FanOut, requested.fan_out), (Lane::Models, requested.models)]
-        {
+        for lane in [Lane::Standing, Lane::FanOut, Lane::Models] {
+            let requested = self.ingest.requested.of(lane).clone();
             let (store, jobs) = (self.indexer.store.clone(), self.clone());
             Pool { store, lane, workers: WORKERS, requested }.start(
                 move |task| jobs.clone().run(task),
@@ -39,6 +37,7 @@ impl Jobs {
         match task {
             Task::Author(user) => self.reconsider_comments(&user).await,
             Task::Standing(user) => self.apply_standing(&user).await,
+            Task::Scrub => Ok(self.indexer.store.scrub().await?),
             Task::Wording(wording) => self.settle(wording).await,
             Task::Predict(topic) => self.predict(&topic).await,
             Task::Resort(topic) => self.indexer.resort(&topic).await,

@@ -2,7 +2,7 @@
 
 use upthread_domain::{Standing, UserId, event::Kind};
 use upthread_scoring::Result;
-use upthread_store::{Mark, Target};
+use upthread_store::{Mark, Target, Task};
 
 use super::Jobs;
 
@@ -15,10 +15,12 @@ impl Jobs {
         // Read first: an erasure that comes later is a new request, and so a new run.
         let known = store.users(std::slice::from_ref(user)).await?.pop();
         self.reconsider_comments(user).await?;
-        self.reconsider_marks(user, Mark::Vote).await?;
+        for mark in [Mark::Report, Mark::Vote, Mark::Topic] {
+            self.reconsider_marks(user, mark).await?;
+        }
         if known.is_some_and(|known| known.standing.value == Standing::Erased) {
-            self.reconsider_marks(user, Mark::Report).await?;
             store.forget(user).await?;
+            store.request(Task::Scrub).await?;
         }
         Ok(())
     }

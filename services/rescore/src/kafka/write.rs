@@ -56,7 +56,7 @@ async fn write(rescore: &Rescore, part: &[Placed]) -> Result<Rejections> {
             outcome => Ok(outcome),
         }
     };
-    let rejections = retry("writing events", attempt).await?;
+    let rejections = retry("writing events", attempt).await?.rejected;
     Ok(rejections.into_iter().map(|(index, why)| (part[index as usize].0, why)).collect())
 }
 

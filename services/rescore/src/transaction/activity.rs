@@ -2,15 +2,19 @@
 
 use upthread_domain::{
     Event, Standing,
-    event::{About, Kind, UserKind},
+    event::{About, Kind, Outcome, UserKind},
 };
 use upthread_scoring::Result;
 use upthread_store::{Sighting, Transaction};
 
-pub(super) async fn write(transaction: &mut Transaction, events: &[&Event]) -> Result<()> {
+pub(super) async fn write(
+    transaction: &mut Transaction,
+    events: &[(usize, &Event)],
+    outcomes: &mut [Outcome],
+) -> Result<()> {
     let (mut sightings, mut views, mut grants) = (Vec::new(), Vec::new(), Vec::new());
-    for &event in events {
-        let at = event.time;
+    for &(place, event) in events {
+        let at = event.time.at();
         match &event.about {
             About::Topic(
                 topic,
@@ -19,7 +23,9 @@ pub(super) async fn write(transaction: &mut Transaction, events: &[&Event]) -> R
                 sightings.push(Sighting { at, user, topic, treatment });
             }
             About::View(view) => views.push((event, view)),
-            About::User(_, UserKind::Award(key, grant)) => grants.push((key, grant, at)),
+            About::User(_, UserKind::Award(key, grant)) => {
+                grants.push((key, grant, event.time, place))
+            }
             _ => {}
         }
     }
@@ -37,8 +43,9 @@ pub(super) async fn write(transaction: &mut Transaction, events: &[&Event]) -> R
     grants.retain(|(key, ..)| remains(&key.user));
 
     let mut awards = transaction.awards(&grants.iter().map(|(key, ..)| *key).collect()).await?;
-    for (key, grant, at) in grants {
-        awards.entry(key.clone()).or_default().absorb(grant, at);
+    for (key, grant, time, place) in grants {
+        let award = awards.entry(key.clone()).or_default();
+        outcomes[place] = Outcome::applied_if(award.absorb(grant, time));
     }
     transaction.save_awards(&awards).await?;
     transaction.save_views(&views).await?;

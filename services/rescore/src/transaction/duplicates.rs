@@ -1,16 +1,16 @@
 use std::collections::BTreeSet;
 
 use upthread_domain::{
-    Time, TopicId,
+    EventTime, TopicId,
     board::{DeedKey, Note},
     duplicate::misflagged,
-    event::Kind,
+    event::{Kind, Outcome},
     fold::Changes,
 };
 use upthread_scoring::{Commit, Result};
-use upthread_store::{Task, Transaction};
+use upthread_store::{Task, Transaction, now};
 
-use super::{Rejections, topics};
+use super::topics;
 
 /// Sets the flags that are wrong in the topics that are locked, and leaves the rest to a job.
 pub(super) async fn settle(
@@ -34,7 +34,8 @@ pub(super) async fn settle(
         }
     }
     let saved = transaction.lock_topics(&flags.iter().map(|(topic, _)| topic).collect()).await?;
-    let events = flags.iter().map(|(topic, kind)| (Time::NEVER, topic, kind)).enumerate().collect();
-    let changes = topics::write(transaction, saved, events, &mut Rejections::new()).await?;
+    let (time, mut outcomes) = (EventTime::new(None, now()), vec![Outcome::Applied; flags.len()]);
+    let events = flags.iter().map(|(topic, kind)| (time, topic, kind)).enumerate().collect();
+    let changes = topics::write(transaction, saved, events, &mut outcomes).await?;
     Ok(changes.into_iter().map(Commit::from).collect())
 }

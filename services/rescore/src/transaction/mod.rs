@@ -13,17 +13,17 @@ use std::{
 use upthread_domain::{
     Event,
     board::Note,
-    event::{About, Rejection},
+    event::{About, Outcome},
     fold::Changes,
 };
 use upthread_policy::{Inputs, Policy};
+use upthread_proto::MAX_PUBLISH_EVENTS;
 use upthread_scoring::{Commit, Result};
 use upthread_store::{Lane, Store, Task};
 
-pub(crate) type Outcome = Result<(), Rejection>;
-
-/// By place among all the events.
-type Rejections = HashMap<usize, Rejection>;
+/// A row takes some kilobytes while it is in a transaction. So a call with more is written in parts,
+/// and a transaction that has this many takes in no further call.
+pub(crate) const MAX_TRANSACTION_ROWS: usize = MAX_PUBLISH_EVENTS;
 
 pub(crate) struct Written {
     /// One for each event.
@@ -63,33 +63,40 @@ pub(crate) async fn write(
         new.push((place, event));
     }
 
-    let (mut rejections, mut tasks) = (Rejections::new(), BTreeSet::new());
-    users::write(&mut transaction, of_users, &mut rejections, &mut tasks).await?;
-    activity::write(&mut transaction, &Vec::from_iter(new.iter().map(|(_, event)| *event))).await?;
-    let changes = topics::write(&mut transaction, locked, of_topics, &mut rejections).await?;
+    let (mut outcomes, mut tasks) = (vec![Outcome::Repeated; events.len()], BTreeSet::new());
+    new.iter().for_each(|(place, _)| outcomes[*place] = Outcome::Applied);
+    let users = users::write(&mut transaction, of_users, &mut outcomes).await?;
+    activity::write(&mut transaction, &new, &mut outcomes).await?;
+    let changes = topics::write(&mut transaction, locked, of_topics, &mut outcomes).await?;
+    let is_rejected = |place: &usize| matches!(outcomes[*place], Outcome::Rejected(_));
     let mut notes = Vec::new();
     let flagged =
         duplicates::settle(&mut transaction, &changes, &named, &mut tasks, &mut notes).await?;
     if policy.boards().is_some() {
-        let accepted = new.into_iter().filter(|(place, _)| !rejections.contains_key(place));
+        let accepted = new.into_iter().filter(|(place, _)| !is_rejected(place));
         notes.extend(accepted.flat_map(|(_, event)| Note::of(event)));
         transaction.feed_boards(&notes).await?;
     }
     let predicted = changes.iter().filter(|changes| concerns_a_model(changes, policy));
     tasks.extend(predicted.map(|changes| Task::Predict(changes.topic.id.clone())));
 
-    let unused_ids = first_with_id.iter().filter(|(_, place)| rejections.contains_key(place));
+    let unused_ids = first_with_id.iter().filter(|(_, place)| is_rejected(place));
     transaction.release_event_ids(&unused_ids.map(|(id, _)| *id).collect::<Vec<_>>()).await?;
+    // Last, so that it sees a policy that came into force while this transaction ran.
+    tasks.extend(users::tasks(&mut transaction, users).await?);
     transaction.request(&tasks).await?;
     transaction.commit().await?;
 
-    // A repeat within the transaction fares as the event that it repeats.
-    let outcomes = events.iter().enumerate().map(|(place, event)| {
-        let original = event.id.as_ref().and_then(|id| first_with_id.get(id)).unwrap_or(&place);
-        rejections.get(original).cloned().map_or(Ok(()), Err)
-    });
+    // A repeat within the transaction is rejected with the event that it repeats.
+    for (place, event) in events.iter().enumerate() {
+        if let Some(original) = event.id.as_ref().and_then(|id| first_with_id.get(id))
+            && let rejected @ Outcome::Rejected(_) = outcomes[*original].clone()
+        {
+            outcomes[place] = rejected;
+        }
+    }
     Ok(Written {
-        outcomes: outcomes.collect(),
+        outcomes,
         commits: changes.into_iter().map(Commit::from).chain(flagged).collect(),
         lanes: tasks.iter().map(Task::lane).collect(),
     })

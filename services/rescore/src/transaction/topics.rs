@@ -1,22 +1,20 @@
 use std::collections::BTreeMap;
 
 use upthread_domain::{
-    Time, TopicId,
-    event::Kind,
+    EventTime, TopicId,
+    event::{Kind, Outcome},
     fold::{Changes, Loaded, fold},
 };
 use upthread_scoring::Result;
 use upthread_store::Transaction;
 
-use super::Rejections;
-
-/// Folding more events than this would keep other tasks waiting.
+/// Folding more events or rows than this would keep other tasks waiting.
 const FOLDED_IN_PLACE: usize = 500;
 
 /// A topic's events, and the place of each among all the events.
 #[derive(Default)]
 struct Share<'a> {
-    events: Vec<(Time, &'a Kind)>,
+    events: Vec<(EventTime, &'a Kind)>,
     places: Vec<usize>,
 }
 
@@ -24,8 +22,8 @@ struct Share<'a> {
 pub(super) async fn write<'a>(
     transaction: &mut Transaction,
     mut topics: BTreeMap<TopicId, Loaded>,
-    events: Vec<(usize, (Time, &TopicId, &'a Kind))>,
-    rejections: &mut Rejections,
+    events: Vec<(usize, (EventTime, &TopicId, &'a Kind))>,
+    outcomes: &mut [Outcome],
 ) -> Result<Vec<Changes<'a>>> {
     let actors = events.iter().filter_map(|(_, (.., kind))| kind.actor()).collect();
     let standings = transaction.standings(&actors).await?;
@@ -38,7 +36,8 @@ pub(super) async fn write<'a>(
 
     let mut changes = Vec::new();
     loop {
-        let count: usize = shares.values().map(|share| share.events.len()).sum();
+        let events: usize = shares.values().map(|share| share.events.len()).sum();
+        let count = events.max(topics.values().map(|loaded| loaded.sought.comments.len()).sum());
         let mut wants = Vec::new();
         let mut round = || {
             for (id, loaded) in &topics {
@@ -47,8 +46,9 @@ pub(super) async fn write<'a>(
                     Err(lacking) => wants.push((id.clone(), *lacking)),
                     Ok(folded) => {
                         changes.extend(folded.changes);
-                        let rejected = folded.rejections.into_iter();
-                        rejections.extend(rejected.map(|(at, cause)| (share.places[at], cause)));
+                        for (place, outcome) in share.places.iter().zip(folded.outcomes) {
+                            outcomes[*place] = outcome;
+                        }
                         shares.remove(id);
                     }
                 }

@@ -1,17 +1,18 @@
-use std::{collections::BTreeSet, time::SystemTime};
+use std::collections::BTreeSet;
 
-use upthread_domain::{Relation, Time, UserId, event::UserKind, fold::fold_users};
+use upthread_domain::{
+    EventTime, Relation, UserId,
+    event::{Outcome, UserKind},
+    fold::{UserChanges, fold_users},
+};
 use upthread_scoring::Result;
-use upthread_store::{Task, Transaction};
-
-use super::Rejections;
+use upthread_store::{Task, Transaction, now};
 
 pub(super) async fn write(
     transaction: &mut Transaction,
-    events: Vec<(usize, (Time, &UserId, &UserKind))>,
-    rejections: &mut Rejections,
-    tasks: &mut BTreeSet<Task>,
-) -> Result<()> {
+    events: Vec<(usize, (EventTime, &UserId, &UserKind))>,
+    outcomes: &mut [Outcome],
+) -> Result<UserChanges> {
     let (places, events): (Vec<_>, Vec<_>) = events.into_iter().unzip();
     let users = transaction.lock_users(&events.iter().map(|(_, user, _)| *user).collect()).await?;
     let named = events.iter().filter_map(|&(_, user, kind)| match kind {
@@ -25,10 +26,24 @@ pub(super) async fn write(
     let standings =
         transaction.standings(&named.iter().map(|named| &named.other).collect()).await?;
 
-    let changes = fold_users(&users, &relations, &standings, &events, SystemTime::now().into());
+    let changes = fold_users(&users, &relations, &standings, &events, now());
     transaction.save_users(&changes).await?;
-    rejections.extend(changes.rejections.into_iter().map(|(at, cause)| (places[at], cause)));
-    tasks.extend(changes.rescored.into_iter().map(Task::Author));
-    tasks.extend(changes.judged.into_iter().map(Task::Standing));
-    Ok(())
+    for (place, outcome) in places.into_iter().zip(&changes.outcomes) {
+        outcomes[place] = outcome.clone();
+    }
+    Ok(changes)
+}
+
+/// The jobs that carry the changes to what the users wrote and cast.
+pub(super) async fn tasks(
+    transaction: &mut Transaction,
+    changes: UserChanges,
+) -> Result<Vec<Task>> {
+    let UserChanges { judged, mut signalled, .. } = changes;
+    if !signalled.is_empty() {
+        let in_use = transaction.signals_in_use().await?;
+        signalled.retain(|(_, names)| names.iter().any(|name| in_use.contains(name)));
+    }
+    let authors = signalled.into_iter().map(|(user, _)| Task::Author(user));
+    Ok(judged.into_iter().map(Task::Standing).chain(authors).collect())
 }

@@ -4,43 +4,42 @@ mod activity;
 mod topic;
 mod user;
 
-use std::{collections::BTreeMap, fmt::Display, time::Duration};
+use std::{collections::BTreeMap, fmt::Display};
 
-use upthread_domain::{Event, EventId, MAX_NAME_BYTES, Time, board::Origin, event::Rejection};
+use upthread_domain::{
+    Event, EventId, EventTime, MAX_NAME_BYTES, Time, board::Origin, event::Rejection,
+};
 use upthread_policy::Policy;
 use upthread_proto::v1;
 
 const MAX_SIGNALS: usize = 64;
 
-/// A time further ahead than this is a wrong clock, and would outrank every later event.
-const MAX_LEAD: Duration = Duration::from_secs(5 * 60);
-
 type Checked<T> = Result<T, Rejection>;
 
 pub(crate) fn event(event: v1::Event, received: Time, policy: &Policy) -> Checked<Event> {
-    let (id, time) = (field("id", EventId::optional(&event.id))?, time(event.time, received)?);
+    let (id, time) =
+        (field("id", EventId::optional(&event.id))?, EventTime::new(time(event.time)?, received));
     let hash = |name, text| within(name, text, MAX_NAME_BYTES).map(|text| Origin::hash(&text));
     let origin =
         Origin { device: hash("device", event.device)?, network: hash("network", event.network)? };
     let about =
         match field("kind", event.kind.ok_or("is missing, or not one that this server knows"))? {
-            v1::event::Kind::User(user) => user::description(user, received)?,
+            v1::event::Kind::User(user) => user::description(user)?,
             v1::event::Kind::Relation(relation) => user::relation(relation)?,
             v1::event::Kind::Exposure(_) | v1::event::Kind::View(_) if id.is_none() => {
                 return Err(Rejection::new("id", "is required, so that a retry counts once"));
             }
             v1::event::Kind::View(view) => activity::view(&event.topic_id, view)?,
             v1::event::Kind::Award(award) => activity::award(&event.topic_id, award)?,
-            kind => topic::event(&event.topic_id, kind, received, policy)?,
+            kind => topic::event(&event.topic_id, kind, policy)?,
         };
     Ok(Event { id, time, origin, about })
 }
 
-fn time(time: Option<prost_types::Timestamp>, received: Time) -> Checked<Time> {
-    let Some(time) = time else { return Ok(received) };
+fn time(time: Option<prost_types::Timestamp>) -> Checked<Option<Time>> {
+    let Some(time) = time else { return Ok(None) };
     require("time", (0..1_000_000_000).contains(&time.nanos), "has nanos outside 0 to 999999999")?;
-    let time = field("time", Time::from_unix(time.seconds, time.nanos).ok_or("is before 1970"))?;
-    Ok(if time > received + MAX_LEAD { received } else { time })
+    field("time", Time::from_unix(time.seconds, time.nanos).ok_or("is before 1970")).map(Some)
 }
 
 fn signals(name: &'static str, values: BTreeMap<String, f64>) -> Checked<Vec<(String, f64)>> {

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use upthread_domain::{
-    CommentId, Reading, Status, Tally, Text, Time, TopicId, UserId, Vote,
+    CommentId, Reading, Status, Tally, Text, TopicId, UserId, Vote,
     event::{About, Description, Kind, Post, Rejection},
     experiment::Treatment,
     normalise,
@@ -13,20 +13,16 @@ use upthread_policy::{Policy, WordList};
 use upthread_proto::{serving::Serving, v1};
 
 use super::{Checked, MAX_NAME_BYTES, field, require, signals, within};
+use crate::transaction::MAX_TRANSACTION_ROWS;
 
 const MAX_TEXT_BYTES: usize = 256 << 10;
 const MAX_TITLE_BYTES: usize = 4 << 10;
 
-pub(super) fn event(
-    topic: &str,
-    kind: v1::event::Kind,
-    received: Time,
-    policy: &Policy,
-) -> Checked<About> {
+pub(super) fn event(topic: &str, kind: v1::event::Kind, policy: &Policy) -> Checked<About> {
     use v1::event::Kind as Sent;
     let topic = field("topic_id", TopicId::new(topic))?;
     let kind = match kind {
-        Sent::Comment(comment) => Kind::Comment(post(&topic, comment, received, policy)?),
+        Sent::Comment(comment) => Kind::Comment(post(&topic, comment, policy)?),
         Sent::Vote(vote) => Kind::Vote {
             comment: field("vote.comment_id", CommentId::optional(&vote.comment_id))?,
             user: field("vote.user_id", UserId::new(&vote.user_id))?,
@@ -69,7 +65,7 @@ pub(super) fn event(
             comment: field("signals.comment_id", CommentId::new(&event.comment_id))?,
             values: signals("signals.values", event.values)?,
         },
-        Sent::Topic(topic) => Kind::Topic(description(topic, received)?),
+        Sent::Topic(topic) => Kind::Topic(description(topic)?),
         Sent::Exposure(event) => exposure(event, policy)?,
         Sent::User(_) | Sent::Relation(_) | Sent::View(_) | Sent::Award(_) => {
             return Err(Rejection::new("kind", "changes no topic"));
@@ -78,12 +74,7 @@ pub(super) fn event(
     Ok(About::Topic(topic, kind))
 }
 
-fn post(
-    topic: &TopicId,
-    event: v1::CommentEvent,
-    received: Time,
-    policy: &Policy,
-) -> Checked<Post> {
+fn post(topic: &TopicId, event: v1::CommentEvent, policy: &Policy) -> Checked<Post> {
     let comment = field("comment.comment_id", CommentId::new(&event.comment_id))?;
     let parent = field("comment.parent_id", CommentId::optional(&event.parent_id))?;
     require("comment.parent_id", parent.as_ref() != Some(&comment), "names the comment itself")?;
@@ -103,11 +94,10 @@ fn post(
         text,
         pending: event.pending,
         backfill: event.backfill,
-        received,
     })
 }
 
-fn description(event: v1::TopicEvent, received: Time) -> Checked<Description> {
+fn description(event: v1::TopicEvent) -> Checked<Description> {
     Ok(Description {
         author: field(
             "topic.author_id",
@@ -122,12 +112,17 @@ fn description(event: v1::TopicEvent, received: Time) -> Checked<Description> {
             .map(|name| within("topic.channel", name, MAX_NAME_BYTES))
             .transpose()?,
         signals: signals("topic.signals", event.signals)?,
-        received,
     })
 }
 
 /// A `serving_id` from elsewhere counts in no experiment, but the comments were seen all the same.
 fn exposure(event: v1::ExposureEvent, policy: &Policy) -> Checked<Kind> {
+    let count = event.comment_ids.len();
+    require(
+        "exposure.comment_ids",
+        count <= MAX_TRANSACTION_ROWS,
+        format_args!("has {count}; the limit is {MAX_TRANSACTION_ROWS}"),
+    )?;
     let comments: Result<BTreeSet<_>, _> =
         event.comment_ids.iter().map(|id| CommentId::new(id)).collect();
     let comments =
@@ -137,12 +132,11 @@ fn exposure(event: v1::ExposureEvent, policy: &Policy) -> Checked<Kind> {
     let serving = Serving::from_id(&event.serving_id);
     let served = serving.as_ref().and_then(|serving| policy.strategy(&serving.strategy));
     let strategy = served.map(|strategy| strategy.name.clone()).unwrap_or_default();
-    metrics::counter!("upthread_exposures_total", "strategy" => strategy).increment(1);
     let comments: Vec<_> = comments.into_iter().collect();
     let treatment = serving
         .filter(|serving| !serving.experiment.is_empty())
         .map(|serving| Box::new(treatment(serving, &comments)));
-    Ok(Kind::Exposure { user, comments, treatment })
+    Ok(Kind::Exposure { user, comments, strategy, treatment })
 }
 
 fn treatment(serving: Serving, exposed: &[CommentId]) -> Treatment {

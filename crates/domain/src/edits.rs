@@ -1,0 +1,83 @@
+//! The texts that a comment has had, as hashes. They tell when its present text was written, and
+//! whether an edit awaits approval, in whatever order the events came.
+
+use crate::{TextHash, Time, Wording};
+
+/// What one comment event said of the text.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Edit {
+    pub at: Time,
+    pub hash: TextHash,
+    pub wording: Wording,
+    pub pending: bool,
+}
+
+/// Oldest first, from the post itself. Empty until a second comment event comes.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Edits(pub Vec<Edit>);
+
+impl Edits {
+    /// They are loaded with every vote, so they may not grow without bound.
+    const MOST: usize = 16;
+
+    /// When an edit last brought a new text that needs approval.
+    pub fn held_at(&self) -> Time {
+        self.last_held().map_or(Time::NEVER, |place| self.0[place].at)
+    }
+
+    /// When an edit first brought the present wording. `NEVER` if the post itself had it.
+    pub fn reworded_at(&self) -> Time {
+        self.first_worded().filter(|place| *place > 0).map_or(Time::NEVER, |place| self.0[place].at)
+    }
+
+    pub(crate) fn contains(&self, at: Time, hash: TextHash) -> bool {
+        self.0.iter().any(|edit| (edit.at, edit.hash) == (at, hash))
+    }
+
+    /// `text_at` is the time of the text that now stands. An edit that is dated later than that came
+    /// from a wrong clock.
+    pub(crate) fn add(&mut self, edit: Edit, text_at: Time) {
+        self.0.iter_mut().for_each(|earlier| earlier.at = earlier.at.min(text_at));
+        self.0.insert(self.0.partition_point(|earlier| earlier.at <= edit.at), edit);
+        if self.0.len() > Self::MOST {
+            // Drop a repeat if there is one, and never one that the two times above rest on.
+            let held = self.last_held();
+            let needed = [self.first_worded(), held, held.map(|place| place - 1)];
+            let spare = (1..Self::MOST).filter(|place| !needed.contains(&Some(*place)));
+            if let Some(place) = spare.min_by_key(|place| self.changes_text(*place)) {
+                self.0.remove(place);
+            }
+        }
+    }
+
+    fn last_held(&self) -> Option<usize> {
+        (1..self.0.len()).rfind(|place| self.0[*place].pending && self.changes_text(*place))
+    }
+
+    fn first_worded(&self) -> Option<usize> {
+        let present = self.0.last()?.wording;
+        self.0.iter().position(|edit| edit.wording == present)
+    }
+
+    fn changes_text(&self, place: usize) -> bool {
+        self.0[place].hash != self.0[place - 1].hash
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_long_history_is_cut_short_and_keeps_its_times() {
+        let mut edits = Edits::default();
+        let mut add = |at, text, pending| {
+            let edit = Edit { at: Time(at), hash: TextHash(text), wording: Wording(text), pending };
+            edits.add(edit, edit.at);
+        };
+        (1..50).for_each(|at| add(at, at, at == 20));
+        (50..100).for_each(|at| add(at, 0, at > 50));
+        assert_eq!(edits.0.len(), Edits::MOST);
+        assert_eq!((edits.held_at(), edits.reworded_at()), (Time(20), Time(50)));
+    }
+}

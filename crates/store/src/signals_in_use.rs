@@ -1,0 +1,44 @@
+//! Which of the authors' signals an index may hold scores of. A change to any other concerns no comment.
+//!
+//! A writer can't tell this from its own policy. Another process may have a newer one, and an index
+//! of an older one is served again if that is rolled back to.
+
+use std::{collections::BTreeSet, time::Duration};
+
+use crate::{
+    Result, Store, Transaction,
+    cell::Cell,
+    database::{Statement, Value},
+};
+
+/// Well past the idle life of an index.
+const TERM: Duration = Duration::from_secs(2 * 3600);
+
+impl Store {
+    /// A process calls this before it scores with these signals, and some times an hour from then on.
+    pub async fn declare_signals_in_use(&self, names: &BTreeSet<String>) -> Result<()> {
+        if names.is_empty() {
+            return Ok(());
+        }
+        let now = self.database.now();
+        let sql = format!(
+            "INSERT INTO signals_in_use (name, expires_at) SELECT column1, {now} + column2 FROM {{batch}}
+             WHERE true ON CONFLICT (name) DO UPDATE SET expires_at = excluded.expires_at"
+        );
+        let rows = names.iter().map(|name| vec![Value::from(name.as_str()), TERM.value()]);
+        self.database.writer().await?.execute(Statement::batch(sql, rows)).await.map(drop)
+    }
+}
+
+impl Transaction {
+    pub async fn signals_in_use(&mut self) -> Result<BTreeSet<String>> {
+        let now = self.store.database.now();
+        let sql = format!("SELECT name FROM signals_in_use WHERE expires_at > {now}");
+        Ok(self
+            .connection
+            .all(Statement::new(sql, []), |row| row.get())
+            .await?
+            .into_iter()
+            .collect())
+    }
+}
