@@ -6,10 +6,10 @@ use crate::advice;
 use crate::operation::Operation;
 
 pub(crate) struct Function {
-    pub name: &'static str,
+    name: &'static str,
     pub operation: Operation,
     arguments: RangeInclusive<usize>,
-    pub usage: &'static str,
+    usage: &'static str,
 }
 
 static FUNCTIONS: [Function; 12] = [
@@ -48,6 +48,11 @@ impl Function {
 
     pub fn unknown(name: &str) -> String {
         advice::unknown("function", name, &FUNCTIONS.each_ref().map(|function| function.name))
+    }
+
+    /// What to tell someone who wrote its name with no brackets.
+    pub fn uncalled(&self) -> String {
+        format!("`{}` is a function; write {}", self.name, self.usage)
     }
 
     pub fn check_arguments(&self, count: usize) -> Result<(), String> {

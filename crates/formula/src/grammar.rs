@@ -68,9 +68,10 @@ impl<'a> Grammar<'a> {
     fn name(&mut self, name: Token<'a>, depth: usize) -> Result<(), FormulaError> {
         let function = Function::named(name.text);
         let Some(open) = self.take(|token| token.text == "(") else {
-            return function.map_or(Ok(()), |Function { name: text, usage, .. }| {
-                Err(name.refuse(format!("`{text}` is a function; write {usage}")))
-            });
+            // Alone, a function's name may be a term's. `ln likes` can only be a mistake.
+            let has_argument = self.tokens.peek().is_some_and(|next| next.kind != Kind::Symbol);
+            let misused = function.filter(|_| has_argument);
+            return misused.map_or(Ok(()), |function| Err(name.refuse(function.uncalled())));
         };
         let function = function.ok_or_else(|| name.refuse(Function::unknown(name.text)))?;
         let mut arguments = 0;

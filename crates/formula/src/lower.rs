@@ -7,6 +7,7 @@ use std::collections::HashMap;
 use std::slice;
 
 use crate::expression::{Expression, Item};
+use crate::function::Function;
 use crate::operation::Operation;
 use crate::program::{Operand, Step};
 use crate::{Check, Factor, FormulaError, Terms, advice};
@@ -21,8 +22,10 @@ pub(crate) struct Lowering<'a> {
     pub factors: Vec<(&'a str, Factor)>,
     pub steps: Vec<Step>,
     step_numbers: HashMap<Step, usize>,
-    /// The names met so far. A term is `None` while it is being lowered.
-    names: HashMap<&'a str, Option<Value>>,
+    /// Each factor's place in `factors`.
+    columns: HashMap<&'a str, usize>,
+    /// The terms met so far. One is `None` while it is being lowered.
+    lowered: HashMap<&'a str, Option<Value>>,
 }
 
 #[derive(Clone, Copy)]
@@ -41,8 +44,8 @@ struct Frame<'a> {
 
 impl<'a> Lowering<'a> {
     pub fn new(terms: &'a Terms, vocabulary: &'a [Factor], check: Check<'a>) -> Self {
-        let (factors, steps, step_numbers, names) = Default::default();
-        Self { terms, vocabulary, check, factors, steps, step_numbers, names }
+        let (factors, steps, step_numbers, columns, lowered) = Default::default();
+        Self { terms, vocabulary, check, factors, steps, step_numbers, columns, lowered }
     }
 
     /// Lowers a formula, or the term of that name, and says where its value is.
@@ -68,15 +71,18 @@ impl<'a> Lowering<'a> {
                         let offset = expression.offset_of(name);
                         FormulaError { offset, ..FormulaError::new(message).in_term(term) }
                     };
-                    match (self.names.get(name.as_str()), self.terms.get(name)) {
-                        (Some(&Some(value)), _) => values.push(value),
-                        (Some(None), _) => return Err(refuse(cycle(name, &frames))),
-                        (None, Some(inner)) => frames.push(self.enter(Some(name), inner)),
-                        (None, None) => values.push(self.factor(name, expression).map_err(refuse)?),
+                    // In `likes = "likes + 1"`, the second `likes` is the factor.
+                    let is_hidden_factor = term == Some(name) && self.entry(name).is_some();
+                    let inner = self.terms.get(name).filter(|_| !is_hidden_factor);
+                    match (inner, self.lowered.get(name.as_str())) {
+                        (None, _) => values.push(self.factor(name, expression).map_err(refuse)?),
+                        (Some(_), Some(&Some(value))) => values.push(value),
+                        (Some(_), Some(None)) => return Err(refuse(self.cycle(name, &frames))),
+                        (Some(inner), None) => frames.push(self.enter(Some(name), inner)),
                     }
                 }
                 None => {
-                    self.names.extend(term.map(|term| (term, values.last().copied())));
+                    self.lowered.extend(term.map(|term| (term, values.last().copied())));
                     frames.pop();
                 }
             }
@@ -85,18 +91,23 @@ impl<'a> Lowering<'a> {
     }
 
     fn enter(&mut self, term: Option<&'a str>, expression: &'a Expression) -> Frame<'a> {
-        self.names.extend(term.map(|term| (term, None)));
+        self.lowered.extend(term.map(|term| (term, None)));
         Frame { term, expression, rest: expression.postfix.iter() }
     }
 
+    fn entry(&self, name: &str) -> Option<&'a Factor> {
+        self.vocabulary.iter().find(|factor| factor.matches(name))
+    }
+
     fn factor(&mut self, name: &'a str, expression: &Expression) -> Result<Value, String> {
-        let factor = self.vocabulary.iter().find(|factor| factor.matches(name));
-        let factor = factor.ok_or_else(|| self.unknown(name, expression))?;
-        (self.check)(name, factor)?;
-        let value = Value { operand: Operand::Factor(self.factors.len()), operations: 0 };
-        self.factors.push((name, *factor));
-        self.names.insert(name, Some(value));
-        Ok(value)
+        let next = self.factors.len();
+        let column = *self.columns.entry(name).or_insert(next);
+        if column == next {
+            let factor = self.entry(name).ok_or_else(|| self.unknown(name, expression))?;
+            (self.check)(name, factor)?;
+            self.factors.push((name, *factor));
+        }
+        Ok(Value { operand: Operand::Factor(column), operations: 0 })
     }
 
     fn apply(&mut self, operation: Operation, inputs: &[Value]) -> Result<Value, FormulaError> {
@@ -118,6 +129,9 @@ impl<'a> Lowering<'a> {
     }
 
     fn unknown(&self, name: &str, expression: &Expression) -> String {
+        if let Some(function) = Function::named(name) {
+            return function.uncalled();
+        }
         let spelled = |member| self.vocabulary.iter().map(move |factor| factor.spelled(member));
         // `signals.quality` is close to `signal.quality`.
         let member = name.split_once('.').map_or("NAME", |(_, member)| member);
@@ -134,10 +148,14 @@ impl<'a> Lowering<'a> {
             None => advice::unknown("factor", name, &spelled("NAME").collect::<Vec<_>>()),
         }
     }
-}
 
-fn cycle(name: &str, frames: &[Frame<'_>]) -> String {
-    let open = frames.iter().filter_map(|frame| frame.term).skip_while(|&term| term != name);
-    let path: Vec<_> = open.chain([name]).collect();
-    format!("term `{name}` depends on itself: {}", path.join(" -> "))
+    fn cycle(&self, name: &str, frames: &[Frame<'_>]) -> String {
+        let open = frames.iter().filter_map(|frame| frame.term).skip_while(|&term| term != name);
+        let path: Vec<_> = open.chain([name]).collect();
+        let advice = path.iter().find(|term| self.entry(term).is_some()).map(|term| {
+            format!("; the term `{term}` hides the factor from other terms, so rename it")
+        });
+        let (path, advice) = (path.join(" -> "), advice.unwrap_or_default());
+        format!("term `{name}` depends on itself: {path}{advice}")
+    }
 }

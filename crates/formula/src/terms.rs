@@ -1,12 +1,14 @@
 use std::collections::BTreeMap;
 
 use crate::expression::Expression;
-use crate::function::Function;
 use crate::lower::Lowering;
 use crate::token::{self, Kind};
 use crate::{Check, Factor, FormulaError};
 
 /// Named parts that formulas, and other terms, can read.
+///
+/// A term may have the name of a factor or a function, so that adding one of those breaks no
+/// policy. It hides the factor everywhere but in its own definition.
 #[derive(Clone, Debug, Default)]
 pub struct Terms(BTreeMap<String, Expression>);
 
@@ -28,7 +30,7 @@ impl Terms {
     ) -> Result<Self, FormulaError> {
         let mut terms = Self::default();
         for (name, source) in definitions {
-            let expression = check_name(name, vocabulary)
+            let expression = check_name(name)
                 .and_then(|()| Expression::parse(source))
                 .map_err(|error| error.in_term(Some(name)))?;
             terms.0.insert(name.to_owned(), expression);
@@ -49,14 +51,10 @@ impl Terms {
     }
 }
 
-fn check_name(name: &str, vocabulary: &[Factor]) -> Result<(), FormulaError> {
+fn check_name(name: &str) -> Result<(), FormulaError> {
     let reads_as_name =
         matches!(token::split(name).as_deref(), Ok([one]) if one.kind == Kind::Name);
-    let fault = if vocabulary.iter().any(|factor| factor.matches(name)) {
-        "has the name of a factor; rename it"
-    } else if Function::named(name).is_some() {
-        "has the name of a function; rename it"
-    } else if !name.chars().all(token::is_name_character) {
+    let fault = if !name.chars().all(token::is_name_character) {
         "needs a name of only letters, digits and underscores"
     } else if !reads_as_name {
         "would be read as a number; rename it"

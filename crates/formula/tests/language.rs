@@ -248,6 +248,31 @@ fn a_cycle_of_terms_is_refused_with_its_path_even_if_unread() {
 }
 
 #[test]
+fn a_term_hides_a_factor_everywhere_but_in_its_own_definition() {
+    let hidden = compile("likes + twice", &[("likes", "7"), ("twice", "2 * likes")]).unwrap();
+    assert_eq!((hidden.factors(), hidden.at_rest()), (&[][..], 21.0));
+
+    let terms = [("likes", "likes * likes + 1"), ("twice", "2 * likes")];
+    for source in ["likes + twice", "twice + likes"] {
+        let adjusted = compile(source, &terms).unwrap();
+        assert_eq!(adjusted.factors(), ["likes"]);
+        assert_eq!(adjusted.evaluate(&[&[3.0]], 1), [30.0]);
+    }
+
+    let error = compile("1", &[("likes", "base + 1"), ("base", "likes")]).unwrap_err();
+    assert!(error.message.contains("base -> likes -> base; the term `likes` hides"), "{error}");
+}
+
+#[test]
+fn a_term_may_have_the_name_of_a_function() {
+    let formula = compile("max(floor, floor(2.5)) + floor - 1", &[("floor", "floor(4.5)")]);
+    assert_eq!(formula.unwrap().at_rest(), 7.0);
+    for source in ["ln", "ln likes", "ln 2", "1 + ln - 2"] {
+        assert_refused(source, "`ln` is a function; write `ln(x)`");
+    }
+}
+
+#[test]
 fn a_formula_may_have_4096_characters() {
     // Each of these spaces is three bytes.
     let padded = |length: usize| format!("1{}", "\u{3000}".repeat(length - 1));

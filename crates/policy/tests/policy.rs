@@ -52,6 +52,17 @@ fn an_error_in_a_formula_of_several_lines_names_its_own_line() {
 }
 
 #[test]
+fn a_term_that_a_factor_is_named_after_keeps_its_meaning_and_its_version() {
+    let named =
+        |name: &str| version(format!("score = '2 * {name}'\n[terms]\n{name} = 'likes + 1'"));
+    // An offline factor, one that ages, one that only `rerank` may read, and a function.
+    for name in ["length", "age_hours", "rank", "sqrt"] {
+        assert_eq!(named(name), named("mine"), "{name}");
+    }
+    assert_refused(BEST, "score = 'rank'\n[terms]\nrank = 'rank + 1'", 3, "`rerank`");
+}
+
+#[test]
 fn every_faulty_file_is_reported_at_once() {
     let error = load(&[(TRAFFIC, ""), (BEST, ""), ("hot.toml", "")]).unwrap_err();
     let paths: Vec<_> = error.lines().map(|line| line.split(':').next().unwrap()).collect();
