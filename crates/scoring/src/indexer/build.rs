@@ -3,7 +3,11 @@
 //! Writes go on meanwhile, and none is lost: the new index bears the version that the topic had
 //! before its rows were read, so catching up repeats whatever came later.
 
-use std::{collections::BTreeMap, sync::Arc, time::SystemTime};
+use std::{
+    collections::BTreeMap,
+    sync::Arc,
+    time::{Duration, SystemTime},
+};
 
 use futures_util::future::try_join_all;
 use upthread_domain::{List, Time, TopicId};
@@ -12,6 +16,14 @@ use upthread_policy::Strategy;
 
 use super::{Indexer, key};
 use crate::Result;
+
+/// How far one process's clock may be ahead of another's without causing a rebuild.
+const MAX_CLOCK_SKEW: Duration = Duration::from_secs(5);
+
+/// Whether the index was built by a clock that was too far ahead.
+pub(super) fn is_misdated(stamp: Stamp, now: Time) -> bool {
+    stamp.as_of - now > MAX_CLOCK_SKEW
+}
 
 impl Indexer {
     /// Rebuilds the topic's live indexes, and its top level for every strategy that traffic may
@@ -52,10 +64,12 @@ impl Indexer {
     }
 
     pub(super) async fn build(&self, list: &List, strategies: &[Arc<Strategy>]) -> Result<Stamp> {
-        // A swap to an earlier time is refused, and another process's clock may be ahead.
+        // A swap to an earlier time is refused, and another process's clock may be a little ahead.
         let live = self.indexes.live(std::slice::from_ref(&list.topic)).await?;
-        let as_of =
-            live.iter().map(|(_, stamp)| stamp.as_of).fold(SystemTime::now().into(), Time::max);
+        let now = Time::from(SystemTime::now());
+        let (misdated, live): (Vec<_>, Vec<_>) =
+            live.into_iter().partition(|(_, stamp)| is_misdated(*stamp, now));
+        let as_of = live.iter().map(|(_, stamp)| stamp.as_of).fold(now, Time::max);
         let topic = Arc::new(self.store.topic(&list.topic).await?);
         let stamp = Stamp { build: fastrand::u64(..), version: topic.version, as_of };
 
@@ -66,10 +80,51 @@ impl Indexer {
             try_join_all(drafts.iter_mut().zip(part).map(|(draft, entries)| draft.add(entries)))
                 .await?;
         }
-        for draft in drafts {
+        for (draft, strategy) in drafts.into_iter().zip(strategies) {
+            // Dropped only now, so that it serves readers until its successor is ready.
+            let key = key(list, strategy);
+            if let Some((_, stamp)) = misdated.iter().find(|(other, _)| *other == key) {
+                self.indexes.discard(&key, stamp.build).await?;
+            }
             draft.swap().await?;
         }
         metrics::counter!("upthread_list_builds_total").increment(1);
         Ok(stamp)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use upthread_index::{IDLE_LIFE, MemoryIndexes};
+    use upthread_policy::{LivePolicy, Policy, PolicyFiles};
+    use upthread_store::Store;
+
+    use super::*;
+
+    /// `tests/e2e/indexes.rs` does the same to an index in Redis.
+    #[tokio::test]
+    async fn an_index_from_a_clock_far_ahead_is_rebuilt_and_one_a_little_ahead_is_kept() {
+        let folder = tempfile::tempdir().unwrap();
+        std::fs::create_dir(folder.path().join("strategies")).unwrap();
+        std::fs::write(folder.path().join("traffic.toml"), "default = 'age'").unwrap();
+        std::fs::write(folder.path().join("strategies/age.toml"), "score = 'age_hours'").unwrap();
+        let files = PolicyFiles::read(folder.path()).unwrap();
+        let policy = Policy::compile(&files, &crate::vocabulary()).unwrap();
+        let strategy = policy.strategy("age").unwrap().clone();
+        let store = Store::sqlite(&folder.path().join("data")).await.unwrap();
+        let memory = MemoryIndexes::new(1 << 20, IDLE_LIFE);
+        let indexer = Indexer::new(store, LivePolicy::new(1, policy), memory);
+
+        for (name, seconds_ahead, is_kept) in [("a", 2, true), ("b", 3600, false)] {
+            let list = List::top_level(TopicId::new(name).unwrap());
+            let topic = Arc::new(indexer.store.topic(&list.topic).await.unwrap());
+            let as_of = Time::from(SystemTime::now()) + Duration::from_secs(seconds_ahead);
+            let stamp = Stamp { build: 1, version: topic.version, as_of };
+            indexer.indexes.replace(&key(&list, &strategy), stamp, Vec::new()).await.unwrap();
+
+            let served = indexer.read(&list, &strategy, &topic, 0, 0..1).await.unwrap().as_of;
+            assert_eq!(served == as_of, is_kept);
+            assert!(is_kept || served <= Time::from(SystemTime::now()));
+        }
     }
 }

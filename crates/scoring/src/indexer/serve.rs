@@ -1,13 +1,17 @@
 //! Reads an index for a reader, first doing whatever it takes to make it right.
 
-use std::{ops::Range, sync::Arc, time::SystemTime};
+use std::{
+    ops::Range,
+    sync::Arc,
+    time::{Duration, SystemTime},
+};
 
 use upthread_domain::{List, Member, Time, Topic};
 use upthread_index::Slice;
 use upthread_policy::Strategy;
 use upthread_store::Task;
 
-use super::{Indexer, LARGE_LIST, catch_up::CatchUp, key};
+use super::{Indexer, LARGE_LIST, build::is_misdated, catch_up::CatchUp, key};
 use crate::{Error, Result};
 
 /// Each retry follows a race with another builder, or a flush.
@@ -125,14 +129,16 @@ impl Indexer {
         Ok(None)
     }
 
-    /// Sees to it that an index older than its `refresh` is rebuilt.
+    /// Sees to it that an index older than its `refresh`, or dated in the future, is rebuilt.
     async fn must_await_refresh(
         &self,
         read: &Read<'_>,
         strategy: &Arc<Strategy>,
         slice: &Slice,
     ) -> Result<bool> {
-        let age = Time::from(SystemTime::now()) - slice.stamp.as_of;
+        let now = Time::from(SystemTime::now());
+        let age =
+            if is_misdated(slice.stamp, now) { Duration::MAX } else { now - slice.stamp.as_of };
         match strategy.refresh.filter(|refresh| age > *refresh) {
             None => {}
             Some(_) if !read.large => return Ok(true),
