@@ -30,6 +30,9 @@ impl Verify {
             let part = resort.verify_indexes(request).await.map_err(refusal)?.into_inner();
             total.checked += part.checked;
             total.differences.extend(part.differences);
+            total.skipped.extend(part.skipped);
+            total.comments_awaiting_jobs += part.comments_awaiting_jobs;
+            total.retired += part.retired;
             page_token = part.next_page_token;
             if page_token.is_empty() {
                 break;
@@ -37,7 +40,9 @@ impl Verify {
         }
         // The exit code is the answer, even if nobody reads the output.
         _ = self.print(&total);
-        let all_right = total.differences.iter().all(|difference| difference.repaired);
+        let all_right = total.checked > 0
+            && total.skipped.is_empty()
+            && total.differences.iter().all(|difference| difference.repaired);
         Ok(if all_right { ExitCode::SUCCESS } else { ExitCode::FAILURE })
     }
 
@@ -47,25 +52,44 @@ impl Verify {
             return Ok(writeln!(out, "{}", json::to_string(total)?)?);
         }
         for index in &total.differences {
-            let list = match index.parent_id.as_str() {
-                "" => "top level".to_owned(),
-                parent => format!("replies to {parent:?}"),
-            };
-            writeln!(
-                out,
-                "topic {:?}, {list}, {}: {}",
-                index.topic_id, index.strategy, index.detail
-            )?;
+            let name = name(&index.topic_id, &index.parent_id, &index.strategy);
+            writeln!(out, "{name}: {}", index.detail)?;
         }
-        let outcome = match (total.differences.len(), self.repair) {
-            (0, _) if total.checked == 0 => {
-                "There are none until a list is read, and without Redis each process has its own."
-                    .to_owned()
+        for index in &total.skipped {
+            let name = name(&index.topic_id, &index.parent_id, &index.strategy);
+            writeln!(out, "{name}: skipped, because {}", index.reason)?;
+        }
+        for (count, what) in [
+            (total.comments_awaiting_jobs, "Comments left out until their authors' jobs finish"),
+            (total.retired, "Indexes of retired formulas, which are never served again"),
+        ] {
+            if count > 0 {
+                writeln!(out, "{what}: {count}.")?;
             }
-            (0, _) => "All equal a recompute from SQL.".to_owned(),
-            (count, true) => format!("Repaired: {count}."),
-            (count, false) => format!("Different: {count}. Rebuild them with --repair."),
-        };
-        Ok(writeln!(out, "Live indexes checked: {}. {outcome}", total.checked)?)
+        }
+
+        write!(out, "Live indexes checked: {}.", total.checked)?;
+        match (total.differences.len(), self.repair) {
+            (0, _) if !total.skipped.is_empty() => {}
+            (0, _) if total.checked == 0 => write!(
+                out,
+                " Nothing was verified. Read a list first, as with `upthread list TOPIC`. \
+                 Without Redis, each process has indexes of its own."
+            )?,
+            (0, _) => write!(out, " All equal a recompute from SQL.")?,
+            (count, true) => write!(out, " Repaired: {count}.")?,
+            (count, false) => write!(out, " Different: {count}. Rebuild them with --repair.")?,
+        }
+        if !total.skipped.is_empty() {
+            write!(out, " Skipped: {}. Run it again to check those.", total.skipped.len())?;
+        }
+        Ok(writeln!(out)?)
+    }
+}
+
+fn name(topic: &str, parent: &str, strategy: &str) -> String {
+    match parent {
+        "" => format!("topic {topic:?}, top level, {strategy}"),
+        _ => format!("topic {topic:?}, replies to {parent:?}, {strategy}"),
     }
 }

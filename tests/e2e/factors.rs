@@ -1,5 +1,8 @@
 //! The offline factors that come from text, other comments, users and exposures.
 
+use upthread_domain::UserId;
+use upthread_store::Task;
+
 use crate::harness::*;
 
 on_both!(
@@ -9,6 +12,7 @@ on_both!(
     a_long_text_is_a_duplicate_across_topics,
     of_copies_posted_at_once_through_two_processes_one_is_the_original,
     an_authors_signals_reach_all_their_comments,
+    a_term_hides_the_factor_of_its_name,
     the_topics_authors_like_is_a_factor,
     each_exposure_event_is_one_impression,
     best_ranks_by_approval_for_each_impression,
@@ -120,11 +124,19 @@ async fn an_authors_signals_reach_all_their_comments(site: Site) {
 
     site.publish([user_signal("ann", "karma", 5.0)]).await;
     site.comes_to(request("s"), &[("a", 5.0), ("b", 1.0)]).await;
-    eventually("no job is left to excuse an index", async || {
-        site.run(&["verify"]).await.stdout.contains("checked: 2.")
-    })
-    .await;
+    let (store, job) = (site.store().await, [Task::Author(UserId::new("ann").unwrap())].into());
+    eventually("her job is done", async || store.unfinished(&job).await.unwrap().is_empty()).await;
     site.verify().await;
+}
+
+async fn a_term_hides_the_factor_of_its_name(site: Site) {
+    let strategy = "score = 'likes + rank'\n[terms]\nlikes = 'min(likes, 10)'\nrank = '0.5'";
+    site.edit("strategies/s.toml", strategy).await;
+    site.publish(thread(2, |n| 30 * n + 3)).await;
+    site.comes_to(request("s"), &[("c1", 10.5), ("c0", 3.5)]).await;
+    let why = site.explain("c1", "", "s").await;
+    assert_eq!(why.factors, [("likes".into(), 33.0)].into());
+    assert_eq!(why.terms, [("likes".into(), 10.0), ("rank".into(), 0.5)].into());
 }
 
 async fn the_topics_authors_like_is_a_factor(site: Site) {

@@ -1,8 +1,13 @@
 //! Promises 2 and 3: indexes are disposable, and the scores in one are comparable.
 
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::{
+    sync::atomic::{AtomicBool, Ordering},
+    time::Duration,
+};
 
 use futures_util::future::join_all;
+use upthread_domain::{TopicId, UserId};
+use upthread_store::Task;
 
 use crate::harness::*;
 
@@ -13,6 +18,9 @@ on_both!(
     a_thousand_readers_of_a_cold_topic_cause_one_build,
     a_large_resort_does_not_starve_small_topics,
     a_kept_first_page_gives_way_to_a_write_an_edit_and_a_flush,
+    verify_fails_if_there_is_nothing_to_check,
+    verify_leaves_out_only_what_waits_for_a_job_and_says_so,
+    verify_checks_an_index_that_waits_for_a_resort,
 );
 
 async fn resort(site: &Site) -> i32 {
@@ -137,6 +145,84 @@ async fn a_vote_rescores_one_comment_and_a_topic_factor_resorts_all(site: Site) 
     site.publish([topic_signal("ideal", 250.0)]).await;
     eventually("a worker resorts it, with no reader", async || builds().await > 1.0).await;
     assert_eq!(leader().await, "c249");
+}
+
+async fn verify_fails_if_there_is_nothing_to_check(site: Site) {
+    site.publish([post("a")]).await;
+    let printed = site.run(&["verify"]).await;
+    assert!(!printed.succeeded && printed.stdout.contains("Nothing was"), "{}", printed.stdout);
+    assert!(site.run(&["list", TOPIC]).await.succeeded);
+    site.verify().await;
+}
+
+/// Takes the task's job as a worker would, and never finishes it.
+async fn hold(site: &mut Site, task: Task) {
+    site.server.kill().await;
+    let store = site.store().await;
+    store.request(task.clone()).await.unwrap();
+    let job = store.claim(task.lane(), Duration::from_secs(3600)).await.unwrap();
+    assert_eq!(job.unwrap().task, task);
+    site.restart().await;
+}
+
+async fn verify_leaves_out_only_what_waits_for_a_job_and_says_so(mut site: Site) {
+    site.set_score("s", "author.karma").await;
+    hold(&mut site, Task::Author(UserId::new("ann").unwrap())).await;
+    site.publish([post("b").by("bo"), post("a").by("ann")]).await;
+    assert_eq!(site.order("s").await, ["b", "a"]);
+    site.verify().await;
+
+    site.publish([post("alone").by("ann").in_topic("hers")]).await;
+    site.page(Request { topic_id: "hers".into(), ..request("s") }).await;
+    site.publish([user_signal("ann", "karma", 5.0)]).await;
+    let printed = site.run(&["verify"]).await;
+    assert_eq!(
+        printed.stdout,
+        "topic \"hers\", top level, s: skipped, because all its comments wait for their authors' jobs\n\
+         Comments left out until their authors' jobs finish: 1.\n\
+         Live indexes checked: 1. Skipped: 1. Run it again to check those.\n"
+    );
+    assert!(!printed.succeeded);
+
+    // Her job is no excuse for the score of his comment.
+    let Some(stores) = &site.stores else { return };
+    let keys: Vec<String> = stores.command(&["KEYS", "upthread:*:{t}:s:*"]).await;
+    let members: Vec<String> = stores.command(&["ZRANGE", &keys[0], "0", "0"]).await;
+    stores.command::<()>(&["ZADD", &keys[0], "99", &members[0]]).await;
+    let found = site.run(&["verify"]).await.stdout;
+    assert!(found.contains("comments: 1, such as \"b\""), "{found}");
+}
+
+async fn verify_checks_an_index_that_waits_for_a_resort(mut site: Site) {
+    site.set_score("s", "topic.weight").await;
+    hold(&mut site, Task::Resort(TopicId::new(TOPIC).unwrap())).await;
+    site.publish([post("a")]).await;
+    site.order("s").await;
+    site.publish([topic_signal("weight", 2.0)]).await;
+    site.verify().await;
+}
+
+#[tokio::test(flavor = "multi_thread")]
+#[ignore = "needs PostgreSQL and Redis; use tests/run"]
+async fn an_index_built_by_a_clock_an_hour_ahead_does_not_freeze_ages() {
+    let site = Site::start(SetUp::Production).await;
+    let stores = site.stores.as_ref().unwrap();
+    site.set_score("age", "floor(age_hours)").await;
+    site.set_score("other", "-floor(age_hours)").await;
+    site.publish([post("a").at(now() - HOUR / 2)]).await;
+    site.order("age").await;
+
+    let keys: Vec<String> = stores.command(&["KEYS", "*#live"]).await;
+    let (field, stamp): (String, String) = stores.command(&["HGETALL", &keys[0]]).await;
+    let mut parts: Vec<_> = stamp.split(' ').map(String::from).collect();
+    parts[2] = ((now() + HOUR) * 1_000_000_000).to_string();
+    stores.command::<()>(&["HSET", &keys[0], &field, &parts.join(" ")]).await;
+
+    site.publish([like("a", "u")]).await;
+    for strategy in ["other", "age"] {
+        assert_eq!(site.scores(request(strategy)).await, [("a".into(), 0.0)], "{strategy}");
+    }
+    site.verify().await;
 }
 
 #[tokio::test(flavor = "multi_thread")]

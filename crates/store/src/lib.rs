@@ -25,6 +25,7 @@ mod record;
 mod save;
 mod signals_in_use;
 mod task;
+mod unfinished;
 mod users;
 mod write;
 

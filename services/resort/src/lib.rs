@@ -98,10 +98,19 @@ impl ResortService for Resort {
             detail,
             repaired: request.repair,
         });
+        let skipped = audit.skipped.into_iter().map(|(key, reason)| v1::SkippedIndex {
+            topic_id: key.list.topic.to_string(),
+            parent_id: key.list.parent.map(|id| id.to_string()).unwrap_or_default(),
+            strategy: key.strategy,
+            reason: reason.into(),
+        });
         Ok(Response::new(v1::VerifyIndexesResponse {
             checked: audit.checked as i32,
             differences: differences.collect(),
             next_page_token: audit.cursor,
+            skipped: skipped.collect(),
+            comments_awaiting_jobs: audit.comments_awaiting_jobs as i32,
+            retired: audit.retired as i32,
         }))
     }
 }

@@ -196,16 +196,7 @@ impl Site {
 
     /// Asserts that there are live indexes, and that each equals a recompute from SQL.
     pub async fn verify(&self) {
-        let mut printed = self.run(&["verify"]).await;
-        // An index that a resort replaces while it is being compared is passed over.
-        eventually("an index to check", async || {
-            let has_checked = !printed.stdout.contains("checked: 0.");
-            if !has_checked {
-                printed = self.run(&["verify"]).await;
-            }
-            has_checked
-        })
-        .await;
+        let printed = self.run(&["verify"]).await;
         assert!(
             printed.succeeded && printed.stdout.contains("All equal"),
             "{}{}",
