@@ -161,7 +161,7 @@ async fn hold(site: &mut Site, task: Task) {
     let store = site.store().await;
     store.request(task.clone()).await.unwrap();
     let job = store.claim(task.lane(), Duration::from_secs(3600)).await.unwrap();
-    assert_eq!(job.unwrap().task, task);
+    assert_eq!(job.unwrap().task(), Some(task));
     site.restart().await;
 }
 

@@ -35,6 +35,7 @@ on_both_fixtures!(
     the_answers_are_the_same_and_old_page_tokens_go_on,
     new_events_act_on_old_comments_and_experiments,
     old_devices_networks_and_visitors_are_recognised,
+    boards_catch_up_with_old_bans_and_erasures,
 );
 
 /// 2025-03-03T12:00Z, from which the fixtures' events are dated.
@@ -284,4 +285,28 @@ async fn old_devices_networks_and_visitors_are_recognised(site: Site) {
         actions.filter(|action| action["commentId"] == comment).count()
     };
     assert_eq!(["family", "office", "burst"].map(held), [3, 0, 5], "{reviews}");
+}
+
+async fn boards_catch_up_with_old_bans_and_erasures(site: Site) {
+    let traces = "SELECT action FROM deeds WHERE 'erased' IN (user_id, actor, receiver)
+        UNION SELECT week FROM weeks WHERE user_id = 'erased'
+        UNION SELECT board FROM entries WHERE member = 'erased' AND board <> ''";
+    eventually("no trace of the erased user", async || site.sql(traces).await.is_empty()).await;
+    let counted = "SELECT action FROM deeds WHERE actor = 'banned' AND factor <> ''";
+    eventually("no award of the banned user", async || site.sql(counted).await.is_empty()).await;
+    eventually("a ledger that names nobody hidden", async || {
+        let ledger = call(&site, "LedgerService/GetLedger", &json!({"userId": "host"})).await;
+        let lines = ledger["lines"].as_array().unwrap();
+        let mut names = lines.iter().flat_map(|line| [&line["otherId"], &line["commentId"]]);
+        !names.any(|name| name == "banned" || name == "erased" || name == "waiting")
+    })
+    .await;
+
+    // Old audit records name their user only in their text.
+    site.publish(["shared0", "ivy"].map(|user| standing(user, Standing::Erased))).await;
+    eventually("an audit log without them", async || {
+        let log = call(&site, "BoardAdminService/ListAudit", &json!({})).await.to_string();
+        ["shared0", "ivy", "shared1"].map(|user| log.contains(user)) == [false, false, true]
+    })
+    .await;
 }

@@ -42,6 +42,40 @@ pub(crate) enum Values<'a> {
 }
 
 impl Operation {
+    /// Strategies' versions and models' stored fingerprints hash these, so they must not change.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Negate => "Negate",
+            Self::Not => "Not",
+            Self::Ln => "Ln",
+            Self::Log10 => "Log10",
+            Self::Exp => "Exp",
+            Self::Sqrt => "Sqrt",
+            Self::Abs => "Abs",
+            Self::Sign => "Sign",
+            Self::Floor => "Floor",
+            Self::Add => "Add",
+            Self::Subtract => "Subtract",
+            Self::Multiply => "Multiply",
+            Self::Divide => "Divide",
+            Self::Remainder => "Remainder",
+            Self::Power => "Power",
+            Self::Less => "Less",
+            Self::LessOrEqual => "LessOrEqual",
+            Self::Greater => "Greater",
+            Self::GreaterOrEqual => "GreaterOrEqual",
+            Self::Equal => "Equal",
+            Self::NotEqual => "NotEqual",
+            Self::And => "And",
+            Self::Or => "Or",
+            Self::Min => "Min",
+            Self::Max => "Max",
+            Self::Clamp => "Clamp",
+            Self::If => "If",
+            Self::Wilson => "Wilson",
+        }
+    }
+
     pub fn arity(self) -> usize {
         use Operation::*;
         match self {

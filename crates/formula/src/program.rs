@@ -142,7 +142,7 @@ impl<'a> Block<'a> {
 impl fmt::Display for Program {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         for (number, step) in self.steps.iter().enumerate() {
-            write!(f, "{} = {:?}", Operand::Step(number), step.operation)?;
+            write!(f, "{} = {}", Operand::Step(number), step.operation.name())?;
             step.operands.iter().try_for_each(|operand| write!(f, " {operand}"))?;
             writeln!(f)?;
         }

@@ -65,6 +65,9 @@ fn only_an_edit_that_may_change_a_score_changes_the_scoring_version() {
             .unwrap()
     };
     let base = versions(BASE);
+    // It is stored, so a change of this number costs every site a rescan.
+    assert_eq!(base.0, 4_137_726_949_068_098_192);
+    assert_eq!(versions(&BASE.replace("of =", "description = 'New'\nof =")), base);
     assert_eq!(versions(&format!("# A comment\n{}", BASE.replace(" - ", "-"))), base);
     let hidden = versions(&format!("hidden = ['u']\n{BASE}"));
     assert!(hidden.0 == base.0 && hidden.1 != base.1);
@@ -72,6 +75,10 @@ fn only_an_edit_that_may_change_a_score_changes_the_scoring_version() {
         BASE.replace('2', "3"),
         format!("time_zone = '+03:00'\n{BASE}"),
         format!("{BASE}\ndaily_cap = 9"),
+        format!("{BASE}\n[fair_play]\naccounts_per_device = 2"),
+        format!("{BASE}\n[fair_play]\nring = {{ likes = 2 }}"),
+        BASE.replace("of =", "period = 'day'\nof ="),
+        BASE.replace("of =", "half_life = '1d'\nof ="),
     ] {
         assert_ne!(versions(&edited).0, base.0);
     }

@@ -1,11 +1,14 @@
 //! Hot lists and leaderboards.
 
+mod bans;
 mod cases;
+mod damage;
 mod fair_play;
 mod github;
 mod hot_lists;
 mod model;
 mod points;
+mod privacy;
 mod real_data;
 mod recovery;
 
@@ -130,6 +133,12 @@ impl Site {
             }
             request.page_token = page.next_page_token;
         }
+    }
+
+    /// Waits until their ledger has these lines.
+    async fn reads(&self, user: &str, expected: &[&str]) {
+        let what = format!("{user}'s ledger is {expected:?}");
+        eventually(&what, async || self.lines(user).await == expected).await;
     }
 
     /// Each line as its action, its points and its reasons.

@@ -37,7 +37,12 @@ impl Unit {
     pub const ALL: [Self; 4] = [Self::Hour, Self::Day, Self::Week, Self::Month];
 
     pub fn name(self) -> &'static str {
-        ["hour", "day", "week", "month"][self as usize]
+        match self {
+            Self::Hour => "hour",
+            Self::Day => "day",
+            Self::Week => "week",
+            Self::Month => "month",
+        }
     }
 
     pub fn at(self, local: DateTime) -> Period {

@@ -148,9 +148,9 @@ pub struct Sighting(pub Time, pub Origin);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Side {
-    Actor,
+    Actor = 0,
     /// Whoever was liked or answered.
-    Receiver,
+    Receiver = 1,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -203,8 +203,16 @@ pub struct Deed {
     pub actor: Option<UserId>,
     /// Never the actor.
     pub receiver: Option<UserId>,
+    /// The comment that a reply answers.
+    pub parent: Option<CommentId>,
     pub channel: String,
+    /// As if nobody were banned. See [`Self::footing_for`].
     pub footing: Footing,
+    pub actor_banned: bool,
+    /// It is a like of a banned user's comment.
+    pub target_banned: bool,
+    /// The comment's flag, which a ban clears but its author's ledger must keep.
+    pub duplicate: bool,
     /// What the rules give, by [`Side`].
     pub worth: [f64; 2],
     /// Of a topic or comment: changes when the deeds done to it may have to.
@@ -224,7 +232,11 @@ impl Deed {
             at: Time::NEVER,
             receiver: None,
             channel: String::new(),
+            parent: None,
             footing: Footing::Undone,
+            actor_banned: false,
+            target_banned: false,
+            duplicate: false,
             worth: [0.0; 2],
             basis: 0,
             sighting: Sighting(Time::END, Origin::default()),
@@ -239,6 +251,19 @@ impl Deed {
         (self.shared_device || self.network_burst)
             && self.footing == Footing::Stands
             && self.worth != [0.0; 2]
+    }
+
+    /// Each side is affected by the other's ban, and never by its own.
+    pub fn footing_for(&self, side: Side) -> Footing {
+        let is_void = if side == Side::Actor { self.target_banned } else { self.actor_banned };
+        if is_void { Footing::Undone } else { self.footing }
+    }
+
+    /// Whether that side must not learn of it: a banned user did it, or it is a reply that is
+    /// pending or deleted.
+    pub fn is_hidden_from(&self, side: Side) -> bool {
+        let is_unlisted = self.key.action == action::COMMENT && self.footing == Footing::Undone;
+        side == Side::Receiver && (self.actor_banned || is_unlisted)
     }
 
     pub fn users(&self) -> impl Iterator<Item = &UserId> {

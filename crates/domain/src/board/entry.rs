@@ -14,16 +14,21 @@ pub enum Of {
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct ListKey {
+    #[serde(rename = "board")]
     pub board: String,
+    #[serde(rename = "period")]
     pub period: String,
     /// Empty for the whole site.
+    #[serde(rename = "channel")]
     pub channel: String,
 }
 
 /// A score as of a time: when a user reached it, or a topic was published. Ties go to the earlier.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Total {
+    #[serde(rename = "score")]
     pub score: f64,
+    #[serde(rename = "at")]
     pub at: Time,
 }
 

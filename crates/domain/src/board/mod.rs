@@ -1,6 +1,7 @@
 //! What boards are made of: periods, the deeds that count in them, and the work that keeps them right.
 //!
-//! What derives `Serialize` here is stored as JSON, so its names and order are part of the format.
+//! What derives `Serialize` here is stored as JSON, so its order is part of the format. Each stored
+//! name is set by an attribute, and `upthread-store` tests the exact JSON.
 
 mod calendar;
 mod deed;

@@ -3,6 +3,7 @@
 mod board;
 mod fair_play;
 mod rule;
+mod version;
 
 use std::{
     collections::{BTreeMap, BTreeSet},
@@ -19,7 +20,6 @@ use upthread_domain::{
     board::{Calendar, Of},
 };
 use upthread_formula::{Factor, Formula, Terms};
-use xxhash_rust::xxh3::xxh3_64;
 
 use crate::{Sources, document::Field, error::Fault, scope::Scope};
 
@@ -127,13 +127,8 @@ impl Boards {
             scoring_version: 0,
             listing_version: 0,
         };
-        let Self { time_zone, all, rules, fair_play, hidden, .. } = &parsed;
-        let read: Vec<_> =
-            parsed.formulas().map(|formula| scope.sources.listing(formula)).collect();
-        let scoring =
-            xxh3_64(format!("{time_zone} {all:?} {rules:?} {fair_play:?} {read:?}").as_bytes());
-        parsed.listing_version = xxh3_64(format!("{time_zone} {all:?} {hidden:?}").as_bytes());
-        parsed.scoring_version = scoring.max(1).cast_signed();
+        parsed.scoring_version = version::scoring(&parsed);
+        parsed.listing_version = version::listing(&parsed);
         Ok(parsed)
     }
 

@@ -14,6 +14,10 @@ use crate::{
     database::{Statement, Value},
 };
 
+/// Banned users add to no crowd. Their own holds are never lifted, or the ban would show.
+const IS_ACTIVE: &str =
+    "coalesce((SELECT standing FROM users WHERE users.user_id = device_users.user_id), 1) = 1";
+
 impl Store {
     /// Takes each crowd with the most accounts or deeds that it may have. Gives those in which some
     /// deed's flag is wrong, with whether they are past that.
@@ -31,14 +35,20 @@ impl Store {
             let is_past = match (most, flag) {
                 (None, _) => "false".to_owned(),
                 (Some(most), "shared_device") => {
-                    more_than(most, "device_users", "device = column1")
+                    more_than(most, "device_users", &format!("device = column1 AND {IS_ACTIVE}"))
                 }
-                (Some(most), _) => {
-                    more_than(most, "deeds", &format!("{condition} AND {flag} IN (0, 1)"))
-                }
+                (Some(most), _) => more_than(
+                    most,
+                    "deeds",
+                    &format!("{condition} AND {flag} IN (0, 1) AND actor_banned = 0"),
+                ),
             };
             let is_past = format!("CAST(CASE WHEN {is_past} THEN 1 ELSE 0 END AS BIGINT)");
-            let is_wrong = more_than(0, "deeds", &format!("{condition} AND {flag} = 1 - is_past"));
+            let is_wrong = more_than(
+                0,
+                "deeds",
+                &format!("{condition} AND {flag} = 1 - is_past AND {flag} * actor_banned = 0"),
+            );
             let sql = format!(
                 "SELECT column4, is_past FROM (SELECT *, {is_past} AS is_past FROM {{batch}}) AS judged WHERE {is_wrong}"
             );
@@ -56,7 +66,7 @@ impl Store {
     pub async fn deeds_in(&self, crowd: Crowd, flagged: bool, limit: u32) -> Result<Vec<Deed>> {
         let (condition, flag, values) = members(crowd);
         let sql = format!(
-            "SELECT {} FROM deeds WHERE {} AND {flag} = $4 LIMIT $5",
+            "SELECT {} FROM deeds WHERE {} AND {flag} = $4 AND {flag} * actor_banned = 0 LIMIT $5",
             columns(),
             condition.replace("column", "$")
         );

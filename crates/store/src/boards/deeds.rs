@@ -1,7 +1,7 @@
 use std::ops::Range;
 
 use upthread_domain::{
-    Time, TopicId, UserId,
+    CommentId, Time, TopicId, UserId,
     board::{Deed, DeedKey, Footing, Origin, Review, Sighting},
 };
 
@@ -15,7 +15,8 @@ use crate::{
 
 pub(super) const KEY: &str = "topic_id, comment_id, action, user_id, source";
 const WORKED_OUT: &str = "at, actor, receiver, channel, footing, actor_worth, receiver_worth, basis, \
-    sighted_at, device, network, shared_device, network_burst";
+    sighted_at, device, network, shared_device, network_burst, parent_id, actor_banned, target_banned, \
+    duplicate";
 pub(super) const NAMED: &str = "topic_id = column1 AND comment_id = column2 AND action = column3 AND user_id = column4 AND source = column5";
 const SIDES: [&str; 2] = ["actor", "receiver"];
 
@@ -94,6 +95,21 @@ impl Store {
         Ok(found)
     }
 
+    /// Those of these comments that have the deed of a like or a reply, whether or not it stands.
+    pub async fn liked_or_answered(
+        &self,
+        comments: &[(&TopicId, &CommentId)],
+    ) -> Result<Vec<(TopicId, CommentId)>> {
+        let any = |condition| more_than(0, "deeds", &format!("topic_id = column1 AND {condition}"));
+        let sql = format!(
+            "SELECT column1, column2 FROM {{batch}} WHERE {} OR {}",
+            any("comment_id = column2 AND action = 'like'"),
+            any("parent_id <> '' AND parent_id = column2")
+        );
+        let rows = comments.iter().map(|(topic, comment)| vec![topic.value(), comment.value()]);
+        self.select(Statement::batch(sql, rows), |row| Ok((row.get()?, row.get()?))).await
+    }
+
     /// For each topic, factor and range of time: how many deeds stand or, for an award, how many users have one.
     pub async fn count_deeds(&self, wanted: &[(&TopicId, &str, Range<Time>)]) -> Result<Vec<u64>> {
         let counted = "FROM deeds WHERE factor <> '' AND topic_id = column2 AND factor = column3 AND at >= column4 AND at < column5";
@@ -160,7 +176,8 @@ pub(super) fn saved() -> String {
 
 pub(super) fn row(deed: &Deed, held: bool) -> Vec<Value<'_>> {
     let Sighting(sighted, origin) = &deed.sighting;
-    let factor = deed.key.factor().filter(|_| deed.footing != Footing::Undone).unwrap_or_default();
+    let counts = deed.footing != Footing::Undone && !deed.actor_banned;
+    let factor = deed.key.factor().filter(|_| counts).unwrap_or_default();
     let mut values = key(&deed.key);
     values.extend([
         deed.at.value(),
@@ -176,6 +193,10 @@ pub(super) fn row(deed: &Deed, held: bool) -> Vec<Value<'_>> {
         origin.network.value(),
         deed.shared_device.value(),
         deed.network_burst.value(),
+        deed.parent.value(),
+        deed.actor_banned.value(),
+        deed.target_banned.value(),
+        deed.duplicate.value(),
         Value::Int(held.into()),
         Value::Text(factor.into()),
     ]);
@@ -209,6 +230,10 @@ pub(super) fn read(row: &mut Row<'_>) -> Result<Deed> {
         sighting: Sighting(row.get()?, Origin { device: row.get()?, network: row.get()? }),
         shared_device: row.get()?,
         network_burst: row.get()?,
+        parent: row.get()?,
+        actor_banned: row.get()?,
+        target_banned: row.get()?,
+        duplicate: row.get()?,
         review: Review {
             appealed: row.get()?,
             appellant: row.get()?,

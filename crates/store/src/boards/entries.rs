@@ -5,7 +5,7 @@ use upthread_domain::{
     board::{ListKey, Of, Total, Week},
 };
 
-use super::Work;
+use super::{Work, erasure::TOMBSTONES};
 use crate::{
     Result, Store,
     cell::{Cell, json},
@@ -62,11 +62,29 @@ impl Store {
         (version, member): &(Version, String),
         limit: u32,
     ) -> Result<Vec<Change>> {
+        let changes = |list: &str| {
+            format!(
+                "SELECT * FROM (SELECT version, member, ranked, score, at FROM entries
+                 WHERE version > 0 AND {list} AND (version, member) > ($4, $5) AND kind + 0 = $6
+                 ORDER BY version, member LIMIT $7) AS part"
+            )
+        };
+        // A copy that is still empty has no erased user to drop.
         let statement = Statement::new(
-            "SELECT version, member, ranked, score, at FROM entries
-             WHERE version > 0 AND board = $1 AND period = $2 AND channel = $3 AND (version, member) > ($4, $5) AND kind + 0 = $6
-             ORDER BY version, member LIMIT $7",
-            [list.board.as_str().into(), list.period.as_str().into(), list.channel.value(), version.value(), member.as_str().into(), (of as i64).into(), limit.value()],
+            format!(
+                "{} UNION ALL {} ORDER BY version, member LIMIT $7",
+                changes("board = $1 AND period = $2 AND channel = $3"),
+                changes(&format!("$4 > 0 AND {TOMBSTONES}"))
+            ),
+            [
+                list.board.as_str().into(),
+                list.period.as_str().into(),
+                list.channel.value(),
+                version.value(),
+                member.as_str().into(),
+                (of as i64).into(),
+                limit.value(),
+            ],
         );
         self.select(statement, |row| {
             Ok(Change { version: row.get()?, member: row.get()?, total: total(row)? })

@@ -3,14 +3,19 @@
 mod crowds;
 mod deeds;
 mod entries;
+mod erasure;
+mod listings;
 mod queue;
+mod retries;
 mod reviews;
 mod scan;
 mod views;
 mod work;
 
 pub use entries::{Change, Entry};
-pub use queue::{Backlog, ChoreKind, Due, Fed};
+pub use listings::{TopicListing, UserListing};
+pub use queue::{Backlog, ChoreId, ChoreKind, Due, Fed};
+pub use retries::Queue;
 pub use reviews::AuditRecord;
 pub use scan::Source;
 

@@ -87,17 +87,24 @@ impl Transaction {
         self.feed_boards(&[Note::Deed(deed.key.clone(), None)]).await.map(|()| is_new)
     }
 
-    pub async fn record_audit(&mut self, by: &Attribution, change: &str) -> Result<()> {
+    /// The record loses its text if the user whom it is `about` is erased.
+    pub async fn record_audit(
+        &mut self,
+        by: &Attribution,
+        about: &Option<UserId>,
+        change: &str,
+    ) -> Result<()> {
         let values = vec![
             now().0.into(),
             fastrand::i64(..).into(),
             by.author.value(),
             change.as_bytes().into(),
             by.note.value(),
+            about.value(),
         ];
         self.connection
             .execute(Statement::batch(
-                insert("audit", "at, audit_id", "author, change, reason"),
+                insert("audit", "at, audit_id", "author, change, reason, user_id"),
                 [values],
             ))
             .await

@@ -23,10 +23,14 @@ pub enum Source<'a> {
     Deeds(Option<&'a TopicId>, Option<&'a CommentId>),
     /// A deed's key. These are what a user did or received.
     DeedsOf(&'a UserId),
+    /// The topic and comment of each direct reply to this one.
+    Replies(&'a TopicId, &'a CommentId),
     /// The topic, unit and period of each hour with a view.
     Hours,
     /// The user and week.
     Weeks,
+    /// The user.
+    Erased,
 }
 
 impl Store {
@@ -58,11 +62,22 @@ impl Store {
                 "(actor <> '' AND actor = $1 OR receiver <> '' AND receiver = $1)",
                 vec![user.value()],
             ),
+            Source::Replies(topic, parent) => (
+                "deeds",
+                "topic_id, comment_id",
+                "parent_id <> '' AND topic_id = $1 AND parent_id = $2",
+                vec![topic.value(), parent.value()],
+            ),
+            Source::Erased => ("users", "user_id", "standing = 3", vec![]),
             Source::Hours => ("activity", "topic_id, unit, period", "unit = 'hour'", vec![]),
             Source::Weeks => ("weeks", "user_id, week", "true", vec![]),
         };
         // An index is entered at the right place only if the columns that are fixed are left out.
-        let fixed = if matches!(source, Source::Deeds(..)) { values.len() } else { 0 };
+        let fixed = match source {
+            Source::Deeds(..) => values.len(),
+            Source::Replies(..) => 1,
+            _ => 0,
+        };
         let columns: Vec<_> = key.split(", ").collect();
         let (free, mut beyond) = (columns[fixed..].join(", "), Vec::new());
         for column in fixed..columns.len() {

@@ -7,16 +7,17 @@ use std::{
 
 use upthread_domain::{
     Time, UserId, Version,
-    board::{Activity, Chore, Cursor, Deed, DeedKey, Of, Week},
+    board::{Activity, Chore, Cursor, Deed, DeedKey, Note, Of, Week},
     version_after,
 };
-use xxhash_rust::xxh3::xxh3_64;
 
-use super::{ActivityKey, ChoreKind, Entry, Fed, Visit, deeds, entries, views};
+use super::{
+    ActivityKey, ChoreId, ChoreKind, Entry, Fed, Visit, deeds, entries, erasure, queue, views,
+};
 use crate::{
     Holder, Result, Store,
-    cell::{Cell, json, to_json},
-    database::{Row, Statement, Value},
+    cell::{Cell, json},
+    database::{Row, Statement},
     now,
     record::{delete, insert, upsert},
 };
@@ -39,7 +40,9 @@ pub struct State {
 pub struct Work {
     pub fed: Vec<Fed>,
     pub counted: Vec<Visit>,
-    pub done: Vec<Chore>,
+    /// For the feed, which takes them apart if one of them fails.
+    pub notes: Vec<Note>,
+    pub done: Vec<ChoreId>,
     /// With when each is due. One that is waiting already starts again from this cursor.
     pub chores: HashMap<Chore, (Time, Cursor)>,
     /// With whether each is held for review.
@@ -52,6 +55,8 @@ pub struct Work {
     pub entries: Vec<Entry>,
     /// Members whose title or standing may have changed.
     pub touched: BTreeSet<(Of, String)>,
+    /// Users whose weeks, entries and audit records are to go.
+    pub erased: BTreeSet<UserId>,
 }
 
 impl Store {
@@ -64,11 +69,12 @@ impl Store {
     /// Takes or renews it. `None` while another process holds it. It only saves wasted work: what
     /// keeps two processes from both committing is the version.
     pub async fn lease_boards(&self, holder: Holder, term: Duration) -> Result<Option<State>> {
+        let (now, is_free) = (self.database.now(), self.database.has_lapsed("leased_until", "$2"));
         let sql = format!(
-            "UPDATE board_state SET holder = $1, leased_until = $2
-             WHERE one = 1 AND (holder = $1 OR leased_until <= $3) RETURNING {STATE}"
+            "UPDATE board_state SET holder = $1, leased_until = {now} + $2
+             WHERE one = 1 AND (holder = $1 OR {is_free}) RETURNING {STATE}"
         );
-        let statement = Statement::new(sql, [holder.0, (now() + term).0, now().0].map(Value::Int));
+        let statement = Statement::new(sql, [holder.0.into(), term.value()]);
         Ok(self.database.writer().await?.all(statement, read).await?.pop())
     }
 
@@ -86,14 +92,15 @@ impl Store {
             return Ok(false);
         }
 
-        let id = |chore: &Chore| Value::Int(xxh3_64(to_json(chore).as_bytes()).cast_signed());
+        // A request also mends a damaged row that has its id, and would otherwise swallow it.
         let request = insert("chores", "chore_id", "kind, chore, place, due_at")
-            + " WHERE true ON CONFLICT (chore_id) DO UPDATE SET place = excluded.place,
+            + " WHERE true ON CONFLICT (chore_id) DO UPDATE SET kind = excluded.kind, chore = excluded.chore, place = excluded.place,
                 due_at = CASE WHEN excluded.due_at < chores.due_at THEN excluded.due_at ELSE chores.due_at END
-                WHERE excluded.due_at < chores.due_at OR excluded.place <> chores.place";
+                WHERE excluded.due_at < chores.due_at OR excluded.place <> chores.place
+                  OR excluded.kind <> chores.kind OR excluded.chore <> chores.chore";
         let chores = work.chores.iter().map(|(chore, (due, cursor))| {
             vec![
-                id(chore),
+                ChoreId::of(chore).0.into(),
                 (ChoreKind::of(chore) as i64).into(),
                 json(chore),
                 json(cursor),
@@ -107,9 +114,10 @@ impl Store {
             ),
             Statement::batch(
                 delete("chores", "chore_id"),
-                work.done.iter().map(|chore| vec![id(chore)]),
+                work.done.iter().map(|id| vec![id.0.into()]),
             ),
             Statement::batch(request, chores),
+            queue::feed(&work.notes),
             Statement::batch(
                 insert("device_users", "device", "user_id") + " WHERE true ON CONFLICT DO NOTHING",
                 work.device_users.iter().map(|(device, user)| vec![device.value(), user.value()]),
@@ -125,7 +133,8 @@ impl Store {
             deeds::statements(work)
                 .into_iter()
                 .chain(views::statements(work))
-                .chain(entries::statements(work, &version)),
+                .chain(entries::statements(work, &version))
+                .chain(erasure::statements(&Vec::from_iter(&work.erased), &version)),
         );
         for statement in statements {
             transaction.execute(statement).await?;
@@ -141,6 +150,7 @@ fn read(row: &mut Row<'_>) -> Result<State> {
         version: row.get()?,
         revision: row.get()?,
         scoring_version: row.get()?,
-        reopened: row.json()?,
+        // If it is damaged, a recompute is lost. That is better than stopping all the work.
+        reopened: row.json().unwrap_or_default(),
     })
 }

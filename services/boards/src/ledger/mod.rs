@@ -27,10 +27,13 @@ pub(crate) struct Line<'a> {
 }
 
 impl<'a> Line<'a> {
-    /// What the deed earns by itself, before rings and caps.
+    /// What the deed earns by itself, before rings and caps. `None` if that side has no line for it.
     pub fn assess(deed: &'a Deed, side: Side, fair_play: &FairPlay) -> Option<Self> {
-        let (review, is_held) = (&deed.review, is_held(deed, fair_play));
-        let mut reasons = Vec::from_iter(match deed.footing {
+        let rule = deed.key.rule(side).filter(|_| !deed.is_hidden_from(side))?;
+        let footing = deed.footing_for(side);
+        let (review, is_held) =
+            (&deed.review, footing == Footing::Stands && is_held(deed, fair_play));
+        let mut reasons = Vec::from_iter(match footing {
             Footing::Stands => None,
             Footing::Undone => Some(Reason::Undone),
             Footing::Own => Some(Reason::Own),
@@ -49,7 +52,7 @@ impl<'a> Line<'a> {
             Decision::Accepted => Some(Reason::Accepted),
             Decision::Denied => Some(Reason::Denied),
         });
-        Some(Self { rule: deed.key.rule(side)?, side, worth, before_caps: points, points, reasons })
+        Some(Self { rule, side, worth, before_caps: points, points, reasons })
     }
 
     pub fn can_appeal(&self, deed: &Deed) -> bool {
@@ -113,7 +116,7 @@ impl Ledger<'_> {
         Ok(count)
     }
 
-    /// `None` if no rule is about it.
+    /// `None` if no rule is about it, or it is hidden from the user.
     fn line<'d>(
         &self,
         deed: &'d Deed,

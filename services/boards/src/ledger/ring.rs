@@ -19,7 +19,7 @@ pub(super) struct Exchanges {
 impl Exchanges {
     pub fn add(&mut self, deed: &Deed, user: &UserId, fair_play: &FairPlay) {
         let side = deed.side_of(user);
-        if deed.key.action == action::LIKE && deed.footing == Footing::Stands {
+        if deed.key.action == action::LIKE && deed.footing_for(side) == Footing::Stands {
             self.in_all[side as usize] += 1;
             let is_allowed = fair_play.allows(&deed.actor) || fair_play.allows(&deed.receiver);
             if let Some(other) = deed.other_than(side).as_ref().filter(|_| !is_allowed) {

@@ -5,7 +5,7 @@ use std::{collections::HashMap, sync::Arc};
 
 use parking_lot::RwLock;
 use upthread_domain::{
-    SortKey, Standing, Time, TopicId, UserId, Version,
+    SortKey, Time, UserId, Version,
     board::{ListKey, Period},
 };
 use upthread_policy::boards::{Board, Boards, Ranks};
@@ -69,41 +69,32 @@ impl Loader {
         board: &Board,
         changes: &[Change],
     ) -> Result<HashMap<String, Listing>> {
-        let members = changes
-            .iter()
-            .filter(|change| change.total.is_some())
-            .map(|change| change.member.as_str());
+        let ranked = changes.iter().filter(|change| change.total.is_some());
+        let members = Vec::from_iter(ranked.map(|change| change.member.as_str()));
         let listed_until = |is_listed| if is_listed { Time::END } else { Time::NEVER };
         let Ranks::Users { newcomer_for, .. } = &board.ranks else {
-            let topics = self.store.topics(&Vec::from_iter(members.flat_map(TopicId::new))).await?;
+            let topics = self.store.topic_listings(&members).await?.into_iter();
             return Ok(topics
-                .into_iter()
-                .map(|topic| {
-                    (
-                        topic.id.to_string(),
-                        (topic.title.value.clone(), listed_until(topic.is_visible())),
-                    )
+                .map(|(id, topic)| {
+                    (id, (topic.title, listed_until(topic.is_visible && !topic.is_author_banned)))
                 })
                 .collect());
         };
 
-        let (ids, mut listings) = (Vec::from_iter(members.flat_map(UserId::new)), HashMap::new());
+        let mut listings = HashMap::new();
         if let Some(span) = newcomer_for {
+            let ids = Vec::from_iter(members.iter().copied().flat_map(UserId::new));
             let firsts = self.store.first_deeds(&ids).await?.into_iter();
             listings.extend(
                 firsts.map(|(user, first)| (user.to_string(), (String::new(), first + *span))),
             );
         }
-        for user in self.store.users(&ids).await? {
-            let (title, until) =
-                listings.entry(user.id.to_string()).or_insert((String::new(), Time::END));
+        for (id, user) in self.store.user_listings(&members).await? {
+            let (title, until) = listings.entry(id).or_insert((String::new(), Time::END));
             let new_until = newcomer_for
                 .filter(|_| user.joined.has_happened())
                 .map_or(Time::END, |span| user.joined + span);
-            (*title, *until) = (
-                user.name.value,
-                new_until.min(*until).min(listed_until(user.standing.value == Standing::Active)),
-            );
+            (*title, *until) = (user.name, new_until.min(*until).min(listed_until(user.is_active)));
         }
         Ok(listings)
     }

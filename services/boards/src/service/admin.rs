@@ -3,7 +3,7 @@ use std::time::Duration;
 use tokio::time::{sleep, timeout};
 use tonic::{Request, Response, Status};
 use upthread_domain::{
-    EventId, Time, UserId,
+    EventId, Standing, Time, UserId,
     board::{Decision, Deed, DeedKey, Footing, Note, Side, Total, action},
 };
 use upthread_proto::{
@@ -81,7 +81,9 @@ impl BoardAdminService for BoardKeeper {
             let mut transaction = self.indexer.store.begin().await?;
             for deed in &deeds {
                 transaction.decide(&deed.key, decision, &by.note).await?;
-                transaction.record_audit(&by, &format!("{verb} {}", describe(deed))).await?;
+                transaction
+                    .record_audit(&by, &deed.actor, &format!("{verb} {}", describe(deed)))
+                    .await?;
             }
             transaction.commit().await
         })
@@ -114,6 +116,13 @@ impl BoardAdminService for BoardKeeper {
         let source =
             source.map_or_else(|| format!("{:016x}", fastrand::u64(..)), |id| id.to_string());
 
+        // The audit log would name them again.
+        let known =
+            self.indexer.store.users(std::slice::from_ref(&user)).await.map_err(Error::from)?;
+        if known.iter().any(|known| known.standing.value == Standing::Erased) {
+            return Err(Status::failed_precondition("the user is erased"));
+        }
+
         let mut deed = Deed::unknown(
             (None, None, action::ADJUSTMENT.into(), Some(user.clone()), source).into(),
         );
@@ -123,7 +132,9 @@ impl BoardAdminService for BoardKeeper {
         self.save(async {
             let mut transaction = self.indexer.store.begin().await?;
             if transaction.add_deed(&deed).await? {
-                transaction.record_audit(&by, &format!("Adjusted {user} by {points:+}")).await?;
+                transaction
+                    .record_audit(&by, &deed.actor, &format!("Adjusted {user} by {points:+}"))
+                    .await?;
             }
             transaction.commit().await
         })
@@ -142,7 +153,9 @@ impl BoardAdminService for BoardKeeper {
         self.save(async {
             let mut transaction = store.begin().await?;
             transaction.feed_boards(&[Note::Recompute(list.0.clone(), list.1.clone())]).await?;
-            transaction.record_audit(&by, &format!("Recomputed {} for {}", list.0, list.1)).await?;
+            transaction
+                .record_audit(&by, &None, &format!("Recomputed {} for {}", list.0, list.1))
+                .await?;
             transaction.commit().await
         })
         .await?;

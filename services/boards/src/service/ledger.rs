@@ -10,7 +10,7 @@ use upthread_proto::{
 };
 use upthread_scoring::Error;
 
-use super::action_id;
+use super::{action_id, anonymity::anonymise};
 use crate::{
     BoardKeeper,
     ledger::{Ledger, Line},
@@ -48,11 +48,11 @@ impl LedgerService for BoardKeeper {
             .settle(store, None, |deed, line| {
                 (points, count) = (Total::round(points + line.points), count + 1);
                 if count > skipped && lines.len() <= size {
-                    let mut line = present(deed, line);
+                    let (side, mut line) = (line.side, present(deed, line));
                     if deed.review.appellant.as_ref() != Some(&user) {
                         line.appeal.clear();
                     }
-                    lines.push(line);
+                    lines.push((deed.key.clone(), side, line));
                 }
             })
             .await
@@ -60,7 +60,7 @@ impl LedgerService for BoardKeeper {
         let next_page_token =
             paging::cut(&mut lines, size, &list, |_| (&week.label, skipped + size));
         Ok(Response::new(v1::GetLedgerResponse {
-            lines,
+            lines: anonymise(store, &user, lines).await.map_err(Error::from)?,
             next_page_token,
             week: week.label,
             points,

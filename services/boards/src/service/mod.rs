@@ -1,6 +1,7 @@
 //! The calls, and what they share.
 
 mod admin;
+mod anonymity;
 mod entries;
 mod ledger;
 

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashMap};
 
 use upthread_domain::{
     TopicId,
-    board::{Chore, Crowd, Deed, DeedKey, Of, Scan, Side, Sighting, Unit, action},
+    board::{Chore, Crowd, Deed, DeedKey, Note, Of, Scan, Side, Sighting, Unit, action},
 };
 use upthread_scoring::Result;
 use upthread_store::boards::Entry;
@@ -29,6 +29,10 @@ pub(super) enum Cause {
 
 impl Step<'_> {
     pub async fn rework(&mut self, leads: Leads, cause: Cause) -> Result<()> {
+        if self.defers {
+            self.work.notes.extend(leads.into_keys().map(|key| Note::Deed(key, None)));
+            return Ok(());
+        }
         let keys: Vec<_> = leads.keys().collect();
         let mut known: HashMap<_, _> = self
             .store
@@ -37,8 +41,9 @@ impl Step<'_> {
             .into_iter()
             .map(|deed| (deed.key.clone(), deed))
             .collect();
-        let facts = Facts::load(self, &keys).await?;
+        let facts = Facts::load(self, &keys, &known).await?;
         let (is_forced, mut topics) = (matches!(cause, Cause::Note | Cause::Policy), Vec::new());
+        let mut changed_comments = Vec::new();
 
         for (key, sightings) in &leads {
             let old = known.remove(key);
@@ -53,11 +58,14 @@ impl Step<'_> {
             self.work.device_users.extend(by.filter(|(device, _)| *device != 0));
             let basis = |deed: &Option<Deed>| deed.as_ref().map_or(0, |deed| deed.basis);
             if basis(&old) != basis(&new) && (old.is_some() || cause != Cause::Discovery) {
-                facts
-                    .dependents(key)
-                    .into_iter()
-                    .for_each(|scan: Scan| self.ask(Chore::Scan(scan)));
+                match (&key.topic, &key.comment) {
+                    (Some(topic), Some(comment)) => changed_comments.push((topic, comment)),
+                    (Some(topic), None) => self.ask(Chore::Scan(Scan::InTopic(topic.clone()))),
+                    (None, _) => {}
+                }
             }
+            let erased = old.iter().flat_map(Deed::users).filter(|user| facts.is_erased(user));
+            self.work.erased.extend(erased.cloned());
             if let (Some(topic), action::TOPIC) = (&key.topic, key.action.as_str()) {
                 self.ask_scores(topic, None, facts.tally_time(topic));
                 topics.push(topic);
@@ -73,11 +81,16 @@ impl Step<'_> {
                 _ => {}
             }
         }
+        for (topic, comment) in self.store.liked_or_answered(&changed_comments).await? {
+            self.ask(Chore::Scan(Scan::DoneTo(topic, comment)));
+        }
         self.rescore(&topics, |_, _| true).await
     }
 
     pub fn save(&mut self, deed: Deed) {
-        let is_held = is_held(&deed, &self.boards.fair_play);
+        // What a ban has voided needs no review.
+        let is_held =
+            is_held(&deed, &self.boards.fair_play) && !deed.actor_banned && !deed.target_banned;
         self.work.deeds.push((deed, is_held));
     }
 
@@ -91,7 +104,12 @@ impl Step<'_> {
                 .is_some_and(|rule| rule == action::ADJUSTMENT || boards.rules.contains_key(rule))
         };
         for user in deed.users().filter(|user| tells_of_rings || is_paid(deed.side_of(user))) {
-            self.ask(Chore::Week(user.clone(), boards.calendar.period(Unit::Week, deed.at).label));
+            if !self.work.erased.contains(user) {
+                self.ask(Chore::Week(
+                    user.clone(),
+                    boards.calendar.period(Unit::Week, deed.at).label,
+                ));
+            }
         }
         if let (Some(topic), Some(factor)) = (&deed.key.topic, deed.key.factor()) {
             self.ask_scores(topic, Some(&factor), deed.at);

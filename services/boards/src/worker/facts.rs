@@ -1,13 +1,14 @@
 //! What the facts, as they are now, make of a deed.
 
 use std::{
-    collections::{BTreeMap, BTreeSet, HashMap, HashSet},
+    collections::{BTreeMap, BTreeSet, HashMap},
     sync::Arc,
 };
 
 use upthread_domain::{
-    Award, AwardKey, Ballot, Comment, CommentId, Standing, Time, Topic, TopicId, UserId, Vote,
-    board::{Deed, DeedKey, Footing, Scan, Side, Sighting, Total, action},
+    Award, AwardKey, Ballot, Comment, CommentId, Standing, Standings, Status, Time, Topic, TopicId,
+    UserId, Vote,
+    board::{Deed, DeedKey, Footing, Side, Sighting, Total, action},
 };
 use upthread_formula::Formula;
 use upthread_policy::boards::Boards;
@@ -31,14 +32,19 @@ pub(super) struct Facts<'a> {
     values: HashMap<CommentKey, Vec<(&'a str, f64)>>,
     ballots: HashMap<BallotKey, Ballot>,
     awards: HashMap<AwardKey, Award>,
-    erased: HashSet<UserId>,
+    /// From the users' own rows. The copies in comments and votes follow later.
+    standings: Standings,
 }
 
 impl<'a> Facts<'a> {
-    pub async fn load(step: &Step<'a>, keys: &[&DeedKey]) -> Result<Self> {
+    pub async fn load(
+        step: &Step<'a>,
+        keys: &[&DeedKey],
+        known: &HashMap<DeedKey, Deed>,
+    ) -> Result<Self> {
         let (store, boards) = (step.store, step.boards);
         let topics = store.topics(&distinct(keys.iter().flat_map(|key| key.topic.clone()))).await?;
-        let named = store
+        let mut named = store
             .comments_anywhere(&distinct(
                 keys.iter().flat_map(|key| key.topic.clone().zip(key.comment.clone())),
             ))
@@ -49,10 +55,18 @@ impl<'a> Facts<'a> {
                 .flat_map(|(topic, comment)| Some((topic.clone(), comment.parent.clone()?))),
         );
         let parents = store.comments_anywhere(&parents).await?;
+        // Formulas must read a banned user's comment as its author does.
+        for (topic, comment) in named.iter_mut().filter(|(_, one)| one.standing == Standing::Banned)
+        {
+            let deed = known.get(&DeedKey::writing(topic, Some(&comment.id)));
+            (comment.standing, comment.duplicate) =
+                (Standing::Active, deed.is_some_and(|deed| deed.duplicate));
+        }
         let authors = topics
             .iter()
             .map(|topic| &topic.author.value)
-            .chain(named.iter().chain(&parents).map(|(_, comment)| &comment.author));
+            .chain(named.iter().chain(&parents).map(|(_, comment)| &comment.author))
+            .chain(known.values().flat_map(|deed| [&deed.actor, &deed.receiver]));
         let users = store
             .users(&distinct(keys.iter().map(|key| &key.user).chain(authors).flatten().cloned()))
             .await?;
@@ -67,11 +81,9 @@ impl<'a> Facts<'a> {
                 .into_iter()
                 .collect(),
             awards: store.awards(&distinct(keys.iter().flat_map(|key| key.as_award()))).await?,
-            erased: users
-                .into_iter()
-                .filter(|user| user.standing.value == Standing::Erased)
-                .map(|user| user.id)
-                .collect(),
+            standings: Standings(
+                users.into_iter().map(|user| (user.id, user.standing.value)).collect(),
+            ),
         };
 
         let rules = action::BUILT_IN
@@ -111,7 +123,7 @@ impl<'a> Facts<'a> {
     /// `None` if there is no such deed, or its user is erased.
     pub fn deed(&self, mut deed: Deed, sightings: &[Sighting]) -> Option<Deed> {
         let key = deed.key.clone();
-        if key.user.as_ref().is_some_and(|user| self.erased.contains(user)) {
+        if self.standing(&key.user) == Standing::Erased {
             return None;
         }
         if let Some(earlier) = sightings.iter().min().filter(|sighting| **sighting < deed.sighting)
@@ -125,28 +137,34 @@ impl<'a> Facts<'a> {
             action::ADJUSTMENT => return Some(deed).filter(|deed| deed.at.has_happened()),
             action::TOPIC => {
                 let topic = topic?;
+                if [&deed.actor, &topic.author.value]
+                    .map(|user| self.standing(user))
+                    .contains(&Standing::Erased)
+                {
+                    // The topic stays, but not the device that it came from.
+                    deed = Deed::unknown(key.clone());
+                }
                 (deed.actor, stands) = self.target(&key, None);
                 deed.at = topic.published.max(Time(0));
-                deed.basis = basis((&deed.actor, &topic.channel.value, stands));
+                deed.basis = basis(&deed.actor, stands, topic.channel.value.as_bytes());
                 None
             }
             action::COMMENT => {
                 let comment = self
                     .comment(&key, key.comment.as_ref())
-                    .filter(|one| one.posted.has_happened() && one.standing != Standing::Erased)?;
-                (deed.at, deed.actor, stands) =
-                    (comment.created, comment.author.clone(), comment.is_visible());
-                deed.basis = basis((
-                    &deed.actor,
-                    stands,
-                    [action::LIKE, action::LIKE_RECEIVED].map(|rule| self.value(&key, rule)),
-                ));
+                    .filter(|one| one.posted.has_happened() && !self.is_by_erased(one))?;
+                (deed.at, deed.parent, deed.duplicate) =
+                    (comment.created, comment.parent.clone(), comment.duplicate);
+                (deed.actor, stands) = self.target(&key, key.comment.as_ref());
+                let likes = [action::LIKE, action::LIKE_RECEIVED]
+                    .map(|rule| self.value(&key, rule).unwrap_or_default().to_le_bytes());
+                deed.basis = basis(&deed.actor, stands, likes.as_flattened());
                 let (answered, is_visible) = self.target(&key, comment.parent.as_ref());
                 is_own = answered.is_some() && answered == deed.actor;
                 answered.filter(|_| is_visible)
             }
             action::LIKE | action::DISLIKE => {
-                let Ballot { vote, void, .. } = self.ballots.get(&ballot_key(&key)?)?;
+                let Ballot { vote, .. } = self.ballots.get(&ballot_key(&key)?)?;
                 let is_cast = vote.value
                     == if key.action == action::LIKE { Vote::Like } else { Vote::Dislike };
                 // The earliest, so that liking again each day earns nothing.
@@ -154,7 +172,9 @@ impl<'a> Facts<'a> {
                 deed.at =
                     times.into_iter().filter(|at| at.has_happened() && *at != Time::END).min()?;
                 let (liked, is_visible) = self.target(&key, key.comment.as_ref());
-                (stands, is_own) = (is_cast && !void && is_visible, liked == deed.actor);
+                (stands, is_own) = (is_cast && is_visible, liked == deed.actor);
+                deed.target_banned =
+                    key.comment.is_some() && !is_own && self.standing(&liked) == Standing::Banned;
                 liked.filter(|_| key.action == action::LIKE)
             }
             _ => {
@@ -168,6 +188,7 @@ impl<'a> Facts<'a> {
         }
         .filter(|_| !is_own);
 
+        deed.actor_banned = self.standing(&deed.actor) == Standing::Banned;
         deed.channel = topic.map(|topic| topic.channel.value.clone()).unwrap_or_default();
         deed.footing = match () {
             () if !stands => Footing::Undone,
@@ -193,33 +214,36 @@ impl<'a> Facts<'a> {
         Some(deed)
     }
 
-    /// The deeds that were done to this topic or comment, if there may be any.
-    pub fn dependents(&self, key: &DeedKey) -> Option<Scan> {
-        let topic = key.topic.clone()?;
-        let Some(id) = &key.comment else { return Some(Scan::InTopic(topic)) };
-        let comment = self.comment(key, Some(id))?;
-        (comment.votes.held.likes > 0 || comment.listed_replies > 0)
-            .then(|| Scan::DoneTo(topic, id.clone()))
+    pub fn is_erased(&self, user: &UserId) -> bool {
+        self.standings.of(user) == Standing::Erased
     }
 
     pub fn tally_time(&self, topic: &TopicId) -> Time {
         self.topics.get(topic).map_or(Time(0), |topic| topic.votes.tally.at.max(Time(0)))
     }
 
+    fn standing(&self, user: &Option<UserId>) -> Standing {
+        user.as_ref().map(|user| self.standings.of(user)).unwrap_or_default()
+    }
+
+    fn is_by_erased(&self, comment: &Comment) -> bool {
+        [comment.standing, self.standing(&comment.author)].contains(&Standing::Erased)
+    }
+
     fn comment(&self, key: &DeedKey, id: Option<&CommentId>) -> Option<&Comment> {
         self.comments.get(&(key.topic.clone()?, id?.clone()))
     }
 
-    /// The author of a comment or, with `None`, of the topic, and whether it is visible.
+    /// The author of a comment or, with `None`, of the topic, and whether it is visible, bans aside.
     fn target(&self, key: &DeedKey, comment: Option<&CommentId>) -> (Option<UserId>, bool) {
         let topic = key.topic.as_ref().and_then(|topic| self.topics.get(topic));
         let (author, is_visible) = match comment {
-            Some(_) => self
-                .comment(key, comment)
-                .map_or((&None, false), |one| (&one.author, one.is_visible())),
+            Some(_) => self.comment(key, comment).map_or((&None, false), |one| {
+                (&one.author, one.moderation() == Some(Status::Visible) && !self.is_by_erased(one))
+            }),
             None => topic.map_or((&None, true), |topic| (&topic.author.value, topic.is_visible())),
         };
-        (author.clone().filter(|author| !self.erased.contains(author)), is_visible)
+        (author.clone().filter(|author| !self.is_erased(author)), is_visible)
     }
 
     fn value(&self, key: &DeedKey, rule: &str) -> Option<f64> {
@@ -254,6 +278,9 @@ pub(super) fn distinct<T: Ord>(items: impl Iterator<Item = T>) -> Vec<T> {
     BTreeSet::from_iter(items).into_iter().collect()
 }
 
-fn basis(of: impl std::fmt::Debug) -> i64 {
-    xxh3_64(format!("{of:?}").as_bytes()).cast_signed()
+/// A hash of all that the deeds done to a topic or comment read of it.
+fn basis(author: &Option<UserId>, stands: bool, rest: &[u8]) -> i64 {
+    // No id holds NUL.
+    xxh3_64(&[UserId::or_empty(author).as_bytes(), &[0, stands.into()], rest].concat())
+        .cast_signed()
 }

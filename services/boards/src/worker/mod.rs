@@ -2,6 +2,9 @@
 //!
 //! Each step reads what waits for it, works its rows out afresh, and commits them with the chores
 //! that follow from them. So a step that is cut short, or done twice, leaves nothing wrong.
+//!
+//! A step that fails is followed by one of a single row, and then by ever larger ones. So a bad row
+//! soon fails alone, and is set aside.
 
 mod crowds;
 mod deeds;
@@ -13,15 +16,25 @@ mod step;
 mod views;
 mod weeks;
 
-use std::time::Duration;
+use std::{
+    panic::AssertUnwindSafe,
+    time::{Duration, Instant},
+};
 
+use futures_util::FutureExt;
 use step::Step;
 use tokio::time::sleep;
 use tokio_util::task::AbortOnDropHandle;
-use upthread_domain::board::{Chore, Cursor, Scan};
+use upthread_domain::{
+    Time,
+    board::{Chore, Cursor, Scan, Unit},
+};
 use upthread_policy::boards::Boards;
-use upthread_scoring::{Indexer, Result};
-use upthread_store::{Holder, boards::State};
+use upthread_scoring::{Error, Indexer, Result};
+use upthread_store::{
+    Holder,
+    boards::{ChoreId, ChoreKind, Queue, State},
+};
 use weeks::Resting;
 
 use crate::now;
@@ -36,15 +49,23 @@ const POLICY_SPREAD: Duration = Duration::from_secs(1);
 /// While events are waiting, scans go on only once in so many rounds.
 const ROUNDS_PER_SCAN: u64 = 5;
 
-#[derive(Clone, Copy)]
-enum Stage {
-    Feed,
-    Views,
-    Scans,
-    Crowds,
-    Weeks,
-    Scores,
-}
+/// Between looks for work that was set aside, or put off by a wrong clock.
+const WAKE_INTERVAL: Duration = Duration::from_secs(1);
+
+/// No step takes this many rows.
+const NO_LIMIT: u32 = 1 << 13;
+
+const SCANS: Queue = Queue::Chores(ChoreKind::Scan);
+
+/// A round has a step for each, in this order.
+const QUEUES: [Queue; 6] = [
+    Queue::Feed,
+    Queue::Views,
+    SCANS,
+    Queue::Chores(ChoreKind::Crowd),
+    Queue::Chores(ChoreKind::Week),
+    Queue::Chores(ChoreKind::Score),
+];
 
 struct Worker {
     indexer: Indexer,
@@ -52,6 +73,20 @@ struct Worker {
     resting: Resting,
     rounds: u64,
     is_behind: bool,
+    /// The most rows for each queue's next step.
+    limits: [u32; QUEUES.len()],
+    next_wake: Instant,
+}
+
+enum Outcome {
+    Done {
+        has_more: bool,
+    },
+    /// Another process committed first.
+    Overtaken,
+    /// The rows at hand are the cause, and not an outage.
+    Poisoned(String),
+    Failed(Error),
 }
 
 pub(crate) async fn run(indexer: Indexer) {
@@ -64,6 +99,8 @@ pub(crate) async fn run(indexer: Indexer) {
             resting: Resting::default(),
             rounds: 0,
             is_behind: false,
+            limits: [NO_LIMIT; QUEUES.len()],
+            next_wake: Instant::now(),
         };
         let Err(error) = AbortOnDropHandle::new(tokio::spawn(worker.run())).await;
         tracing::error!(%error, "the boards' work was cut short");
@@ -92,7 +129,13 @@ impl Worker {
             (self.indexer.policy.current(), self.indexer.store.clone(), self.holder);
         let Some(boards) = revision.policy.boards() else { return Ok(false) };
         let known = store.board_state().await?;
-        let is_settled = known.revision == revision.number
+        let mut must_wake = false;
+        if self.next_wake <= Instant::now() {
+            self.next_wake = Instant::now() + WAKE_INTERVAL;
+            must_wake = store.has_board_work_to_wake(planned(boards)).await?;
+        }
+        let is_settled = !must_wake
+            && known.revision == revision.number
             && known.scoring_version != 0
             && !store.has_board_work().await?;
         if is_settled || known.revision > revision.number {
@@ -112,6 +155,9 @@ impl Worker {
                 _ = renewing.lease_boards(holder, LEASE).await;
             }
         }));
+        if must_wake {
+            store.wake_board_work(planned(boards)).await?;
+        }
         Ok(self.adopt(revision.number, boards, &mut state).await?
             && self.take_steps(boards, &mut state).await?)
     }
@@ -124,10 +170,10 @@ impl Worker {
         }
         // Boards may have been off in a revision that no worker saw.
         let may_have_missed = state.scoring_version == 0 || state.revision + 1 < revision;
-        let mut step = Step::new(&self.indexer, boards, state);
+        let mut step = Step::new(&self.indexer, boards, state, NO_LIMIT);
         if may_have_missed || step.state.scoring_version != boards.scoring_version {
             let due = if may_have_missed { now() + POLICY_SPREAD } else { now() };
-            step.work.done.push(Chore::Scan(Scan::Everything));
+            step.work.done.push(ChoreId::of(&Chore::Scan(Scan::Everything)));
             step.work.chores.insert(Chore::Scan(Scan::Everything), (due, Cursor::default()));
         }
         (step.state.revision, step.state.scoring_version) = (revision, boards.scoring_version);
@@ -138,26 +184,85 @@ impl Worker {
         self.rounds += 1;
         let may_scan =
             !std::mem::take(&mut self.is_behind) || self.rounds.is_multiple_of(ROUNDS_PER_SCAN);
-        let mut has_more = !may_scan;
-        for stage in
-            [Stage::Feed, Stage::Views, Stage::Scans, Stage::Crowds, Stage::Weeks, Stage::Scores]
+        let (mut has_more, mut failure) = (!may_scan, None);
+        for (at, queue) in
+            QUEUES.into_iter().enumerate().filter(|(_, queue)| may_scan || *queue != SCANS)
         {
-            let mut step = Step::new(&self.indexer, boards, state);
-            match stage {
-                Stage::Feed => step.read_feed().await?,
-                Stage::Views => step.count_views().await?,
-                Stage::Scans if may_scan => step.scan().await?,
-                Stage::Scans => {}
-                Stage::Crowds => step.judge_crowds().await?,
-                Stage::Weeks => step.settle_weeks(&mut self.resting).await?,
-                Stage::Scores => step.score_topics().await?,
+            let limit = std::mem::replace(&mut self.limits[at], 1);
+            let mut outcome = self.step(queue, boards, state, limit, false).await;
+            // One bad fact must not stop a scan. The feed can tell which of its deeds is the cause.
+            if queue == SCANS && limit == 1 && matches!(outcome, Outcome::Poisoned(_)) {
+                outcome = self.step(queue, boards, state, limit, true).await;
             }
-            has_more |= step.has_more;
-            self.is_behind |= step.has_more && !matches!(stage, Stage::Scans);
-            if !step.is_empty() && !step.commit().await? {
-                return Ok(false);
+            match outcome {
+                Outcome::Done { has_more: more } => {
+                    self.limits[at] = (limit * 2).min(NO_LIMIT);
+                    self.is_behind |= more && queue != SCANS;
+                    has_more |= more;
+                }
+                Outcome::Overtaken => {
+                    self.limits[at] = limit;
+                    return Ok(false);
+                }
+                Outcome::Poisoned(_) if limit > 1 => has_more = true,
+                Outcome::Poisoned(error) => {
+                    tracing::error!(error, ?queue, "setting aside board work that fails");
+                    has_more |= self.indexer.store.set_aside(queue).await?;
+                }
+                // Only this queue's statements may be failing, so the others still get their turn.
+                Outcome::Failed(error) => failure = Some(error),
             }
         }
-        Ok(has_more)
+        match failure {
+            Some(error) if !has_more => Err(error),
+            Some(error) => {
+                tracing::warn!(%error, "a step of the boards' work failed");
+                Ok(true)
+            }
+            None => Ok(has_more),
+        }
     }
+
+    async fn step(
+        &mut self,
+        queue: Queue,
+        boards: &Boards,
+        state: &mut State,
+        limit: u32,
+        defers: bool,
+    ) -> Outcome {
+        // A step that fails must leave the state as it was.
+        let mut draft = state.clone();
+        let work = async {
+            let mut step = Step::new(&self.indexer, boards, &mut draft, limit);
+            step.defers = defers;
+            match queue {
+                Queue::Feed => step.read_feed().await?,
+                Queue::Views => step.count_views().await?,
+                Queue::Chores(ChoreKind::Scan) => step.scan().await?,
+                Queue::Chores(ChoreKind::Crowd) => step.judge_crowds().await?,
+                Queue::Chores(ChoreKind::Week) => step.settle_weeks(&mut self.resting).await?,
+                Queue::Chores(ChoreKind::Score) => step.score_topics().await?,
+            }
+            let has_more = step.has_more || (limit < NO_LIMIT && !step.is_empty());
+            let is_saved = step.is_empty() || step.commit().await?;
+            Ok::<_, Error>(if is_saved { Outcome::Done { has_more } } else { Outcome::Overtaken })
+        };
+        match AssertUnwindSafe(work).catch_unwind().await {
+            Ok(Ok(outcome)) => {
+                *state = draft;
+                outcome
+            }
+            Ok(Err(error)) if error.is_poison() => Outcome::Poisoned(error.to_string()),
+            Ok(Err(error)) => Outcome::Failed(error),
+            Err(_) => Outcome::Poisoned("it panicked".into()),
+        }
+    }
+}
+
+/// How far chores are ever put off: a rescan for a moment, and a window's scores to the next hour.
+fn planned(boards: &Boards) -> [Time; 2] {
+    let (calendar, now) = (&boards.calendar, now());
+    let soon = now + POLICY_SPREAD;
+    [soon, calendar.times(&calendar.period(Unit::Hour, now)).end.max(soon)]
 }

@@ -1,8 +1,8 @@
 //! Goes through many deeds a part at a time, so that new events never wait long.
 
 use upthread_domain::{
-    AwardKey, CommentId, List, TopicId, UserId,
-    board::{Chore, Cursor, DeedKey, Of, Scan, Unit},
+    AwardKey, CommentId, TopicId, UserId,
+    board::{Chore, Cursor, DeedKey, Of, Scan, Unit, action},
 };
 use upthread_scoring::Result;
 use upthread_store::boards::{ChoreKind, Due, Source};
@@ -32,6 +32,14 @@ impl Step<'_> {
             self.finish(&due);
             let (keys, next) = self.scan_dependents(scan, &due.cursor, room).await?;
             room -= keys.len() as u32;
+            if matches!(scan, Scan::Of(_)) {
+                // Lists leave out a banned user's topics.
+                let topics = keys
+                    .iter()
+                    .filter(|key| key.action == action::TOPIC)
+                    .flat_map(|key| &key.topic);
+                self.work.touched.extend(topics.map(|topic| (Of::Topics, topic.to_string())));
+            }
             leads.extend(keys.into_iter().map(|key| (key, Vec::new())));
             self.go_on(&due, next);
         }
@@ -45,32 +53,22 @@ impl Step<'_> {
         limit: u32,
     ) -> Result<(Vec<DeedKey>, Option<Cursor>)> {
         let source = match scan {
-            Scan::DoneTo(topic, parent) if cursor.0 > 0 => {
-                let list = List { topic: topic.clone(), parent: Some(parent.clone()), flat: None };
-                let from = cursor.1.first().and_then(|ordinal| ordinal.parse().ok()).unwrap_or(0);
-                let replies = self.store.listed_ids(&list, from, limit).await?;
-                let next = replies
-                    .get(limit as usize - 1)
-                    .map(|(last, _)| Cursor(1, vec![last.saturating_add(1).to_string()]));
-                return Ok((
-                    replies.iter().map(|(_, reply)| DeedKey::writing(topic, Some(reply))).collect(),
-                    next,
-                ));
-            }
+            Scan::DoneTo(topic, parent) if cursor.0 > 0 => Source::Replies(topic, parent),
             Scan::DoneTo(topic, comment) => Source::Deeds(Some(topic), Some(comment)),
             Scan::InTopic(topic) => Source::Deeds(Some(topic), None),
             Scan::Of(user) => Source::DeedsOf(user),
             Scan::Everything => Source::Deeds(None, None),
         };
         let rows = self.store.scan(&source, &cursor.1, limit).await?;
-        let replies = matches!(scan, Scan::DoneTo(..)).then(|| Cursor(1, Vec::new()));
-        let next = rows.get(limit as usize - 1).map(|last| Cursor(0, last.clone())).or(replies);
+        let replies = matches!(source, Source::Deeds(_, Some(_))).then(|| Cursor(1, Vec::new()));
+        let next =
+            rows.get(limit as usize - 1).map(|last| Cursor(cursor.0, last.clone())).or(replies);
         Ok((rows.iter().flat_map(|row| deed_keys(&source, row)).flatten().collect(), next))
     }
 
     /// First for facts that have no deed, and then for all that has been worked out from them.
     async fn scan_everything(&mut self, due: &Due) -> Result<()> {
-        const SOURCES: [Source<'static>; 7] = [
+        const SOURCES: [Source<'static>; 8] = [
             Source::Topics,
             Source::Comments,
             Source::Votes,
@@ -78,11 +76,15 @@ impl Step<'_> {
             Source::Deeds(None, None),
             Source::Hours,
             Source::Weeks,
+            Source::Erased,
         ];
         self.finish(due);
         let Some(source) = SOURCES.get(due.cursor.0) else {
-            // Periods stay reopened until the chores that came before this one are done.
-            if self.state.reopened.is_empty() || self.store.chores_due_by(due.at, 2).await? < 2 {
+            // Periods stay reopened until the work that came before this chore is done.
+            if self.state.reopened.is_empty()
+                || (self.store.chores_due_by(due.at, 2).await? < 2
+                    && !self.store.has_feed_by(due.at).await?)
+            {
                 self.state.reopened.clear();
             } else {
                 self.go_on(due, Some(due.cursor.clone()));
@@ -112,6 +114,7 @@ impl Step<'_> {
                 (Source::Weeks, [user, week]) => UserId::new(user)
                     .into_iter()
                     .for_each(|user| self.ask(Chore::Week(user, week.clone()))),
+                (Source::Erased, [user]) => self.work.erased.extend(UserId::new(user)),
                 (Source::Hours, [topic, _, hour]) => {
                     if let (Ok(topic), Some(hour)) = (TopicId::new(topic), Unit::Hour.parse(hour)) {
                         self.ask_scores(&topic, None, self.boards.calendar.times(&hour).start);
@@ -147,7 +150,9 @@ fn deed_keys(source: &Source<'_>, row: &[String]) -> Option<Vec<DeedKey>> {
     let user = |text: &str| UserId::optional(text).ok();
     Some(match (source, row) {
         (Source::Topics, [t]) => vec![DeedKey::writing(&topic(t)??, None)],
-        (Source::Comments, [t, c]) => vec![DeedKey::writing(&topic(t)??, Some(&comment(c)??))],
+        (Source::Comments | Source::Replies(..), [t, c]) => {
+            vec![DeedKey::writing(&topic(t)??, Some(&comment(c)??))]
+        }
         (Source::Votes, [u, t, c]) => {
             DeedKey::votes(&topic(t)??, comment(c)?.as_ref(), &user(u)??).collect()
         }

@@ -5,7 +5,7 @@ use upthread_domain::{
 use upthread_policy::boards::{Board, Boards};
 use upthread_scoring::{Indexer, Result, Scorer};
 use upthread_store::{
-    Store,
+    Store, Task,
     boards::{ChoreKind, Due, State, Work},
 };
 
@@ -21,10 +21,14 @@ pub(super) struct Step<'a> {
     /// When the oldest event behind this work came. A backlog must not make it miss a period's close.
     pub as_of: Time,
     pub has_more: bool,
+    /// The most queued rows to take. It is small after a failure.
+    pub limit: u32,
+    /// Hands deeds to the feed, instead of working them out.
+    pub defers: bool,
 }
 
 impl<'a> Step<'a> {
-    pub fn new(indexer: &'a Indexer, boards: &'a Boards, state: &'a mut State) -> Self {
+    pub fn new(indexer: &'a Indexer, boards: &'a Boards, state: &'a mut State, limit: u32) -> Self {
         Self {
             store: &indexer.store,
             scorer: &indexer.scorer,
@@ -33,11 +37,14 @@ impl<'a> Step<'a> {
             work: Work::default(),
             as_of: now(),
             has_more: false,
+            limit,
+            defers: false,
         }
     }
 
     /// The caller says which of them it has done.
     pub async fn claim(&mut self, kind: ChoreKind, limit: u32) -> Result<Vec<Due>> {
+        let limit = limit.min(self.limit);
         let chores = self.store.chores(kind, limit).await?;
         self.has_more = chores.len() == limit as usize;
         Ok(chores)
@@ -45,7 +52,7 @@ impl<'a> Step<'a> {
 
     pub fn finish(&mut self, due: &Due) {
         self.as_of = self.as_of.min(due.at);
-        self.work.done.push(due.chore.clone());
+        self.work.done.push(due.id);
     }
 
     pub fn ask(&mut self, chore: Chore) {
@@ -79,6 +86,10 @@ impl<'a> Step<'a> {
 
     /// False if another process got in first.
     pub async fn commit(self) -> Result<bool> {
-        Ok(self.store.commit_boards(self.state, &self.work).await?)
+        let is_saved = self.store.commit_boards(self.state, &self.work).await?;
+        if is_saved && !self.work.erased.is_empty() {
+            self.store.request(Task::Scrub).await?;
+        }
+        Ok(is_saved)
     }
 }

@@ -24,7 +24,7 @@ pub(super) const ALL_TIME: &str = "all";
 impl Step<'_> {
     pub async fn count_views(&mut self) -> Result<()> {
         let (calendar, limits) = (&self.boards.calendar, self.boards.visits);
-        let mut visits = self.store.uncounted_views(VIEWS_PER_STEP).await?;
+        let mut visits = self.store.uncounted_views(VIEWS_PER_STEP.min(self.limit)).await?;
         let (waiting, mut hours) = (visits.len(), HashSet::new());
         visits.retain(|visit| {
             let hour = (visit.view.topic.clone(), calendar.period(Unit::Hour, visit.at).start);

@@ -122,8 +122,11 @@ impl Step<'_> {
         let count = ledger
             .settle(self.store, deeds, |deed, line| {
                 first = first.min(deed.at);
-                *days.entry(self.boards.calendar.local(deed.at).date()).or_default() +=
-                    line.before_caps;
+                // A banned user's spam shows on no board, and calls for no alert.
+                if !deed.actor_banned {
+                    *days.entry(self.boards.calendar.local(deed.at).date()).or_default() +=
+                        line.before_caps;
+                }
                 for (at, scope) in scopes
                     .iter()
                     .enumerate()

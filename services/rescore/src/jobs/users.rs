@@ -19,6 +19,9 @@ impl Jobs {
             self.reconsider_marks(user, mark).await?;
         }
         if known.is_some_and(|known| known.standing.value == Standing::Erased) {
+            if self.indexer.policy.current().policy.boards().is_none() {
+                store.erase_from_idle_boards(user).await?;
+            }
             store.forget(user).await?;
             store.request(Task::Scrub).await?;
         }

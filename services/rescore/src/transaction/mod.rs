@@ -65,11 +65,11 @@ pub(crate) async fn write(
 
     let (mut outcomes, mut tasks) = (vec![Outcome::Repeated; events.len()], BTreeSet::new());
     new.iter().for_each(|(place, _)| outcomes[*place] = Outcome::Applied);
-    let users = users::write(&mut transaction, of_users, &mut outcomes).await?;
+    let mut notes = Vec::new();
+    let users = users::write(&mut transaction, of_users, &mut outcomes, &mut notes).await?;
     activity::write(&mut transaction, &new, &mut outcomes).await?;
     let changes = topics::write(&mut transaction, locked, of_topics, &mut outcomes).await?;
     let is_rejected = |place: &usize| matches!(outcomes[*place], Outcome::Rejected(_));
-    let mut notes = Vec::new();
     let flagged =
         duplicates::settle(&mut transaction, &changes, &named, &mut tasks, &mut notes).await?;
     if policy.boards().is_some() {

@@ -2,6 +2,7 @@ use std::collections::BTreeSet;
 
 use upthread_domain::{
     EventTime, Relation, UserId,
+    board::Note,
     event::{Outcome, UserKind},
     fold::{UserChanges, fold_users},
 };
@@ -12,6 +13,7 @@ pub(super) async fn write(
     transaction: &mut Transaction,
     events: Vec<(usize, (EventTime, &UserId, &UserKind))>,
     outcomes: &mut [Outcome],
+    notes: &mut Vec<Note>,
 ) -> Result<UserChanges> {
     let (places, events): (Vec<_>, Vec<_>) = events.into_iter().unzip();
     let users = transaction.lock_users(&events.iter().map(|(_, user, _)| *user).collect()).await?;
@@ -28,6 +30,7 @@ pub(super) async fn write(
 
     let changes = fold_users(&users, &relations, &standings, &events, now());
     transaction.save_users(&changes).await?;
+    notes.extend(changes.users.iter().filter_map(|new| Note::of_user(users.get(&new.id), new)));
     for (place, outcome) in places.into_iter().zip(&changes.outcomes) {
         outcomes[place] = outcome.clone();
     }

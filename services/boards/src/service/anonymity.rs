@@ -1,0 +1,57 @@
+//! Takes out of a ledger's lines whomever its user's pages hide. The lines stay, so that they still
+//! add up. This reads the facts themselves, and so holds however far behind the boards are.
+
+use std::collections::HashSet;
+
+use upthread_domain::{
+    UserId,
+    board::{DeedKey, Side, action},
+};
+use upthread_proto::v1::LedgerLine;
+use upthread_store::{Result, Store};
+
+pub(super) async fn anonymise(
+    store: &Store,
+    user: &UserId,
+    lines: Vec<(DeedKey, Side, LedgerLine)>,
+) -> Result<Vec<LedgerLine>> {
+    // The comment is the other user's if it is their reply, or the one that this user liked.
+    let their_comment = |key: &DeedKey, side| {
+        let is_theirs = (key.action == action::COMMENT) == (side == Side::Receiver);
+        key.topic.clone().zip(key.comment.clone()).filter(|_| is_theirs)
+    };
+    let shared = || lines.iter().filter(|(.., line)| !line.other_id.is_empty());
+    let others = Vec::from_iter(shared().map(|(.., line)| line.other_id.as_str()));
+    let (users, blocked) =
+        (store.user_listings(&others).await?, store.blocked_among(user, &others).await?);
+    let topics = Vec::from_iter(shared().map(|(.., line)| line.topic_id.as_str()));
+    let topics = store.topic_listings(&topics).await?;
+    let comments = Vec::from_iter(shared().filter_map(|(key, side, _)| their_comment(key, *side)));
+    let visible: HashSet<_> = store
+        .comments_anywhere(&comments)
+        .await?
+        .into_iter()
+        .filter(|(_, comment)| comment.is_visible())
+        .map(|(topic, comment)| (topic, comment.id))
+        .collect();
+
+    let show = |(key, side, mut line): (DeedKey, Side, LedgerLine)| {
+        let is_shown = users.get(&line.other_id).is_none_or(|other| other.is_active)
+            && !blocked.contains(&line.other_id)
+            && topics.get(&line.topic_id).is_none_or(|topic| topic.is_visible)
+            && their_comment(&key, side).is_none_or(|comment| visible.contains(&comment));
+        if is_shown || line.other_id.is_empty() {
+            return line;
+        }
+        line.other_id.clear();
+        if side == Side::Receiver {
+            // The id spells out the reply, or who liked.
+            (line.action_id, line.can_appeal) = (String::new(), false);
+            if key.action == action::COMMENT {
+                line.comment_id.clear();
+            }
+        }
+        line
+    };
+    Ok(lines.into_iter().map(show).collect())
+}
