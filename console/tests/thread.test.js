@@ -31,6 +31,14 @@ test("a topic is found, and viewed as one reader, by keyboard", async (t) => {
   await becomes(() => order(card(page, "best")), ["c", "a", "b"]);
 });
 
+test("a deleted topic says why it has no comments", async (t) => {
+  const deletion = { topicId: TOPIC, status: { status: "STATUS_DELETED" } };
+  const { page, visit } = await start(t, { events: [...THREAD, deletion] });
+  await visit(`thread?topic=${TOPIC}`);
+  await page.getByText("This topic is deleted").waitFor();
+  assert.equal(await page.locator(".entry").count(), 0);
+});
+
 test("an explanation sets a comment's factors beside its neighbour's", async (t) => {
   const { page, visit } = await start(t, { events: THREAD });
   await visit("thread");

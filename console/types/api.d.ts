@@ -102,6 +102,7 @@ declare namespace Api {
     strategy?: string;
     assignment?: { experiment: string; arm?: number; interleavedWith?: string };
     degraded?: string[];
+    topicStatus?: Status;
   }
 
   interface Explanation {
@@ -112,6 +113,7 @@ declare namespace Api {
     terms?: Record<string, number>;
     offlineRank?: number;
     finalRank?: number;
+    topicStatus?: Status;
     pinned?: boolean;
     degraded?: string[];
   }

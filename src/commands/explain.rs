@@ -12,6 +12,7 @@ use upthread_proto::{
     },
 };
 
+use super::list::why_hidden;
 use crate::client::{Client, printable, refusal};
 
 #[derive(clap::Args)]
@@ -42,6 +43,12 @@ impl Explain {
             return Ok(writeln!(stdout(), "{}", json::to_string(&answer)?)?);
         }
         writeln!(stdout(), "{}", printable(&standing(&request, &answer)))?;
+        if let Some(reason) = why_hidden(answer.topic_status()) {
+            writeln!(stdout(), "{reason}")?;
+            if answer.final_rank == 0 {
+                return Ok(());
+            }
+        }
         let scores = [("score", Some(answer.score)), ("rerank", answer.rerank_score)];
         let scores = scores.into_iter().filter_map(|(name, value)| Some((name.to_owned(), value?)));
         print_values("Formulas", &scores.collect())?;

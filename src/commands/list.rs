@@ -5,13 +5,13 @@ use anyhow::Result;
 use upthread_proto::{
     json,
     v1::{
-        ListCommentsRequest, ListCommentsResponse, RankedComment,
+        ListCommentsRequest, ListCommentsResponse, RankedComment, Status,
         rerank_service_client::RerankServiceClient,
     },
 };
 
 use crate::{
-    client::{Channel, Client, LARGEST_ANSWER, printable, refusal},
+    client::{Channel, Client, printable, refusal},
     table,
 };
 
@@ -60,8 +60,7 @@ async fn fetch(
     request: ListCommentsRequest,
     limit: u32,
 ) -> Result<ListCommentsResponse> {
-    let mut rerank =
-        RerankServiceClient::new(channel.clone()).max_decoding_message_size(LARGEST_ANSWER);
+    let mut rerank = RerankServiceClient::new(channel.clone());
     let mut request = ListCommentsRequest { include_text: true, fresh: true, ..request };
     let mut comments = Vec::new();
     loop {
@@ -115,7 +114,20 @@ fn heading(topic: &str, list: &ListCommentsResponse) -> String {
     if !list.degraded.is_empty() {
         heading += &format!(", served without: {}", list.degraded.join(", "));
     }
+    if let Some(reason) = why_hidden(list.topic_status()) {
+        heading += &format!(". {reason}");
+    }
     printable(&heading)
+}
+
+pub(super) fn why_hidden(topic_status: Status) -> Option<&'static str> {
+    match topic_status {
+        Status::Deleted => Some("The topic is deleted, so its comments are listed for nobody."),
+        Status::Pending => {
+            Some("The topic is pending, so its comments are listed for its author alone.")
+        }
+        Status::Unspecified | Status::Visible => None,
+    }
 }
 
 fn row(place: String, comment: &RankedComment, indent: &str) -> [String; 7] {

@@ -61,7 +61,7 @@ pub async fn start(
         names.push(resort_service_server::SERVICE_NAME);
     }
     if settings.runs(Role::Rerank) {
-        let rerank = Rerank::new(indexer.clone());
+        let rerank = Rerank::start(indexer.clone(), tasks, stop);
         routes.add_service(rerank_service_server::RerankServiceServer::new(rerank));
         names.push(rerank_service_server::SERVICE_NAME);
     }

@@ -190,7 +190,7 @@ impl Model {
 
     fn score(&self, id: &str) -> f64 {
         let (comment, (replies, in_thread)) =
-            (&self.comments[id], self.count_under(id, Self::is_public));
+            (&self.comments[id], self.count_under(id, Self::is_counted));
         let post = |id: &str| &self.comments[id].post.as_ref().unwrap().1;
         let written = |id: &str| self.comments[id].written[&post(id).text];
         let is_copied = |other: &String| {
@@ -204,8 +204,8 @@ impl Model {
         } else {
             -1.0
         };
-        f64::from(if self.is_counted(id) { self.votes(id, 1, "") } else { 0 })
-            - 2.0 * f64::from(self.votes(id, -1, ""))
+        f64::from(if self.is_counted(id) { self.votes(id, 1, &self.viewer) } else { 0 })
+            - 2.0 * f64::from(self.votes(id, -1, &self.viewer))
             - comment
                 .reporters
                 .iter()

@@ -1,12 +1,13 @@
 //! Promise 8, one fault at a time. `faults` mixes them at random.
 
+mod caches;
+
 use std::{
     sync::atomic::{AtomicU32, Ordering},
     time::Duration,
 };
 
 use futures_util::future::{join_all, select_all};
-use prost::Message;
 use tokio::{io::AsyncWriteExt, net::TcpStream, time::sleep};
 use tonic::{Code, IntoRequest};
 use tonic_types::StatusExt;
@@ -260,14 +261,12 @@ async fn on_sigterm_a_job_under_way_still_writes() {
     assert!(site.order("top").await.is_empty());
 }
 
-/// One page of them is 25 MB.
+/// One page of them is 3.75 MB. JSON takes six bytes for each of its characters.
 async fn publish_huge_texts(site: &Site) -> Request {
-    let text = "x".repeat(250_000);
-    for part in 0..4 {
-        site.publish((0..25).map(|n| post(&format!("{part}-{n}")).saying(&text))).await;
-    }
+    let text = "\x01".repeat(250_000);
+    site.publish((0..15).map(|n| post(&n.to_string()).saying(&text))).await;
     site.publish([post("a").saying("Hello").in_topic("small")]).await;
-    Request { page_size: 100, ..request_for("", "top") }
+    request_for("", "top")
 }
 
 async fn small_page_is_served(site: &Site) {
@@ -284,7 +283,7 @@ async fn texts_that_are_being_loaded_share_a_budget() {
     let (_lock, read) = (lock(&site, "texts").await, async || {
         site.server.rerank().list_comments(huge.clone()).await
     });
-    let (refused, _, _waiting) = select_all((0..3).map(|_| Box::pin(read()))).await;
+    let (refused, _, _waiting) = select_all((0..9).map(|_| Box::pin(read()))).await;
     assert!(refused.unwrap_err().message().contains("too much text"));
     small_page_is_served(&site).await;
 }
@@ -292,35 +291,27 @@ async fn texts_that_are_being_loaded_share_a_budget() {
 #[tokio::test(flavor = "multi_thread", worker_threads = 2)]
 async fn answers_that_are_not_read_share_a_budget() {
     let site = Site::start(SetUp::Embedded).await;
-    let huge = Request { fresh: false, ..publish_huge_texts(&site).await };
-    let read = async || {
-        let mut client = site.server.rerank().max_decoding_message_size(usize::MAX);
-        client.list_comments(huge.clone()).await.map(|page| page.into_inner().comments)
-    };
-
-    let message = huge.encode_to_vec();
-    let head = format!(
-        "POST /upthread.v1.RerankService/ListComments HTTP/1.0\r\n\
-         content-type: application/grpc-web+proto\r\ncontent-length: {}\r\n\r\n\0",
-        message.len() + 5
+    publish_huge_texts(&site).await;
+    let (path, json) = ("RerankService/ListComments", r#"{"topicId": "t", "includeText": true}"#);
+    let call = format!(
+        "POST /upthread.v1.{path} HTTP/1.0\r\n\
+         content-type: application/json\r\ncontent-length: {}\r\n\r\n{json}",
+        json.len()
     );
-    let call = [head.as_bytes(), &(message.len() as u32).to_be_bytes(), &message].concat();
     let mut stalled = Vec::new();
     for _ in 0..5 {
         let mut stream = TcpStream::connect(&site.server.address).await.unwrap();
-        stream.write_all(&call).await.unwrap();
+        stream.write_all(call.as_bytes()).await.unwrap();
         stream.readable().await.unwrap();
         stalled.push(stream);
     }
-    assert_eq!(read().await.err().map(|status| status.code()), Some(Code::ResourceExhausted));
+    assert_eq!(site.server.json(path, json).await.0, 429);
     small_page_is_served(&site).await;
 
     drop(stalled);
     eventually("there is room again", async || {
-        read().await.is_ok_and(|page| page.iter().map(|one| one.text.len()).eq([250_000; 100]))
+        let (_, page) = site.server.json(path, json).await;
+        page["comments"][14]["text"].as_str().is_some_and(|text| text.len() == 250_000)
     })
     .await;
-    let json = r#"{"topicId": "t", "includeText": true, "pageSize": 2}"#;
-    let (_, page) = site.server.json("RerankService/ListComments", json).await;
-    assert_eq!(page["comments"][1]["text"].as_str().unwrap().len(), 250_000);
 }

@@ -13,6 +13,8 @@ on_both!(
     a_long_list_of_replies_is_walked_in_order,
     a_walk_is_exact_through_votes_posts_deletions_reloads_and_flushes,
     a_token_stays_small_and_a_reranked_walk_misses_nothing,
+    comments_that_appear_during_a_walk_come_at_its_end,
+    a_page_of_long_texts_ends_early_and_the_walk_goes_on,
 );
 
 async fn equal_scores_come_once_each_in_a_repeatable_order(mut site: Site) {
@@ -168,4 +170,59 @@ async fn a_token_stays_small_and_a_reranked_walk_misses_nothing(site: Site) {
     }
     assert_eq!((served.len(), BTreeSet::from_iter(&served).len()), (4000, 4000));
     assert!(served[..3980].is_sorted_by(|a, b| a > b));
+}
+
+async fn comments_that_appear_during_a_walk_come_at_its_end(site: Site) {
+    site.edit("strategies/reranked.toml", "score = 'created'\nrerank = '-rank'").await;
+    // Within the cached head and beyond it, with more new comments than the head holds.
+    for (strategy, size, new) in [("newest", 30, 3), ("reranked", 30, 300), ("newest", 500, 300)] {
+        let topic = format!("{strategy} {size}");
+        let publish = async |events: Vec<v1::Event>| {
+            site.publish(events.into_iter().map(|event| event.in_topic(&topic))).await
+        };
+        let old: Vec<_> = (0..size).map(|n| format!("c{n}")).collect();
+        publish((1000..).zip(&old).map(|(time, id)| post(id).at(time)).collect()).await;
+        publish(vec![post("held").pending(), like("overtaken", "ann")]).await;
+        let request = Request { topic_id: topic.clone(), ..request(strategy) };
+        let first = site.page(request.clone()).await;
+
+        let mut late = BTreeSet::from_iter((0..new).map(|n| format!("new{n}")));
+        late.insert("overtaken".into());
+        publish(late.iter().map(|id| post(id)).collect()).await;
+        publish(vec![status("held", v1::Status::Visible), pin("new0", true)]).await;
+        late.insert("held".into());
+
+        let rest = site.walk(Request { page_token: first.next_page_token, ..request }).await;
+        let all = [ids(&first.comments), ids(&rest)].concat();
+        assert_eq!(all[..size], Vec::from_iter(old.iter().rev().cloned()), "{topic}");
+        let mut end = all[size..].to_vec();
+        end.sort();
+        assert_eq!(end, Vec::from_iter(late), "{topic}");
+    }
+}
+
+/// The harness's client has gRPC's default limit of 4 MiB.
+async fn a_page_of_long_texts_ends_early_and_the_walk_goes_on(site: Site) {
+    let arms = "arms = [{ strategy = 'oldest' }, { strategy = 'newest' }]";
+    let experiment = format!("[[experiments]]\nkey = 'x'\nkind = 'interleaving'\n{arms}");
+    site.edit("traffic.toml", &format!("default = 'best'\n{experiment}")).await;
+    // The second has a third as many characters as bytes.
+    for (topic, text) in [("ascii", "x".repeat(250_000)), ("chinese", "评".repeat(83_333))] {
+        let expected: Vec<_> = (10..27).map(|n| format!("c{n}")).collect();
+        site.publish(expected.iter().map(|id| post(id).saying(&text).in_topic(topic))).await;
+        for (strategy, fresh) in [("oldest", true), ("oldest", false), ("", true)] {
+            let request = Request { topic_id: topic.into(), fresh, ..request_for("ann", strategy) };
+            assert_eq!(site.page(request.clone()).await.comments.len(), 15);
+            let all = site.walk(request).await;
+            assert!(all.iter().all(|entry| entry.text == text));
+            let mut served = ids(&all);
+            // An interleaved walk has an order of its own.
+            if strategy.is_empty() {
+                served.sort();
+            }
+            assert_eq!(served, expected);
+        }
+    }
+    let printed = site.run(&["list", "ascii"]).await;
+    assert!(printed.stdout.starts_with("ascii: 17 of 17"), "{}", printed.stderr);
 }

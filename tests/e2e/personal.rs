@@ -12,6 +12,9 @@ on_both!(
     each_reader_sees_their_own_votes,
     an_explanation_agrees_with_the_page,
     bad_user_and_relation_events_name_their_field,
+    a_readers_first_comment_never_puts_their_order_in_the_shared_page,
+    a_ban_changes_no_score_order_or_explanation_for_the_banned,
+    a_ban_changes_no_page_of_a_long_list_for_the_banned,
 );
 
 async fn first(site: &Site, viewer: &str, count: i32) -> Vec<String> {
@@ -167,4 +170,108 @@ async fn bad_user_and_relation_events_name_their_field(site: Site) {
         "relation.other_id",
     ];
     assert_eq!(fields, expected);
+}
+
+/// The comment may land after the reader is found to have none here, and before the page is built.
+async fn a_readers_first_comment_never_puts_their_order_in_the_shared_page(site: Site) {
+    let topics: Vec<_> = (0..150).map(|n| format!("t{n}")).collect();
+    site.publish(topics.iter().flat_map(|t| [post("a"), tally("a", 9, 0)].map(|e| e.in_topic(t))))
+        .await;
+    for topic in &topics {
+        let first = async |viewer| {
+            let request =
+                Request { topic_id: topic.clone(), fresh: false, ..request_for(viewer, "best") };
+            site.page(request).await.comments.remove(0).comment_id
+        };
+        let read = async {
+            tokio::time::sleep(std::time::Duration::from_millis(fastrand::u64(..4))).await;
+            first("ann").await
+        };
+        tokio::join!(site.publish([post("own").by("ann").in_topic(topic)]), read);
+        assert_eq!(first("").await, "a", "{topic}");
+    }
+}
+
+/// The first pages and some explanations as `ann` gets them, without the opaque tokens.
+async fn seen_by_ann(
+    site: &Site,
+    explained: &[&str],
+) -> (Vec<v1::ListCommentsResponse>, Vec<v1::ExplainCommentResponse>) {
+    fn clear_tokens(entry: &mut v1::RankedComment) {
+        entry.replies_page_token.truncate(1);
+        entry.replies.iter_mut().for_each(clear_tokens);
+    }
+    let (mut pages, mut explanations) = (Vec::new(), Vec::new());
+    for focus in ["", explained[0]] {
+        let focus_comment_id = focus.into();
+        let mut request = Request { reply_preview: 2, focus_comment_id, ..request_for("ann", "s") };
+        for _ in 0..2 {
+            let mut page = site.page(request.clone()).await;
+            request.page_token = std::mem::take(&mut page.next_page_token);
+            page.comments.iter_mut().for_each(clear_tokens);
+            pages.push(page);
+        }
+    }
+    for id in explained {
+        explanations.push(site.explain(id, "ann", "s").await);
+    }
+    (pages, explanations)
+}
+
+/// Waits until the ban has reached her comments and her votes, of which the last is on `liked`.
+async fn ban_ann(site: &Site, liked: &str) {
+    let before = site.explain(liked, "", "s").await.factors["likes"];
+    site.publish([standing("ann", Standing::Banned)]).await;
+    eventually("the ban", async || {
+        let health = site.server.admin().get_health(v1::GetHealthRequest {}).await.unwrap();
+        health.get_ref().queues.iter().all(|queue| queue.queued + queue.running == 0)
+            && site.explain(liked, "", "s").await.factors["likes"] < before
+    })
+    .await;
+}
+
+async fn a_ban_changes_no_score_order_or_explanation_for_the_banned(site: Site) {
+    let score = "likes - dislikes + 2 * replies + thread_replies / 2 + liked_by_topic_author / 4";
+    let rerank = "1 / (10 + rank) + is_own / 100";
+    site.edit("strategies/s.toml", &format!("score = '{score}'\nrerank = '{rerank}'")).await;
+    site.publish([
+        topic_author("ann"),
+        post("disliked").by("bo"),
+        post("plain").by("bo"),
+        post("liked").by("bo"),
+        post("answered").by("bo"),
+        post("mine").by("ann"),
+        post("gone"),
+        reply("r1", "answered").by("cy"),
+        reply("r2", "answered").by("cy"),
+        reply("deep", "r2").by("ann"),
+        reply("last", "gone").by("ann"),
+        reply("held", "plain").by("ann").pending(),
+        delete("gone"),
+        tally("mine", 9, 0),
+        vote("disliked", "ann", -1),
+        like("r1", "ann"),
+        like("liked", "ann"),
+    ])
+    .await;
+    let explained = ["deep", "disliked", "plain", "liked", "answered", "mine", "gone", "r1", "r2"];
+    let before = seen_by_ann(&site, &explained).await;
+    ban_ann(&site, "liked").await;
+    assert_eq!(seen_by_ann(&site, &explained).await, before);
+    assert_eq!(ids(&site.walk(request("s")).await), ["answered", "disliked", "plain", "liked"]);
+}
+
+/// Her like lifts a comment from far below the cached head, and her own comments lie far down too.
+async fn a_ban_changes_no_page_of_a_long_list_for_the_banned(site: Site) {
+    site.edit("strategies/s.toml", "score = 'likes'\nrerank = '1 / (10 + rank) + is_own'").await;
+    site.publish(thread(500, |_| 0).chain((0..30).map(|n| post(&format!("own{n}")).by("ann"))))
+        .await;
+    site.publish([vote("c450", "ann", -1), like("c400", "ann")]).await;
+    let explained = ["c300", "c400", "c0", "own0"];
+    let before = seen_by_ann(&site, &explained).await;
+    assert!(ids(&before.0[0].comments).contains(&"c400"));
+    ban_ann(&site, "c400").await;
+    assert_eq!(seen_by_ann(&site, &explained).await, before);
+    let all = site.walk(request_for("ann", "s")).await;
+    assert_eq!((all.len(), std::collections::BTreeSet::from_iter(ids(&all)).len()), (530, 530));
 }

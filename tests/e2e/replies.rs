@@ -1,4 +1,4 @@
-//! Previews, flat lists and permalinks.
+//! Previews, flat lists and permalinks, and topics that hide them all.
 
 use tonic::Code;
 
@@ -10,6 +10,9 @@ on_both!(
     a_long_flat_list_has_an_index_of_its_own,
     a_permalink_leads_with_the_path_to_its_comment,
     a_permalink_a_thousand_deep_can_still_be_decoded,
+    previews_and_paths_of_long_texts_fit_in_an_answer,
+    new_replies_do_not_break_in_after_a_preview,
+    a_deleted_topic_lists_nothing_and_a_pending_one_is_for_its_author,
 );
 
 const FLAT: &str = "score = 'likes'\nreplies = 'flat'";
@@ -140,4 +143,71 @@ async fn a_permalink_a_thousand_deep_can_still_be_decoded(site: Site) {
     assert_eq!((path[0], path[1], path[path.len() - 1]), ("c0", "c954", "c1000"));
     let json = r#"{"topicId": "t", "focusCommentId": "c1000"}"#;
     assert_eq!(site.server.json("RerankService/ListComments", json).await.0, 200);
+}
+
+async fn previews_and_paths_of_long_texts_fit_in_an_answer(site: Site) {
+    let text = "x".repeat(256 << 10);
+    let long = |id: String, parent: &str| reply(&id, parent).saying(&text);
+    site.publish((1..=20).map(|n| long(format!("c{n}"), &format!("c{}", n - 1)))).await;
+    for root in ["c0", "other"] {
+        site.publish((0..10).map(|n| long(format!("{root}-{n}"), root))).await;
+        site.publish([long(root.into(), "")]).await;
+    }
+    let previews = Request { reply_preview: 10, ..request_for("", "oldest") };
+    for focus in ["", "c20"] {
+        let all = site.walk(Request { focus_comment_id: focus.into(), ..previews.clone() }).await;
+        assert_eq!(ids(&all), ["c0", "other"]);
+        assert!(all.iter().all(|entry| entry.replies.len() == 10));
+        let end = std::iter::successors(all.first(), |c| c.replies.first()).last().unwrap();
+        assert_eq!(end.comment_id, if focus.is_empty() { "c1" } else { focus });
+        assert!(end.text == text);
+    }
+}
+
+async fn new_replies_do_not_break_in_after_a_preview(site: Site) {
+    site.publish((0..4).map(|n| reply(&format!("r{n}"), "a").at(1000 + n))).await;
+    let page = site.page(Request { reply_preview: 2, ..request("newest") }).await.comments;
+    let unopened = site.page(request("newest")).await.comments;
+    site.publish([reply("new", "a")]).await;
+    assert_eq!(ids(&rest_of(&site, &page[0]).await), ["r1", "r0", "new"]);
+    assert_eq!(ids(&rest_of(&site, &unopened[0]).await), ["new", "r3", "r2", "r1", "r0"]);
+}
+
+async fn a_deleted_topic_lists_nothing_and_a_pending_one_is_for_its_author(site: Site) {
+    use v1::Status::{Deleted, Pending, Unspecified, Visible};
+
+    site.publish([topic_author("ann"), post("a").by("bo"), post("b"), reply("r", "a")]).await;
+    let first = Request { fresh: false, page_size: 1, reply_preview: 1, ..request("oldest") };
+    let page_token = site.page(first.clone()).await.next_page_token;
+    let requests = [
+        Request { page_token, ..first.clone() },
+        Request { parent_id: "a".into(), ..first.clone() },
+        Request { focus_comment_id: "r".into(), ..first.clone() },
+        first.clone(),
+    ];
+    for (set, told, readers) in [
+        (Deleted, Deleted, &[][..]),
+        (Pending, Pending, &["ann"]),
+        (Visible, Unspecified, &["", "ann", "bo"]),
+    ] {
+        site.publish([status("", set)]).await;
+        eventually("the status", async || site.page(first.clone()).await.topic_status() == told)
+            .await;
+        for viewer in ["", "ann", "bo"] {
+            let may_read = readers.contains(&viewer);
+            for request in &requests {
+                let page = site.page(Request { viewer_id: viewer.into(), ..request.clone() }).await;
+                assert_eq!((page.topic_status(), page.comments.len()), (told, may_read.into()));
+                assert!(may_read || (page.total_size == 0 && page.next_page_token.is_empty()));
+            }
+            let explained = site.explain("a", viewer, "oldest").await;
+            let shown = (explained.final_rank, explained.factors.is_empty());
+            assert_eq!((explained.topic_status(), shown), (told, (may_read.into(), !may_read)));
+        }
+        for command in [&["list", TOPIC][..], &["explain", TOPIC, "a"]] {
+            let printed = site.run(command).await.stdout;
+            let says = ["topic is deleted", "topic is pending"].map(|why| printed.contains(why));
+            assert_eq!(says, [set == Deleted, set == Pending], "{printed}");
+        }
+    }
 }

@@ -125,7 +125,7 @@ async fn call(site: &Site, method: &str, request: &Value) -> Value {
 struct Recorded {
     method: String,
     request: Value,
-    /// Fields that depend on the date.
+    /// Fields that depend on the date, or that it got wrong.
     ignored: Vec<String>,
     response: Value,
 }

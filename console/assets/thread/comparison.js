@@ -5,6 +5,7 @@ import { card } from "../ui/controls.js";
 import { empty } from "../ui/notice.js";
 import { degraded, region } from "../ui/region.js";
 import { entry } from "./entry.js";
+import { hiddenTopic } from "./status.js";
 import { PAGE_SIZE, Walk } from "./walk.js";
 
 // How far the left list is read past what is shown, to find where the right one's comments stand.
@@ -29,12 +30,14 @@ export function comparison(choices, signal) {
       return { left, right };
     },
     draw({ left, right }) {
+      const hidden = hiddenTopic(left.firstPage.topicStatus);
       if (!left.comments.length) {
-        return empty("No comments", "This topic has none that this reader can see.");
+        return hidden || empty("No comments", "This topic has none that this reader can see.");
       }
       const total = Math.max(left.firstPage.totalSize ?? 0, left.comments.length);
       const against = `Arrows show the change from ${nameOf(left)}`;
       return [
+        hidden,
         degraded(left.firstPage.degraded ?? right.firstPage.degraded),
         h("div.columns", column(left, whyServed(left)), column(right, against, left)),
         h(

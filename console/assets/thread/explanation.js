@@ -7,6 +7,7 @@ import { tiles } from "../ui/controls.js";
 import { tell } from "../ui/dialog.js";
 import { notice } from "../ui/notice.js";
 import { degraded, region } from "../ui/region.js";
+import { hiddenTopic } from "./status.js";
 
 /**
  * Shows why a comment stands where it does. A term means little alone, so each is charted against
@@ -34,6 +35,7 @@ export function explain(list, comment, neighbour, where) {
 
   /** @type {(explanations: [Api.Explanation, Api.Explanation | undefined]) => Child} */
   const draw = ([own, other]) => [
+    hiddenTopic(own.topicStatus),
     degraded(own.degraded),
     own.pinned && notice("info", "Pinned", "It leads its list, whatever its score."),
     summary(own, list.viewerId),

@@ -20,6 +20,7 @@ pub struct Scorer {
     pub(crate) store: Store,
     pub(crate) models: Arc<upthread_inference::Client>,
     pub(crate) weighed: Arc<Weighed>,
+    pub(crate) is_for_topic_author: bool,
 }
 
 /// A comment with all that the online stage needs of it. Nothing here depends on the reader.
@@ -36,7 +37,12 @@ pub struct Candidate {
 
 impl Scorer {
     pub fn new(store: Store) -> Self {
-        Self { store, models: Arc::default(), weighed: Arc::default() }
+        Self { store, models: Arc::default(), weighed: Arc::default(), is_for_topic_author: false }
+    }
+
+    /// For the pages of a topic's author, whose likes seem to count even while they are banned.
+    pub fn for_topic_author(self) -> Self {
+        Self { is_for_topic_author: true, ..self }
     }
 
     /// In the order of the batch, with no `parent_author` yet.

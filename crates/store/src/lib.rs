@@ -39,6 +39,7 @@ pub use moderation::{CommentFilter, Place, TopicHeading};
 pub use outcomes::{Enrolled, Gain, Slots};
 pub use policy::{Attribution, Holder, StoredPolicy};
 pub use queue::{Job, QueueDepth, Ticket};
+pub use read::TopicState;
 pub use readers::{BallotKey, Presence};
 pub use task::{Lane, Task};
 use tokio::sync::watch;

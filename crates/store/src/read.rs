@@ -3,7 +3,7 @@
 //! No read needs a snapshot. A caller reads the topic first, so the rows are at least as new as
 //! its version, and any that are newer will come up again when it next catches up.
 
-use upthread_domain::{Comment, CommentId, List, Ordinal, Topic, TopicId};
+use upthread_domain::{Comment, CommentId, List, Ordinal, Status, Topic, TopicId, Version};
 
 use crate::{
     Result, Store,
@@ -15,6 +15,12 @@ use crate::{
 pub(crate) const BY_TOPIC: &str = "topic_id = column1";
 pub(crate) const BY_COMMENT: &str = "topic_id = column1 AND comment_id = column2";
 
+/// The part of a topic's row that tells whether a cached copy still holds.
+pub struct TopicState {
+    pub version: Version,
+    pub is_visible: bool,
+}
+
 impl Store {
     /// A topic that no event has named is an empty one.
     pub async fn topic(&self, id: &TopicId) -> Result<Topic> {
@@ -22,18 +28,32 @@ impl Store {
         Ok(found.unwrap_or_else(|| Topic::unknown(id.clone())))
     }
 
-    /// Those that exist, in no order.
+    /// Leaves out unknown topics. In no order.
     pub async fn topics(&self, ids: &[TopicId]) -> Result<Vec<Topic>> {
         let sql = self.database.lookup(&topics::columns(), "topics", BY_TOPIC);
         self.select(Statement::batch(sql, ids.iter().map(|id| vec![id.value()])), topics::read)
             .await
     }
 
+    /// One for each id, in no order. An unknown topic is at version 0.
+    pub async fn topic_states(&self, ids: &[TopicId]) -> Result<Vec<(TopicId, TopicState)>> {
+        let sql = "SELECT column1,
+              coalesce((SELECT version FROM topics WHERE topic_id = column1), 0),
+              coalesce((SELECT status FROM topics WHERE topic_id = column1), 0)
+            FROM {batch}";
+        self.select(Statement::batch(sql, ids.iter().map(|id| vec![id.value()])), |row| {
+            let (id, version, status) = (row.get()?, row.get()?, row.get::<Option<Status>>()?);
+            let is_visible = status.is_none_or(|status| status == Status::Visible);
+            Ok((id, TopicState { version, is_visible }))
+        })
+        .await
+    }
+
     pub async fn comment(&self, topic: &TopicId, id: &CommentId) -> Result<Option<Comment>> {
         Ok(self.comments(topic, std::slice::from_ref(id)).await?.pop())
     }
 
-    /// Those that exist, in no order.
+    /// Leaves out unknown comments. In no order.
     pub async fn comments(&self, topic: &TopicId, ids: &[CommentId]) -> Result<Vec<Comment>> {
         let sql = self.database.lookup(comments::COLUMNS, "comments", BY_COMMENT);
         self.select(by_comment(sql, topic, ids), comments::read).await
@@ -59,7 +79,7 @@ impl Store {
         Ok(found.await?.into_iter().flatten().collect())
     }
 
-    /// Those that exist, in no order.
+    /// Leaves out comments that have no text. In no order.
     pub async fn texts(
         &self,
         topic: &TopicId,

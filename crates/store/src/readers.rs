@@ -1,7 +1,7 @@
 //! What a page needs to know of its reader.
 
 use upthread_domain::{
-    Ballot, Comment, CommentId, Ordinal, Tie, TopicId, UserId, UserKey, Version,
+    Ballot, Comment, CommentId, Ordinal, Thread, Tie, TopicId, UserId, UserKey, Version, Vote,
 };
 
 use crate::{
@@ -59,6 +59,14 @@ impl Store {
         .await
     }
 
+    /// One for each id, in no order. A user with no row is at version 0.
+    pub async fn user_versions(&self, ids: &[UserId]) -> Result<Vec<(UserId, Version)>> {
+        let sql = "SELECT column1, coalesce((SELECT version FROM users WHERE user_id = column1), 0)
+            FROM {batch}";
+        let statement = Statement::batch(sql, ids.iter().map(|id| vec![id.value()]));
+        self.select(statement, |row| Ok((row.get()?, row.get()?))).await
+    }
+
     /// Past the limit it leaves out follows first, and blocks last.
     pub async fn ties(&self, user: &UserId, limit: u32) -> Result<Vec<(Tie, UserKey)>> {
         let statement = Statement::new(
@@ -88,7 +96,35 @@ impl Store {
         .await
     }
 
-    /// Those that exist, in no order.
+    /// The latest of a banned user's votes on a topic's comments, which the totals leave out.
+    pub async fn void_votes(
+        &self,
+        user: &UserId,
+        topic: &TopicId,
+        limit: u32,
+    ) -> Result<Vec<(CommentId, Vote)>> {
+        let statement = Statement::new(
+            "SELECT comment_id, value FROM votes
+             WHERE user_id = $1 AND topic_id = $2 AND comment_id <> '' AND void = 1 AND value <> 0
+             ORDER BY at DESC, comment_id LIMIT $3",
+            [user.value(), topic.value(), limit.value()],
+        );
+        self.select(statement, |row| Ok((row.get()?, row.get()?))).await
+    }
+
+    /// The top-level comment of each of these threads that has replies, in no order.
+    pub async fn thread_roots(
+        &self,
+        topic: &TopicId,
+        threads: &[Thread],
+    ) -> Result<Vec<(Thread, CommentId)>> {
+        let root = "topic_id = column1 AND thread = column2 AND parent_id = '' AND threaded = 1";
+        let sql = self.database.lookup("thread, comment_id", "comments", root);
+        let keys = threads.iter().map(|thread| vec![topic.value(), thread.value()]);
+        self.select(Statement::batch(sql, keys), |row| Ok((row.get()?, row.get()?))).await
+    }
+
+    /// Leaves out votes that were never cast. In no order.
     pub async fn ballots(&self, keys: &[BallotKey]) -> Result<Vec<(BallotKey, Ballot)>> {
         let columns = &format!("topic_id, comment_id, user_id, {}", ballot_columns());
         let keys = keys.iter().map(|key| vec![key.0.value(), key.1.value(), key.2.value()]);

@@ -32,6 +32,10 @@ impl BoardKeeper {
         stop: &CancellationToken,
     ) -> Self {
         tasks.spawn(stop.clone().run_until_cancelled_owned(worker::run(indexer.clone())));
-        Self { lists: Arc::new(Lists::new(indexer.store.clone(), budget)), indexer }
+        let lists = Arc::new(Lists::new(indexer.store.clone(), budget));
+        tasks.spawn(
+            stop.clone().run_until_cancelled_owned(lists.clone().sweep(indexer.policy.clone())),
+        );
+        Self { lists, indexer }
     }
 }

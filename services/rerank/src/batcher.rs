@@ -20,6 +20,7 @@ pub(crate) type Found<K, V> = Arc<HashMap<K, V>>;
 
 type Ask<K, V> = (Vec<K>, oneshot::Sender<Result<Found<K, V>>>);
 
+#[derive(Clone)]
 pub(crate) struct Batcher<K, V>(flume::Sender<Ask<K, V>>);
 
 impl<K, V> Batcher<K, V>

@@ -1,68 +1,60 @@
-//! The rerank role: serves pages. A request goes through the steps in `visit.rs`.
+//! The rerank role: serves pages. `pipeline` makes them, from what `cache` holds for all readers
+//! and what `viewer` loads for one.
 
-mod assign;
-mod attach;
 mod batcher;
-mod explain;
-mod far;
-mod filter;
-mod first_pages;
-mod focus;
-mod gather;
-mod head;
-mod interleave;
-mod present;
-mod private;
-mod query;
-mod readers;
-mod recent;
-mod select;
-mod texts;
+mod cache;
+mod pipeline;
+mod request;
+mod sweep;
 mod token;
-mod view;
-mod visit;
+mod viewer;
 
-use std::collections::HashMap;
+use std::{collections::HashMap, sync::Arc};
 
-use far::Far;
-use first_pages::FirstPages;
-use head::Head;
-use query::Query;
-use readers::Readers;
-use recent::Recent;
-use texts::Texts;
+use cache::{Caches, FirstPages, Recency, Source};
+use request::PageRequest;
+use sweep::Sweeper;
+use tokio_util::{sync::CancellationToken, task::TaskTracker};
 use tonic::{Code, Request, Response, Status};
 use upthread_domain::{CommentId, Topic, TopicId, UserId};
 use upthread_proto::{
     Page, error::invalid, served::rerank_service_server::RerankService, show, v1,
 };
 use upthread_scoring::{Error, Indexer};
-use view::{Recency, Views};
-use visit::{HeadKey, Visit};
+use viewer::{Viewer, Viewers};
 
 const MAX_BATCH_TOPICS: usize = 200;
 
 pub struct Rerank {
-    indexer: Indexer,
-    views: Views,
-    heads: Recent<HeadKey, Head>,
-    first_pages: FirstPages,
-    far: Far,
-    readers: Readers,
-    texts: Texts,
+    caches: Arc<Caches>,
+    first_pages: Arc<FirstPages>,
+    viewers: Arc<Viewers>,
 }
 
 impl Rerank {
-    pub fn new(indexer: Indexer) -> Self {
-        Self {
-            views: Views::new(&indexer.store),
-            heads: Recent::new("heads", 32 << 20),
-            first_pages: FirstPages::new(),
-            far: Far::new(),
-            readers: Readers::new(&indexer.store),
-            texts: Texts::new(indexer.store.clone()),
-            indexer,
-        }
+    pub fn start(indexer: Indexer, tasks: &TaskTracker, stop: &CancellationToken) -> Self {
+        let viewers = Arc::new(Viewers::new(&indexer.store));
+        let first_pages = Arc::new(FirstPages::new(pipeline::build_shared));
+        let caches = Arc::new(Caches::new(indexer));
+        let sweeper = Sweeper {
+            caches: caches.clone(),
+            first_pages: first_pages.clone(),
+            viewers: viewers.clone(),
+        };
+        tasks.spawn(stop.clone().run_until_cancelled_owned(sweeper.run()));
+        Self { caches, first_pages, viewers }
+    }
+
+    async fn load(
+        &self,
+        topic: &TopicId,
+        viewer: Option<&UserId>,
+        recency: Recency,
+    ) -> Result<(Source<'_>, Viewer), Error> {
+        tokio::try_join!(
+            Source::open(&self.caches, topic, recency),
+            self.viewers.get(viewer, topic, recency)
+        )
     }
 }
 
@@ -72,21 +64,22 @@ impl RerankService for Rerank {
         &self,
         request: Request<v1::ListCommentsRequest>,
     ) -> Result<Response<Page>, Status> {
-        let query = Query::new(request.into_inner())?;
+        let request = PageRequest::new(request.into_inner())?;
         let recency =
-            Recency::new(query.fresh, query.walk.as_ref().map_or(0, |walk| walk.topic_version));
+            Recency::new(request.fresh, request.walk.as_ref().map_or(0, |walk| walk.topic_version));
         let page = async |recency| {
-            let visit = Visit::begin(self, &query.topic, query.viewer.as_ref(), recency).await?;
-            visit.page(&query).await
+            let (source, viewer) =
+                self.load(&request.topic, request.viewer.as_ref(), recency).await?;
+            pipeline::serve(&source, &viewer, &self.first_pages, &request).await
         };
         // Nothing that is cached can be known to be fresh.
         let usual = tokio::select! {
             biased;
             page = page(recency) => Some(page),
-            () = self.indexer.store.outage(), if !query.fresh => None,
+            () = self.caches.indexer.store.outage(), if !request.fresh => None,
         };
         match usual {
-            Some(Err(status)) if status.code() == Code::Unavailable && !query.fresh => {}
+            Some(Err(status)) if status.code() == Code::Unavailable && !request.fresh => {}
             Some(page) => return page.map(Response::new),
             None => {}
         }
@@ -102,8 +95,8 @@ impl RerankService for Rerank {
         let comment = CommentId::new(&request.comment_id).map_err(invalid("comment_id"))?;
         let viewer = UserId::optional(&request.viewer_id).map_err(invalid("viewer_id"))?;
         let strategy = Some(&*request.strategy).filter(|name| !name.is_empty());
-        let visit = Visit::begin(self, &topic, viewer.as_ref(), Recency::new(true, 0)).await?;
-        visit.explain(&comment, strategy).await.map(Response::new)
+        let (source, viewer) = self.load(&topic, viewer.as_ref(), Recency::new(true, 0)).await?;
+        pipeline::explain(&source, &viewer, &comment, strategy).await.map(Response::new)
     }
 
     async fn batch_get_topics(
@@ -122,7 +115,7 @@ impl RerankService for Rerank {
         };
         let ids = ids.iter().enumerate().map(parse).collect::<Result<Vec<_>, _>>()?;
 
-        let found = self.indexer.store.topics(&ids).await.map_err(Error::from)?;
+        let found = self.caches.indexer.store.topics(&ids).await.map_err(Error::from)?;
         let found: HashMap<_, _> = found.iter().map(|topic| (&topic.id, topic)).collect();
         let topics = ids.into_iter().map(|id| match found.get(&id) {
             Some(topic) => show::topic(topic),

@@ -3,11 +3,11 @@
 use base64::{Engine, prelude::BASE64_URL_SAFE_NO_PAD};
 use prost::Message;
 use roaring::RoaringBitmap;
-use upthread_domain::{CommentId, List, Ordinal, Version};
+use upthread_domain::{Comment, CommentId, List, Ordinal, Time, Topic, Version};
 use upthread_policy::Strategy;
 use xxhash_rust::xxh3::Xxh3;
 
-const MAX_TOKEN_BYTES: usize = 256 << 10;
+pub(crate) const MAX_TOKEN_BYTES: usize = 256 << 10;
 
 #[derive(Debug, PartialEq, thiserror::Error)]
 pub(crate) enum TokenError {
@@ -26,8 +26,8 @@ pub(crate) struct Walk {
     pub chosen: bool,
     /// The replies to a top-level comment are all its descendants.
     pub flat: bool,
-    /// The reader has had a private comment here. It may turn public between pages, and a view
-    /// from before that would list it neither way.
+    /// The reader has had a private comment here. It may turn public between pages, and a
+    /// snapshot from before that would list it neither way.
     pub needs_fresh: bool,
     /// No later page may come from an earlier state of the topic, whichever process serves it.
     pub topic_version: Version,
@@ -36,6 +36,31 @@ pub(crate) struct Walk {
     pub rival_version: String,
     pub rival_cursor: Cursor,
     pub seen: RoaringBitmap,
+    /// `None` until its first page has been served.
+    pub start: Option<Start>,
+}
+
+/// The state of the topic when a walk began. Comments that appear later wait for the walk's end.
+#[derive(Clone, Copy, PartialEq, Message)]
+pub(crate) struct Start {
+    #[prost(uint64, tag = "1")]
+    version: Version,
+    #[prost(uint32, tag = "2")]
+    pub next_ordinal: Ordinal,
+}
+
+impl Start {
+    /// Whether the comment has been posted, approved or restored since. One that was visible all
+    /// along and is approved again counts too, which only moves it to the end.
+    pub fn precedes(self, comment: &Comment) -> bool {
+        if comment.version <= self.version {
+            return false;
+        }
+        // Versions follow the clock, in microseconds.
+        let began = Time(i64::try_from(self.version).unwrap_or(i64::MAX).saturating_mul(1000));
+        comment.ordinal >= self.next_ordinal
+            || (comment.is_visible() && comment.posted.max(comment.status.at) > began)
+    }
 }
 
 /// Where to look for unseen comments, once the head of the list has none.
@@ -101,6 +126,8 @@ struct Encoded {
     rival_cursor: u32,
     #[prost(bool, tag = "12")]
     rival_sweeping: bool,
+    #[prost(message, optional, tag = "13")]
+    start: Option<Start>,
 }
 
 impl Walk {
@@ -115,6 +142,12 @@ impl Walk {
     pub fn face(&mut self, rival: &Strategy, topic_version: Version) {
         self.rival_cursor.follow(&mut self.rival_version, rival);
         self.topic_version = self.topic_version.max(topic_version);
+    }
+
+    /// Marks the start of the walk, if this is the first page to serve anything.
+    pub fn begun(self, topic: &Topic) -> Self {
+        let now = Start { version: topic.version, next_ordinal: topic.next_ordinal };
+        Self { start: self.start.or((!self.seen.is_empty()).then_some(now)), ..self }
     }
 
     pub fn into_token(mut self, list: &List) -> String {
@@ -137,6 +170,7 @@ impl Walk {
             rival_cursor,
             rival_sweeping,
             seen,
+            start: self.start,
         }
         .encode_to_vec();
         bytes.extend(checksum(&bytes, list));
@@ -167,6 +201,7 @@ impl Walk {
             rival_version: encoded.rival_version,
             rival_cursor: Cursor::new(encoded.rival_cursor, encoded.rival_sweeping),
             seen: RoaringBitmap::deserialize_from(&encoded.seen[..]).ok()?,
+            start: encoded.start,
         })
     }
 }

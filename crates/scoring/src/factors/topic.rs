@@ -23,7 +23,9 @@ async fn liked(Fetch { scorer, batch, .. }: Fetch<'_>) -> Result<Vec<Vec<f64>>> 
     };
     let keys: Vec<_> = batch.comments.iter().filter_map(key).collect();
     let ballots = scorer.store.ballots(&keys).await?;
-    let likes = ballots.iter().filter(|(_, ballot)| ballot.counted() == Vote::Like);
+    let likes = ballots.iter().filter(|(_, ballot)| {
+        ballot.vote.value == Vote::Like && (!ballot.void || scorer.is_for_topic_author)
+    });
     let liked: HashSet<_> = likes.flat_map(|((_, comment, _), _)| comment).collect();
     Ok(vec![batch.comments.iter().map(|comment| liked.contains(&comment.id).into()).collect()])
 }

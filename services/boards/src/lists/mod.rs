@@ -1,7 +1,9 @@
-//! This process's copies of the lists that are being read. Each catches up from SQL when it is asked for.
+//! This process's copies of the lists that are being read. Each catches up from SQL when it is asked for,
+//! and in the background when it is not.
 
 mod load;
 mod ranked;
+mod sweep;
 
 use std::{
     sync::Arc,
@@ -42,6 +44,7 @@ struct Held {
 pub(crate) struct Replica {
     pub ranked: RwLock<Ranked>,
     listing_version: u64,
+    period: Period,
     /// The last change that it has. Whoever holds this is catching it up.
     reached: Arc<tokio::sync::Mutex<(Version, String)>>,
     /// `None` until it is whole.
@@ -67,7 +70,7 @@ impl Lists {
         key: ListKey,
         period: &Period,
     ) -> Result<(Arc<Replica>, bool)> {
-        let replica = self.replica(&key, boards.listing_version);
+        let replica = self.replica(&key, period, boards.listing_version);
         if replica.is_trusted() {
             return Ok((replica, false));
         }
@@ -75,7 +78,7 @@ impl Lists {
         if is_whole && self.store.health() != Health::Up {
             return Ok((replica, true));
         }
-        match Box::pin(self.catch_up(&replica, boards, key, period, is_whole)).await {
+        match Box::pin(self.catch_up(&replica, boards, key, is_whole)).await {
             Err(error) if !is_whole => Err(error),
             outcome => Ok((replica, outcome.is_err())),
         }
@@ -86,7 +89,6 @@ impl Lists {
         replica: &Arc<Replica>,
         boards: &Arc<Boards>,
         key: ListKey,
-        period: &Period,
         is_whole: bool,
     ) -> Result<()> {
         let mut reached = replica.reached.clone().lock_owned().await;
@@ -99,7 +101,7 @@ impl Lists {
             store: self.store.clone(),
             boards: boards.clone(),
             key,
-            period: period.clone(),
+            period: replica.period.clone(),
         };
         let (lists, replica) = (self.clone(), replica.clone());
         // A long list is finished even if its reader gives up.
@@ -116,7 +118,7 @@ impl Lists {
         work.await.map_err(Error::from)?
     }
 
-    fn replica(&self, key: &ListKey, listing_version: u64) -> Arc<Replica> {
+    fn replica(&self, key: &ListKey, period: &Period, listing_version: u64) -> Arc<Replica> {
         let mut held = self.held.lock();
         let bytes = match held.replicas.get(key) {
             Some((replica, _)) if replica.listing_version == listing_version => {
@@ -127,6 +129,7 @@ impl Lists {
         let replica = Arc::new(Replica {
             ranked: RwLock::new(Ranked::new()),
             listing_version,
+            period: period.clone(),
             reached: Arc::default(),
             checked: Mutex::default(),
         });
@@ -135,9 +138,9 @@ impl Lists {
         replica
     }
 
-    /// The list itself stays, even if it is larger than the budget.
+    /// Records a list's size, and evicts the least recently read. The last stays, however large.
     fn weigh(&self, held: &mut Held, key: &ListKey, bytes: usize) {
-        if let Some((_, known)) = held.replicas.get_mut(key) {
+        if let Some((_, known)) = held.replicas.peek_mut(key) {
             held.bytes =
                 held.bytes + EMPTY_BYTES + bytes - std::mem::replace(known, EMPTY_BYTES + bytes);
         }

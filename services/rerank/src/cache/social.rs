@@ -1,41 +1,46 @@
 //! The comments that are brought up from beyond the head for the readers who know their authors.
 //! Many readers know the same ones, and nothing kept here says who they are.
 
-use std::{sync::Arc, time::Duration};
+use std::{
+    sync::Arc,
+    time::{Duration, Instant},
+};
 
-use moka::future::Cache;
 use upthread_domain::{Ordinal, Time, TopicId, Version};
 use upthread_scoring::{Candidate, Placed, Result};
 
-use crate::{head::Head, recent::Weigh};
+use super::{
+    head::Head,
+    recent::{Recent, Weigh},
+};
 
-const BUDGET_BYTES: u64 = 24 << 20;
-const IDLE_LIFE: Duration = Duration::from_secs(60);
+const BUDGET_BYTES: usize = 24 << 20;
+
+/// Short enough for an erased row to be gone within a minute, so these need no other check.
+const LIFE: Duration = Duration::from_secs(30);
 
 /// The comment, the strategy's name and the policy's revision.
 type Key = (TopicId, Ordinal, String, u32);
 
-#[derive(Clone)]
 struct Kept {
     candidate: Arc<Candidate>,
+    loaded: Instant,
     /// Of the topic, before the row was read.
     version: Version,
     as_of: Time,
-    strategy_version: Arc<str>,
+    strategy_version: String,
 }
 
-pub(crate) struct Far(Cache<Key, Kept>);
+pub(crate) struct SocialCandidates(Recent<Key, Kept>);
 
-impl Far {
+impl SocialCandidates {
     pub fn new() -> Self {
-        let weigh = |_: &Key, kept: &Kept| (kept.candidate.bytes() + 400) as u32;
-        Self(
-            Cache::builder()
-                .max_capacity(BUDGET_BYTES)
-                .weigher(weigh)
-                .time_to_idle(IDLE_LIFE)
-                .build(),
-        )
+        Self(Recent::new("social_candidates", BUDGET_BYTES))
+    }
+
+    pub fn remove_old(&self) {
+        let now = Instant::now();
+        self.0.remove_if(|_, kept| now - kept.loaded > LIFE);
     }
 
     /// Each with its place, in no order.
@@ -45,7 +50,7 @@ impl Far {
         revision: u32,
         wanted: Vec<Placed>,
     ) -> Result<Vec<(Arc<Candidate>, u32)>> {
-        let (topic, strategy) = (&head.view.topic, &head.strategy);
+        let (topic, strategy, now) = (&head.snapshot.topic, &head.strategy, Instant::now());
         let key = |ordinal| (topic.id.clone(), ordinal, strategy.name.clone(), revision);
         let (mut found, mut missing) = (Vec::new(), Vec::new());
         for placed in wanted {
@@ -56,11 +61,11 @@ impl Far {
             };
             let is_current = |kept: &Kept| {
                 kept.version >= changed
-                    && *kept.strategy_version == strategy.version
+                    && kept.strategy_version == strategy.version
                     && (kept.as_of == head.as_of || !strategy.reads_age)
             };
-            match self.0.get(&key(placed.member.ordinal)).await.filter(is_current) {
-                Some(kept) => found.push((kept.candidate, placed.place)),
+            match self.0.find(&key(placed.member.ordinal), now, is_current) {
+                Some(kept) => found.push((kept.candidate.clone(), placed.place)),
                 None => missing.push(placed),
             }
         }
@@ -75,12 +80,19 @@ impl Far {
             found.extend(places.map(|placed| (candidate.clone(), placed.place)));
             let kept = Kept {
                 candidate,
+                loaded: now,
                 version: topic.version,
                 as_of: head.as_of,
-                strategy_version: strategy.version.as_str().into(),
+                strategy_version: strategy.version.clone(),
             };
-            Box::pin(self.0.insert(key(ordinal), kept)).await;
+            self.0.insert(key(ordinal), now, kept);
         }
         Ok(found)
+    }
+}
+
+impl Weigh for Kept {
+    fn bytes(&self) -> usize {
+        self.candidate.bytes() + 400
     }
 }

@@ -9,23 +9,29 @@ pub(crate) const MAX_PAGE_SIZE: usize = 200;
 const MAX_REPLY_PREVIEW: usize = 10;
 
 /// A valid `ListCommentsRequest`.
-pub(crate) struct Query {
+pub(crate) struct PageRequest {
     pub topic: TopicId,
     pub parent: Option<CommentId>,
     pub viewer: Option<UserId>,
     pub strategy: Option<String>,
-    pub page_size: usize,
+    pub options: PageOptions,
     /// `None` for the first page.
     pub walk: Option<Walk>,
-    pub reply_preview: usize,
-    pub reply_strategy: Option<String>,
     /// Only on the first page.
     pub focus: Option<CommentId>,
-    pub include_text: bool,
     pub fresh: bool,
 }
 
-impl Query {
+/// What a page is to hold.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub(crate) struct PageOptions {
+    pub page_size: usize,
+    pub reply_preview: usize,
+    pub reply_strategy: Option<String>,
+    pub include_text: bool,
+}
+
+impl PageRequest {
     pub fn new(request: v1::ListCommentsRequest) -> Result<Self, Status> {
         let list = List {
             topic: TopicId::new(&request.topic_id).map_err(invalid("topic_id"))?,
@@ -46,14 +52,16 @@ impl Query {
         Ok(Self {
             viewer: UserId::optional(&request.viewer_id).map_err(invalid("viewer_id"))?,
             strategy: Some(request.strategy).filter(|name| !name.is_empty()),
-            reply_strategy: Some(request.reply_strategy).filter(|name| !name.is_empty()),
             focus: focus.filter(|_| matches!(walk, Ok(None))),
             walk: walk.map_err(invalid("page_token"))?,
             topic: list.topic,
             parent: list.parent,
-            reply_preview,
-            page_size,
-            include_text: request.include_text,
+            options: PageOptions {
+                page_size,
+                reply_preview,
+                reply_strategy: Some(request.reply_strategy).filter(|name| !name.is_empty()),
+                include_text: request.include_text,
+            },
             fresh,
         })
     }

@@ -8,7 +8,7 @@ use upthread_policy::{Assignment, Policy, Strategy};
 
 use crate::token::Walk;
 
-pub(crate) struct Choice {
+pub(super) struct Choice {
     pub strategy: Arc<Strategy>,
     pub assignment: Option<Assignment>,
     /// By the reader, and not by the traffic rules.
@@ -17,7 +17,7 @@ pub(crate) struct Choice {
 
 /// A walk keeps its strategy, whatever the request or the traffic rules say by now. If that
 /// strategy is gone, it goes on under the rules.
-pub(crate) fn assign(
+pub(super) fn assign(
     policy: &Policy,
     topic: &Topic,
     viewer: Option<&UserId>,
@@ -37,6 +37,6 @@ pub(crate) fn assign(
     Ok(Choice { strategy: strategy.clone(), assignment, chosen })
 }
 
-pub(crate) fn named<'a>(policy: &'a Policy, name: &str) -> Result<&'a Arc<Strategy>, Status> {
+pub(super) fn named<'a>(policy: &'a Policy, name: &str) -> Result<&'a Arc<Strategy>, Status> {
     policy.named(name).map_err(Status::invalid_argument)
 }

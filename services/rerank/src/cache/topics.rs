@@ -10,10 +10,8 @@ use upthread_domain::{Topic, TopicId, Version};
 use upthread_scoring::Result;
 use upthread_store::Store;
 
-use crate::{
-    batcher::Batcher,
-    recent::{Recent, SIGNAL_BYTES, Weigh},
-};
+use super::recent::{Recent, SIGNAL_BYTES, Weigh};
+use crate::batcher::Batcher;
 
 /// Under the promised second, with room for the answer's way back.
 const MAX_STALENESS: Duration = Duration::from_millis(750);
@@ -24,12 +22,20 @@ pub(crate) struct Recency {
     asked: Instant,
     tolerance: Duration,
     version: Version,
+    /// When a reader last asked for it, which decides how long it stays cached.
+    pub wanted: Instant,
 }
 
 impl Recency {
     pub fn new(fresh: bool, version: Version) -> Self {
         let tolerance = if fresh { Duration::ZERO } else { MAX_STALENESS };
-        Self { asked: Instant::now(), tolerance, version }
+        let asked = Instant::now();
+        Self { asked, tolerance, version, wanted: asked }
+    }
+
+    /// For a reload in the background, of what was last read at `wanted`.
+    pub fn wanted_at(self, wanted: Instant) -> Self {
+        Self { wanted, ..self }
     }
 
     /// For when the database is out of reach, and whatever is cached has to do.
@@ -48,49 +54,58 @@ impl Recency {
 }
 
 /// A state of a topic that reflects every write that was acknowledged before `read_at`.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy)]
 pub(crate) struct Moment {
     pub read_at: Instant,
     pub version: Version,
 }
 
+impl Moment {
+    pub fn or_older(self, other: Self) -> Self {
+        Self { read_at: self.read_at.min(other.read_at), version: self.version.min(other.version) }
+    }
+}
+
 #[derive(Clone)]
-pub(crate) struct View {
+pub(crate) struct TopicSnapshot {
     pub topic: Arc<Topic>,
     read_at: Instant,
 }
 
-impl View {
+impl TopicSnapshot {
     pub fn moment(&self) -> Moment {
         Moment { read_at: self.read_at, version: self.topic.version }
     }
 }
 
-pub(crate) struct Views {
-    topics: Batcher<TopicId, Arc<Topic>>,
-    recent: Recent<TopicId, View>,
+pub(crate) struct Topics {
+    rows: Batcher<TopicId, Arc<Topic>>,
+    pub cache: Recent<TopicId, TopicSnapshot>,
 }
 
-impl Views {
+impl Topics {
     pub fn new(store: &Store) -> Self {
-        let topics = Batcher::start(store, |store, ids| {
+        let rows = Batcher::start(store, |store, ids| {
             let keyed = |topic: Topic| (topic.id.clone(), Arc::new(topic));
             Box::pin(store.topics(ids).map_ok(move |found| found.into_iter().map(keyed).collect()))
         });
-        Self { topics, recent: Recent::new("topics", 12 << 20) }
+        Self { rows, cache: Recent::new("topics", 12 << 20) }
     }
 
-    pub async fn get(&self, id: &TopicId, recency: Recency) -> Result<Arc<View>> {
+    pub async fn get(&self, id: &TopicId, recency: Recency) -> Result<Arc<TopicSnapshot>> {
         let load = || async {
             let read_at = Instant::now();
-            let found = self.topics.look_up(vec![id.clone()]).await?.get(id).cloned();
-            Ok(View { topic: found.unwrap_or_else(|| Topic::unknown(id.clone()).into()), read_at })
+            let found = self.rows.look_up(vec![id.clone()]).await?.get(id).cloned();
+            Ok(TopicSnapshot {
+                topic: found.unwrap_or_else(|| Topic::unknown(id.clone()).into()),
+                read_at,
+            })
         };
-        self.recent.get(id, |view| recency.accepts(view.moment()), load).await
+        self.cache.get(id, recency.wanted, |copy| recency.accepts(copy.moment()), load).await
     }
 }
 
-impl Weigh for View {
+impl Weigh for TopicSnapshot {
     /// Ids that are made up must not push out those that are real.
     fn is_worth_keeping(&self) -> bool {
         self.topic.version > 0

@@ -4,32 +4,43 @@ use std::{collections::BTreeSet, sync::Arc, time::SystemTime};
 
 use foldhash::{HashMap, HashSet};
 use tokio::sync::OnceCell;
-use upthread_domain::{Comment, CommentId, Entry, List, Ordinal, Time};
+use upthread_domain::{Comment, CommentId, Entry, List, Ordinal, Time, TopicId};
 use upthread_policy::Strategy;
-use upthread_scoring::{Batch, Candidate, Error, HEAD_SIZE, Indexer, LocalIndex, Result};
+use upthread_scoring::{Batch, Candidate, Error, HEAD_SIZE, Indexer, LocalIndex, Result, Scorer};
 use upthread_store::Task;
 
-use crate::{
+use super::{
     recent::{SIGNAL_BYTES, Weigh},
-    view::View,
+    topics::TopicSnapshot,
 };
+
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub(crate) struct HeadKey {
+    pub topic: TopicId,
+    pub parent: Option<CommentId>,
+    /// The list holds all of the parent's descendants.
+    pub flat: bool,
+    pub strategy: String,
+    /// Of the policy.
+    pub revision: u32,
+}
 
 pub(crate) struct Head {
     pub indexer: Indexer,
     pub list: List,
     parent: Option<Comment>,
-    pub view: View,
+    pub snapshot: TopicSnapshot,
     pub strategy: Arc<Strategy>,
     pub as_of: Time,
-    /// Of the whole list.
+    /// The length of the whole list.
     pub size: u32,
     /// The latest pins, which lead the list.
     pub pinned: Vec<Arc<Candidate>>,
-    /// Any that follow them.
+    /// The earlier pins, if there are too many to load.
     pub more_pins: Vec<(Ordinal, CommentId)>,
     /// Best first, pinned or not.
     pub best: Vec<Arc<Candidate>>,
-    /// Of `best`.
+    /// The ordinals of the comments in `best`.
     pub ordinals: HashSet<Ordinal>,
     pub lacks_index: bool,
     pub lacks_model: bool,
@@ -39,12 +50,12 @@ pub(crate) struct Head {
 impl Head {
     pub async fn load(
         indexer: &Indexer,
-        view: &View,
+        snapshot: &TopicSnapshot,
         parent: Option<&CommentId>,
         flat: bool,
         strategy: &Arc<Strategy>,
     ) -> Result<Self> {
-        let topic = view.topic.id.clone();
+        let topic = snapshot.topic.id.clone();
         let row = match parent {
             Some(parent) => indexer.store.comment(&topic, parent).await?,
             None => None,
@@ -55,13 +66,13 @@ impl Head {
                 (list.clone(), list.size_under(row))
             }
             (None, Some(unknown)) => (List { topic, parent: Some(unknown.clone()), flat: None }, 0),
-            (None, None) => (List::top_level(topic), view.topic.listed),
+            (None, None) => (List::top_level(topic), snapshot.topic.listed),
         };
         let mut head = Self {
             indexer: indexer.clone(),
             list,
             parent: row,
-            view: view.clone(),
+            snapshot: snapshot.clone(),
             strategy: strategy.clone(),
             as_of: SystemTime::now().into(),
             size,
@@ -91,9 +102,9 @@ impl Head {
     }
 
     pub async fn local(&self) -> Result<&LocalIndex> {
-        let Self { indexer, list, strategy, view, size, .. } = self;
+        let Self { indexer, list, strategy, snapshot, size, .. } = self;
         self.local
-            .get_or_try_init(|| Box::pin(indexer.local(list, strategy, &view.topic, *size)))
+            .get_or_try_init(|| Box::pin(indexer.local(list, strategy, &snapshot.topic, *size)))
             .await
     }
 
@@ -111,11 +122,15 @@ impl Head {
         let rows = self.indexer.store.comments(&self.list.topic, ids).await?;
         let mut rows: HashMap<_, _> = rows.into_iter().map(|row| (row.id.clone(), row)).collect();
         let rows = ids.iter().filter_map(|id| rows.remove(id));
-        self.score(rows.filter(|row| self.list.holds(row)).collect()).await
+        self.score(&self.indexer.scorer, rows.filter(|row| self.list.holds(row)).collect()).await
     }
 
     /// Scores any rows of the topic as the index does.
-    pub async fn score(&self, comments: Vec<Comment>) -> Result<Vec<Arc<Candidate>>> {
+    pub async fn score(
+        &self,
+        scorer: &Scorer,
+        comments: Vec<Comment>,
+    ) -> Result<Vec<Arc<Candidate>>> {
         if comments.is_empty() {
             return Ok(Vec::new());
         }
@@ -125,8 +140,8 @@ impl Head {
         let parents: HashMap<_, _> =
             parents.iter().chain(&self.parent).map(|row| (&row.id, row)).collect();
 
-        let batch = Batch { topic: self.view.topic.clone(), comments, as_of: self.as_of };
-        let candidates = self.indexer.scorer.candidates(batch, &self.strategy).await?;
+        let batch = Batch { topic: self.snapshot.topic.clone(), comments, as_of: self.as_of };
+        let candidates = scorer.candidates(batch, &self.strategy).await?;
         let complete = |mut candidate: Candidate| {
             let parent = candidate.comment.parent.as_ref().and_then(|id| parents.get(id));
             candidate.parent_author = parent.and_then(|parent| parent.shown_author()).cloned();
@@ -140,11 +155,12 @@ impl Head {
         if self.list.parent.is_some() && self.is_whole_list() {
             let comments = self.indexer.store.listed(&self.list, 0, HEAD_SIZE + 1).await?;
             self.size = comments.len() as u32;
-            self.best = self.score(comments).await?;
+            self.best = self.score(&self.indexer.scorer, comments).await?;
         }
         if self.list.parent.is_none() || !self.is_whole_list() {
-            let Self { indexer, list, strategy, view, size, .. } = &*self;
-            let ranking = indexer.read(list, strategy, &view.topic, *size, 0..HEAD_SIZE).await?;
+            let Self { indexer, list, strategy, snapshot, size, .. } = &*self;
+            let ranking =
+                indexer.read(list, strategy, &snapshot.topic, *size, 0..HEAD_SIZE).await?;
             // An index whose scores don't age may be old, and `rerank` may still read an age.
             self.as_of =
                 if ranking.strategy.refresh.is_some() { ranking.as_of } else { self.as_of };
@@ -185,6 +201,6 @@ impl Weigh for Head {
     fn bytes(&self) -> usize {
         let best: usize = self.best.iter().chain(&self.pinned).map(|one| one.bytes()).sum();
         let pins: usize = self.more_pins.iter().map(|(_, id)| 64 + id.as_str().len()).sum();
-        size_of::<Self>() + self.view.bytes() + best + pins
+        size_of::<Self>() + self.snapshot.bytes() + best + pins
     }
 }

@@ -1,0 +1,128 @@
+use std::{sync::Arc, time::SystemTime};
+
+use parking_lot::Mutex;
+use tracing::{Instrument, debug_span};
+use upthread_domain::{CommentId, Time, TopicId};
+use upthread_policy::{Revision, Strategy};
+use upthread_scoring::{Indexer, Result};
+
+use super::{
+    head::{Head, HeadKey},
+    recent::Recent,
+    social::SocialCandidates,
+    texts::Texts,
+    topics::{Moment, Recency, TopicSnapshot, Topics},
+};
+
+/// The cached parts that pages are made from.
+pub(crate) struct Caches {
+    pub indexer: Indexer,
+    pub topics: Topics,
+    pub heads: Recent<HeadKey, Head>,
+    pub social: SocialCandidates,
+    pub texts: Texts,
+}
+
+impl Caches {
+    pub fn new(indexer: Indexer) -> Self {
+        Self {
+            topics: Topics::new(&indexer.store),
+            heads: Recent::new("heads", 32 << 20),
+            social: SocialCandidates::new(),
+            texts: Texts::new(indexer.store.clone()),
+            indexer,
+        }
+    }
+}
+
+/// One topic's public lists, as one request reads them. It does not know who is asking.
+pub(crate) struct Source<'a> {
+    pub caches: &'a Caches,
+    /// One policy from start to end.
+    pub revision: Arc<Revision>,
+    pub snapshot: Arc<TopicSnapshot>,
+    pub now: Time,
+    pub recency: Recency,
+    used: Mutex<Used>,
+}
+
+/// What the answer has been made from so far.
+#[derive(Clone, Copy)]
+struct Used {
+    oldest: Moment,
+    lacks_index: bool,
+    lacks_model: bool,
+}
+
+impl<'a> Source<'a> {
+    pub async fn open(caches: &'a Caches, topic: &TopicId, recency: Recency) -> Result<Self> {
+        let snapshot = caches.topics.get(topic, recency).await?;
+        let used = Used { oldest: snapshot.moment(), lacks_index: false, lacks_model: false };
+        Ok(Self {
+            caches,
+            revision: caches.indexer.policy.current(),
+            snapshot,
+            now: SystemTime::now().into(),
+            recency,
+            used: Mutex::new(used),
+        })
+    }
+
+    pub async fn head(
+        &self,
+        parent: Option<&CommentId>,
+        flat: bool,
+        strategy: &Arc<Strategy>,
+    ) -> Result<Arc<Head>> {
+        let (Caches { indexer, topics, heads, .. }, recency) = (self.caches, self.recency);
+        if self.snapshot.topic.version == 0 {
+            let empty = Head::load(indexer, &self.snapshot, None, false, strategy);
+            return Box::pin(empty).await.map(Arc::new);
+        }
+        let key = self.head_key(parent, flat, strategy);
+        // From the newest snapshot there is, so that the head will do for the callers waiting behind.
+        let load = || async {
+            let snapshot = topics.get(&key.topic, recency).await?;
+            Head::load(indexer, &snapshot, parent, flat, strategy)
+                .instrument(debug_span!("load_head"))
+                .await
+        };
+        let will_do = |head: &Head| recency.accepts(head.snapshot.moment());
+        let head = heads.get(&key, recency.wanted, will_do, load).await?;
+        let mut used = self.used.lock();
+        used.oldest = used.oldest.or_older(head.snapshot.moment());
+        used.lacks_index |= head.lacks_index;
+        Ok(head)
+    }
+
+    pub fn head_key(&self, parent: Option<&CommentId>, flat: bool, strategy: &Strategy) -> HeadKey {
+        HeadKey {
+            topic: self.snapshot.topic.id.clone(),
+            parent: parent.cloned(),
+            flat: flat && parent.is_some(),
+            strategy: strategy.name.clone(),
+            revision: self.revision.number,
+        }
+    }
+
+    /// The oldest state of the topic that anything has been read from.
+    pub fn oldest(&self) -> Moment {
+        self.used.lock().oldest
+    }
+
+    pub fn note_index_lacking(&self, lacking: bool) {
+        self.used.lock().lacks_index |= lacking;
+    }
+
+    pub fn note_model_lacking(&self, lacking: bool) {
+        if lacking {
+            self.used.lock().lacks_model = true;
+        }
+    }
+
+    pub fn degraded(&self) -> Vec<String> {
+        let Used { lacks_index, lacks_model, .. } = *self.used.lock();
+        let parts = [("index", lacks_index), ("model", lacks_model)];
+        parts.into_iter().filter(|(_, lacks)| *lacks).map(|(name, _)| name.to_owned()).collect()
+    }
+}

@@ -1,0 +1,65 @@
+//! Applies the reader's blocks, under which another's comments are as if deleted.
+
+use std::sync::Arc;
+
+use tracing::{Instrument, debug_span};
+use upthread_domain::{Comment, Tie};
+use upthread_scoring::{Candidate, Contender, Result};
+
+use crate::{
+    cache::{Head, Source},
+    viewer::Viewer,
+};
+
+/// Past this many lists a placeholder is kept, though it may lead to nothing.
+const MOST_LISTS_SEARCHED: usize = 32;
+
+/// `None` if it is not listed for this reader.
+pub(super) async fn filter(
+    source: &Source<'_>,
+    viewer: &Viewer,
+    head: &Head,
+    candidate: &Arc<Candidate>,
+    place: u32,
+) -> Result<Option<Contender>> {
+    let (comment, masked) = (&candidate.comment, viewer.blocks(candidate.score.entry.author));
+    let is_in_doubt =
+        masked || (!comment.is_visible() && !viewer.reader().others(Tie::Block).is_empty());
+    if is_in_doubt
+        && (head.list.flat.is_some()
+            || !Box::pin(
+                leads_to_a_comment(source, viewer, head, comment).instrument(debug_span!("filter")),
+            )
+            .await?)
+    {
+        return Ok(None);
+    }
+    Ok(Some(Contender::new(candidate.clone(), place, masked)))
+}
+
+/// Whether the reader can see one of its descendants.
+async fn leads_to_a_comment(
+    source: &Source<'_>,
+    viewer: &Viewer,
+    head: &Head,
+    comment: &Comment,
+) -> Result<bool> {
+    let may_lead_on = |row: &Comment| row.listed_replies > 0 || viewer.private.leads_on(&row.id);
+    let mut open = Vec::from_iter(may_lead_on(comment).then(|| comment.id.clone()));
+    for _ in 0..MOST_LISTS_SEARCHED {
+        let Some(parent) = open.pop() else { return Ok(false) };
+        let replies = source.head(Some(&parent), false, &head.strategy).await?;
+        let is_shown = |reply: &Arc<Candidate>| {
+            reply.comment.is_visible() && !viewer.blocks(reply.score.entry.author)
+        };
+        if viewer.private.leads_on(&parent)
+            || !replies.is_whole_list()
+            || replies.best.iter().any(is_shown)
+        {
+            return Ok(true);
+        }
+        let onward = replies.best.iter().map(|reply| &reply.comment).filter(|row| may_lead_on(row));
+        open.extend(onward.map(|row| row.id.clone()));
+    }
+    Ok(true)
+}

@@ -1,0 +1,81 @@
+//! Finds the way down to the comment of a permalink.
+
+use foldhash::HashMap;
+use upthread_domain::{Comment, CommentId};
+use upthread_scoring::{Contender, Result};
+
+use super::{
+    filter::filter,
+    present::{MAX_ENTRIES_BYTES, MAX_TEXT_BYTES},
+};
+use crate::{
+    cache::{Head, Source},
+    request::PageOptions,
+    viewer::Viewer,
+};
+
+/// Protobuf's and JSON's usual readers refuse messages that are nested much deeper.
+const DEEPEST_NESTING: usize = 48;
+
+/// Room for all but the texts of an entry, its previews and its path.
+const OTHER_FIELDS_BYTES: usize = 128 << 10;
+
+/// From the list's entry down to the focus. Empty if the list does not lead there for this
+/// reader. A path that is too long to nest, or too large for an answer, skips from the entry to its
+/// last part.
+pub(super) async fn path_to(
+    source: &Source<'_>,
+    viewer: &Viewer,
+    head: &Head,
+    focus: &CommentId,
+    options: &PageOptions,
+) -> Result<Vec<Contender>> {
+    let mut path = lineage(source, viewer, focus).await?;
+    let Some(entry) = path.iter().position(|row| head.list.is_home_of(row)) else {
+        return Ok(Vec::new());
+    };
+    path.truncate(entry + 1);
+    let is_flat = head.list.flat.is_some() || (head.list.parent.is_none() && head.strategy.flat);
+    let kept = if is_flat { 1 } else { steps_that_fit(&path, options) };
+    path.drain(kept.min(entry)..entry);
+    if path.first().is_none_or(|focus| !focus.is_listed()) {
+        return Ok(Vec::new());
+    }
+
+    let candidates = head.score(&viewer.scorer(head), path).await?;
+    let Some((focus, ancestors)) = candidates.split_first() else { return Ok(Vec::new()) };
+    let Some(focus) = filter(source, viewer, head, focus, 0).await? else { return Ok(Vec::new()) };
+    let is_placeholder = focus.masked || !focus.candidate.comment.is_visible();
+    if is_flat && is_placeholder && focus.candidate.comment.parent.is_some() {
+        return Ok(Vec::new());
+    }
+    let ancestors = ancestors
+        .iter()
+        .rev()
+        .map(|one| Contender::new(one.clone(), 0, viewer.blocks(one.score.entry.author)));
+    Ok(ancestors.chain([focus]).collect())
+}
+
+/// How many comments of a path, from the focus up, are sure to fit under the entry beside its previews.
+fn steps_that_fit(path: &[Comment], options: &PageOptions) -> usize {
+    let mut room =
+        MAX_ENTRIES_BYTES - OTHER_FIELDS_BYTES - (1 + options.reply_preview) * MAX_TEXT_BYTES;
+    let fits = |row: &&Comment| {
+        // A row knows the length of its text in characters, each of up to four bytes.
+        let bytes = MAX_TEXT_BYTES.min(4 * row.shown_text().length as usize);
+        !options.include_text || room.checked_sub(bytes).map(|left| room = left).is_some()
+    };
+    path.iter().take(DEEPEST_NESTING - 1).take_while(fits).count()
+}
+
+/// A comment and then its ancestors, as the reader sees them.
+pub(super) async fn lineage(
+    source: &Source<'_>,
+    viewer: &Viewer,
+    id: &CommentId,
+) -> Result<Vec<Comment>> {
+    let rows = source.caches.indexer.store.lineage(&source.snapshot.topic.id, id).await?;
+    let mut rows: HashMap<_, _> = rows.into_iter().map(|row| (row.id.clone(), row)).collect();
+    let lineage = std::iter::successors(rows.remove(id), |row| rows.remove(row.parent.as_ref()?));
+    Ok(lineage.map(|row| viewer.private.adapt(row)).collect())
+}

@@ -1,0 +1,332 @@
+//! Gathers a page's candidates: the best of the comments that the walk has not seen.
+//!
+//! Scores move between pages, so no position in the list can be trusted. What makes a walk exact
+//! is the set of ordinals already served, and a last sweep in ordinal order.
+
+use std::{cmp::Reverse, sync::Arc};
+
+use foldhash::{HashMap, HashSet};
+use upthread_domain::{CommentId, Entry, Ordinal, Tie};
+use upthread_scoring::{Candidate, Contender, HEAD_SIZE, Result};
+
+use super::filter::filter;
+use crate::{
+    cache::{Head, Source},
+    token::{Cursor, Walk},
+    viewer::{Overlay, Viewer},
+};
+
+/// `rerank` sees all that is unseen in the head, and at least this many while the list lasts.
+const FEWEST_RERANKED: usize = 100;
+
+/// From anywhere in the list: so many of the reader's own, their contacts' and their followees'.
+const SOCIAL_CANDIDATES: usize = 5;
+
+/// Unseen comments move up past the cursor when others above it are deleted or sink.
+const LOOK_BACK: u32 = 50;
+const LONGEST_READ: u32 = 10_000;
+
+#[derive(Default)]
+pub(super) struct Gathered {
+    /// The latest pin first.
+    pub pins: Vec<Contender>,
+    /// In their offline order.
+    pub pool: Vec<Contender>,
+    /// Those that appeared after the walk began, in their offline order. They follow the pool.
+    pub late: Vec<Contender>,
+    /// Those that slipped past the cursor, in ordinal order.
+    pub swept: Vec<Contender>,
+    /// Where those of the pool that came from beyond the head were found, in order.
+    pub scanned: Vec<(Ordinal, u32)>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Heap {
+    Pins,
+    Pool,
+    Scan,
+    Sweep,
+}
+
+/// A comment and its place, before its row is loaded.
+type Lead = (Ordinal, CommentId, u32);
+
+struct Gatherer<'a> {
+    source: &'a Source<'a>,
+    viewer: &'a Viewer,
+    head: &'a Head,
+    walk: &'a Walk,
+    cursor: Cursor,
+    met: HashSet<Ordinal>,
+    /// The whole head has been met, without listing its comments in `met`.
+    met_whole_head: bool,
+    /// How many of the comments met are not listed for this reader.
+    blocked: usize,
+    found: Gathered,
+}
+
+/// Finds at least `needed`, unless the list has no more.
+pub(super) async fn gather(
+    source: &Source<'_>,
+    viewer: &Viewer,
+    head: &Head,
+    walk: &Walk,
+    cursor: Cursor,
+    needed: usize,
+) -> Result<Gathered> {
+    let mut gatherer = Gatherer {
+        source,
+        viewer,
+        head,
+        walk,
+        cursor,
+        met: HashSet::default(),
+        met_whole_head: false,
+        blocked: 0,
+        found: Gathered::default(),
+    };
+    let is_reranked = head.strategy.rerank.is_some();
+
+    for candidate in &head.pinned {
+        gatherer.meet(candidate, 0, Heap::Pins).await?;
+    }
+    if is_reranked && head.more_pins.is_empty() && viewer.sees_the_public_list() {
+        gatherer.take_whole_head();
+    } else {
+        for (place, candidate) in (0..).zip(&head.best) {
+            if is_reranked || gatherer.found.pool.len() < needed {
+                gatherer.meet(candidate, place, Heap::Pool).await?;
+            }
+        }
+    }
+    let in_order = gatherer.found.pool.len();
+    // If the pool is full before the list ends: the worst entry that is a candidate by its score.
+    let mut reach = None;
+    if !head.is_whole_list() {
+        let wanted = if is_reranked { needed.max(FEWEST_RERANKED) } else { needed };
+        if gatherer.found.pool.len() < wanted || !head.more_pins.is_empty() {
+            Box::pin(gatherer.beyond_the_head(needed, wanted)).await?;
+        }
+        let pool = &gatherer.found.pool;
+        if !viewer.private.is_empty() && pool.len() >= wanted {
+            reach = pool.iter().map(|one| &one.candidate.score.entry).max().cloned();
+        }
+        if is_reranked && !source.recency.lacks_store() {
+            gatherer.add_social().await?;
+        }
+    }
+    if !viewer.private.is_empty() {
+        Box::pin(async { gatherer.add_private(viewer.overlay(head).await?, reach).await }).await?;
+    }
+
+    let mut found = gatherer.found;
+    found
+        .pins
+        .sort_by_key(|pin| (Reverse(pin.candidate.comment.pin.at), pin.candidate.comment.member()));
+    // The head is in order, and what came later is nearly always below it.
+    let by_entry =
+        |a: &Contender, b: &Contender| a.candidate.score.entry.cmp(&b.candidate.score.entry);
+    let (from_head, later) = found.pool.split_at(in_order);
+    let best_later = later.iter().min_by(|a, b| by_entry(a, b));
+    let settled = best_later
+        .map_or(in_order, |best| from_head.partition_point(|one| by_entry(one, best).is_lt()));
+    found.pool[settled..].sort_by(by_entry);
+    found.late.sort_by(by_entry);
+    Ok(found)
+}
+
+impl Gatherer<'_> {
+    /// What meeting each would come to, for a reader from whom nothing is hidden.
+    fn take_whole_head(&mut self) {
+        let is_first_page = self.walk.seen.is_empty() && self.met.is_empty();
+        let new = (0..)
+            .zip(&self.head.best)
+            .filter(|(_, one)| is_first_page || self.is_new(one.comment.ordinal));
+        let mut pool = Vec::with_capacity(self.head.best.len() + 4 * SOCIAL_CANDIDATES);
+        pool.extend(new.map(|(place, one)| Contender::new(one.clone(), place, false)));
+        if self.walk.start.is_some() {
+            let late: Vec<_> = pool.extract_if(.., |one| self.is_late(&one.candidate)).collect();
+            self.found.late.extend(late);
+        }
+        self.source.note_model_lacking(self.head.lacks_model);
+        (self.found.pool, self.met_whole_head) = (pool, true);
+    }
+
+    async fn beyond_the_head(&mut self, needed: usize, wanted: usize) -> Result<()> {
+        let pins = self.head.more_pins.iter().map(|(ordinal, id)| (*ordinal, id.clone(), 0));
+        self.follow(pins.collect(), Heap::Pins, needed).await?;
+        match self.cursor {
+            Cursor::Place(place) => {
+                self.scan(place.saturating_sub(LOOK_BACK).max(HEAD_SIZE), wanted).await?;
+                self.sweep(0, needed).await
+            }
+            Cursor::Sweep(ordinal) => self.sweep(ordinal, needed).await,
+        }
+    }
+
+    /// Goes down the index, in longer steps while it finds only what has been seen.
+    async fn scan(&mut self, mut from: u32, wanted: usize) -> Result<()> {
+        let Head { indexer, list, strategy, snapshot, size, .. } = self.head;
+        let mut count = 2 * LOOK_BACK + wanted as u32;
+        while self.count(Heap::Scan) < wanted {
+            let to = from.saturating_add(count);
+            let ranking = indexer.read(list, strategy, &snapshot.topic, *size, from..to).await?;
+            self.source.note_index_lacking(ranking.degraded);
+            let leads = (from..to).zip(ranking.members).map(|(at, m)| (m.ordinal, m.id, at));
+            // New comments are left to the sweep, so that a flood of them is not loaded for each page.
+            let first_new = self.walk.start.map_or(Ordinal::MAX, |start| start.next_ordinal);
+            let leads = leads.filter(|(ordinal, ..)| *ordinal < first_new);
+            self.follow(leads.collect(), Heap::Scan, wanted).await?;
+            if to >= ranking.size {
+                break;
+            }
+            (from, count) = (to, (2 * count).min(LONGEST_READ));
+        }
+        Ok(())
+    }
+
+    async fn sweep(&mut self, mut from: Ordinal, needed: usize) -> Result<()> {
+        let Head { indexer, list, size, .. } = self.head;
+        let mut count = 2 * needed as u32;
+        while self.count(Heap::Sweep) < needed {
+            let listed = indexer.store.listed_ids(list, from, count).await?;
+            let next = listed.get(count as usize - 1).map(|(ordinal, _)| ordinal.saturating_add(1));
+            let leads = listed.into_iter().map(|(ordinal, id)| (ordinal, id, *size));
+            self.follow(leads.collect(), Heap::Sweep, needed).await?;
+            let Some(next) = next else { break };
+            (from, count) = (next, (4 * count).min(LONGEST_READ));
+        }
+        Ok(())
+    }
+
+    async fn add_social(&mut self) -> Result<()> {
+        let (reader, latest) = (self.viewer.reader(), self.viewer.presence.latest);
+        let own = latest.and(reader.key);
+        let circles = [own.as_slice(), reader.others(Tie::Contact), reader.others(Tie::Follow)];
+        if circles.iter().all(|authors| authors.is_empty()) {
+            return Ok(());
+        }
+        let (local, seen) = (self.head.local().await?, |ordinal| self.walk.seen.contains(ordinal));
+        // Someone who has just posted looks for that comment, however it scores.
+        let mut social = Vec::from_iter(latest.and_then(|ordinal| local.placed(ordinal)));
+        for authors in circles.into_iter().filter(|authors| !authors.is_empty()) {
+            social.extend(local.best_by(authors, SOCIAL_CANDIDATES, seen));
+        }
+        social.retain(|placed| self.is_new(placed.member.ordinal));
+        for (candidate, place) in self
+            .source
+            .caches
+            .social
+            .candidates(self.head, self.source.revision.number, social)
+            .await?
+        {
+            self.meet(&candidate, place, Heap::Pool).await?;
+        }
+        Ok(())
+    }
+
+    /// Adds the reader's versions of comments, where they would be candidates if they were public.
+    async fn add_private(&mut self, overlay: Overlay, reach: Option<Entry>) -> Result<()> {
+        let (viewer, mut own) = (self.viewer, 0);
+        for candidate in &overlay.candidates {
+            let (comment, entry) = (&candidate.comment, &candidate.score.entry);
+            if self.walk.seen.contains(comment.ordinal) {
+                continue;
+            }
+            let is_own = viewer.private.is_own(&comment.id);
+            let is_pinned = comment.pinned_at().is_some() && !viewer.blocks(entry.author);
+            own += usize::from(is_own);
+            if is_pinned
+                || reach.as_ref().is_none_or(|reach| entry < reach)
+                || self.met.contains(&comment.ordinal)
+                || (is_own && own <= SOCIAL_CANDIDATES)
+                || viewer.presence.latest == Some(comment.ordinal)
+                || viewer.private.is_pending(&comment.id)
+            {
+                // Models are not asked about private comments, and `degraded` must not betray that.
+                self.source.note_model_lacking(candidate.lacks_model && !is_own);
+                let place = self.head.place_of(entry).await?;
+                self.add(candidate, place, if is_pinned { Heap::Pins } else { Heap::Pool }).await?;
+            }
+        }
+        for one in &mut self.found.pool {
+            one.place = overlay.place_of(&one.candidate.score.entry, one.place);
+        }
+        Ok(())
+    }
+
+    /// Meets the leads in their order, loading only as many rows as there is room for.
+    async fn follow(&mut self, leads: Vec<Lead>, heap: Heap, wanted: usize) -> Result<()> {
+        let mut leads = leads.into_iter();
+        loop {
+            // Many in a row may be blocked, so each read is as long as all that were.
+            let room = wanted.saturating_sub(self.count(heap));
+            let room = if room > 0 { room.max(self.blocked) } else { 0 };
+            let new = leads.by_ref().filter(|(ordinal, ..)| self.is_new(*ordinal)).take(room);
+            let (ids, places): (Vec<_>, HashMap<_, _>) =
+                new.map(|(ordinal, id, place)| (id, (ordinal, place))).unzip();
+            if ids.is_empty() {
+                return Ok(());
+            }
+            for candidate in self.head.fetch(&ids).await? {
+                let place =
+                    places.get(&candidate.comment.ordinal).copied().unwrap_or(self.head.size);
+                if self.count(heap) < wanted {
+                    self.meet(&candidate, place, heap).await?;
+                }
+            }
+        }
+    }
+
+    async fn meet(&mut self, candidate: &Arc<Candidate>, place: u32, heap: Heap) -> Result<()> {
+        let (viewer, ordinal) = (self.viewer, candidate.comment.ordinal);
+        // A placeholder loses its pin, and so is met again in its place.
+        let has_lost_pin = heap == Heap::Pins && viewer.blocks(candidate.score.entry.author);
+        if has_lost_pin
+            || !self.is_new(ordinal)
+            || !self.met.insert(ordinal)
+            || viewer.private.holds(&candidate.comment.id)
+        {
+            return Ok(());
+        }
+        self.source.note_model_lacking(candidate.lacks_model);
+        self.add(candidate, place, heap).await
+    }
+
+    async fn add(&mut self, candidate: &Arc<Candidate>, place: u32, heap: Heap) -> Result<()> {
+        let (is_late, found) = (self.is_late(candidate), &mut self.found);
+        match (filter(self.source, self.viewer, self.head, candidate, place).await?, heap) {
+            (None, _) => self.blocked += 1,
+            (Some(contender), Heap::Sweep) => found.swept.push(contender),
+            (Some(contender), _) if is_late => found.late.push(contender),
+            (Some(contender), Heap::Pins) => found.pins.push(contender),
+            (Some(contender), Heap::Pool) => found.pool.push(contender),
+            (Some(contender), Heap::Scan) => {
+                found.scanned.push((candidate.comment.ordinal, place));
+                found.pool.push(contender);
+            }
+        }
+        Ok(())
+    }
+
+    fn is_late(&self, candidate: &Candidate) -> bool {
+        self.walk.start.is_some_and(|start| start.precedes(&candidate.comment))
+    }
+
+    /// Whether it has been neither served nor met.
+    fn is_new(&self, ordinal: Ordinal) -> bool {
+        let is_met = self.met.contains(&ordinal)
+            || (self.met_whole_head && self.head.ordinals.contains(&ordinal));
+        !is_met && !self.walk.seen.contains(ordinal)
+    }
+
+    /// How many would be served no later than the next to join the heap.
+    fn count(&self, heap: Heap) -> usize {
+        let Gathered { pins, pool, late, swept, .. } = &self.found;
+        match heap {
+            Heap::Pins => pins.len(),
+            Heap::Pool | Heap::Scan => pool.len(),
+            Heap::Sweep => pins.len() + pool.len() + late.len() + swept.len(),
+        }
+    }
+}

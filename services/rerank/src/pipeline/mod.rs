@@ -1,0 +1,186 @@
+//! Makes a page. [`serve`] decides which one a request gets, and [`build`] runs the stages.
+
+mod assign;
+mod attach;
+mod explain;
+mod filter;
+mod focus;
+mod gather;
+mod interleave;
+mod present;
+mod select;
+
+use std::sync::Arc;
+
+use assign::{Choice, assign, named};
+use attach::{Replies, attach};
+pub(crate) use explain::explain;
+use focus::path_to;
+use futures_util::future::BoxFuture;
+use interleave::interleave;
+use present::present;
+use select::{Credits, select};
+use tonic::Status;
+use tracing::{Instrument, debug_span};
+use upthread_domain::CommentId;
+use upthread_policy::Strategy;
+use upthread_proto::{Page, serving::Serving, v1};
+
+use crate::{
+    cache::{FirstPages, PageKey, Source},
+    request::{PageOptions, PageRequest},
+    token::Walk,
+    viewer::Viewer,
+};
+
+/// Which page to build, whoever it is for.
+struct Plan<'a> {
+    parent: Option<&'a CommentId>,
+    strategy: &'a Arc<Strategy>,
+    /// The strategy to interleave with.
+    rival: Option<&'a Arc<Strategy>>,
+    /// The reader chose the strategy.
+    chosen: bool,
+    options: &'a PageOptions,
+    walk: Option<&'a Walk>,
+    focus: Option<&'a CommentId>,
+}
+
+pub(crate) async fn serve(
+    source: &Source<'_>,
+    viewer: &Viewer,
+    first_pages: &FirstPages,
+    request: &PageRequest,
+) -> Result<Page, Status> {
+    let (policy, topic) = (&source.revision.policy, &source.snapshot.topic);
+    let (parent, walk) = (request.parent.as_ref(), request.walk.as_ref());
+    let Choice { strategy, assignment, chosen } = debug_span!("assign").in_scope(|| {
+        assign(policy, topic, viewer.id.as_ref(), request.strategy.as_deref(), walk)
+    })?;
+    // Replies are too few to a list to tell strategies apart.
+    let rival = assignment.as_ref().filter(|_| parent.is_none());
+    let rival = rival.and_then(|assignment| policy.strategy(assignment.rival.as_deref()?));
+
+    let mut serving = Serving { strategy: strategy.name.clone(), ..Serving::default() };
+    let is_plain = !request.fresh && rival.is_none() && walk.is_none() && request.focus.is_none();
+    let (mut page, mut shared_lacks) = (Page::default(), Vec::new());
+    if !viewer.may_read(topic) {
+        page.own.strategy.clone_from(&strategy.name);
+        page.own.strategy_version.clone_from(&strategy.version);
+    } else if is_plain && viewer.is_like_anyone() && topic.version > 0 {
+        let head = source.head_key(parent, false, &strategy);
+        let key = PageKey { head, chosen, options: request.options.clone() };
+        let shared = first_pages.get(source, &key).await?;
+        (page.shared, shared_lacks) = (shared.encoded.clone(), shared.degraded.clone());
+    } else {
+        let (options, focus) = (&request.options, request.focus.as_ref());
+        let plan = Plan { parent, strategy: &strategy, rival, chosen, options, walk, focus };
+        (page.own, [serving.control_picks, serving.challenger_picks]) =
+            Box::pin(build(source, viewer, plan)).await?;
+    }
+
+    // Someone who is shown nothing is in no experiment.
+    let assignment = assignment.filter(|_| viewer.may_read(topic));
+    if let Some(assignment) = &assignment {
+        serving.experiment.clone_from(&assignment.experiment);
+        serving.interleaved = assignment.rival.is_some();
+        (serving.arm, serving.revision) = (assignment.arm as u32, source.revision.number);
+    }
+    page.own.serving_id = serving.id();
+    page.own.assignment = assignment.map(present::assignment);
+    page.own.topic_status = present::topic_status(topic);
+    page.own.degraded.extend(source.recency.lacks_store().then(|| "store".to_owned()));
+    for part in page.own.degraded.iter().chain(&shared_lacks) {
+        metrics::counter!("upthread_degraded_answers_total", "part" => part.clone()).increment(1);
+    }
+    Ok(page)
+}
+
+/// The first page that [`FirstPages`] keeps for everyone.
+pub(crate) fn build_shared<'a>(
+    source: &'a Source<'a>,
+    PageKey { head, chosen, options }: &'a PageKey,
+) -> BoxFuture<'a, Result<v1::ListCommentsResponse, Status>> {
+    Box::pin(async move {
+        let plan = Plan {
+            parent: head.parent.as_ref(),
+            strategy: named(&source.revision.policy, &head.strategy)?,
+            rival: None,
+            chosen: *chosen,
+            options,
+            walk: None,
+            focus: None,
+        };
+        Ok(build(source, &Viewer::default(), plan).await?.0)
+    })
+}
+
+async fn build(
+    source: &Source<'_>,
+    viewer: &Viewer,
+    Plan { parent, strategy, rival, chosen, options, walk, focus }: Plan<'_>,
+) -> Result<(v1::ListCommentsResponse, Credits), Status> {
+    let flat = walk.map_or(strategy.flat, |walk| walk.flat);
+    let reply_strategy = options.reply_strategy.as_deref();
+    let replies = Replies {
+        strategy: reply_strategy
+            .map_or(Ok(strategy), |name| named(&source.revision.policy, name))?,
+        chosen: chosen || reply_strategy.is_some(),
+        flat,
+        preview: options.reply_preview,
+    };
+
+    // Load the top of the list.
+    let head = source.head(parent, flat, strategy).await?;
+    let mut walk = Walk { chosen, flat, ..walk.cloned().unwrap_or_default() };
+    walk.needs_fresh |= viewer.presence.has_private;
+    walk.turn_to(&head.strategy, head.snapshot.topic.version);
+
+    // Find the way down to a permalink's comment.
+    let path = match focus {
+        Some(focus) => Box::pin(path_to(source, viewer, &head, focus, options)).await?,
+        None => Vec::new(),
+    };
+
+    // Gather candidates, filter them, rerank them, and take a page.
+    let (first, size) = (path.first().cloned(), options.page_size);
+    let selection = match rival {
+        None => select(source, viewer, &head, &mut walk, first, size).await?,
+        Some(rival) => {
+            Box::pin(async {
+                let rival = source.head(None, flat, rival).await?;
+                interleave(source, viewer, [&head, &rival], &mut walk, first, size).await
+            })
+            .await?
+        }
+    };
+
+    // Hang previews and the permalink's path under its entries.
+    let entries = attach(source, viewer, &head, &selection.page, &path, &replies)
+        .instrument(debug_span!("attach"))
+        .await?;
+
+    // Load texts and votes, for as many entries as an answer can hold.
+    let comments = present(source, viewer, entries, options.include_text)
+        .instrument(debug_span!("present"))
+        .await?;
+
+    // Move the walk on past those entries alone.
+    let credits = selection.credits(comments.len());
+    let has_more = selection.advance(&mut walk, comments.len());
+    let topic = &head.snapshot.topic;
+    let page = v1::ListCommentsResponse {
+        comments,
+        next_page_token: if has_more {
+            walk.begun(topic).into_token(&head.list)
+        } else {
+            String::new()
+        },
+        total_size: head.size.saturating_add(viewer.private.lost_to_ban(&head.list)) as i32,
+        strategy: head.strategy.name.clone(),
+        strategy_version: head.strategy.version.clone(),
+        degraded: source.degraded(),
+        ..Default::default()
+    };
+    Ok((page, credits))
+}

@@ -1,0 +1,127 @@
+//! Has the candidates scored for the reader, and picks a page.
+
+use roaring::RoaringBitmap;
+use tracing::{Instrument, debug_span};
+use upthread_domain::Ordinal;
+use upthread_experiment::pick_mark;
+use upthread_scoring::{Contender, Result, Round};
+
+use super::gather::{Gathered, gather};
+use crate::{
+    cache::{Head, Source},
+    token::{Cursor, Walk},
+    viewer::Viewer,
+};
+
+/// A comment that `rerank` keeps passing over holds the cursor back, and makes each page read more
+/// of the index. Past this many places it is left to the sweep.
+const LONGEST_LAG: u32 = 2000;
+
+/// The marks of the comments that are credited to each side of an interleaved page.
+pub(super) type Credits = [Vec<u32>; 2];
+
+pub(super) struct Selection {
+    pub page: Vec<Contender>,
+    pub own: Proposal,
+    /// With interleaving: the other strategy's proposal, and the side that each entry is credited to.
+    pub rival: Option<(Proposal, Vec<Option<usize>>)>,
+}
+
+impl Selection {
+    /// Moves the walk past the first `served` entries, and says whether the list has more.
+    pub fn advance(&self, walk: &mut Walk, served: usize) -> bool {
+        walk.seen.extend(self.page.iter().take(served).map(ordinal));
+        let own = self.own.advance(&mut walk.cursor, &walk.seen);
+        let rival = self.rival.as_ref();
+        rival.is_some_and(|(rival, _)| rival.advance(&mut walk.rival_cursor, &walk.seen)) || own
+    }
+
+    pub fn credits(&self, served: usize) -> Credits {
+        let sides = self.rival.as_ref().map_or(&[][..], |(_, sides)| sides);
+        [0, 1].map(|side| {
+            let picks =
+                self.page.iter().zip(sides).take(served).filter(|(_, by)| **by == Some(side));
+            picks.map(|(one, _)| pick_mark(one.candidate.comment.id.as_str())).collect()
+        })
+    }
+}
+
+/// What one strategy would serve next.
+pub(super) struct Proposal {
+    pub gathered: Gathered,
+    /// Positions in the pool, best first.
+    reranked: Vec<usize>,
+}
+
+impl Proposal {
+    pub fn order(&self) -> impl Iterator<Item = &Contender> {
+        let Gathered { pins, pool, late, swept, .. } = &self.gathered;
+        pins.iter()
+            .chain(self.reranked.iter().filter_map(|position| pool.get(*position)))
+            .chain(late)
+            .chain(swept)
+    }
+
+    /// Moves the cursor past all that is now `seen`, and past nothing that is not. Says whether any
+    /// of the proposal is left.
+    fn advance(&self, cursor: &mut Cursor, seen: &RoaringBitmap) -> bool {
+        let Gathered { pins, late, swept, scanned, .. } = &self.gathered;
+        let served = self.order().take_while(|one| seen.contains(ordinal(one))).count();
+        let last_swept = served.checked_sub(pins.len() + self.reranked.len() + late.len() + 1);
+        if let Some(last) = last_swept.and_then(|at| swept.get(at)) {
+            *cursor = Cursor::Sweep(ordinal(last));
+        } else if let Some(&(_, end)) = scanned.last() {
+            let waiting = scanned.iter().find(|(ordinal, _)| !seen.contains(*ordinal));
+            let place = waiting.map_or(end + 1, |(_, place)| *place);
+            *cursor = Cursor::Place(place.max(end.saturating_sub(LONGEST_LAG)));
+        }
+        self.order().nth(served).is_some()
+    }
+}
+
+/// `first` leads the page, even before the pins. It is marked as seen, so that it comes only once.
+pub(super) async fn select(
+    source: &Source<'_>,
+    viewer: &Viewer,
+    head: &Head,
+    walk: &mut Walk,
+    first: Option<Contender>,
+    size: usize,
+) -> Result<Selection> {
+    let first = first.filter(|first| walk.seen.insert(ordinal(first)));
+    let own = propose(source, viewer, head, walk, walk.cursor, size).await?;
+    let page = first.iter().chain(own.order()).take(size).cloned().collect();
+    Ok(Selection { page, own, rival: None })
+}
+
+/// One more than the page, if there are that many, to learn whether there is another.
+pub(super) async fn propose(
+    source: &Source<'_>,
+    viewer: &Viewer,
+    head: &Head,
+    walk: &Walk,
+    cursor: Cursor,
+    size: usize,
+) -> Result<Proposal> {
+    let gathered = gather(source, viewer, head, walk, cursor, size + 1)
+        .instrument(debug_span!("gather"))
+        .await?;
+    let round = round(source, viewer, head, &gathered.pool);
+    let span = debug_span!("select", candidates = gathered.pool.len());
+    let reranked = head.indexer.scorer.rerank(&round, size + 1).instrument(span).await;
+    source.note_model_lacking(reranked.lacks_model);
+    Ok(Proposal { gathered, reranked: reranked.order })
+}
+
+pub(super) fn round<'a>(
+    source: &Source<'_>,
+    viewer: &'a Viewer,
+    head: &'a Head,
+    contenders: &'a [Contender],
+) -> Round<'a> {
+    Round { strategy: &head.strategy, reader: viewer.reader(), contenders, now: source.now }
+}
+
+pub(super) fn ordinal(contender: &Contender) -> Ordinal {
+    contender.candidate.comment.ordinal
+}

@@ -1,0 +1,164 @@
+//! What a topic holds for one reader alone: their pending comments, all their comments and votes
+//! while they are banned, and the placeholders that lead down to those comments.
+
+use std::collections::BTreeSet;
+
+use foldhash::{HashMap, HashSet};
+use upthread_domain::{Comment, CommentId, List, Standing, Thread, TopicId, UserId, Vote};
+use upthread_scoring::Result;
+use upthread_store::Store;
+
+/// Of comments, and of votes. They are loaded with each page, so only the latest are applied.
+const MOST_LOADED: u32 = 1000;
+
+#[derive(Default)]
+pub(crate) struct Private {
+    /// The public rows of all the comments that differ for this reader.
+    rows: HashMap<CommentId, Comment>,
+    differences: HashMap<CommentId, Difference>,
+}
+
+/// How the reader's version of a comment differs from the public one.
+#[derive(Clone, Copy, Default)]
+struct Difference {
+    /// It is theirs, and listed for them alone.
+    own: bool,
+    /// Their vote, which the public totals leave out.
+    void_vote: Vote,
+    /// Their private replies to it, and those in its thread if it is at the top level.
+    replies: u32,
+    thread_replies: u32,
+    /// The entries that its list of replies has for them alone, placeholders included.
+    listed_replies: u32,
+}
+
+impl Private {
+    pub async fn load(store: &Store, user: &UserId, topic: &TopicId, banned: bool) -> Result<Self> {
+        let mut private = Self::default();
+        for row in store.private_comments(user, topic, MOST_LOADED).await? {
+            private.difference(&row.id).own = true;
+            private.rows.insert(row.id.clone(), row);
+        }
+        private.add_ancestors(store, topic).await?;
+        if banned {
+            for (id, vote) in store.void_votes(user, topic, MOST_LOADED).await? {
+                private.difference(&id).void_vote = vote;
+            }
+        }
+        let missing = private.differences.keys().filter(|id| !private.rows.contains_key(*id));
+        let rows = store.comments(topic, &Vec::from_iter(missing.cloned())).await?;
+        private.rows.extend(rows.into_iter().map(|row| (row.id.clone(), row)));
+        Ok(private)
+    }
+
+    /// A public row as the reader sees it. Counts, scores, order and explanations all come from this.
+    pub fn adapt(&self, mut row: Comment) -> Comment {
+        let Some(difference) = self.differences.get(&row.id) else { return row };
+        if difference.own && row.is_pending() {
+            row = row.revealed();
+        } else if difference.own {
+            row.standing = Standing::Active;
+        }
+        for (count, more) in [
+            (&mut row.votes.held.likes, u32::from(difference.void_vote == Vote::Like)),
+            (&mut row.votes.held.dislikes, u32::from(difference.void_vote == Vote::Dislike)),
+            (&mut row.replies, difference.replies),
+            (&mut row.thread_replies, difference.thread_replies),
+            (&mut row.listed_replies, difference.listed_replies),
+        ] {
+            *count = count.saturating_add(more);
+        }
+        row
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.rows.is_empty()
+    }
+
+    /// Whether the reader's version of the comment stands in for the public one.
+    pub fn holds(&self, id: &CommentId) -> bool {
+        self.rows.contains_key(id)
+    }
+
+    pub fn is_own(&self, id: &CommentId) -> bool {
+        self.differences.get(id).is_some_and(|difference| difference.own)
+    }
+
+    pub fn is_pending(&self, id: &CommentId) -> bool {
+        self.is_own(id) && self.rows.get(id).is_some_and(Comment::is_pending)
+    }
+
+    /// Whether [`Self::adapt`] adds the reader's void vote to this comment.
+    pub fn adds_vote(&self, id: &CommentId) -> bool {
+        self.differences.get(id).is_some_and(|difference| difference.void_vote != Vote::None)
+    }
+
+    /// Whether one of its direct replies is, or leads to, a comment of the reader's.
+    pub fn leads_on(&self, id: &CommentId) -> bool {
+        self.differences.get(id).is_some_and(|one| one.replies > 0 || one.listed_replies > 0)
+    }
+
+    /// The reader's versions of the entries of a list.
+    pub fn entries_of(&self, list: &List) -> Vec<Comment> {
+        let at_home = self.rows.values().filter(|row| list.is_home_of(row));
+        at_home.map(|row| self.adapt(row.clone())).filter(|row| list.holds(row)).collect()
+    }
+
+    /// The entries of the public list that those stand in for.
+    pub fn replaced_in<'a>(&'a self, list: &'a List) -> impl Iterator<Item = &'a Comment> {
+        self.rows.values().filter(|row| list.holds(row))
+    }
+
+    /// How many entries the public list has lost to the reader's ban.
+    pub fn lost_to_ban(&self, list: &List) -> u32 {
+        let mut lost = HashSet::default();
+        let approved = self.rows.values().filter(|row| self.is_own(&row.id) && !row.is_pending());
+        for mut row in approved {
+            // In a tree, the placeholders that led only to it went with it.
+            while !list.holds(row) && lost.insert(&row.id) && list.flat.is_none() {
+                let parent = row.parent.as_ref().and_then(|id| self.rows.get(id));
+                let Some(parent) = parent.filter(|parent| !parent.is_listed()) else { break };
+                row = parent;
+            }
+        }
+        lost.into_iter().flat_map(|id| self.rows.get(id)).filter(|row| list.is_home_of(row)).count()
+            as u32
+    }
+
+    /// Given the reader's own comments, counts them in their parents and threads, and adds the
+    /// placeholders that lead down to them.
+    async fn add_ancestors(&mut self, store: &Store, topic: &TopicId) -> Result<()> {
+        let (mut parents, mut threads) = (BTreeSet::new(), HashMap::<Thread, u32>::default());
+        for row in self.rows.values() {
+            let Some(parent) = &row.parent else { continue };
+            self.differences.entry(parent.clone()).or_default().replies += 1;
+            *threads.entry(row.thread).or_default() += 1;
+            parents.insert(parent.clone());
+        }
+        let roots = store.thread_roots(topic, &Vec::from_iter(threads.keys().copied())).await?;
+        for (thread, root) in roots {
+            self.difference(&root).thread_replies = threads.get(&thread).copied().unwrap_or(0);
+        }
+
+        for parent in store.comments(topic, &Vec::from_iter(parents)).await? {
+            if parent.is_listed() {
+                self.rows.entry(parent.id.clone()).or_insert(parent);
+            } else if !self.holds(&parent.id) {
+                // An unlisted comment's ancestors are unlisted up to the first that is listed.
+                let lineage = store.lineage(topic, &parent.id).await?;
+                for row in lineage.into_iter().filter(|row| !row.is_listed()) {
+                    self.rows.entry(row.id.clone()).or_insert(row);
+                }
+            }
+        }
+        let unlisted = self.rows.values().filter(|row| !row.is_listed());
+        for parent in unlisted.filter_map(|row| row.parent.clone()) {
+            self.differences.entry(parent).or_default().listed_replies += 1;
+        }
+        Ok(())
+    }
+
+    fn difference(&mut self, id: &CommentId) -> &mut Difference {
+        self.differences.entry(id.clone()).or_default()
+    }
+}
