@@ -4,6 +4,8 @@ name: upthread
 x-environment: &environment
   UPTHREAD_DATABASE_URL: postgres://upthread:${POSTGRES_PASSWORD:?set it in deploy/.env}@postgres/upthread
   UPTHREAD_REDIS_URL: redis://:${VALKEY_PASSWORD:?set it in deploy/.env}@valkey:6379
+  # If an older .env lacks it, make-secrets adds it.
+  UPTHREAD_HASH_SECRET: ${HASH_SECRET:-}
   UPTHREAD_KEYS: /run/secrets/upthread/keys.toml
 
 # The folder and not the file, whose mount would miss an editor's rename.

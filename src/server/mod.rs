@@ -66,6 +66,9 @@ impl Server {
         let (policy, folder) =
             upthread_admin::start_policy(&store, folder, built_in::files(), &tasks, &stop_tasks)
                 .await?;
+        upthread_boards::rehash(&store, policy.current().policy.boards().map(AsRef::as_ref))
+            .await
+            .context("replacing the plain hashes of an earlier version")?;
         let indexer = settings.open_indexes(store.clone(), policy).await?;
         let draining = CancellationToken::new();
         let vitals = Vitals::new(indexer.clone(), settings.runs(Role::Rerank), draining.clone())?;

@@ -5,7 +5,7 @@ use clap::ValueEnum;
 use upthread_index::{IDLE_LIFE, Indexes, MemoryIndexes, RedisIndexes, RedisSettings};
 use upthread_policy::LivePolicy;
 use upthread_scoring::Indexer;
-use upthread_store::Store;
+use upthread_store::{HashSecret, Store};
 
 use super::listener::Security;
 
@@ -15,6 +15,8 @@ const DEFAULT_INDEX_MEGABYTES: u32 = 512;
 const DEFAULT_BOARD_MEGABYTES: u32 = 512;
 const DEFAULT_EVENT_ID_DAYS: u16 = 7;
 const DEFAULT_VIEW_DAYS: u16 = 30;
+/// Whoever has a dump can test guesses of it.
+const SHORTEST_HASH_SECRET: usize = 16;
 const DAY: Duration = Duration::from_secs(86_400);
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
@@ -69,6 +71,18 @@ pub struct Settings {
     /// Take GitHub's webhook at /webhooks/github, signed with this. The variable keeps it out of the list of processes
     #[arg(long, env = "UPTHREAD_GITHUB_SECRET", value_name = "SECRET", hide_env_values = true, value_parser = clap::builder::NonEmptyStringValueParser::new())]
     pub github_secret: Option<String>,
+    /// Protects the key that devices and networks are hashed with. Give every process the same [default: the file hash-secret in --data, or none with PostgreSQL]
+    #[arg(
+        long,
+        env = "UPTHREAD_HASH_SECRET",
+        value_name = "SECRET",
+        hide_env_values = true,
+        allow_hyphen_values = true
+    )]
+    hash_secret: Option<String>,
+    /// For when the hash secret is lost: make a new key, so that every device and network counts as new
+    #[arg(long, env = "UPTHREAD_RESET_HASH_KEY", value_parser = clap::builder::BoolishValueParser::new())]
+    reset_hash_key: bool,
     /// How long a repeat of an event's id is ignored
     #[arg(long, env = "UPTHREAD_EVENT_ID_DAYS", value_name = "N", default_value_t = DEFAULT_EVENT_ID_DAYS, value_parser = clap::value_parser!(u16).range(1..))]
     event_id_days: u16,
@@ -97,6 +111,8 @@ impl Settings {
             index_megabytes: DEFAULT_INDEX_MEGABYTES,
             board_megabytes: DEFAULT_BOARD_MEGABYTES,
             github_secret: None,
+            hash_secret: None,
+            reset_hash_key: false,
             event_id_days: DEFAULT_EVENT_ID_DAYS,
             view_days: DEFAULT_VIEW_DAYS,
             kafka: Default::default(),
@@ -120,13 +136,28 @@ impl Settings {
     }
 
     pub async fn open_store(&self) -> Result<Store> {
+        // Checked here, because clap's errors quote the value.
+        let given = self.hash_secret.as_deref().map(str::trim).filter(|secret| !secret.is_empty());
+        ensure!(
+            given.is_none_or(|secret| secret.len() >= SHORTEST_HASH_SECRET),
+            "--hash-secret needs {SHORTEST_HASH_SECRET} characters or more; try `openssl rand -hex 32`"
+        );
+        let secret = HashSecret { given, may_reset: self.reset_hash_key };
         let Some(url) = &self.database_url else {
-            let store = Store::sqlite(&self.data).await;
+            let store = Store::sqlite_with(&self.data, secret).await;
             return store.with_context(|| format!("opening the store in {}", self.data.display()));
         };
         let known = ["postgres://", "postgresql://"].iter().any(|scheme| url.starts_with(scheme));
         ensure!(known, "--database-url must start with postgres://; for SQLite, use --data DIR");
-        Store::postgres(url).await.context("opening PostgreSQL at --database-url")
+        let store = Store::postgres_with(url, secret)
+            .await
+            .context("opening PostgreSQL at --database-url")?;
+        if given.is_none() {
+            tracing::warn!(
+                "without --hash-secret, a dump of the database holds the key to its hashes of devices and networks"
+            );
+        }
+        Ok(store)
     }
 
     pub async fn open_indexes(&self, store: Store, policy: LivePolicy) -> Result<Indexer> {

@@ -1,5 +1,7 @@
 //! Keys, TLS, and what keeps web pages away from a server that has no keys.
 
+mod hashes;
+
 use std::fs;
 
 use tonic::{Code, IntoRequest};

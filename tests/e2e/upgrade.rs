@@ -31,6 +31,8 @@ macro_rules! on_both_fixtures {
     };
 }
 
+mod hashes;
+
 on_both_fixtures!(
     the_answers_are_the_same_and_old_page_tokens_go_on,
     new_events_act_on_old_comments_and_experiments,
@@ -62,6 +64,13 @@ fn recorded(site: &Site, file: &str) -> String {
 
 /// Today's server on a copy of the fixture, once it has done the work that was queued.
 async fn upgraded(set_up: SetUp) -> Site {
+    let (folder, stores) = copied(set_up).await;
+    let site = Site::open(folder, stores).await;
+    finish_queued_work(&site).await;
+    site
+}
+
+async fn copied(set_up: SetUp) -> (tempfile::TempDir, Option<Stores>) {
     // As if the old server had stopped an hour ago, so that nothing expires as the fixtures age.
     let stopped = MONDAY + 48 * HOUR;
     let shift = (now() - HOUR - stopped) * 1_000_000_000;
@@ -88,9 +97,7 @@ async fn upgraded(set_up: SetUp) -> Site {
             Some(stores)
         }
     };
-    let site = Site::open(folder, stores).await;
-    finish_queued_work(&site).await;
-    site
+    (folder, stores)
 }
 
 fn copy_folder(from: &Path, to: &Path) {

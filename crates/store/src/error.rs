@@ -21,6 +21,10 @@ pub enum StoreError {
     TooNew(i64),
     #[error("the database's encoding is {0}; create it with ENCODING 'UTF8'")]
     Encoding(String),
+    #[error(
+        "{0}. If that is lost, start once with --reset-hash-key, and every device and network will count as new"
+    )]
+    HashSecret(String),
     /// Never quotes the URL, which may hold a password.
     #[error("{0}")]
     Url(String),

@@ -11,6 +11,7 @@ mod changes;
 mod database;
 mod duplicates;
 mod error;
+mod hash_key;
 mod health;
 mod moderation;
 mod outcomes;
@@ -34,6 +35,7 @@ use std::{path::Path, sync::Arc, time::SystemTime};
 pub use activity::Sighting;
 use database::{Database, Postgres, Sqlite, Statement};
 pub use error::{Result, StoreError};
+pub use hash_key::{HashKey, HashSecret};
 pub use health::Health;
 pub use moderation::{CommentFilter, Place, TopicHeading};
 pub use outcomes::{Enrolled, Gain, Slots};
@@ -52,18 +54,33 @@ pub use write::Transaction;
 pub struct Store {
     database: Arc<dyn Database>,
     identity: Arc<str>,
+    hash_key: HashKey,
     health: watch::Sender<Health>,
 }
 
 impl Store {
-    /// Opens the embedded store in a folder, creating and migrating it as needed.
+    /// With the default secret.
     pub async fn sqlite(folder: &Path) -> Result<Self> {
-        Self::identify(Arc::new(Sqlite::open(folder).await?)).await
+        Self::sqlite_with(folder, HashSecret::default()).await
+    }
+
+    /// With no secret.
+    pub async fn postgres(url: &str) -> Result<Self> {
+        Self::postgres_with(url, HashSecret::default()).await
+    }
+
+    /// Opens the embedded store in a folder, creating and migrating it as needed.
+    pub async fn sqlite_with(folder: &Path, secret: HashSecret<'_>) -> Result<Self> {
+        Self::identify(Arc::new(Sqlite::open(folder).await?), Some(folder), secret).await
     }
 
     /// Connects to PostgreSQL, and migrates the database as needed.
-    pub async fn postgres(url: &str) -> Result<Self> {
-        Self::identify(Arc::new(Postgres::open(url).await?)).await
+    pub async fn postgres_with(url: &str, secret: HashSecret<'_>) -> Result<Self> {
+        Self::identify(Arc::new(Postgres::open(url).await?), None, secret).await
+    }
+
+    pub fn hash_key(&self) -> &HashKey {
+        &self.hash_key
     }
 
     /// Random, and fixed when the database is made. It keeps two databases' indexes apart.
@@ -76,7 +93,11 @@ impl Store {
         self.database.lock_stripes().is_some()
     }
 
-    async fn identify(database: Arc<dyn Database>) -> Result<Self> {
+    async fn identify(
+        database: Arc<dyn Database>,
+        folder: Option<&Path>,
+        secret: HashSecret<'_>,
+    ) -> Result<Self> {
         let proposal = format!("{:012x}", fastrand::u64(..1 << 48));
         let statement = Statement::new(
             "INSERT INTO settings (name, value) VALUES ('identity', $1)
@@ -85,7 +106,8 @@ impl Store {
         );
         let identity =
             database.writer().await?.one(statement, |row| row.text().map(Arc::from)).await?;
-        Ok(Self { database, identity, health: watch::Sender::default() })
+        let hash_key = HashKey::load(&*database, folder, secret).await?;
+        Ok(Self { database, identity, hash_key, health: watch::Sender::default() })
     }
 }
 

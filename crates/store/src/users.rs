@@ -23,7 +23,6 @@ const TRACES: &[(&str, &str, &str)] = &[
     ("relations", RELATION_KEY, "other_id"),
     ("enrolments", "phase_id, user_id", "user_id"),
     ("picks", "user_id, phase_id, topic_id, comment_id", "user_id"),
-    ("views", "received_at, event_id", "user_id"),
     ("past_dwell", "user_id, phase_id, day", "user_id"),
     ("device_users", "device, user_id", "user_id"),
     ("awards", "user_id, action, topic_id, source", "user_id"),
@@ -148,6 +147,7 @@ impl Store {
 
     /// Deletes what else names an erased user.
     pub async fn forget(&self, user: &UserId) -> Result<()> {
+        self.erase_views(user).await?;
         for (table, key, column) in TRACES {
             let some = format!(
                 "DELETE FROM {table} WHERE ({key}) IN

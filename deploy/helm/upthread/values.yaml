@@ -5,7 +5,8 @@ image:
   tag: ""
   pullSecrets: []
 
-# A Secret of yours, with `database-url`, `redis-url` and `keys.toml`.
+# A Secret of yours, with `database-url`, `redis-url`, `keys.toml` and `hash-secret`.
+# Without `hash-secret`, a dump of the database holds the key to its hashes of devices and networks.
 # `monitoring.podMonitor` also needs `metrics-key`, the secret of a `read` key.
 secretName: upthread
 

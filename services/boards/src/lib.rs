@@ -3,8 +3,10 @@
 //! One process at a time keeps the boards' tables equal to the facts (`worker`). Every process serves
 //! lists from its own copies of them (`lists`).
 
+mod credit;
 mod ledger;
 mod lists;
+mod rehash;
 mod service;
 mod visitors;
 mod worker;
@@ -12,6 +14,7 @@ mod worker;
 use std::sync::Arc;
 
 use lists::Lists;
+pub use rehash::rehash;
 use tokio_util::{sync::CancellationToken, task::TaskTracker};
 use upthread_scoring::Indexer;
 use upthread_store::now;

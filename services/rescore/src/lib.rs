@@ -100,7 +100,8 @@ impl Rescore {
         let validate = || {
             for (index, (event, received)) in (0..).zip(received) {
                 match validate::event(event, received, &revision.policy) {
-                    Ok(event) => {
+                    Ok(mut event) => {
+                        event.origin = self.indexer.store.hash_key().origin(event.origin);
                         events.push(event);
                         indexes.push(index);
                     }

@@ -20,7 +20,6 @@ async fn forget(store: &Store, view_memory: Duration) -> Result<()> {
     while store.forget_event_ids(AT_ONCE).await? == AT_ONCE as usize {}
     while store.forget_changes(AT_ONCE).await? == AT_ONCE as usize {}
     while store.forget_views(view_memory, AT_ONCE).await? == AT_ONCE as usize {}
-    while store.forget_view_marks(view_memory, AT_ONCE).await? == AT_ONCE as usize {}
     while store.forget_board_feed(AT_ONCE).await? == AT_ONCE as usize {}
     while store.forget_picks(view_memory, AT_ONCE).await? >= AT_ONCE as usize {}
     Ok(())

@@ -1,3 +1,5 @@
+mod bans;
+
 use super::*;
 
 on_both!(

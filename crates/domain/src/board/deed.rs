@@ -137,6 +137,7 @@ pub struct Origin {
 }
 
 impl Origin {
+    /// A plain hash, which trying every address would reverse. It is keyed before it is stored.
     pub fn hash(text: &str) -> i64 {
         if text.is_empty() { 0 } else { xxh3_64(text.as_bytes()).max(1).cast_signed() }
     }

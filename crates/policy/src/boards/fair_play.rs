@@ -18,6 +18,7 @@ pub struct FairPlay {
     pub network_views_per_minute: Option<u32>,
     pub abnormal_daily_points: Option<f64>,
     pub allowed_users: BTreeSet<String>,
+    /// These two hold plain hashes, since a policy does not depend on any database's key.
     pub allowed_devices: BTreeSet<i64>,
     pub allowed_networks: BTreeSet<i64>,
 }

@@ -8,7 +8,7 @@ use upthread_domain::{
 };
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::retries::TABLES;
+use super::{rechecks::RECHECKS, retries::TABLES};
 use crate::{
     Result, Store, StoreError, Transaction,
     activity::ago,
@@ -182,6 +182,7 @@ impl Store {
     pub async fn has_board_work(&self) -> Result<bool> {
         let sql = format!(
             "SELECT 1 WHERE EXISTS (SELECT 1 FROM board_feed WHERE retry_at = 0) OR EXISTS (SELECT 1 FROM views WHERE counted = 0)
+             OR EXISTS (SELECT 1 FROM {RECHECKS})
              OR EXISTS (SELECT 1 FROM chores WHERE {ANY_KIND} AND due_at <= $1 AND retry_at = 0)"
         );
         Ok(!self.select(Statement::new(sql, [now().0.into()]), |_| Ok(())).await?.is_empty())
@@ -196,6 +197,7 @@ impl Store {
         let others = [
             format!("SELECT {SIZE} AS size, received_at AS at FROM board_feed WHERE true"),
             "SELECT 1 AS size, received_at AS at FROM views WHERE counted = 0".into(),
+            format!("SELECT 1 AS size, recheck_at AS at FROM {RECHECKS}"),
         ];
         let waiting = others.into_iter().chain(chores).map(|rows| {
             format!("SELECT * FROM ({rows} AND failures = 0 ORDER BY at LIMIT 10000) AS part")

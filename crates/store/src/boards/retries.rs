@@ -7,6 +7,7 @@ use upthread_domain::Time;
 use super::{
     ChoreKind,
     queue::{ANY_KIND, NEXT_CHORES, NEXT_FEED, feed_row, insert_feed},
+    rechecks::RECHECKS,
 };
 use crate::{
     Result, Store,
@@ -64,9 +65,14 @@ impl Store {
     /// Takes the queue's first row out of it, for longer each time that it fails. A feed row of many
     /// notes is halved instead, so that in the end only the bad note waits. False if the queue is empty.
     pub async fn set_aside(&self, queue: Queue) -> Result<bool> {
+        let rechecks = format!("{RECHECKS} ORDER BY recheck_at");
+        let has_rechecks = Statement::new(format!("SELECT counted FROM {rechecks} LIMIT 1"), []);
         let (Table { name, key, leave, .. }, next, values) = match queue {
             Queue::Feed if self.halve_first_feed_row().await? => return Ok(true),
             Queue::Feed => (FEED, NEXT_FEED, vec![]),
+            Queue::Views if self.database.reader().await?.execute(has_rechecks).await? => {
+                (VIEWS, rechecks.as_str(), vec![])
+            }
             Queue::Views => (VIEWS, "views WHERE counted = 0 ORDER BY received_at", vec![]),
             Queue::Chores(kind) => {
                 (CHORES, NEXT_CHORES, vec![(kind as i64).into(), now().0.into()])

@@ -12,14 +12,15 @@ use upthread_domain::{
 };
 
 use super::{
-    ActivityKey, ChoreId, ChoreKind, Entry, Fed, Visit, deeds, entries, erasure, queue, views,
+    ActivityKey, ChoreId, ChoreKind, Entry, Fed, ViewKey, Visit, VisitorKeys, deeds, entries,
+    erasure, queue, views,
 };
 use crate::{
     Holder, Result, Store,
     cell::{Cell, json},
     database::{Row, Statement},
     now,
-    record::{delete, insert, upsert},
+    record::{delete, insert},
 };
 
 const STATE: &str = "version, revision, scoring_version, reopened";
@@ -49,7 +50,9 @@ pub struct Work {
     pub deeds: Vec<(Deed, bool)>,
     pub dropped: Vec<DeedKey>,
     pub device_users: BTreeSet<(i64, UserId)>,
-    pub marks: HashMap<i64, u32>,
+    /// Views to judge again, with when each is due.
+    pub rechecks: Vec<(ViewKey, Time)>,
+    pub visitor_keys: VisitorKeys,
     pub activity: HashMap<ActivityKey, Activity>,
     pub weeks: Vec<Week>,
     pub entries: Vec<Entry>,
@@ -121,12 +124,6 @@ impl Store {
             Statement::batch(
                 insert("device_users", "device", "user_id") + " WHERE true ON CONFLICT DO NOTHING",
                 work.device_users.iter().map(|(device, user)| vec![device.value(), user.value()]),
-            ),
-            Statement::batch(
-                upsert("view_marks", "mark", "views, seen_at"),
-                work.marks
-                    .iter()
-                    .map(|(mark, views)| vec![mark.value(), views.value(), now.value()]),
             ),
         ];
         statements.extend(

@@ -71,6 +71,9 @@ spec:
             - name: UPTHREAD_REDIS_URL
               valueFrom:
                 secretKeyRef: { name: {{ $.Values.secretName | quote }}, key: redis-url }
+            - name: UPTHREAD_HASH_SECRET
+              valueFrom:
+                secretKeyRef: { name: {{ $.Values.secretName | quote }}, key: hash-secret, optional: true }
             {{- if eq $role "admin" }}
             - { name: UPTHREAD_FORMULAS, value: /etc/upthread/formulas }
             {{- end }}

@@ -1,31 +1,34 @@
 //! Holds the deeds of a shared device or a burst, and releases them if it no longer is one.
 
-use std::collections::HashMap;
+use std::{collections::HashMap, sync::LazyLock};
 
 use upthread_domain::board::{Chore, Crowd};
 use upthread_scoring::Result;
 use upthread_store::boards::ChoreKind;
 
 use super::Step;
+use crate::credit::keyed;
 
 const CROWDS_PER_STEP: u32 = 2000;
 const DEEDS_PER_STEP: u32 = 2000;
 
 impl Step<'_> {
     pub async fn judge_crowds(&mut self) -> Result<()> {
-        let (fair_play, mut limits) = (&self.boards.fair_play, Vec::new());
+        let (store, fair_play, mut limits) = (self.store, &self.boards.fair_play, Vec::new());
+        let [devices, networks] = [&fair_play.allowed_devices, &fair_play.allowed_networks]
+            .map(|plain| LazyLock::new(|| keyed(store, plain)));
         for due in self.claim(ChoreKind::Crowd, CROWDS_PER_STEP).await? {
             self.finish(&due);
             let Chore::Crowd(crowd) = due.chore else { continue };
             limits.push((
                 crowd,
                 match crowd {
-                    Crowd::Device(device) => fair_play
-                        .accounts_per_device
-                        .filter(|_| !fair_play.allowed_devices.contains(&device)),
+                    Crowd::Device(device) => {
+                        fair_play.accounts_per_device.filter(|_| !devices.contains(&device))
+                    }
                     Crowd::Burst(network, _) => fair_play
                         .network_actions_per_minute
-                        .filter(|_| !fair_play.allowed_networks.contains(&network)),
+                        .filter(|_| !networks.contains(&network)),
                 },
             ));
         }

@@ -18,6 +18,7 @@ impl Jobs {
         for mark in [Mark::Report, Mark::Vote, Mark::Topic] {
             self.reconsider_marks(user, mark).await?;
         }
+        store.recheck_views(user).await?;
         if known.is_some_and(|known| known.standing.value == Standing::Erased) {
             if self.indexer.policy.current().policy.boards().is_none() {
                 store.erase_from_idle_boards(user).await?;
