@@ -80,8 +80,9 @@ impl Vitals {
             }
         }
         let has_boards = self.indexer.policy.current().policy.boards().is_some();
-        let lag = if has_boards { store.board_backlog().await?.lag } else { Duration::ZERO };
-        gauge!("upthread_board_lag_seconds").set(lag);
+        let backlog = if has_boards { store.board_backlog().await? } else { Default::default() };
+        gauge!("upthread_board_lag_seconds").set(backlog.lag);
+        gauge!("upthread_jobs", "lane" => "boards", "state" => "failing").set(backlog.failing);
         let is_rejected = !store.policy_rejection().await?.is_empty();
         gauge!("upthread_policy_rejected").set(u8::from(is_rejected));
         Ok(())

@@ -177,14 +177,20 @@ impl Model {
         known.and_then(|comment| comment.post.clone()).unwrap_or_default().1
     }
 
-    fn votes(&self, id: &str, value: i32, also: &str) -> u32 {
-        let counts = |user: &str| match self.standing(user) {
+    /// Whether the user's votes and reports count. A banned user's do only if they are `also`.
+    fn is_heard(&self, user: &str, also: &str) -> bool {
+        match self.standing(user) {
             Standing::Banned => user == also,
             standing => standing == Standing::Active,
-        };
+        }
+    }
+
+    fn votes(&self, id: &str, value: i32, also: &str) -> u32 {
         let Comment { votes, tally, .. } = &self.comments[id];
-        let cast =
-            votes.iter().filter(|(user, vote)| **vote == value && counts(user)).count() as u32;
+        let cast = votes
+            .iter()
+            .filter(|(user, vote)| **vote == value && self.is_heard(user, also))
+            .count() as u32;
         cast + if value == 1 { tally.0 } else { tally.1 }
     }
 
@@ -206,11 +212,8 @@ impl Model {
         };
         f64::from(if self.is_counted(id) { self.votes(id, 1, &self.viewer) } else { 0 })
             - 2.0 * f64::from(self.votes(id, -1, &self.viewer))
-            - comment
-                .reporters
-                .iter()
-                .filter(|user| self.standing(user) == Standing::Active)
-                .count() as f64
+            - comment.reporters.iter().filter(|user| self.is_heard(user, &self.viewer)).count()
+                as f64
             + 0.5 * f64::from(replies)
             + 0.25 * f64::from(if self.parent(id).is_empty() { in_thread } else { 0 })
             + 0.125 * f64::from(comment.impressions)

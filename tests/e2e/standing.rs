@@ -134,6 +134,7 @@ async fn a_ban_takes_back_reports_and_stops_exposures(site: Site) {
     let page = site.page(request("s")).await;
     site.publish([report("a", "cy", false), seen("cy", &page), seen("bo", &page)]).await;
     site.comes_to(request("s"), &[("a", 11.0)]).await;
+    site.comes_to(request_for("cy", "s"), &[("a", 21.0)]).await;
 
     site.publish([report("a", "", true), report("a", "ann", false)]).await;
     site.comes_to(request("s"), &[("a", 1.0)]).await;

@@ -34,6 +34,7 @@ macro_rules! on_both_fixtures {
 mod hashes;
 
 on_both_fixtures!(
+    comments_catch_up_with_old_bans_and_erasures,
     the_answers_are_the_same_and_old_page_tokens_go_on,
     new_events_act_on_old_comments_and_experiments,
     old_devices_networks_and_visitors_are_recognised,
@@ -316,4 +317,12 @@ async fn boards_catch_up_with_old_bans_and_erasures(site: Site) {
         ["shared0", "ivy", "shared1"].map(|user| log.contains(user)) == [false, false, true]
     })
     .await;
+}
+
+async fn comments_catch_up_with_old_bans_and_erasures(site: Site) {
+    site.set_score("reported", "reports").await;
+    let top = Request { topic_id: "aside".into(), ..request("reported") };
+    assert!(site.scores(top).await.iter().all(|(_, reports)| *reports == 0.0));
+    assert!(site.sql("SELECT topic_id FROM topics WHERE author_id = 'erased'").await.is_empty());
+    assert_eq!(site.sql("SELECT user_id FROM reports WHERE void = 1").await, ["banned"]);
 }

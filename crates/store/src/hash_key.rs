@@ -24,6 +24,9 @@ use crate::{
 /// Beside the SQLite database, so that a copy of the database alone reverses nothing.
 const SECRET_FILE: &str = "hash-secret";
 
+/// Starts the stored key if that file's secret protects it.
+const BY_FILE: &str = "file:";
+
 #[derive(Clone, Copy, Default)]
 pub struct HashSecret<'a> {
     /// With `None`, SQLite keeps a random one in a file. PostgreSQL's processes share nothing but
@@ -102,15 +105,18 @@ impl HashKey {
         );
         let sealed: String = transaction.one(lock, |row| row.get()).await?;
         let default = folder.map_or(Ok(Some(String::new())), read_secret)?;
-        let open = |secret: Option<&str>| Self::unseal(&sealed, secret?);
-        if let Some(key) = open(given.or(default.as_deref())) {
+        let open = |secret: Option<&str>| Self::unseal(sealed.trim_start_matches(BY_FILE), secret?);
+        let is_moved_out = given.is_some() && sealed.starts_with(BY_FILE);
+        if let Some(key) = open(given.or(default.as_deref())).filter(|_| !is_moved_out) {
             return transaction.commit().await.map(|()| key);
         }
 
-        let key = match open(default.as_deref()) {
+        // A backup of the database alone must start, though it can't know its old devices again.
+        let lost_its_file = sealed.starts_with(BY_FILE) && given.is_none() && default.is_none();
+        let key = match open(given).or_else(|| open(default.as_deref())) {
             Some(key) => key,
             None if sealed.is_empty() => Self::random()?,
-            None if may_reset => {
+            None if may_reset || lost_its_file => {
                 tracing::warn!("made a new hash key, so every device and network counts as new");
                 Self::random()?
             }
@@ -130,7 +136,9 @@ impl HashKey {
             (secret, _) => secret.unwrap_or_default(),
         };
         let sql = "UPDATE settings SET value = $1 WHERE name = 'hash_key'";
-        transaction.execute(Statement::new(sql, [Value::Text(key.seal(&secret).into())])).await?;
+        let prefix = if folder.is_some() && given.is_none() { BY_FILE } else { "" };
+        let sealed = format!("{prefix}{}", key.seal(&secret));
+        transaction.execute(Statement::new(sql, [sealed.as_str().into()])).await?;
         transaction.commit().await.map(|()| key)
     }
 }

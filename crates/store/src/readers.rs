@@ -112,6 +112,21 @@ impl Store {
         self.select(statement, |row| Ok((row.get()?, row.get()?))).await
     }
 
+    /// Some of a topic's comments that a banned user has reported, which the totals leave out.
+    pub async fn void_reports(
+        &self,
+        user: &UserId,
+        topic: &TopicId,
+        limit: u32,
+    ) -> Result<Vec<CommentId>> {
+        let statement = Statement::new(
+            "SELECT comment_id FROM reports WHERE user_id = $1 AND topic_id = $2 AND void = 1 AND value = 1
+             ORDER BY comment_id LIMIT $3",
+            [user.value(), topic.value(), limit.value()],
+        );
+        self.select(statement, |row| row.get()).await
+    }
+
     /// The top-level comment of each of these threads that has replies, in no order.
     pub async fn thread_roots(
         &self,

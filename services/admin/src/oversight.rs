@@ -171,7 +171,7 @@ impl Admin {
                 name: "boards".into(),
                 queued: backlog.size as i32,
                 running: 0,
-                failing: 0,
+                failing: backlog.failing as i32,
                 lag_seconds: backlog.lag.as_secs_f64(),
             });
         }

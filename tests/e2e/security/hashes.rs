@@ -110,18 +110,23 @@ async fn a_secret_is_added_later_and_then_needed(mut site: Site) {
 }
 
 #[tokio::test]
-async fn a_copy_of_the_embedded_database_needs_the_file_beside_it() {
+async fn a_copy_of_the_embedded_database_knows_its_devices_only_with_the_secret() {
     let mut site = Site::start(SetUp::Embedded).await;
     act_from_phone(&site, "ann").await;
     let file = site.path("data/hash-secret");
     assert_eq!(fs::metadata(&file).unwrap().permissions().mode() & 0o777, 0o600);
+    fs::remove_file(&file).unwrap();
+    site.restart().await;
+    act_from_phone(&site, "bo").await;
+    assert_eq!(site.stored_origins().await.len(), 4);
+    assert!(site.server.log().contains("made a new hash key"));
+
     let secret = fs::read_to_string(&file).unwrap();
     fs::remove_file(&file).unwrap();
-    assert!(refusal(&site, &[]).await.contains("data/hash-secret"));
-
     site.server = site.process_with(&[format!("--hash-secret={secret}")]).await;
-    act_from_phone(&site, "bo").await;
-    assert_eq!((site.stored_origins().await.len(), file.exists()), (2, false));
+    act_from_phone(&site, "cy").await;
+    assert_eq!((site.stored_origins().await.len(), file.exists()), (4, false));
+    assert!(refusal(&site, &[]).await.contains("needs its --hash-secret"));
 }
 
 async fn nothing_stored_shows_what_an_erased_user_read(site: Site) {

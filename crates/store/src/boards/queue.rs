@@ -78,6 +78,7 @@ pub struct Due {
     pub at: Time,
 }
 
+#[derive(Default)]
 pub struct Backlog {
     /// Notes, views and chores. Each is counted only up to 10,000 rows.
     pub size: u32,

@@ -1,5 +1,5 @@
-//! What a topic holds for one reader alone: their pending comments, all their comments and votes
-//! while they are banned, and the placeholders that lead down to those comments.
+//! What a topic holds for one reader alone: their pending comments, all their comments, votes and
+//! reports while they are banned, and the placeholders that lead down to those comments.
 
 use std::collections::BTreeSet;
 
@@ -8,7 +8,7 @@ use upthread_domain::{Comment, CommentId, List, Standing, Thread, TopicId, UserI
 use upthread_scoring::Result;
 use upthread_store::Store;
 
-/// Of comments, and of votes. They are loaded with each page, so only the latest are applied.
+/// Of comments, of votes and of reports. They are loaded with each page, so only the latest are applied.
 const MOST_LOADED: u32 = 1000;
 
 #[derive(Default)]
@@ -23,8 +23,9 @@ pub(crate) struct Private {
 struct Difference {
     /// It is theirs, and listed for them alone.
     own: bool,
-    /// Their vote, which the public totals leave out.
+    /// Their vote and report, which the public totals leave out.
     void_vote: Vote,
+    void_report: bool,
     /// Their private replies to it, and those in its thread if it is at the top level.
     replies: u32,
     thread_replies: u32,
@@ -44,6 +45,9 @@ impl Private {
             for (id, vote) in store.void_votes(user, topic, MOST_LOADED).await? {
                 private.difference(&id).void_vote = vote;
             }
+            for id in store.void_reports(user, topic, MOST_LOADED).await? {
+                private.difference(&id).void_report = true;
+            }
         }
         let missing = private.differences.keys().filter(|id| !private.rows.contains_key(*id));
         let rows = store.comments(topic, &Vec::from_iter(missing.cloned())).await?;
@@ -62,6 +66,7 @@ impl Private {
         for (count, more) in [
             (&mut row.votes.held.likes, u32::from(difference.void_vote == Vote::Like)),
             (&mut row.votes.held.dislikes, u32::from(difference.void_vote == Vote::Dislike)),
+            (&mut row.reports, difference.void_report.into()),
             (&mut row.replies, difference.replies),
             (&mut row.thread_replies, difference.thread_replies),
             (&mut row.listed_replies, difference.listed_replies),
