@@ -14,7 +14,7 @@ use super::{
     access::Access,
     admission::{Admission, RECEIVING_TIME},
     json::connect_code,
-    outflow::Outflow,
+    response_budget::ResponseBudget,
 };
 use crate::telemetry;
 
@@ -26,7 +26,7 @@ pub struct Gate {
     admission: Arc<Admission>,
     /// For health and reflection, so that they and the API can't crowd each other out.
     side_admission: Arc<Admission>,
-    outflow: Outflow,
+    response_budget: ResponseBudget,
     /// By path. Only the API's own calls are labels, so that no caller can make more.
     meters: HashMap<String, Meter>,
 }
@@ -69,8 +69,8 @@ impl Gate {
             let meter = Meter { succeeded: calls(&method, "ok"), seconds, method };
             (format!("/{}/{}", call.parent_service().full_name(), call.name()), meter)
         });
-        let (admission, side_admission, outflow) = Default::default();
-        Self { access, admission, side_admission, outflow, meters: meters.collect() }
+        let (admission, side_admission, response_budget) = Default::default();
+        Self { access, admission, side_admission, response_budget, meters: meters.collect() }
     }
 
     pub async fn pass<F: Future<Output = Result<Response, Status>>>(
@@ -93,7 +93,7 @@ impl Gate {
             let request = request.map(|body| pass.meter(body, start + RECEIVING_TIME));
             let late = |_| Status::deadline_exceeded(format!("not answered within {deadline:?}"));
             let response = timeout(deadline, serve(request)).await.map_err(late)??;
-            self.outflow.admit(too_large_is_exhaustion(response)?).await
+            self.response_budget.admit(too_large_is_exhaustion(response)?).await
         };
         let answer = answer.instrument(span).await;
 

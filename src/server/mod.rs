@@ -9,17 +9,18 @@ mod json;
 mod kafka;
 mod keys;
 mod listener;
-mod outflow;
 mod port;
+mod probes;
+mod response_budget;
 mod roles;
 mod settings;
-mod vitals;
 
 use std::time::Duration;
 
 use access::Access;
 use anyhow::{Context, Result};
 use gate::Gate;
+use probes::Probes;
 use settings::Role;
 pub use settings::{DEFAULT_ADDRESS, Settings};
 use tokio::{
@@ -29,7 +30,6 @@ use tokio::{
 };
 use tokio_util::{sync::CancellationToken, task::TaskTracker};
 use tonic::transport::{self, server::TcpIncoming};
-use vitals::Vitals;
 
 use crate::built_in;
 
@@ -71,9 +71,9 @@ impl Server {
             .context("replacing the plain hashes of an earlier version")?;
         let indexer = settings.open_indexes(store.clone(), policy).await?;
         let draining = CancellationToken::new();
-        let vitals = Vitals::new(indexer.clone(), settings.runs(Role::Rerank), draining.clone())?;
+        let probes = Probes::new(indexer.clone(), settings.runs(Role::Rerank), draining.clone())?;
         // Not among the tasks that are waited for: those rely on it to give up on a hung database.
-        tokio::spawn(vitals.clone().watch());
+        tokio::spawn(probes.clone().watch());
         if let Access::Keys(keys) = &access {
             tokio::spawn(keys.clone().follow());
         }
@@ -83,7 +83,7 @@ impl Server {
         let signals = [signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?];
         let close_port = CancellationToken::new();
         let (service, closed) = (
-            port::service(grpc, webhooks, Gate::new(access), vitals),
+            port::service(grpc, webhooks, Gate::new(access), probes),
             close_port.clone().cancelled_owned(),
         );
         let port = transport::Server::builder().accept_http1(true);

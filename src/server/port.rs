@@ -14,20 +14,20 @@ use tonic::{Status, body::Body};
 use tonic_web::GrpcWebLayer;
 use tower::{Layer, Service, ServiceExt, service_fn};
 
-use super::{console, gate::Gate, json, vitals::Vitals};
+use super::{console, gate::Gate, json, probes::Probes};
 
 /// A plain function and not a router, because each layer of routing costs a gRPC call microseconds.
 pub fn service(
     grpc: Router,
     webhooks: Router,
     gate: Gate,
-    vitals: Vitals,
+    probes: Probes,
 ) -> impl Service<Request<Body>, Response = Response, Error = Infallible, Future: Send>
 + Clone
 + Send
 + use<> {
     let (grpc, gate) = (grpc.with_state::<()>(()), Arc::new(gate));
-    let others = others(grpc.clone(), gate.clone(), vitals).merge(webhooks);
+    let others = others(grpc.clone(), gate.clone(), probes).merge(webhooks);
     let grpc_or_web = GrpcWebLayer::new().layer(service_fn(move |request| {
         let (grpc, gate) = (grpc.clone(), gate.clone());
         Box::pin(async move {
@@ -48,13 +48,13 @@ pub fn service(
     })
 }
 
-fn others(grpc: Router, gate: Arc<Gate>, vitals: Vitals) -> Router {
-    let (access, probed) = (gate.access.clone(), vitals.clone());
+fn others(grpc: Router, gate: Arc<Gate>, probes: Probes) -> Router {
+    let (access, for_readiness) = (gate.access.clone(), probes.clone());
     let metrics = async move |mut request: Request| match access.check(&mut request) {
-        Ok(()) => vitals.metrics().await.into_response(),
+        Ok(()) => probes.metrics().await.into_response(),
         Err(status) => json::refusal(&status),
     };
-    let readiness = async move || match probed.why_not_ready() {
+    let readiness = async move || match for_readiness.why_not_ready() {
         None => (StatusCode::OK, "ok\n".to_owned()),
         Some(cause) => (StatusCode::SERVICE_UNAVAILABLE, format!("{cause}\n")),
     };

@@ -25,18 +25,18 @@ const PART_BYTES: usize = 48 << 10;
 /// So that a caller who stops reading does not keep the room.
 const SENDING_TIME: Duration = Duration::from_secs(60);
 
-pub struct Outflow {
+pub struct ResponseBudget {
     room: Arc<Semaphore>,
     sending_time: Duration,
 }
 
-impl Default for Outflow {
+impl Default for ResponseBudget {
     fn default() -> Self {
         Self { room: Arc::new(Semaphore::new(MOST_BYTES)), sending_time: SENDING_TIME }
     }
 }
 
-impl Outflow {
+impl ResponseBudget {
     /// For the answer to a unary call, whose first frame is its whole message.
     pub async fn admit(&self, response: Response) -> Result<Response, Status> {
         if response.body().size_hint().upper().is_some_and(|bytes| bytes <= PART_BYTES as u64) {
@@ -92,12 +92,13 @@ mod tests {
 
     #[tokio::test]
     async fn an_unread_answer_keeps_its_room_only_until_its_deadline() {
-        let outflow = Outflow { sending_time: Duration::from_millis(50), ..Outflow::default() };
-        let unread = outflow.admit(answer(MOST_BYTES + 1)).await.unwrap();
-        assert!(outflow.admit(answer(PART_BYTES + 1)).await.is_err());
-        assert!(outflow.admit(answer(PART_BYTES)).await.is_ok());
+        let budget =
+            ResponseBudget { sending_time: Duration::from_millis(50), ..ResponseBudget::default() };
+        let unread = budget.admit(answer(MOST_BYTES + 1)).await.unwrap();
+        assert!(budget.admit(answer(PART_BYTES + 1)).await.is_err());
+        assert!(budget.admit(answer(PART_BYTES)).await.is_ok());
 
-        drop(outflow.room.acquire().await);
+        drop(budget.room.acquire().await);
         assert!(unread.into_body().collect().await.is_err());
     }
 }

@@ -1,4 +1,4 @@
-//! What the process says of itself: whether it is ready, and its metrics.
+//! What the readiness probe and the metrics scrape are told.
 
 use std::time::Duration;
 
@@ -15,26 +15,26 @@ const SECONDS: [f64; 14] =
 
 const UPKEEP_INTERVAL: Duration = Duration::from_secs(1);
 
-/// A scrape matters most when the database is slow.
+/// A scrape waits only this long for a slow database, which is when it matters most.
 const SCRAPE_PATIENCE: Duration = Duration::from_secs(1);
 
 #[derive(Clone)]
-pub struct Vitals {
+pub struct Probes {
     recorder: PrometheusHandle,
     indexer: Indexer,
-    /// Such a process is of use without its database.
+    /// A process that serves pages stays ready without its database, since it has caches.
     serves_pages: bool,
     draining: CancellationToken,
 }
 
-impl Vitals {
-    /// Metrics that are made before this are not recorded.
+impl Probes {
+    /// Installs the metrics recorder. Metrics that are created earlier are not recorded.
     pub fn new(indexer: Indexer, serves_pages: bool, draining: CancellationToken) -> Result<Self> {
         let recorder = PrometheusBuilder::new().set_buckets(&SECONDS)?.install_recorder()?;
         Ok(Self { recorder, indexer, serves_pages, draining })
     }
 
-    /// Also files the histograms' samples, which would pile up if nobody scraped them.
+    /// Watches the stores. Also drains histogram samples, which pile up if nobody scrapes them.
     pub async fn watch(self) {
         let upkeep = async {
             loop {
@@ -50,7 +50,7 @@ impl Vitals {
         }
     }
 
-    /// Redis has no say, since everything works without it.
+    /// Redis is not checked, since everything works without it.
     pub fn why_not_ready(&self) -> Option<&'static str> {
         if self.draining.is_cancelled() {
             return Some("shutting down");
