@@ -1,3 +1,4 @@
+import { ApiError, messageOf, needsKey } from "./error.js";
 import { askForKey, currentKey } from "./key.js";
 
 const TIMEOUT_MS = 30_000;
@@ -10,35 +11,6 @@ const ROLES = {
   RerankService: "rerank",
   RescoreService: "rescore",
 };
-
-export class ApiError extends Error {
-  /**
-   * @param {string} code
-   * @param {string} message
-   */
-  constructor(code, message) {
-    super(message);
-    this.code = code;
-  }
-}
-
-/**
- * @param {unknown} error
- * @param {...string} codes
- */
-export function hasCode(error, ...codes) {
-  return error instanceof ApiError && codes.includes(error.code);
-}
-
-/** @param {unknown} error */
-export function needsKey(error) {
-  return hasCode(error, "unauthenticated", "permission_denied");
-}
-
-/** @param {unknown} error */
-export function messageOf(error) {
-  return error instanceof Error ? error.message : String(error);
-}
 
 /**
  * Calls the JSON API, and asks for a key for as long as the server wants a better one.
@@ -64,13 +36,13 @@ export async function call(name, request, signal) {
 
 /**
  * Publishes one event, and throws if it is rejected.
- * @param {Api.Event} event
+ * @param {Api.EventJson} event
  */
 export async function publish(event) {
   const { rejections: [rejection] = [] } = await call("RescoreService/Publish", {
     events: [event],
   });
-  if (rejection) throw new ApiError("invalid_argument", rejection.message);
+  if (rejection) throw new ApiError("invalid_argument", rejection.message ?? "");
 }
 
 /**

@@ -22,24 +22,32 @@ export function plural(value, one, many = `${one}s`) {
   return `${count(value)} ${value === 1 ? one : many}`;
 }
 
-/** A score or a mean, which may be of any size. */
+/**
+ * A score or a mean, which may be of any size.
+ * @param {Api.Double} value
+ */
 export function number(value = 0) {
-  if (!Number.isFinite(value)) return "not finite";
+  if (typeof value === "string" || !Number.isFinite(value)) return "not finite";
   const size = Math.abs(value);
   if (size >= 1e12 || (size > 0 && size < 1e-4)) return value.toExponential(2);
   const digits = size >= 1000 ? { maximumFractionDigits: 0 } : { maximumSignificantDigits: 4 };
   return value.toLocaleString(LOCALE, digits).replace("-", "−");
 }
 
-/** In full, where `number` would round. */
+/**
+ * In full, where `number` would round.
+ * @param {Api.Double} value
+ */
 export function points(value = 0) {
   return value.toLocaleString(LOCALE, { maximumFractionDigits: 3 }).replace("-", "−");
 }
 
+/** @param {Api.Double} share */
 export function percent(share = 0) {
   return share.toLocaleString(LOCALE, { style: "percent", maximumFractionDigits: 1 });
 }
 
+/** @param {Api.Double} share */
 export function signedPercent(share = 0) {
   return share
     .toLocaleString(LOCALE, {
@@ -50,8 +58,10 @@ export function signedPercent(share = 0) {
     .replace("-", "−");
 }
 
-export function duration(seconds = 0) {
-  const unit = UNITS.find(([, length]) => seconds >= length);
+/** @param {Api.Double} length */
+export function duration(length = 0) {
+  const seconds = Number(length);
+  const unit = UNITS.find(([, size]) => seconds >= size);
   if (unit) return `${Math.floor(seconds / unit[1])} ${unit[0]}`;
   return `${Number(seconds.toFixed(seconds < 10 ? 1 : 0))} s`;
 }

@@ -1,10 +1,12 @@
 /**
  * The address of a page. Empty choices are left out.
  * @param {string} path
- * @param {Record<string, string>} [choices]
+ * @param {Record<string, string | undefined>} [choices]
  */
 export function href(path, choices = {}) {
-  const query = new URLSearchParams(Object.entries(choices).filter(([, value]) => value));
+  const query = new URLSearchParams(
+    Object.entries(choices).flatMap(([key, value]) => (value ? [[key, value]] : [])),
+  );
   return query.size ? `#/${path}?${query}` : `#/${path}`;
 }
 
@@ -23,7 +25,7 @@ export function onVisit(show) {
     /** @type {Visit["remember"]} */
     const remember = (choices) => {
       if (signal.aborted) return;
-      for (const [name, value] of Object.entries(choices)) params.set(name, value);
+      for (const [name, value] of Object.entries(choices)) params.set(name, value ?? "");
       history.replaceState(null, "", href(path, Object.fromEntries(params)));
     };
     show(path, { params, signal, remember });

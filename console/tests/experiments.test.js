@@ -62,7 +62,7 @@ for (const kind of ["ab", "interleaving"]) {
     await button(page, "Save").click();
     await shows(page, "Revision 2 is in force.");
 
-    /** @type {Api.Traffic} */
+    /** @type {Api.ListExperimentsResponseJson} */
     const { experiments = [] } = await server.call("ExperimentService/ListExperiments", {});
     const phase = experiments[0]?.phases?.[0];
     assert.equal(experiments[0]?.coverage, 0.2);

@@ -12,7 +12,7 @@ interface Visit {
   /** Aborted when the user leaves. */
   signal: AbortSignal;
   /** Puts choices in the address without drawing the page again. An empty value is left out. */
-  remember(choices: Record<string, string>): void;
+  remember(choices: Record<string, string | undefined>): void;
 }
 
 /** One page of a list, with the token of the next. */

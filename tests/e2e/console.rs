@@ -3,7 +3,7 @@
 use crate::harness::*;
 
 #[tokio::test]
-async fn its_files_are_served_and_its_reference_names_every_factor() {
+async fn its_files_are_served() {
     let site = Site::start(SetUp::Embedded).await;
     let get = async |path: &str| {
         let (status, body) = site.server.http(&format!("GET {path}"), "text/plain", b"").await;
@@ -11,8 +11,17 @@ async fn its_files_are_served_and_its_reference_names_every_factor() {
     };
     assert!(get("/").await.1.contains("console/main.js"));
     assert_eq!(get("/console/../Cargo.toml").await.0, 404);
-    let reference = get("/console/reference.js").await.1;
+}
+
+#[test]
+fn the_docs_list_every_factor() {
+    let docs =
+        [include_str!("../../docs/formulas.md"), include_str!("../../docs/personalisation.md")];
+    let rows = docs.into_iter().flat_map(str::lines);
+    let first_cells: String =
+        rows.filter_map(|row| row.strip_prefix('|')?.split('|').next()).collect();
     for factor in upthread_scoring::vocabulary() {
-        assert!(reference.contains(&format!("\"{}", factor.name)), "{factor:?}");
+        let member = if factor.name.ends_with('.') { "NAME" } else { "" };
+        assert!(first_cells.contains(&format!("`{}{member}`", factor.name)), "{factor:?}");
     }
 }

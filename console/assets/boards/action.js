@@ -4,11 +4,11 @@ import { ledgerLink, threadLink } from "./links.js";
 
 /**
  * What an action was, why it earned what it did, and any appeal.
- * @param {Api.LedgerLine} line
+ * @param {Api.LedgerLineJson} line
  * @param {...Child} lead Goes before the action's name.
  */
 export function account(line, ...lead) {
-  const { action, time, topicId, commentId, sourceId, otherId, explanation, appeal } = line;
+  const { action, time = "", topicId, commentId, sourceId, otherId, explanation, appeal } = line;
   return h(
     "div.action",
     h(

@@ -20,8 +20,8 @@ export function audit({ signal }) {
   });
 }
 
-/** @param {Api.AuditRecord} record */
-function row({ time: when, author, change, reason }) {
+/** @param {Api.AuditRecordJson} record */
+function row({ time: when = "", author, change, reason }) {
   return h(
     "li.case",
     h("div", h("b", change), reason && h("p.text", { dir: "auto" }, reason)),

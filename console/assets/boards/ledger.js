@@ -12,9 +12,9 @@ import { adjust } from "./adjust.js";
 
 /**
  * @param {Visit} visit
- * @param {Api.Boards} boards
+ * @param {Api.ListBoardsResponseJson} boards
  */
-export function ledger(visit, { timeZone }) {
+export function ledger(visit, { timeZone = "" }) {
   const userId = visit.params.get("user") ?? "";
   return [
     userSearch(userId, (user) => href("boards", { view: "ledger", user })),
@@ -69,10 +69,10 @@ function weekly(visit, userId, timeZone) {
 }
 
 /**
- * @param {Api.Ledger} ledger
+ * @param {Api.GetLedgerResponseJson} ledger
  * @param {(week: string) => void} open
  */
-function summary({ week, weeks = [], points: total, lines }, open) {
+function summary({ week = "", weeks = [], points: total, lines }, open) {
   const picker = select([...new Set([week, ...weeks])].sort().reverse(), week, open);
   picker.ariaLabel = "Week";
   picker.dataset.focus = "week";
@@ -83,9 +83,9 @@ function summary({ week, weeks = [], points: total, lines }, open) {
   );
 }
 
-/** @param {Api.LedgerLine} line */
+/** @param {Api.LedgerLineJson} line */
 function row(line) {
-  const { worth = 0, points: paid = 0 } = line;
+  const [worth, paid] = [Number(line.worth ?? 0), Number(line.points ?? 0)];
   return h(
     "li.deed",
     account(line),

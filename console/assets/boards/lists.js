@@ -11,9 +11,9 @@ const ANOTHER = "another period";
 /**
  * The menu of boards, beside the chosen one.
  * @param {Visit} visit
- * @param {Api.Boards} all
+ * @param {Api.ListBoardsResponseJson} all
  */
-export function lists(visit, { boards, timeZone }) {
+export function lists(visit, { boards = [], timeZone = "" }) {
   if (!boards.length) {
     const edit = h("a", { href: href("formulas", { file: "boards.toml" }) }, "Edit boards.toml");
     return empty("No boards", "Add a [boards.NAME] table, and it shows here.", edit);
@@ -30,11 +30,11 @@ export function lists(visit, { boards, timeZone }) {
 }
 
 /**
- * @param {Api.Board[]} boards
- * @param {Api.Board} [current]
+ * @param {Api.BoardJson[]} boards
+ * @param {Api.BoardJson} [current]
  */
 function menu(boards, current) {
-  /** @param {Api.Board} board */
+  /** @param {Api.BoardJson} board */
   const link = (board) =>
     h(
       "a",
@@ -54,13 +54,13 @@ function menu(boards, current) {
 
 /**
  * @param {Visit} visit
- * @param {Api.Board} board
+ * @param {Api.BoardJson} board
  * @param {string} timeZone
  */
 function chosen(visit, board, timeZone) {
   /** @param {string} name */
   const param = (name) => visit.params.get(name) ?? "";
-  const period = periodPicker(board.periods, param("period"), timeZone, show);
+  const period = periodPicker(board.periods ?? [], param("period"), timeZone, show);
   const channel = idInput(param("channel"), { placeholder: "Whole site" });
   const around = idInput(param("around"), { placeholder: "Its exact id" });
   const choices = () => ({ period: period.value(), channel: channel.value, around: around.value });
@@ -75,7 +75,7 @@ function chosen(visit, board, timeZone) {
   }
 
   return card(
-    board.name,
+    board.name ?? "",
     h("span.muted", board.description),
     h(
       "form.toolbar",

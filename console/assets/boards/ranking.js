@@ -1,5 +1,6 @@
-import { call, hasCode } from "../api.js";
+import { call } from "../api.js";
 import { h } from "../dom.js";
+import { hasCode } from "../error.js";
 import { count, number, plural, points } from "../format.js";
 import { field } from "../ui/controls.js";
 import { ask } from "../ui/dialog.js";
@@ -17,12 +18,12 @@ const KINDS = {
 /**
  * One board's ranked list.
  * @param {AbortSignal} signal
- * @param {Api.Board} board
+ * @param {Api.BoardJson} board
  * @param {() => { period: string, channel: string, around: string }} choices
  * @param {() => void} toTop
  */
 export function ranking(signal, board, choices, toTop) {
-  const { noun, unit, link, amount } = KINDS[board.of];
+  const { noun, unit, link, amount } = board.of === "users" ? KINDS.users : KINDS.topics;
 
   /** @param {AbortSignal} signal */
   async function load(signal) {
@@ -61,10 +62,10 @@ export function ranking(signal, board, choices, toTop) {
   }
 
   /**
-   * @param {Api.Entries} page
+   * @param {Api.ListEntriesResponseJson} page
    * @param {string} where
    */
-  function summary({ entries: [first] = [], totalSize, period, closed }, where) {
+  function summary({ entries: [first] = [], totalSize, period = "", closed }, where) {
     return h(
       "div.summary.row",
       h("span", { role: "status" }, `${plural(totalSize, noun)} · ${where}`),
@@ -72,19 +73,19 @@ export function ranking(signal, board, choices, toTop) {
         badge("plain", "Closed"),
         h("button.link", "Recompute…", {
           "data-focus": "recompute",
-          onclick: async () => (await recompute(board.name, period)) && list.reload(),
+          onclick: async () => (await recompute(board.name ?? "", period)) && list.reload(),
         }),
       ],
-      first && first.rank > 1 && h("button.link", { onclick: toTop }, "Go to the top"),
+      (first?.rank ?? 0) > 1 && h("button.link", { onclick: toTop }, "Go to the top"),
       first && h("span.unit", unit),
     );
   }
 
   /**
-   * @param {Api.BoardEntry} entry
+   * @param {Api.BoardEntryJson} entry
    * @param {boolean} isSought
    */
-  function row({ memberId, title, rank, score }, isSought) {
+  function row({ memberId = "", title, rank, score }, isSought) {
     const element = h(
       "li.member",
       { "aria-current": isSought },

@@ -11,22 +11,22 @@ import { ledgerLink } from "./links.js";
 
 const MOST_PER_CALL = 100;
 
-const ACCEPT = {
+const ACCEPT = /** @type {const} */ ({
   decision: "DECISION_ACCEPT",
   verb: "Accept",
   effect: "This lifts a hold, a ring's discount and a judgement of low quality. Caps still apply.",
   outcome: "Accepted",
-};
-const DENY = {
+});
+const DENY = /** @type {const} */ ({
   decision: "DECISION_DENY",
   verb: "Deny",
   effect: "Points that are held or discounted stay unpaid.",
   outcome: "Denied",
-};
+});
 const VERDICTS = [ACCEPT, DENY];
 
 /**
- * @typedef {typeof ACCEPT} Verdict
+ * @typedef {typeof ACCEPT | typeof DENY} Verdict
  * @typedef {{ actionId: string, settle: (verdict: Verdict) => void }} Case
  */
 
@@ -48,8 +48,8 @@ export function reviews({ signal }) {
 
 /**
  * A row stays after its decision, so that the next one doesn't slide under the pointer.
- * @param {Batch<Api.LedgerLine>} first
- * @param {(token: string) => Promise<Batch<Api.LedgerLine>>} next
+ * @param {Batch<Api.LedgerLineJson>} first
+ * @param {(token: string) => Promise<Batch<Api.LedgerLineJson>>} next
  */
 function queue(first, next) {
   /** @type {Set<Case>} */
@@ -68,9 +68,9 @@ function queue(first, next) {
     for (const button of forAll) button.disabled = !undecided.size;
   }
 
-  /** @param {Api.LedgerLine} line */
+  /** @param {Api.LedgerLineJson} line */
   function row(line) {
-    const { actionId, userId, worth, reasons = [] } = line;
+    const { actionId = "", userId, worth, reasons = [] } = line;
     const isAppealed = reasons.includes("REASON_APPEALED");
     const state = h(
       "span.contents",

@@ -22,7 +22,7 @@ export async function draftExperiment() {
   const names = folder.strategies();
   const key = h("input", { required: true, autocomplete: "off", placeholder: "hot-vs-best" });
   const kind = select(KINDS, "ab");
-  const control = select(names, defaultStrategy);
+  const control = select(names, defaultStrategy ?? "");
   const challenger = select(names, names.find((name) => name !== defaultStrategy) ?? "");
   const share = h("input", { type: "number", required: true, min: 0.1, max: 100, step: 0.1 });
   share.value = "5";

@@ -2,22 +2,23 @@ import { h } from "../dom.js";
 import { count, metricName, number, percent, signedPercent } from "../format.js";
 import { card, table } from "../ui/controls.js";
 import { empty } from "../ui/notice.js";
-import { plot } from "./plot.js";
+import { plot, point } from "./plot.js";
 import { seriesOf } from "./traffic.js";
 
 /**
  * The results of an experiment in which each reader gets one arm.
- * @param {Api.Report} report
+ * @param {Api.GetReportResponseJson} report
  */
 export function liftResults(report) {
-  const { arms = [], metric, history = [], sampleRatioP = 0 } = report;
-  const series = arms.slice(1).map(({ strategy }, challenger) => ({
+  const { arms = [], metric = "", history = [] } = report;
+  const sampleRatioP = Number(report.sampleRatioP ?? 0);
+  const series = arms.slice(1).map(({ strategy = "" }, challenger) => ({
     name: strategy,
     colour: seriesOf(challenger + 1),
-    points: history.flatMap(({ time, arms }) => {
+    points: history.flatMap(({ time = "", arms }) => {
       const found = arms?.[challenger + 1]?.metrics?.[metric];
-      const { hasLift, lift: value = 0, liftLow: low = 0, liftHigh: high = 0 } = found ?? {};
-      return hasLift ? [{ time: Date.parse(time), value, low, high }] : [];
+      const { hasLift, lift, liftLow, liftHigh } = found ?? {};
+      return hasLift ? [point(time, lift, liftLow, liftHigh)] : [];
     }),
   }));
   const title = `Lift in ${metricName(metric).toLowerCase()} per reader`;
@@ -47,13 +48,13 @@ export function liftResults(report) {
   ];
 }
 
-/** @param {Api.Report} report */
-function armTable({ arms = [], metric, details }) {
+/** @param {Api.GetReportResponseJson} report */
+function armTable({ arms = [], metric = "", details }) {
   const total = arms.reduce((sum, { users = 0 }) => sum + users, 0);
   const rows = arms.map(({ strategy, users = 0, metrics }, place) => {
     const { mean, hasLift, lift, liftLow = 0, liftHigh = 0 } = metrics?.[metric] ?? {};
     const { weight, strategyVersion = "" } = details?.arms?.[place] ?? {};
-    const tone = (liftLow > 0 && "good") || (liftHigh < 0 && "bad");
+    const tone = (Number(liftLow) > 0 && "good") || (Number(liftHigh) < 0 && "bad");
     return [
       [
         h("span.swatch", { class: seriesOf(place) }, strategy),

@@ -146,3 +146,11 @@ export function plot({ title, series, level, levelName, format }) {
   choose(last);
   return h("div.plot", readout, frame);
 }
+
+/**
+ * A point with its interval, from the fields of a report.
+ * @type {(time: string, value?: Api.Double, low?: Api.Double, high?: Api.Double) => Point}
+ */
+export function point(time, value = 0, low = 0, high = 0) {
+  return { time: Date.parse(time), value: Number(value), low: Number(low), high: Number(high) };
+}

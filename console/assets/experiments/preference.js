@@ -2,19 +2,19 @@ import { h } from "../dom.js";
 import { count, percent, plural } from "../format.js";
 import { card, tiles } from "../ui/controls.js";
 import { empty } from "../ui/notice.js";
-import { plot } from "./plot.js";
+import { plot, point } from "./plot.js";
 import { seriesOf } from "./traffic.js";
 
 /**
  * The results of an experiment in which each reader sees both arms' picks in one list.
- * @param {Api.Report} report
+ * @param {Api.GetReportResponseJson} report
  */
 export function preferenceResults({ arms = [], preference = {}, history = [] }) {
   const [control = "", challenger = ""] = arms.map(({ strategy }) => strategy);
   const { forControl, forChallenger, share, shareLow, shareHigh } = preference;
-  const points = history.flatMap(({ time, preference = {} }) => {
-    const { share: value = 0, shareLow: low = 0, shareHigh: high = 0 } = preference;
-    return anyPrefer(preference) ? [{ time: Date.parse(time), value, low, high }] : [];
+  const points = history.flatMap(({ time = "", preference = {} }) => {
+    const { share, shareLow, shareHigh } = preference;
+    return anyPrefer(preference) ? [point(time, share, shareLow, shareHigh)] : [];
   });
   const series = [{ name: challenger, colour: seriesOf(1), points }];
   const title = `Share of readers who prefer ${challenger}`;
@@ -39,7 +39,7 @@ export function preferenceResults({ arms = [], preference = {}, history = [] }) 
   ];
 }
 
-/** @param {Api.Preference} preference */
+/** @param {Api.PreferenceJson} preference */
 function anyPrefer({ forControl = 0, forChallenger = 0 }) {
   return forControl + forChallenger > 0;
 }

@@ -12,7 +12,7 @@ const EVERY_SECONDS = 10;
 
 /**
  * @param {Visit} visit
- * @param {Api.Experiment} experiment
+ * @param {Api.ExperimentJson} experiment
  */
 export function report(visit, experiment) {
   const { key, phases = [] } = experiment;
@@ -28,8 +28,8 @@ export function report(visit, experiment) {
     reload();
   }
 
-  /** @param {Api.Report} report */
-  function controls({ phase, metric, arms = [] }) {
+  /** @param {Api.GetReportResponseJson} report */
+  function controls({ phase, metric = "", arms = [] }) {
     // A phase may have begun since the list of experiments was read.
     const numbers = [...new Set([...phases.map(({ number }) => number), phase])];
     const metrics = [
@@ -87,7 +87,7 @@ function madeUp() {
   return [" ", h("strong.warn", "Its readers are simulated, and say nothing about real ones.")];
 }
 
-/** @param {Api.Report} report */
+/** @param {Api.GetReportResponseJson} report */
 function dates({ phase, details: { startTime, endTime } = { number: phase } }) {
   if (!startTime) return `Phase ${phase}.`;
   return endTime
@@ -95,12 +95,12 @@ function dates({ phase, details: { startTime, endTime } = { number: phase } }) {
     : `Phase ${phase} has run since ${moment(startTime)}.`;
 }
 
-/** @param {Api.Report} report */
+/** @param {Api.GetReportResponseJson} report */
 function isBroken({ verdict }) {
   return verdict?.kind === "KIND_BROKEN_SPLIT";
 }
 
-/** @param {Api.Report} report */
+/** @param {Api.GetReportResponseJson} report */
 function verdict(report) {
   const { kind, winner = 0, summary } = report.verdict ?? {};
   if (isBroken(report)) {

@@ -14,21 +14,21 @@ export function seriesOf(place) {
   return `series-${place && 1 + ((place - 1) % COLOURS)}`;
 }
 
-/** @param {Api.Experiment} experiment */
-export function isSimulated({ key }) {
+/** @param {Api.ExperimentJson} experiment */
+export function isSimulated({ key = "" }) {
   return key.startsWith("simulated-");
 }
 
 /**
  * Each experiment with its split, and then what everyone else gets.
- * @param {Api.Traffic} rules
- * @param {Api.Experiment | undefined} chosen
+ * @param {Api.ListExperimentsResponseJson} rules
+ * @param {Api.ExperimentJson | undefined} chosen
  */
 export function traffic({ experiments = [], defaultStrategy, channelStrategies = {} }, chosen) {
   const running = experiments.filter((one) => one.running);
   const ended = experiments.filter((one) => !one.running);
   const channels = Object.entries(channelStrategies).sort();
-  /** @param {Api.Experiment[]} some */
+  /** @param {Api.ExperimentJson[]} some */
   const list = (some) =>
     h(
       "ol.list",
@@ -53,7 +53,7 @@ export function traffic({ experiments = [], defaultStrategy, channelStrategies =
 }
 
 /**
- * @param {Api.Experiment} experiment
+ * @param {Api.ExperimentJson} experiment
  * @param {boolean} current
  */
 function choice(experiment, current) {
@@ -69,23 +69,23 @@ function choice(experiment, current) {
       phase?.interleaved && badge("info", "Interleaved"),
       running && !coverage && badge("plain", "Paused"),
     ),
-    running ? split(coverage, phase) : h("small", namesOf(phase).join(" against ")),
+    running ? split(Number(coverage ?? 0), phase) : h("small", namesOf(phase).join(" against ")),
     channels && h("small", `Channels: ${channels.join(", ")}`),
   );
 }
 
-/** @param {Api.Phase} [phase] */
+/** @param {Api.PhaseJson} [phase] */
 function namesOf(phase) {
   return phase?.arms?.map(({ strategy }) => strategy) ?? [];
 }
 
-/** @param {Api.Phase} [phase] */
+/** @param {Api.PhaseJson} [phase] */
 function split(coverage = 0, phase = undefined) {
   const shares = phase?.interleaved
     ? [{ name: namesOf(phase).join(" and "), share: coverage, series: seriesOf(1) }]
     : (phase?.arms ?? []).map(({ strategy, weight = 0 }, place) => ({
         name: strategy,
-        share: coverage * weight,
+        share: coverage * Number(weight),
         series: seriesOf(place),
       }));
   if (coverage < 1) shares.push({ name: "Not enrolled", share: 1 - coverage, series: "rest" });

@@ -1,11 +1,11 @@
-import { call, hasCode } from "../api.js";
+import { call } from "../api.js";
 import { fill, h } from "../dom.js";
+import { hasCode } from "../error.js";
 import { field } from "../ui/controls.js";
 import { ask, tell } from "../ui/dialog.js";
 import { notice } from "../ui/notice.js";
 import { actionButton, toast } from "../ui/toast.js";
-import { diffView, unified } from "./diff.js";
-import { byPath } from "./folder.js";
+import { diffView } from "./diff.js";
 
 /** @import { Folder } from "./folder.js" */
 
@@ -13,7 +13,7 @@ import { byPath } from "./folder.js";
  * A write to the folder, worked out against one reading of it.
  * @typedef {object} Plan
  * @property {Child} review What it would change.
- * @property {(note: string) => Promise<Api.Saved>} send
+ * @property {(note: string) => Promise<Api.SavePolicyResponseJson>} send
  */
 
 /** @param {Folder} folder */
@@ -23,40 +23,32 @@ export async function saveDrafts(folder) {
     if (again) await folder.read();
     const edits = folder.edits();
     const { etag } = folder;
+    const { differences = [] } = await call("PolicyService/DiffPolicy", { edits });
     return {
-      review: edits.map(({ path, text = "" }) => [
-        folder.clashes(path) &&
-          notice("warn", `Saving replaces a change that someone else made to ${path}`),
-        diffView(path, unified(folder.saved.get(path) ?? "", text)),
+      review: differences.map((file) => [
+        folder.clashes(file.path ?? "") &&
+          notice("warn", `Saving replaces a change that someone else made to ${file.path}`),
+        diffView(file),
       ]),
       send: (/** @type {string} */ note) => call("PolicyService/SavePolicy", { edits, etag, note }),
     };
   }
 
   if (!(await write("Save and put in force", "Save", "", plan))) return;
-  for (const { path } of folder.edits()) folder.discard(path);
+  for (const { path = "" } of folder.edits()) folder.discard(path);
   await folder.read();
 }
 
 /** @param {number} revision */
 export function rollBack(revision) {
   async function plan() {
-    const [now, then] = await Promise.all([
-      call("PolicyService/GetPolicy", { includeWordLists: true }),
-      call("PolicyService/GetPolicy", { includeWordLists: true, revision }),
-    ]);
-    const [before, after] = [byPath(now.files), byPath(then.files)];
-    const changed = [...new Set([...before.keys(), ...after.keys()])]
-      .filter((path) => before.get(path) !== after.get(path))
-      .sort();
+    const { differences, etag } = await call("PolicyService/DiffPolicy", { revision });
     return {
-      review: changed.length
-        ? changed.map((path) =>
-            diffView(path, unified(before.get(path) ?? "", after.get(path) ?? "")),
-          )
+      review: differences
+        ? differences.map(diffView)
         : h("p", "The folder already holds the files of this revision."),
       send: (/** @type {string} */ note) =>
-        call("PolicyService/RollBackPolicy", { revision, etag: now.etag, note }),
+        call("PolicyService/RollBackPolicy", { revision, etag, note }),
     };
   }
 
@@ -76,7 +68,7 @@ async function write(title, action, suggestedNote, makePlan) {
   let plan = await makePlan(false);
   const review = h("div.stack", plan.review);
   const note = h("input", { value: suggestedNote, autofocus: true, placeholder: "Why?" });
-  /** @type {Api.Saved} */
+  /** @type {Api.SavePolicyResponseJson} */
   let saved = {};
 
   async function run() {
@@ -103,7 +95,7 @@ async function write(title, action, suggestedNote, makePlan) {
   return true;
 }
 
-/** @param {Api.File[]} files */
+/** @param {Api.PolicyFileJson[]} files */
 function handOver(files) {
   return tell("Commit these files", () => [
     notice(
@@ -111,7 +103,7 @@ function handOver(files) {
       "Nothing was saved",
       "This server's policy folder is read-only, or it has none. Make these changes where the folder comes from.",
     ),
-    files.map(({ path, text = "", deleted }) =>
+    files.map(({ path = "", text = "", deleted }) =>
       h(
         "section.file",
         h("header", h("code", path), deleted ? "Delete this file" : takeAway(path, text)),

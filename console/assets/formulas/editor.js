@@ -7,9 +7,10 @@ const MOST_COLOURED_LINES = 2000;
 /**
  * A plain textarea, so that undo, selection and screen readers all work. Its text is transparent,
  * and lies over a coloured copy with line numbers.
+ * @param {Map<string, string>} kinds The names to colour.
  * @param {(text: string) => void} changed
  */
-export function editor(changed) {
+export function editor(kinds, changed) {
   const input = h("textarea", { spellcheck: "false", autocapitalize: "off", autocomplete: "off" });
   const copy = h("div.copy", { "aria-hidden": true });
   const element = h("div.editor", h("div.sheet", copy, input));
@@ -21,7 +22,7 @@ export function editor(changed) {
     const lines = input.value.split("\n");
     const plain = lines.length > MOST_COLOURED_LINES;
     element.classList.toggle("uncoloured", plain);
-    const drawn = plain ? [] : lines.map((line) => h("div.line", highlight(line, path)));
+    const drawn = plain ? [] : lines.map((line) => h("div.line", highlight(line, path, kinds)));
     drawn[Math.min(faultyLine, lines.length) - 1]?.classList.add("faulty");
     fill(copy, drawn);
   }

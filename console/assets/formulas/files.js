@@ -12,7 +12,7 @@ const BLANK = 'description = ""\n\nscore = "1 + likes"\n';
  * @param {object} options
  * @param {Folder} options.folder
  * @param {string} options.current
- * @param {Api.Fault[]} options.faults
+ * @param {Api.PolicyFaultJson[]} options.faults
  * @param {(path: string) => void} options.open
  */
 export function fileList({ folder, current, faults, open }) {

@@ -20,11 +20,6 @@ function storeDrafts() {
   }
 }
 
-/** @param {Api.File[]} [files] */
-export function byPath(files = []) {
-  return new Map(files.map(({ path, text = "" }) => [path, text]));
-}
-
 /** @param {string} path */
 export function strategyAt(path) {
   return /^strategies\/(.+)\.toml$/.exec(path)?.[1];
@@ -35,7 +30,7 @@ export class Folder {
   /** @type {Map<string, string>} */
   saved = new Map();
   etag = "";
-  /** @type {Api.PolicyStatus} */
+  /** @type {Api.GetPolicyStatusResponseJson} */
   status = {};
   withWordLists = [...drafts.keys()].some((path) => path.startsWith("words/"));
 
@@ -45,8 +40,8 @@ export class Folder {
       call("PolicyService/GetPolicy", { includeWordLists: this.withWordLists }, signal),
       call("PolicyService/GetPolicyStatus", {}, signal),
     ]);
-    this.saved = byPath(policy.files);
-    this.etag = policy.etag;
+    this.saved = new Map(policy.files?.map(({ path = "", text = "" }) => [path, text]));
+    this.etag = policy.etag ?? "";
     this.status = status;
     // A draft that has since been committed is a draft no more.
     for (const [path, { text }] of drafts) this.edit(path, text);
@@ -100,7 +95,7 @@ export class Folder {
     return draft !== undefined && draft.base !== (this.saved.get(path) ?? null);
   }
 
-  /** @returns {Api.File[]} */
+  /** @returns {Api.PolicyFileJson[]} */
   edits() {
     return [...drafts].map(([path, { text }]) =>
       text === null ? { path, deleted: true } : { path, text },

@@ -1,12 +1,5 @@
 import { h } from "../dom.js";
-import { FOR_BOARDS, FOR_STRATEGIES } from "../reference.js";
 import { BOARDS_FILE } from "./folder.js";
-
-const KINDS = new Map(
-  [...FOR_STRATEGIES, ...FOR_BOARDS]
-    .flatMap(({ entries }) => entries)
-    .map(([name, , parameters]) => [name, parameters ? "function" : "factor"]),
-);
 
 const TOML =
   /(?<string>"(?:\\.|[^"\\])*"?|'[^']*'?)|(?<remark>#.*)|(?<table>^\s*\[+[\w.-]+\]+)|(?<key>[\w-]+(?=\s*=))/g;
@@ -18,25 +11,21 @@ const BOARD_FORMULA = /^\s*(score|only_if|points|quality)\s*=/;
  * Colours one line. It only has to look right: the server is what parses.
  * @param {string} line
  * @param {string} path
+ * @param {Map<string, string>} kinds Whether each known name is a factor or a function.
  * @returns {Child}
  */
-export function highlight(line, path) {
+export function highlight(line, path, kinds) {
   if (!path.endsWith(".toml")) return line.startsWith("# ") ? h("span.remark", line) : line;
   const formulas =
     path === BOARDS_FILE
       ? BOARD_FORMULA.test(line)
       : path.startsWith("strategies/") && !NOT_A_FORMULA.test(line);
+  /** @type {(kind: string, text: string) => Child} */
+  const word = (kind, text) =>
+    h("span", { class: kind === "name" ? kinds.get(text.replace(/\..*/, ".")) : kind }, text);
   return tokens(line, TOML, (kind, text) =>
     kind === "string" && formulas ? tokens(text, FORMULA, word) : h("span", { class: kind }, text),
   );
-}
-
-/**
- * @param {string} kind
- * @param {string} text
- */
-function word(kind, text) {
-  return h("span", { class: kind === "name" ? KINDS.get(text.replace(/\..*/, ".")) : kind }, text);
 }
 
 /**

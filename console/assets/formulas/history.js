@@ -40,12 +40,12 @@ export function revisions(signal) {
 }
 
 /**
- * @param {Api.Revision} revision
- * @param {Api.PolicyStatus} status
+ * @param {Api.PolicyRevisionJson} revision
+ * @param {Api.GetPolicyStatusResponseJson} status
  * @param {() => Promise<void>} reload
  * @returns {HTMLElement}
  */
-function row({ revision, acceptTime, author, note, differences = [] }, status, reload) {
+function row({ revision = 0, acceptTime, author, note, differences = [] }, status, reload) {
   const inForce = revision === status.revision;
   const origin = revision === 1 ? "The first policy" : "Edited in the folder";
   async function restore() {
@@ -72,10 +72,7 @@ function row({ revision, acceptTime, author, note, differences = [] }, status, r
         "details",
         { open: inForce },
         h("summary", `${plural(differences.length, "file")} changed`),
-        h(
-          "div.stack",
-          differences.map(({ path, diff = "" }) => diffView(path, diff)),
-        ),
+        h("div.stack", differences.map(diffView)),
       ),
   );
 }

@@ -2,7 +2,7 @@ import { fill, h } from "../dom.js";
 import { card } from "../ui/controls.js";
 import { empty } from "../ui/notice.js";
 
-/** @import { Entry, Group } from "../reference.js" */
+/** @import { Group } from "./reference.js" */
 
 /**
  * The reference, with a search box. Pressing a name types it into the editor.
@@ -19,18 +19,20 @@ export function lookup(insert) {
     oninput: draw,
   });
 
-  /** @param {Entry} entry */
-  function row([name, help, parameters]) {
+  /** @param {Api.ReferenceEntryJson} entry */
+  function row({ name = "", description, parameters }) {
     const label = parameters ? `${name}(${parameters})` : name.replace(/\.$/, ".NAME");
     const onclick = () => insert(parameters ? `${name}(` : name);
     const button = h("button.link", { class: parameters ? "function" : "factor", onclick }, label);
-    return [h("dt", button), h("dd", help)];
+    return [h("dt", button), h("dd", description)];
   }
 
   function draw() {
     const query = search.value.trim().toLowerCase();
-    const groups = reference.flatMap(({ title, entries }) => {
-      const found = entries.filter((entry) => entry.join(" ").toLowerCase().includes(query));
+    const groups = reference.flatMap(({ title, entries = [] }) => {
+      const found = entries.filter((entry) =>
+        Object.values(entry).join(" ").toLowerCase().includes(query),
+      );
       return found.length ? [h("h3", title), h("dl", found.map(row))] : [];
     });
     fill(results, groups.length ? groups : empty("No match", "Try part of a name, such as like."));

@@ -3,6 +3,7 @@ import { heading, tabs } from "../ui/controls.js";
 import { region } from "../ui/region.js";
 import { Folder } from "./folder.js";
 import { revisions } from "./history.js";
+import { readReference } from "./reference.js";
 import { workbench } from "./workbench.js";
 
 export const path = "formulas";
@@ -31,7 +32,7 @@ function editing(visit) {
   return region({
     signal: visit.signal,
     what: "the policy",
-    load: (signal) => folder.read(signal),
-    draw: () => workbench(visit, folder),
+    load: (signal) => Promise.all([folder.read(signal), readReference(signal)]),
+    draw: ([, reference]) => workbench(visit, folder, reference),
   }).element;
 }

@@ -19,7 +19,7 @@ export function preview(visit, folder) {
   const pickers = h("div.contents");
   const held = h("p.held", { role: "status" });
   const holder = h("div.outcome");
-  /** @type {Api.Topic | undefined} */
+  /** @type {Api.TopicSummaryJson | undefined} */
   let topic;
   /** @type {ReturnType<typeof region> | undefined} */
   let list;
@@ -44,7 +44,7 @@ export function preview(visit, folder) {
     return call("PolicyService/PreviewStrategy", request, signal);
   }
 
-  /** @param {Api.Preview | undefined} answer */
+  /** @param {Api.PreviewStrategyResponseJson | undefined} answer */
   function draw(answer) {
     if (!answer) return empty("No topic to try it on", "Publish a comment, and it shows here.");
     const [fault] = answer.faults ?? [];
@@ -108,10 +108,10 @@ export function preview(visit, folder) {
   };
 }
 
-/** @param {Api.Preview} preview */
+/** @param {Api.PreviewStrategyResponseJson} preview */
 function order({ entries = [], dropped = [], baseline, moved, meanShift = 0, totalSize }) {
   const summary = moved
-    ? `${count(moved)} of ${plural(totalSize, "comment")} change places from ${baseline}, by ${meanShift.toFixed(1)} on average.`
+    ? `${count(moved)} of ${plural(totalSize, "comment")} change places from ${baseline}, by ${Number(meanShift).toFixed(1)} on average.`
     : `The same order as ${baseline} gives now.`;
   return h(
     "div",
@@ -124,9 +124,9 @@ function order({ entries = [], dropped = [], baseline, moved, meanShift = 0, tot
   );
 }
 
-/** @param {Api.PreviewEntry} entry */
+/** @param {Api.PreviewEntryJson} entry */
 function row(entry) {
-  const { commentId, rank, baselineRank } = entry;
+  const { commentId, rank = 0, baselineRank = 0 } = entry;
   return h(
     "li.entry",
     { "data-comment": commentId },

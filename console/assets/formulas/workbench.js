@@ -1,7 +1,7 @@
-import { call, messageOf } from "../api.js";
+import { call } from "../api.js";
 import { fill, h } from "../dom.js";
+import { messageOf } from "../error.js";
 import { plural } from "../format.js";
-import { FOR_BOARDS, FOR_STRATEGIES } from "../reference.js";
 import { notice } from "../ui/notice.js";
 import { actionButton, toast } from "../ui/toast.js";
 import { saveDrafts } from "./change.js";
@@ -12,6 +12,7 @@ import { lookup } from "./lookup.js";
 import { preview } from "./preview.js";
 
 /** @import { Folder } from "./folder.js" */
+/** @import { Reference } from "./reference.js" */
 
 const PAUSE_MS = 250;
 
@@ -19,10 +20,11 @@ const PAUSE_MS = 250;
  * The files, the editor and the preview, kept in step.
  * @param {Visit} visit
  * @param {Folder} folder
+ * @param {Reference} reference
  */
-export function workbench(visit, folder) {
+export function workbench(visit, folder, { forStrategies, forBoards, kinds }) {
   let path = "";
-  /** @type {Api.Fault[]} */
+  /** @type {Api.PolicyFaultJson[]} */
   let faults = [];
   let checking = new AbortController();
   let timer = 0;
@@ -38,7 +40,7 @@ export function workbench(visit, folder) {
     saveAll,
   );
   const outcome = preview(visit, folder);
-  const source = editor((text) => {
+  const source = editor(kinds, (text) => {
     folder.edit(path, text);
     drawFrame();
     check(PAUSE_MS);
@@ -59,7 +61,7 @@ export function workbench(visit, folder) {
     outcome.follow(strategyAt(path));
     // Boards reorder no comments, so there is nothing to preview.
     outcome.element.hidden = path === BOARDS_FILE;
-    reference.offer(path === BOARDS_FILE ? FOR_BOARDS : FOR_STRATEGIES);
+    reference.offer(path === BOARDS_FILE ? forBoards : forStrategies);
     drawFrame();
     drawFaults();
     check(0);
@@ -126,7 +128,7 @@ export function workbench(visit, folder) {
     );
   }
 
-  /** @param {Api.Fault} fault */
+  /** @param {Api.PolicyFaultJson} fault */
   function faultLine({ path: where = "", line, message }) {
     const place = [where !== path && where, line && `line ${line}`].filter(Boolean).join(", ");
     const go = () => {

@@ -24,7 +24,7 @@ const WORK = {
 
 /** @param {Visit} visit */
 export function render({ signal }) {
-  /** @type {Api.Queue[][]} */
+  /** @type {Api.QueueJson[][]} */
   let samples = [];
   const { element } = region({
     signal,
@@ -48,7 +48,7 @@ export function render({ signal }) {
   return [heading(title, `The server as it is now, read every ${EVERY_SECONDS} seconds.`), element];
 }
 
-/** @param {Api.Health} health */
+/** @param {Api.GetHealthResponseJson} health */
 function warnings({ storeUp, indexUp, policyRejection, policyRevision, queues = [] }) {
   const failing = queues.filter((queue) => queue.failing).map(({ name }) => name);
   return [
@@ -72,11 +72,11 @@ function warnings({ storeUp, indexUp, policyRejection, policyRevision, queues = 
   ];
 }
 
-/** @param {Api.Health} health */
+/** @param {Api.GetHealthResponseJson} health */
 function overview({ storeUp, indexUp, policyRevision, policyRejection, version, queues = [] }) {
   const state = (up = false) => h("span.state", { class: up ? "good" : "bad" }, up ? "Up" : "Down");
   const waiting = queues.reduce((sum, { queued = 0 }) => sum + queued, 0);
-  const lag = Math.max(0, ...queues.map(({ lagSeconds = 0 }) => lagSeconds));
+  const lag = Math.max(0, ...queues.map(({ lagSeconds = 0 }) => Number(lagSeconds)));
   const folder = policyRejection ? "A later edit is refused" : "No edit is refused";
   return tiles([
     ["Database", state(storeUp)],
@@ -88,16 +88,18 @@ function overview({ storeUp, indexUp, policyRevision, policyRejection, version, 
 }
 
 /**
- * @param {Api.Health} health
- * @param {Api.Queue[][]} samples
+ * @param {Api.GetHealthResponseJson} health
+ * @param {Api.QueueJson[][]} samples
  */
 function queues({ queues = [] }, samples) {
-  const rows = queues.map(({ name, queued, running, failing, lagSeconds = 0 }) => [
+  const rows = queues.map(({ name = "", queued, running, failing, lagSeconds = 0 }) => [
     [h("code", name), h("small", WORK[name])],
     count(queued),
     count(running),
     failing ? badge("bad", count(failing)) : count(0),
-    lagSeconds > BEHIND_SECONDS ? badge("warn", duration(lagSeconds)) : duration(lagSeconds),
+    Number(lagSeconds) > BEHIND_SECONDS
+      ? badge("warn", duration(lagSeconds))
+      : duration(lagSeconds),
     trend(samples.map((sample) => sample.find((queue) => queue.name === name)?.queued ?? 0)),
   ]);
   const columns = ["Queue", "Queued", "Running", "Failing", "Lag", "Recent depth"];
@@ -125,7 +127,7 @@ function trend(depths) {
   );
 }
 
-/** @param {Api.PolicyStatus} policy */
+/** @param {Api.GetPolicyStatusResponseJson} policy */
 function strategies({ strategies = {} }) {
   const names = Object.keys(strategies).sort();
   return card(

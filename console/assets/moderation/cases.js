@@ -12,12 +12,12 @@ import { actionButton, toast } from "../ui/toast.js";
  * can be undone and the next row doesn't slide under the pointer.
  */
 export function caseRows() {
-  /** @type {{ comment: Api.FoundComment, redraw: () => void }[]} */
+  /** @type {{ comment: Api.FoundCommentJson, redraw: () => void }[]} */
   const rows = [];
 
   /**
    * @param {string} userId
-   * @param {Api.Standing} standing
+   * @param {Api.UserEvent_StandingJson} standing
    */
   async function setStanding(userId, standing) {
     await publish({ user: { userId, standing } });
@@ -28,7 +28,7 @@ export function caseRows() {
     }
   }
 
-  return (/** @type {Api.FoundComment} */ comment) => {
+  return (/** @type {Api.FoundCommentJson} */ comment) => {
     const row = h("li.case");
     const found = { ...comment };
     const redraw = () =>
@@ -44,8 +44,8 @@ export function caseRows() {
 }
 
 /**
- * @param {Api.FoundComment} comment
- * @param {Api.FoundComment} found As it was before any decision.
+ * @param {Api.FoundCommentJson} comment
+ * @param {Api.FoundCommentJson} found As it was before any decision.
  */
 function account(comment, found) {
   const { topicId, topicTitle, status, authorStanding, reports } = comment;
@@ -73,15 +73,15 @@ function account(comment, found) {
 }
 
 /**
- * @param {Api.FoundComment} comment
- * @param {Api.FoundComment} found
+ * @param {Api.FoundCommentJson} comment
+ * @param {Api.FoundCommentJson} found
  * @param {() => void} redraw
  */
 function decisions(comment, found, redraw) {
   const { topicId, commentId } = comment;
 
   /**
-   * @param {Api.Status} status
+   * @param {Api.StatusJson} status
    * @param {string} outcome
    */
   const setStatus = (status, outcome) => async () => {
@@ -112,8 +112,8 @@ function decisions(comment, found, redraw) {
 }
 
 /**
- * @param {Api.FoundComment} comment
- * @param {(userId: string, standing: Api.Standing) => Promise<void>} setStanding
+ * @param {Api.FoundCommentJson} comment
+ * @param {(userId: string, standing: Api.UserEvent_StandingJson) => Promise<void>} setStanding
  * @param {HTMLElement} row
  */
 function banButton({ authorId, authorStanding }, setStanding, row) {

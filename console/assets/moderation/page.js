@@ -9,27 +9,27 @@ import { caseRows } from "./cases.js";
 export const path = "moderation";
 export const title = "Moderation";
 
-const PENDING = {
+const PENDING = /** @type {const} */ ({
   name: "pending",
   label: "Pending",
   filter: "FILTER_PENDING",
   order: "Oldest first",
   none: () => empty("Nothing is waiting", "Comments that are posted as pending show here."),
-};
-const REPORTED = {
+});
+const REPORTED = /** @type {const} */ ({
   name: "reported",
   label: "Reported",
   filter: "FILTER_REPORTED",
   order: "Most reported first",
   none: () => empty("No reports stand", "Comments that readers report show here."),
-};
-const BY_USER = {
+});
+const BY_USER = /** @type {const} */ ({
   name: "user",
   label: "By user",
   filter: "FILTER_BY_USER",
   order: "Newest first, deleted ones too",
   none: () => empty("No comments", "This user has written none. Ids must match exactly."),
-};
+});
 const VIEWS = [PENDING, REPORTED, BY_USER];
 
 /** @param {Visit} visit */
@@ -50,7 +50,7 @@ export function render({ params, signal }) {
 }
 
 /**
- * @param {typeof PENDING} view
+ * @param {(typeof VIEWS)[number]} view
  * @param {string} userId
  * @param {AbortSignal} signal
  */

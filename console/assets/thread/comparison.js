@@ -90,7 +90,7 @@ export function comparison(choices, signal) {
 
 /**
  * @param {Walk} baseline
- * @param {Api.RankedComment} comment
+ * @param {Api.RankedCommentJson} comment
  * @param {number} place
  */
 function arrowFrom({ comments, ended }, { commentId }, place) {

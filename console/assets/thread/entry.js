@@ -12,7 +12,7 @@ import { PAGE_SIZE, Walk } from "./walk.js";
 /**
  * @typedef {object} Entry
  * @property {Walk} walk The list that holds it.
- * @property {Api.RankedComment} comment
+ * @property {Api.RankedCommentJson} comment
  * @property {number} place From 0.
  * @property {Child} [arrow]
  * @property {string} side

@@ -1,5 +1,6 @@
-import { call, hasCode } from "../api.js";
+import { call } from "../api.js";
 import { h, styled } from "../dom.js";
+import { hasCode } from "../error.js";
 import { count, number } from "../format.js";
 import { href } from "../router.js";
 import { commentText } from "../ui/comment.js";
@@ -33,7 +34,7 @@ export function explain(list, comment, neighbour, where) {
     ]);
   }
 
-  /** @type {(explanations: [Api.Explanation, Api.Explanation | undefined]) => Child} */
+  /** @type {(explanations: [Api.ExplainCommentResponseJson, Api.ExplainCommentResponseJson | undefined]) => Child} */
   const draw = ([own, other]) => [
     hiddenTopic(own.topicStatus),
     degraded(own.degraded),
@@ -62,8 +63,8 @@ export function explain(list, comment, neighbour, where) {
 }
 
 /**
- * @param {Api.Explanation} explanation
- * @param {string} viewer
+ * @param {Api.ExplainCommentResponseJson} explanation
+ * @param {string} [viewer]
  */
 function summary({ strategy, score, rerankScore, finalRank, offlineRank }, viewer) {
   const rank = (place = 0) => (place ? count(place) : "Not listed");
@@ -76,15 +77,15 @@ function summary({ strategy, score, rerankScore, finalRank, offlineRank }, viewe
 
 /**
  * @param {string} title
- * @param {Record<string, number>} [own]
- * @param {Record<string, number>} [other]
+ * @param {Record<string, Api.Double>} [own]
+ * @param {Record<string, Api.Double>} [other]
  */
 function chart(title, own = {}, other = undefined) {
   const names = Object.keys(own).sort();
   if (!names.length) return false;
   const rows = names.map((name) => {
-    const values = other ? [own[name] ?? Number.NaN, other[name] ?? Number.NaN] : [own[name] ?? 0];
-    const scale = [0, ...(other ? values : Object.values(own))].filter(Number.isFinite);
+    const values = (other ? [own[name], other[name]] : [own[name]]).map(Number);
+    const scale = [0, ...(other ? values : Object.values(own).map(Number))].filter(Number.isFinite);
     return h(
       "tr",
       { class: other && values[0] === values[1] && "level" },

@@ -29,14 +29,14 @@ export function render(visit) {
 
 /**
  * @param {Visit} visit
- * @param {Api.Topic} topic
+ * @param {Api.TopicSummaryJson} topic
  * @param {string[]} strategies
  */
 function thread(visit, topic, strategies) {
   /** @param {string} name */
   const known = (name) => strategies.find((strategy) => strategy === visit.params.get(name));
   const choices = {
-    topic: topic.topicId,
+    topic: topic.topicId ?? "",
     viewer: visit.params.get("viewer") ?? "",
     left: known("left") ?? "",
     right: known("right") ?? (strategies.includes("top") ? "top" : (strategies[0] ?? "")),

@@ -2,7 +2,7 @@ import { notice } from "../ui/notice.js";
 
 /**
  * Says why a topic's comments are hidden, if they are.
- * @param {Api.Status} [status]
+ * @param {Api.StatusJson} [status]
  */
 export function hiddenTopic(status) {
   if (status === "STATUS_DELETED") {

@@ -5,9 +5,9 @@ export const PAGE_SIZE = 20;
 
 /** One list of comments, read page by page as a reader would. */
 export class Walk {
-  /** @type {Api.RankedComment[]} */
+  /** @type {Api.RankedCommentJson[]} */
   comments = [];
-  /** @type {Api.CommentPage} */
+  /** @type {Api.ListCommentsResponseJson} */
   firstPage = {};
   ended = false;
   #token = "";

@@ -63,7 +63,7 @@ export function votes({ likes, dislikes }) {
   ];
 }
 
-/** @param {{ score?: number }} comment */
+/** @param {Api.Comment} comment */
 export function scoreOf({ score }) {
   return h("span.score", { title: "Score" }, number(score));
 }

@@ -1,5 +1,5 @@
-import { needsKey } from "../api.js";
 import { fill, h } from "../dom.js";
+import { needsKey } from "../error.js";
 import { failure, loading, notice } from "./notice.js";
 
 /**

@@ -1,5 +1,5 @@
-import { messageOf } from "../api.js";
 import { h } from "../dom.js";
+import { messageOf } from "../error.js";
 
 export const toasts = h("div.toasts", { role: "status" });
 

@@ -1,5 +1,6 @@
-import { call, messageOf } from "../api.js";
+import { call } from "../api.js";
 import { fill, h } from "../dom.js";
+import { messageOf } from "../error.js";
 import { plural } from "../format.js";
 import { field } from "./controls.js";
 
@@ -23,8 +24,8 @@ export async function startingTopic(visit, signal) {
 /**
  * A search box that lists topics as the user types.
  * @param {Visit} visit
- * @param {Api.Topic} chosen
- * @param {(topic: Api.Topic) => void} choose
+ * @param {Api.TopicSummaryJson} chosen
+ * @param {(topic: Api.TopicSummaryJson) => void} choose
  */
 export function topicPicker(visit, chosen, choose) {
   const list = h("div", { id: "topics", role: "listbox", "aria-label": "Topics" });
@@ -39,7 +40,7 @@ export function topicPicker(visit, chosen, choose) {
     "aria-controls": list.id,
     "aria-expanded": "false",
   });
-  /** @type {Api.Topic[]} */
+  /** @type {Api.TopicSummaryJson[]} */
   let found = [];
   let active = 0;
   let search = new AbortController();
@@ -84,7 +85,7 @@ export function topicPicker(visit, chosen, choose) {
     }
   }
 
-  /** @param {Api.Topic[]} topics */
+  /** @param {Api.TopicSummaryJson[]} topics */
   function offer(topics) {
     found = topics;
     fill(
@@ -112,7 +113,7 @@ export function topicPicker(visit, chosen, choose) {
     input.setAttribute("aria-activedescendant", option.id);
   }
 
-  /** @param {Api.Topic} topic */
+  /** @param {Api.TopicSummaryJson} topic */
   function pick(topic) {
     chosen = topic;
     keep(visit, topic);
@@ -144,16 +145,16 @@ export function topicPicker(visit, chosen, choose) {
   return h("div.picker", field("Topic", input), popup);
 }
 
-/** @param {Api.Topic} topic */
+/** @param {Api.TopicSummaryJson} topic */
 function nameOf(topic) {
-  return topic.title || topic.topicId;
+  return topic.title || topic.topicId || "";
 }
 
 /**
  * @param {Visit} visit
- * @param {Api.Topic} topic
+ * @param {Api.TopicSummaryJson} topic
  */
-function keep(visit, { topicId }) {
+function keep(visit, { topicId = "" }) {
   sessionStorage.setItem(STORED, topicId);
   visit.remember({ topic: topicId });
 }

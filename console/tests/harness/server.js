@@ -91,7 +91,7 @@ export class Server {
   }
 
   /**
-   * @param {keyof Api.Calls | "LedgerService/Appeal"} name
+   * @param {keyof Api.Calls} name
    * @param {object} request
    */
   async call(name, request) {
@@ -116,7 +116,7 @@ export class Server {
    * @param {string} topicId
    */
   async served(topicId) {
-    /** @type {Api.CommentPage} */
+    /** @type {Api.ListCommentsResponseJson} */
     const { comments = [] } = await this.call("RerankService/ListComments", {
       topicId,
       fresh: true,
@@ -129,7 +129,7 @@ export class Server {
    * @param {string} board
    */
   async scores(board, period = "") {
-    /** @type {Api.Entries} */
+    /** @type {Api.ListEntriesResponseJson} */
     const { entries = [] } = await this.call("BoardService/ListEntries", { board, period });
     return Object.fromEntries(entries.map(({ memberId, score }) => [memberId, score]));
   }

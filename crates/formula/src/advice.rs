@@ -15,7 +15,7 @@ pub fn unknown(kind: &str, name: &str, known: &[impl AsRef<str>]) -> String {
     format!("unknown {kind} `{name}`; {advice}")
 }
 
-/// The known name that `name` is most likely a slip for.
+/// The known name that `name` is most likely a misspelling of.
 pub(crate) fn closest<'a>(name: &str, known: impl Iterator<Item = &'a str>) -> Option<&'a str> {
     let slips = match name.chars().count() {
         ..=4 => 1,

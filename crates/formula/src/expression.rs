@@ -50,7 +50,7 @@ impl Expression {
     }
 }
 
-/// What follows a node's operands.
+/// The items that follow a node's operands in postfix order.
 fn items(node: &Node) -> Result<Vec<Item>, FormulaError> {
     let operation = match node.operator() {
         Operator::RootNode | Operator::Tuple => return Ok(Vec::new()),

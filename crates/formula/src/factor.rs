@@ -5,6 +5,8 @@ use crate::token::is_name_character;
 pub struct Factor {
     /// A name such as `likes`, or a family of names that ends in a dot, such as `signal.`.
     pub name: &'static str,
+    /// One line for the console's reference.
+    pub description: &'static str,
     /// Its value for a comment with no activity.
     pub at_rest: f64,
     /// Whether it changes with the clock alone.
@@ -17,6 +19,11 @@ pub struct Factor {
 pub type Check<'a> = &'a dyn Fn(&str, &Factor) -> Result<(), String>;
 
 impl Factor {
+    /// A factor that is 0 at rest, does not age, and is the same for every reader.
+    pub const fn new(name: &'static str, description: &'static str) -> Self {
+        Self { name, description, at_rest: 0.0, ages: false, online: false }
+    }
+
     /// Whether `name` is this factor, or a member of this family.
     pub fn matches(&self, name: &str) -> bool {
         if !self.is_family() {

@@ -30,7 +30,7 @@ impl Formula {
         check: Check<'_>,
     ) -> Result<Self, FormulaError> {
         let expression = Expression::parse(source)?;
-        let mut lowering = Lowering::new(terms, vocabulary, check);
+        let mut lowering = Lowering::new(&terms.0, vocabulary, check);
         let result = lowering.lower(None, &expression)?;
         let (factors, entries) =
             lowering.factors.into_iter().map(|(name, entry)| (name.to_owned(), entry)).unzip();

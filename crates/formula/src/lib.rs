@@ -6,7 +6,7 @@
 //! ```
 //! use upthread_formula::{Factor, Formula, Terms};
 //!
-//! let vocabulary = [Factor { name: "likes", at_rest: 0.0, ages: false, online: false }];
+//! let vocabulary = [Factor::new("likes", "How many readers like it")];
 //! let terms = Terms::new([("approval", "1 + likes")], &vocabulary)?;
 //! let formula = Formula::compile("approval / 2", &terms, &vocabulary)?;
 //!
@@ -31,6 +31,7 @@ mod token;
 pub use error::FormulaError;
 pub use factor::{Check, Factor};
 pub use formula::Formula;
+pub use function::{FUNCTIONS, Function};
 pub use terms::Terms;
 
 /// Raise this when the same program would give other values, so that stored scores are rebuilt.

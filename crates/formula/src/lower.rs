@@ -3,19 +3,19 @@
 //! A term is lowered where it is first read, so the steps are the same however a formula is divided
 //! into terms. Nothing here recurses: a chain of terms can be as long as a file.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::slice;
 
 use crate::expression::{Expression, Item};
 use crate::function::Function;
 use crate::operation::Operation;
 use crate::program::{Operand, Step};
-use crate::{Check, Factor, FormulaError, Terms, advice};
+use crate::{Check, Factor, FormulaError, advice};
 
 const MAX_OPERATIONS: usize = 10_000;
 
 pub(crate) struct Lowering<'a> {
-    terms: &'a Terms,
+    terms: &'a BTreeMap<String, Expression>,
     vocabulary: &'a [Factor],
     check: Check<'a>,
     /// The factors read so far, by full name, in the order of their columns.
@@ -31,7 +31,7 @@ pub(crate) struct Lowering<'a> {
 #[derive(Clone, Copy)]
 struct Value {
     operand: Operand,
-    /// How many it would take with every term written out in full.
+    /// How many operations it would take with every term written out in full.
     operations: usize,
 }
 
@@ -43,7 +43,11 @@ struct Frame<'a> {
 }
 
 impl<'a> Lowering<'a> {
-    pub fn new(terms: &'a Terms, vocabulary: &'a [Factor], check: Check<'a>) -> Self {
+    pub fn new(
+        terms: &'a BTreeMap<String, Expression>,
+        vocabulary: &'a [Factor],
+        check: Check<'a>,
+    ) -> Self {
         let (factors, steps, step_numbers, columns, lowered) = Default::default();
         Self { terms, vocabulary, check, factors, steps, step_numbers, columns, lowered }
     }
@@ -136,9 +140,9 @@ impl<'a> Lowering<'a> {
         // `signals.quality` is close to `signal.quality`.
         let member = name.split_once('.').map_or("NAME", |(_, member)| member);
         let factors: Vec<_> = spelled(member).filter(|factor| factor != name).collect();
-        let known = factors.iter().map(String::as_str).chain(self.terms.names());
+        let known = factors.iter().map(String::as_str).chain(self.terms.keys().map(String::as_str));
         match advice::closest(name, known) {
-            Some(meant) if self.terms.get(meant).is_some() => {
+            Some(meant) if self.terms.contains_key(meant) => {
                 advice::unknown("term", name, &[meant])
             }
             Some(meant) => advice::unknown("factor", name, &[meant]),

@@ -37,7 +37,7 @@ pub(crate) enum Operation {
 #[derive(Clone, Copy)]
 pub(crate) enum Values<'a> {
     Same(f64),
-    /// As long as the block.
+    /// One value for each row of the block.
     Each(&'a [f64]),
 }
 

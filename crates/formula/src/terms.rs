@@ -10,7 +10,7 @@ use crate::{Check, Factor, FormulaError};
 /// A term may have the name of a factor or a function, so that adding one of those breaks no
 /// policy. It hides the factor everywhere but in its own definition.
 #[derive(Clone, Debug, Default)]
-pub struct Terms(BTreeMap<String, Expression>);
+pub struct Terms(pub(crate) BTreeMap<String, Expression>);
 
 impl Terms {
     /// Checks every pair of name and text, in any order, whether or not a formula will read it.
@@ -35,19 +35,11 @@ impl Terms {
                 .map_err(|error| error.in_term(Some(name)))?;
             terms.0.insert(name.to_owned(), expression);
         }
-        let mut lowering = Lowering::new(&terms, vocabulary, check);
+        let mut lowering = Lowering::new(&terms.0, vocabulary, check);
         for (name, expression) in &terms.0 {
             lowering.lower(Some(name), expression)?;
         }
         Ok(terms)
-    }
-
-    pub(crate) fn get(&self, name: &str) -> Option<&Expression> {
-        self.0.get(name)
-    }
-
-    pub(crate) fn names(&self) -> impl Iterator<Item = &str> {
-        self.0.keys().map(String::as_str)
     }
 }
 

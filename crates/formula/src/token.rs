@@ -10,7 +10,7 @@ const SYMBOLS: [&str; 18] = [
     "<=", ">=", "==", "!=", "&&", "||", "<", ">", "+", "-", "*", "/", "%", "^", "!", "(", ")", ",",
 ];
 
-/// Habits from other languages and from word processors.
+/// Symbols that come from other languages or word processors, and the advice for each.
 const MISTAKES: [(&[&str], &str); 14] = [
     (&["//"], "`/` divides, `floor(a / b)` rounds down, and comments go outside the quotes"),
     (&["/*", "#"], "put a comment outside the quotes, after `#`"),
@@ -87,7 +87,7 @@ fn number(rest: &str) -> Result<(Kind, &str), String> {
         text = &rest[..text.len() + 1 + word(exponent).len()];
     }
     match text.parse::<f64>() {
-        // Else `min(likes, 1,000)` would quietly be the least of likes, 1 and 0.
+        // A leading zero is refused, or `min(likes, 1,000)` would mean `min(likes, 1, 0)`.
         Ok(_) if matches!(text.as_bytes(), [b'0', b'0'..=b'9', ..]) => Err(format!(
             "`{text}` starts with a zero; write numbers without separators, as in `1000` or `0.05`"
         )),

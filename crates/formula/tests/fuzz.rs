@@ -21,7 +21,7 @@ const WORDS: &str = "x likes part signal. signal.1e + - * / % ^ ^- ! -! < >= == 
                      true inf _ ² ٣ 赞 （ \u{3000} \u{85} \u{feff} \n \0 \" /*";
 
 const fn factor(name: &'static str) -> Factor {
-    Factor { name, at_rest: 0.0, ages: false, online: false }
+    Factor::new(name, "")
 }
 
 fn compile(source: &str, whole: &str) -> Result<Formula, FormulaError> {

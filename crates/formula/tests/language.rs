@@ -12,7 +12,7 @@ const VOCABULARY: [Factor; 4] =
     [factor("likes"), factor("dislikes"), factor("signal."), factor("words.")];
 
 const fn factor(name: &'static str) -> Factor {
-    Factor { name, at_rest: 0.0, ages: false, online: false }
+    Factor::new(name, "")
 }
 
 fn compile(source: &str, terms: &[(&str, &str)]) -> Result<Formula, FormulaError> {

@@ -5,13 +5,23 @@ use upthread_domain::{
     Time,
     board::{Calendar, Of, Period, Schedule, Unit},
 };
-use upthread_formula::{Formula, advice};
+use upthread_formula::{Factor, Formula, advice};
 
 use super::formula;
 use crate::{document::Field, error::Fault, layout::check_name};
 
-const TOPIC_FACTORS: &[&str] =
-    &["views", "visitors", "dwell_seconds", "likes", "dislikes", "comments", "topic.", "action."];
+/// What a hot list's `score` and `only_if` may read.
+pub const TOPIC_FACTORS: &[Factor] = &[
+    Factor::new("views", "Page views, one per session"),
+    Factor::new("visitors", "Unique visitors"),
+    Factor::new("dwell_seconds", "The mean length of a visit"),
+    Factor::new("likes", "Likes of the topic itself"),
+    Factor::new("dislikes", "Dislikes of the topic itself"),
+    Factor::new("comments", "Comments on it"),
+    Factor::new("topic.", "Your own number for the topic. 0 if never sent"),
+    Factor::new("action.", "Awards of that action, such as action.collect"),
+];
+
 const MAX_WINDOW_HOURS: u64 = 31 * 24;
 
 #[derive(Debug)]

@@ -9,7 +9,7 @@ use crate::{document::Field, error::Fault, scope::Scope};
 /// Each check is off unless it is set.
 #[derive(Debug, Default)]
 pub struct FairPlay {
-    /// A comment for which it is 0 earns nothing for being written.
+    /// A comment for which this formula gives 0 earns no points for being written.
     pub quality: Option<Formula>,
     pub excluded_channels: BTreeSet<String>,
     pub ring: Option<Ring>,
@@ -25,13 +25,13 @@ pub struct FairPlay {
 
 #[derive(Clone, Copy, Debug)]
 pub struct Ring {
-    /// Each way, in a week, for two accounts to be partners.
+    /// The likes that two accounts must each give the other in a week to be partners.
     pub likes: u32,
     /// The most accounts in one ring. More who all like each other are a community.
     pub accounts: u32,
-    /// Of the likes that a user gives or gets, how much is "mostly".
+    /// The share of the likes that a user gives or gets that counts as most of them.
     pub share: f64,
-    /// How much of their points such likes keep.
+    /// The share of its points that a like within a ring still earns.
     pub keeps: f64,
 }
 

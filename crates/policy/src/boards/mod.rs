@@ -11,10 +11,10 @@ use std::{
     time::Duration,
 };
 
-pub use board::{Board, Ranks};
+pub use board::{Board, Ranks, TOPIC_FACTORS};
 pub use fair_play::{FairPlay, Ring};
 use jiff::{fmt::temporal::DateTimeParser, tz::TimeZone};
-pub use rule::Rule;
+pub use rule::{COMMENT_FACTORS, Rule};
 use upthread_domain::{
     UserId,
     board::{Calendar, Of},
@@ -39,9 +39,9 @@ pub struct Boards {
     /// By login, in lower case.
     pub github_users: BTreeMap<String, UserId>,
     pub sources: Arc<Sources>,
-    /// Changes when stored scores may have to.
+    /// Changes when stored scores may need to be recomputed.
     pub scoring_version: i64,
-    /// Changes when the way that they are listed may have to.
+    /// Changes when the same stored scores may give other lists.
     pub listing_version: u64,
 }
 
@@ -140,7 +140,7 @@ impl Boards {
         self.all.iter().find(|board| board.name == name)
     }
 
-    /// Those that may read a comment.
+    /// The formulas that may read a comment.
     pub fn formulas(&self) -> impl Iterator<Item = &Formula> {
         self.rules.values().map(|rule| &rule.points).chain(&self.fair_play.quality)
     }
@@ -157,14 +157,10 @@ fn texts(list: Option<Field<'_>>) -> Result<BTreeSet<String>, Fault> {
 /// A formula that may read only these factors.
 fn formula(
     field: Field<'_>,
-    factors: &[&'static str],
+    vocabulary: &[Factor],
     check: impl Fn(&str) -> Result<(), String>,
 ) -> Result<Formula, Fault> {
-    let vocabulary: Vec<_> = factors
-        .iter()
-        .map(|name| Factor { name, at_rest: 0.0, ages: false, online: false })
-        .collect();
-    Formula::checked(&field.formula()?, &Terms::default(), &vocabulary, &|name, _| check(name))
+    Formula::checked(&field.formula()?, &Terms::default(), vocabulary, &|name, _| check(name))
         .map_err(|error| field.refuse_formula(error))
 }
 

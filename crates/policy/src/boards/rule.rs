@@ -1,11 +1,20 @@
 use upthread_domain::{AwardKey, board::action};
-use upthread_formula::Formula;
+use upthread_formula::{Factor, Formula};
 
 use super::formula;
 use crate::{document::Field, error::Fault, scope::Scope};
 
-pub(super) const COMMENT_FACTORS: &[&str] =
-    &["length", "links", "is_duplicate", "words.", "signal."];
+const SIGNAL: Factor =
+    Factor::new("signal.", "Your own number for the comment or award. 0 if never sent");
+
+/// What a rule's `points` and fair play's `quality` may read of a comment.
+pub const COMMENT_FACTORS: &[Factor] = &[
+    Factor::new("length", "Characters in the text"),
+    Factor::new("links", "Links in the text"),
+    Factor::new("is_duplicate", "1 if an earlier comment has the same text"),
+    Factor::new("words.", "The summed weight of its phrases from words/NAME.txt"),
+    SIGNAL,
+];
 
 /// The points for one action.
 #[derive(Debug)]
@@ -20,7 +29,7 @@ impl Rule {
         let factors = match table.key {
             action::TOPIC => &[][..],
             name if action::BUILT_IN.contains(&name) => COMMENT_FACTORS,
-            name => AwardKey::check_action(name).map(|()| &["signal."][..]).map_err(|cause| {
+            name => AwardKey::check_action(name).map(|()| &[SIGNAL][..]).map_err(|cause| {
                 table.refuse(format!(
                     "a rule's name {cause}; the built-in actions are {}",
                     action::BUILT_IN.join(", ")

@@ -9,7 +9,7 @@ use xxhash_rust::xxh3::Xxh3;
 
 use super::{Board, Boards, FairPlay, Ranks, Ring, Rule};
 
-/// Never 0, which is stored to ask for a rescan.
+/// The version of the scoring rules. It is never 0, since a stored 0 asks for a rescan.
 pub(super) fn scoring(boards: &Boards) -> i64 {
     let mut hash = Hash::of_boards(boards);
     let listing = |formula| boards.sources.listing(formula);
@@ -23,7 +23,7 @@ pub(super) fn scoring(boards: &Boards) -> i64 {
         ring,
         accounts_per_device,
         network_actions_per_minute,
-        // It applies only to later views.
+        // This limit applies only to later views, so stored scores don't depend on it.
         network_views_per_minute: _,
         abnormal_daily_points,
         allowed_users,

@@ -29,7 +29,7 @@ const VALID: [(&str, &str); 4] = [
 ];
 
 const fn offline(name: &'static str) -> Factor {
-    Factor { name, at_rest: 0.0, ages: false, online: false }
+    Factor::new(name, "")
 }
 
 const fn online(name: &'static str) -> Factor {

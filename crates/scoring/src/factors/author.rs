@@ -7,8 +7,11 @@ use crate::Result;
 
 pub(super) const FAMILY: &str = "author.";
 
-pub(super) const FACTORS: &[Source] =
-    &[Source::new(FAMILY, Supply::Fetched(|fetch| Box::pin(signals(fetch))))];
+pub(super) const FACTORS: &[Source] = &[Source::new(
+    FAMILY,
+    "Your own number for its author. 0 if never sent",
+    Supply::Fetched(|fetch| Box::pin(signals(fetch))),
+)];
 
 async fn signals(Fetch { scorer, batch, members, .. }: Fetch<'_>) -> Result<Vec<Vec<f64>>> {
     let ids: BTreeSet<_> =

@@ -1,11 +1,25 @@
 use super::Source;
 
 pub(super) const FACTORS: &[Source] = &[
-    Source::row("likes", |_, comment, _| comment.ranked_likes().into()),
-    Source::row("dislikes", |_, comment, _| comment.votes.dislikes().into()),
-    Source::row("reports", |_, comment, _| comment.reports.into()),
-    Source::row("impressions", |_, comment, _| comment.impressions.into()),
-    Source::row("replies", |_, comment, _| comment.replies.into()),
-    Source::row("thread_replies", |_, comment, _| comment.thread_replies.into()),
-    Source::row("is_placeholder", |_, comment, _| comment.is_placeholder().into()),
+    Source::row("likes", "Likes, plus those of the latest tally", |_, comment, _| {
+        comment.ranked_likes().into()
+    }),
+    Source::row("dislikes", "Dislikes, plus those of the latest tally", |_, comment, _| {
+        comment.votes.dislikes().into()
+    }),
+    Source::row("reports", "Users whose report stands", |_, comment, _| comment.reports.into()),
+    Source::row("impressions", "Times it was on a reader's screen", |_, comment, _| {
+        comment.impressions.into()
+    }),
+    Source::row("replies", "Visible direct replies", |_, comment, _| comment.replies.into()),
+    Source::row(
+        "thread_replies",
+        "For a top-level comment, visible replies at any depth",
+        |_, comment, _| comment.thread_replies.into(),
+    ),
+    Source::row(
+        "is_placeholder",
+        "1 if it is gone, and listed only for its replies",
+        |_, comment, _| comment.is_placeholder().into(),
+    ),
 ];

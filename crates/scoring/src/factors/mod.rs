@@ -67,13 +67,21 @@ struct Fetch<'a> {
 type Columns<'a> = BoxFuture<'a, Result<Vec<Vec<f64>>>>;
 
 impl Source {
-    const fn new(name: &'static str, supply: Supply) -> Self {
+    const fn new(name: &'static str, description: &'static str, supply: Supply) -> Self {
         let online = matches!(supply, Supply::Online(_));
-        Self { factor: Factor { name, at_rest: 0.0, ages: false, online }, of_topic: false, supply }
+        Self {
+            factor: Factor { online, ..Factor::new(name, description) },
+            of_topic: false,
+            supply,
+        }
     }
 
-    const fn row(name: &'static str, value: fn(&Batch, &Comment, &str) -> f64) -> Self {
-        Self::new(name, Supply::Row(value))
+    const fn row(
+        name: &'static str,
+        description: &'static str,
+        value: fn(&Batch, &Comment, &str) -> f64,
+    ) -> Self {
+        Self::new(name, description, Supply::Row(value))
     }
 
     const fn at_rest(mut self, value: f64) -> Self {

@@ -6,7 +6,8 @@ use upthread_policy::{Model, Sources};
 
 use super::{Columns, Fetch, Source, Supply};
 
-pub(super) const FACTORS: &[Source] = &[Source::new("model.", Supply::Fetched(outputs))];
+pub(super) const FACTORS: &[Source] =
+    &[Source::new("model.", "The output of a model in models.toml", Supply::Fetched(outputs))];
 
 fn outputs(Fetch { sources, batch, members, .. }: Fetch<'_>) -> Columns<'_> {
     let column = |name| {

@@ -5,24 +5,43 @@ use super::{Source, Supply::Online};
 use crate::{Contender, Round};
 
 pub(super) const FACTORS: &[Source] = &[
-    Source::new("rank", Online(|round, _| each(round, |one| f64::from(one.place) + 1.0))),
+    Source::new(
+        "rank",
+        "Its place by score in the whole list, from 1",
+        Online(|round, _| each(round, |one| f64::from(one.place) + 1.0)),
+    ),
     Source::new(
         "score",
+        "The comment's score, decay included",
         Online(|round, _| each(round, |one| one.candidate.score.shown(round.strategy, round.now))),
     ),
     Source::new(
         "viewer.",
+        "Your own number for the reader. 0 if never sent",
         Online(|round, name| vec![round.reader.signals.get(name); round.contenders.len()]),
     ),
     Source::new(
         "is_own",
+        "1 if the reader wrote it",
         Online(|round, _| {
             each(round, |one| one.author().is_some_and(|by| Some(by) == round.reader.key).into())
         }),
     ),
-    Source::new("is_followed", Online(|round, _| tied(round, Tie::Follow))),
-    Source::new("is_contact", Online(|round, _| tied(round, Tie::Contact))),
-    Source::new("same_author_above", Online(same_author_above)),
+    Source::new(
+        "is_followed",
+        "1 if the reader follows its author",
+        Online(|round, _| tied(round, Tie::Follow)),
+    ),
+    Source::new(
+        "is_contact",
+        "1 if its author is a contact of the reader",
+        Online(|round, _| tied(round, Tie::Contact)),
+    ),
+    Source::new(
+        "same_author_above",
+        "Candidates with a better score and the same author",
+        Online(same_author_above),
+    ),
 ];
 
 fn each(round: &Round<'_>, value: impl FnMut(&Contender) -> f64) -> Vec<f64> {

@@ -2,9 +2,14 @@ use super::Source;
 
 pub(super) const FACTORS: &[Source] = &[
     // Any recent date will do at rest, so that `ln(created)` is not refused.
-    Source::row("created", |_, comment, _| comment.created.unix_seconds()).at_rest(1.8e9),
-    Source::row("age_hours", |batch, comment, _| {
-        (batch.as_of - comment.first_visible()).as_secs_f64() / 3600.0
+    Source::row("created", "When it was posted, in Unix seconds", |_, comment, _| {
+        comment.created.unix_seconds()
     })
+    .at_rest(1.8e9),
+    Source::row(
+        "age_hours",
+        "Hours since it was posted. A half_life is cheaper",
+        |batch, comment, _| (batch.as_of - comment.first_visible()).as_secs_f64() / 3600.0,
+    )
     .ageing(),
 ];

@@ -6,14 +6,21 @@ use super::{Fetch, Source, Supply};
 use crate::Result;
 
 pub(super) const FACTORS: &[Source] = &[
-    Source::row("topic.", |batch, _, name| batch.topic.signals.get(name)).of_topic(),
-    Source::row("by_topic_author", |batch, comment, _| {
+    Source::row("topic.", "Your own number for its topic. 0 if never sent", |batch, _, name| {
+        batch.topic.signals.get(name)
+    })
+    .of_topic(),
+    Source::row("by_topic_author", "1 if the topic's author wrote it", |batch, comment, _| {
         let author = comment.shown_author();
         (author.is_some() && author == batch.topic.author.value.as_ref()).into()
     })
     .of_topic(),
-    Source::new("liked_by_topic_author", Supply::Fetched(|fetch| Box::pin(liked(fetch))))
-        .of_topic(),
+    Source::new(
+        "liked_by_topic_author",
+        "1 if the topic's author likes it",
+        Supply::Fetched(|fetch| Box::pin(liked(fetch))),
+    )
+    .of_topic(),
 ];
 
 async fn liked(Fetch { scorer, batch, .. }: Fetch<'_>) -> Result<Vec<Vec<f64>>> {

@@ -16,8 +16,11 @@ const REMEMBERED: NonZeroUsize = NonZeroUsize::MIN.saturating_add(250_000);
 /// Texts may be long, so only this many are in memory at once.
 const TEXTS_PER_READ: usize = 256;
 
-pub(super) const FACTORS: &[Source] =
-    &[Source::new("words.", Supply::Fetched(|fetch| Box::pin(weights(fetch))))];
+pub(super) const FACTORS: &[Source] = &[Source::new(
+    "words.",
+    "The summed weight of its phrases from words/NAME.txt",
+    Supply::Fetched(|fetch| Box::pin(weights(fetch))),
+)];
 
 /// Weights by text and version of the list.
 pub(crate) struct Weighed(Mutex<LruCache<(TextHash, u64), f64>>);

@@ -63,8 +63,6 @@ impl Admin {
         if before.etag() != etag {
             return Err(changed_meanwhile());
         }
-        let refused =
-            |error: PolicyError| Status::invalid_argument(format!("{:.2000}", error.to_string()));
         let (after, _) = self.try_edits(before.clone(), edits(&before)).await?.map_err(refused)?;
         let (edits, etag) = (before.edits_to(&after), after.etag());
 
@@ -127,6 +125,10 @@ impl Admin {
         })
         .await;
     }
+}
+
+pub(super) fn refused(error: PolicyError) -> Status {
+    Status::invalid_argument(format!("{:.2000}", error.to_string()))
 }
 
 fn changed_meanwhile() -> Status {

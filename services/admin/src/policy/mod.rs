@@ -5,6 +5,7 @@
 mod change;
 mod follow;
 mod preview;
+mod reference;
 mod revisions;
 mod service;
 mod staging;

@@ -52,7 +52,7 @@ impl Admin {
     }
 }
 
-fn differences(before: &PolicyFiles, after: &PolicyFiles) -> Vec<v1::FileDifference> {
+pub(super) fn differences(before: &PolicyFiles, after: &PolicyFiles) -> Vec<v1::FileDifference> {
     let mut room = MOST_DIFF_BYTES;
     let difference = |(path, text): (String, Option<String>)| {
         let (old, new) =

@@ -8,6 +8,7 @@ use upthread_proto::{
 use upthread_scoring::Error;
 use upthread_store::Attribution;
 
+use super::{change::refused, reference::reference, revisions::differences};
 use crate::Admin;
 
 #[tonic::async_trait]
@@ -61,6 +62,30 @@ impl PolicyService for Admin {
         Ok(Response::new(v1::CheckPolicyResponse {
             faults: tried.err().map(faults).unwrap_or_default(),
         }))
+    }
+
+    async fn diff_policy(
+        &self,
+        request: Request<v1::DiffPolicyRequest>,
+    ) -> Result<Response<v1::DiffPolicyResponse>, Status> {
+        let request = request.into_inner();
+        let (before, edits) = (self.files().await?, edits(request.edits)?);
+        let base = match number(request.revision)? {
+            0 => before.clone(),
+            revision => self.files_at(revision).await?,
+        };
+        let compare = move || {
+            let differences = differences(&before, &base.edited(edits).map_err(refused)?);
+            Ok(Response::new(v1::DiffPolicyResponse { differences, etag: before.etag() }))
+        };
+        self.compute(compare).await?
+    }
+
+    async fn get_formula_reference(
+        &self,
+        _: Request<v1::GetFormulaReferenceRequest>,
+    ) -> Result<Response<v1::GetFormulaReferenceResponse>, Status> {
+        Ok(Response::new(reference()))
     }
 
     async fn preview_strategy(
