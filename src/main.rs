@@ -51,7 +51,7 @@ async fn main() -> ExitCode {
     }
 }
 
-/// As in `upthread list TOPIC | head`.
+/// Whether the output's reader has gone, as in `upthread list TOPIC | head`.
 fn is_closed_pipe(error: &anyhow::Error) -> bool {
     let from_csv = match error.downcast_ref::<csv::Error>().map(csv::Error::kind) {
         Some(csv::ErrorKind::Io(error)) => Some(error),

@@ -85,7 +85,7 @@ impl Baseline {
         Ok(Self { url, clients: clients.into() })
     }
 
-    /// Pages a second.
+    /// Returns how many pages were read a second.
     pub async fn read(&self, sql: &'static str, topic: &Arc<Topic>, span: Duration) -> Result<f64> {
         let (clients, topic) = (self.clients.clone(), topic.clone());
         let run = saturate(CLIENTS, Until::Elapsed(span), move |caller, _| {
@@ -120,7 +120,7 @@ impl Baseline {
         Ok(rate)
     }
 
-    /// In milliseconds.
+    /// Rescores a whole topic, and returns how many milliseconds that took.
     pub async fn rescore(&self, topic: &Topic) -> Result<f64> {
         // The scores have to change, or PostgreSQL would leave the index alone.
         let query = sqlx::query(RESCORE).bind(&topic.id).bind(1.0 + fastrand::f64() / 1e3);
@@ -134,7 +134,7 @@ impl Baseline {
         Ok(time)
     }
 
-    /// Off the clock, so that dead rows slow no later round.
+    /// Clears dead rows between measurements, so that they slow no later round.
     async fn tidy(&self) -> Result<()> {
         execute(&self.url, "VACUUM (INDEX_CLEANUP ON) comments").await
     }

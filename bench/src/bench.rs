@@ -1,4 +1,4 @@
-//! What the rows share: one server, and data that is loaded when it is first needed.
+//! What the scenarios share: one server, and data that is loaded when it is first needed.
 
 use std::{
     collections::HashMap,
@@ -26,7 +26,7 @@ pub struct Bench {
     pub server: Process,
     pub report: Report,
     loaded: HashMap<&'static str, Arc<Corpus>>,
-    /// Of servers that were stopped since the peak was last taken.
+    /// The peak memory of the servers that were stopped since the peak was last read.
     stopped_peak: f64,
 }
 
@@ -56,7 +56,7 @@ impl Bench {
         self.topic("small-topic", 100).await
     }
 
-    /// A tenth of the big one.
+    /// A topic a tenth of the size of the big one.
     pub async fn medium_topic(&mut self) -> Result<Arc<Topic>> {
         self.topic("medium-topic", self.options.scaled(10_000, 100)).await
     }

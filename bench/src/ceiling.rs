@@ -18,7 +18,7 @@ use crate::process::{Process, command};
 
 struct Ceiling<Reply>(Reply);
 
-/// In a process of its own, as the server is.
+/// Starts it in a process of its own, as the real server has.
 pub async fn start<Reply: Name>(reply: &Reply) -> Result<Process> {
     let file = tempfile::NamedTempFile::new()?;
     fs::write(&file, reply.encode_to_vec())?;

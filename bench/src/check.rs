@@ -39,7 +39,7 @@ pub async fn settled(
     let summary = |page: &ListCommentsResponse| -> Vec<_> {
         page.comments.iter().map(|one| (one.comment_id.clone(), one.likes)).collect()
     };
-    // Read first, because a fresh read may bring the other's cache up to date.
+    // The usual page is read first, because a fresh read may update its cache.
     let mut usual = api.full_page(request.clone()).await?;
     let fresh = api.full_page(ListCommentsRequest { fresh: true, ..request.clone() }).await?;
     let start = Instant::now();

@@ -25,7 +25,7 @@ pub struct Corpus {
 impl Corpus {
     pub fn skewed(options: &Options, epoch: i64) -> Arc<Self> {
         let (big, others) = (options.scaled(100_000, 1000), options.scaled(10_000, 100) - 1);
-        // Each fills a page, so that every reply is as large as the ceiling's.
+        // Every topic fills a page, so that every reply is as large as the ceiling's.
         let spare = (9 * big).saturating_sub(others * PAGE);
         let weight = |rank: usize| 1.0 / (rank + 10) as f64;
         let total: f64 = (0..others).map(weight).sum();
@@ -64,7 +64,7 @@ impl Corpus {
         self.locate(fastrand::usize(..self.comments))
     }
 
-    /// By Zipf's law, with s = 1.
+    /// Draws a random topic by Zipf's law, with s = 1.
     pub fn popular_topic(&self) -> &Topic {
         let drawn = fastrand::f64() * self.popularity.last().unwrap_or(&0.0);
         &self.topics[self.popularity.partition_point(|total| *total < drawn)]

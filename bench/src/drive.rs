@@ -21,7 +21,7 @@ pub enum Until {
 
 pub struct Run {
     pub calls: usize,
-    /// Until the last answer.
+    /// The time from the start to the last answer.
     pub seconds: f64,
 }
 

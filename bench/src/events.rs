@@ -45,7 +45,7 @@ pub fn posting(topic: &Topic, index: usize) -> impl Iterator<Item = Event> + use
     [at(comment.created, Kind::Comment(post))].into_iter().chain(tally)
 }
 
-/// From a new voter. It is counted as sent, so it must be published.
+/// A like from a new voter. It is counted as sent, so the caller must publish it.
 pub fn like(topic: &Topic, index: usize) -> Event {
     topic.count_like(index);
     let vote = VoteEvent { comment_id: comment_id(index), user_id: unique_id(), value: 1 };

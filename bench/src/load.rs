@@ -17,7 +17,7 @@ pub const BATCHES_IN_FLIGHT: usize = 4;
 const COMMENTS_A_CALL: usize = 2000;
 const READERS_A_CALL: usize = 20;
 
-/// Publishes what `batch` makes of each call's number.
+/// Publishes the events that `batch` returns for each call's number.
 pub async fn publish(
     api: &Api,
     in_flight: usize,

@@ -13,7 +13,7 @@ mod load;
 mod options;
 mod process;
 mod report;
-mod rows;
+mod scenarios;
 mod stores;
 mod topic;
 
@@ -40,7 +40,7 @@ async fn main() -> Result<()> {
 
     let mut bench = Bench::start(options).await?;
     // What was measured before a failure is still worth having.
-    let outcome = rows::run(&mut bench).await;
+    let outcome = scenarios::run(&mut bench).await;
     println!("{}", bench.report.markdown());
     if let Some(path) = &bench.options.json {
         let json = serde_json::to_string_pretty(&bench.report)? + "\n";

@@ -4,8 +4,6 @@ use std::{env, path::PathBuf, time::Duration};
 
 use anyhow::{Result, ensure};
 
-use crate::rows::Row;
-
 /// Measures Upthread beside PostgreSQL and the transport's ceiling. Start it with `bench/run`.
 ///
 /// It needs UPTHREAD_TEST_POSTGRES_URL and UPTHREAD_TEST_REDIS_URL, and flushes that Redis
@@ -26,7 +24,7 @@ pub struct Options {
     pub rounds: u16,
     /// Measure these rows alone
     #[arg(long, value_name = "NAME,…", value_delimiter = ',')]
-    only: Vec<Row>,
+    only: Vec<Scenario>,
     /// Also write the results here
     #[arg(long, value_name = "FILE")]
     pub json: Option<PathBuf>,
@@ -48,17 +46,47 @@ pub enum Helper {
     },
 }
 
+/// One row of the report, in running order. `hot` follows those that need `best` to be the only
+/// live strategy, and the huge topic comes last so that it slows no other.
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+pub enum Scenario {
+    Formula,
+    FirstPage,
+    Text,
+    Personal,
+    Zipf,
+    IndexedTop,
+    Latency,
+    Showing,
+    LikesSingle,
+    LikesBatch,
+    LikesSpread,
+    Resort,
+    ResortGrowth,
+    Walk,
+    Hot,
+    Exposure,
+    Unknown,
+    Import,
+    Embedded,
+    Fresh,
+    Fairness,
+    Cold,
+    Boards,
+    BoardCost,
+}
+
 impl Options {
     pub fn server_binary(&self) -> Result<PathBuf> {
         let beside = env::current_exe()?.with_file_name("upthread");
         Ok(self.server_binary.clone().unwrap_or(beside))
     }
 
-    pub fn wants(&self, row: Row) -> bool {
-        self.only.is_empty() || self.only.contains(&row)
+    pub fn wants(&self, scenario: Scenario) -> bool {
+        self.only.is_empty() || self.only.contains(&scenario)
     }
 
-    /// The floor keeps a small run meaningful.
+    /// Scales a size, but not below `least`, so that a small run still means something.
     pub fn scaled(&self, full: usize, least: usize) -> usize {
         ((full as f64 * self.scale).round() as usize).max(least)
     }

@@ -14,7 +14,7 @@ use crate::api::Api;
 /// The unit of times in /proc, whatever the kernel's own rate.
 const TICKS_PER_SECOND: f64 = 100.0;
 
-/// Killed when dropped.
+/// A child process, which is killed when this is dropped.
 pub struct Process {
     pub url: String,
     pub api: Api,
@@ -24,7 +24,7 @@ pub struct Process {
     _policy: Option<TempDir>,
 }
 
-/// Takes no settings from the environment.
+/// A command that inherits no settings from the environment.
 pub fn command(program: &Path) -> Command {
     let mut command = Command::new(program);
     command.env_clear().stdin(Stdio::null()).stdout(Stdio::piped()).kill_on_drop(true);
@@ -32,12 +32,12 @@ pub fn command(program: &Path) -> Command {
 }
 
 impl Process {
-    /// Under the built-in policy, without its boards.
+    /// Starts a server with the built-in policy, without its boards.
     pub async fn upthread(program: &Path, flags: &[String]) -> Result<Self> {
         Self::with_boards(program, flags, |_| String::new()).await
     }
 
-    /// `boards` makes `boards.toml` of the built-in one.
+    /// Starts a server. `boards` turns the built-in `boards.toml` into the one to use.
     pub async fn with_boards(
         program: &Path,
         flags: &[String],

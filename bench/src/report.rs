@@ -9,13 +9,13 @@ use crate::options::Options;
 #[derive(Clone, Copy, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Target {
-    /// Ours over the baseline.
+    /// Our figure divided by the baseline's is at least this.
     AtLeast(f64),
-    /// Ours over the baseline.
+    /// Our figure divided by the baseline's is at most this.
     AtMost(f64),
-    /// The baseline's time over ours.
+    /// The baseline takes at least this many times as long.
     Faster(f64),
-    /// Ours, in its own unit.
+    /// Our figure, in its own unit, is at most this.
     Limit(f64),
 }
 
@@ -42,7 +42,7 @@ pub struct Report {
     seconds: f64,
     rounds: u16,
     results: Vec<Line>,
-    /// The server's, in MB.
+    /// The server's peak memory in each phase, in MB.
     peak_memory: Vec<(String, f64)>,
 }
 
@@ -169,6 +169,6 @@ fn hardware() -> String {
     let cores = thread::available_parallelism().map_or(1, usize::from);
     let model = field("/proc/cpuinfo", "model name").unwrap_or(std::env::consts::ARCH.to_owned());
     let memory = field("/proc/meminfo", "MemTotal").and_then(|text| text.parse::<f64>().ok());
-    let memory = memory.unwrap_or(f64::NAN) / f64::from(1 << 20);
-    format!("{cores} cores of {model} and {memory:.0} GiB, shared by client, server and stores")
+    let memory = memory.map_or("unknown".into(), |kb| format!("{:.0}", kb / f64::from(1 << 20)));
+    format!("{cores} cores of {model} and {memory} GiB, shared by client, server and stores")
 }

@@ -115,7 +115,7 @@ impl Stores {
         Ok(redis::cmd("DBSIZE").query_async(&mut self.redis.clone()).await?)
     }
 
-    /// The bytes under all keys, over the members of all sorted sets.
+    /// The bytes under all keys, divided by the number of members in all sorted sets.
     pub async fn redis_bytes_per_member(&self) -> Result<f64> {
         const WEIGH: &str = "
             local bytes, members = 0, 0

@@ -70,7 +70,7 @@ impl Topic {
         self.votes[index].fetch_add(1, Relaxed);
     }
 
-    /// With the likes that this run has sent.
+    /// The comment as loaded, plus the likes that this run has sent.
     pub fn current(&self, index: usize) -> Comment {
         let loaded = self.comment(index);
         Comment { likes: loaded.likes + self.votes[index].load(Relaxed), ..loaded }

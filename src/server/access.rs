@@ -21,7 +21,7 @@ pub enum Access {
     Open,
 }
 
-/// `None` if it needs no key. What is not listed here needs the widest.
+/// The scope that a path needs, or `None` if it needs no key. Unlisted paths need the widest.
 pub fn scope_for(path: &str) -> Option<Scope> {
     match path.trim_start_matches('/').split('/').next().unwrap_or_default() {
         "healthz" | "readyz" | "grpc.health.v1.Health" => None,
@@ -33,7 +33,7 @@ pub fn scope_for(path: &str) -> Option<Scope> {
 }
 
 impl Access {
-    /// Notes in the request whose key it has.
+    /// Refuses a request that is not allowed, and otherwise records its caller in it.
     pub fn check<B>(&self, request: &mut Request<B>) -> Result<(), Status> {
         let Some(needed) = scope_for(request.uri().path()) else { return Ok(()) };
         let Self::Keys(keys) = self else { return self.check_origin(request) };

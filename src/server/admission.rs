@@ -22,7 +22,7 @@ const MOST_BYTES: usize = 4 * MAX_REQUEST_BYTES;
 /// A call may always have this much, so that large writes don't shut out reads.
 const FREE_BYTES: usize = 4 << 10;
 
-/// So that a caller who stops sending does not keep a share.
+/// The time allowed for a body to arrive, so that a stalled caller frees its part of the budget.
 pub const RECEIVING_TIME: Duration = Duration::from_secs(60);
 
 #[derive(Default)]

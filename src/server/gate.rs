@@ -13,12 +13,12 @@ use upthread_proto::{json, v1::ErrorReason};
 use super::{
     access::Access,
     admission::{Admission, RECEIVING_TIME},
-    json::connect_code,
+    connect::connect_code,
     response_budget::ResponseBudget,
 };
 use crate::telemetry;
 
-/// For a caller who sets none. It is longer than the longest wait for a resort.
+/// The default and longest deadline. It is longer than the longest wait for a resort.
 const LONGEST_CALL: Duration = Duration::from_secs(300);
 
 pub struct Gate {
@@ -51,7 +51,7 @@ impl Drop for Record<'_> {
         match self.answered {
             Some(Code::Ok) => succeeded.increment(1),
             Some(code) => calls(method, connect_code(code).1).increment(1),
-            // The caller's own timer started first, so it leaves a little early.
+            // The caller's timer started before ours, so it gives up a little before our deadline.
             None if elapsed >= self.deadline * 9 / 10 => {
                 calls(method, "deadline_exceeded").increment(1)
             }
@@ -108,7 +108,7 @@ fn calls(method: &str, code: &'static str) -> Counter {
     metrics::counter!("upthread_calls_total", "method" => method.to_owned(), "code" => code)
 }
 
-/// The caller's, in Connect's header or gRPC's.
+/// The caller's deadline, from Connect's header or gRPC's.
 fn deadline(request: &Request<Body>) -> Duration {
     let header = |name| request.headers().get(name)?.to_str().ok();
     let connect = header("connect-timeout-ms").and_then(|millis| millis.parse().ok());

@@ -11,13 +11,13 @@ use tonic::Status;
 use upthread_proto::v1::ErrorReason;
 use upthread_rescore::{Rescore, github::Delivery};
 
-use super::json;
+use super::connect;
 
 /// A body is read before its signature can be checked, so anyone can make the server hold this much.
 const MAX_BYTES: usize = 1 << 20;
 const AT_ONCE: usize = 64;
 
-/// GitHub itself waits no longer.
+/// GitHub gives up on a delivery after this long.
 const DEADLINE: Duration = Duration::from_secs(10);
 
 pub fn routes(rescore: Rescore, secret: String) -> Router {
@@ -50,10 +50,10 @@ pub fn routes(rescore: Rescore, secret: String) -> Router {
     };
     let answer = async move |request: Request| match timeout(DEADLINE, deliver(request)).await {
         Ok(Ok(action)) => format!("Awarded: {}\n", action.unwrap_or("nothing")).into_response(),
-        Ok(Err(status)) => json::refusal(&status),
-        Err(_) => {
-            json::refusal(&Status::deadline_exceeded(format!("not answered within {DEADLINE:?}")))
-        }
+        Ok(Err(status)) => connect::refusal(&status),
+        Err(_) => connect::refusal(&Status::deadline_exceeded(format!(
+            "not answered within {DEADLINE:?}"
+        ))),
     };
     Router::new().route("/webhooks/github", post(answer))
 }

@@ -12,11 +12,12 @@ use tonic::{Code, Status};
 use tower::ServiceExt;
 use upthread_proto::{MAX_REQUEST_BYTES, json};
 
-use super::gate::Gate;
+use super::{
+    connect::{JSON, error, refusal},
+    gate::Gate,
+};
 
-const JSON: &str = "application/json";
-
-/// A flag for compression, and then the length.
+/// A gRPC frame starts with a compression flag, and then the message's length.
 const FRAME_HEADER_BYTES: usize = 5;
 
 pub async fn call(grpc: Router, gate: &Gate, request: Request) -> Response {
@@ -48,11 +49,6 @@ pub async fn call(grpc: Router, gate: &Gate, request: Request) -> Response {
     answer.await.unwrap_or_else(|status| refusal(&status))
 }
 
-pub fn refusal(status: &Status) -> Response {
-    let (http, code) = connect_code(status.code());
-    error(http, code, status.message())
-}
-
 async fn read(body: tonic::body::Body) -> Result<Bytes, Status> {
     match Limited::new(body, MAX_REQUEST_BYTES).collect().await {
         Ok(body) => Ok(body.to_bytes()),
@@ -78,27 +74,4 @@ async fn forward(grpc: Router, request: Request<Vec<u8>>) -> Result<Bytes, Statu
     }
     let frame = body.to_bytes();
     Ok(frame.slice(FRAME_HEADER_BYTES.min(frame.len())..))
-}
-
-fn error(http: StatusCode, code: &str, message: &str) -> Response {
-    let body = serde_json::json!({ "code": code, "message": message });
-    (http, [(CONTENT_TYPE, JSON)], body.to_string()).into_response()
-}
-
-/// For the codes that the services answer with.
-pub fn connect_code(code: Code) -> (StatusCode, &'static str) {
-    match code {
-        Code::Ok => (StatusCode::OK, "ok"),
-        Code::Unauthenticated => (StatusCode::UNAUTHORIZED, "unauthenticated"),
-        Code::PermissionDenied => (StatusCode::FORBIDDEN, "permission_denied"),
-        Code::InvalidArgument => (StatusCode::BAD_REQUEST, "invalid_argument"),
-        Code::NotFound => (StatusCode::NOT_FOUND, "not_found"),
-        Code::Aborted => (StatusCode::CONFLICT, "aborted"),
-        Code::FailedPrecondition => (StatusCode::BAD_REQUEST, "failed_precondition"),
-        Code::ResourceExhausted => (StatusCode::TOO_MANY_REQUESTS, "resource_exhausted"),
-        Code::Unimplemented => (StatusCode::NOT_IMPLEMENTED, "unimplemented"),
-        Code::Unavailable => (StatusCode::SERVICE_UNAVAILABLE, "unavailable"),
-        Code::DeadlineExceeded => (StatusCode::GATEWAY_TIMEOUT, "deadline_exceeded"),
-        _ => (StatusCode::INTERNAL_SERVER_ERROR, "internal"),
-    }
 }

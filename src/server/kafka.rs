@@ -12,7 +12,7 @@ enum Format {
     Json,
 }
 
-/// The default reads nothing.
+/// By default no brokers are set, and nothing is read from Kafka.
 #[derive(clap::Args, Default)]
 pub struct Kafka {
     /// Have the rescore role read events from Kafka: HOST:PORT,HOST:PORT

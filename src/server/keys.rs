@@ -18,7 +18,7 @@ use upthread_proto::Caller;
 
 const POLL: Duration = Duration::from_millis(500);
 
-/// Each covers those before it.
+/// What a key may do. Each scope includes those before it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Scope {

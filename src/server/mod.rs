@@ -2,6 +2,7 @@
 
 mod access;
 mod admission;
+mod connect;
 mod console;
 mod gate;
 mod github;
@@ -33,10 +34,10 @@ use tonic::transport::{self, server::TcpIncoming};
 
 use crate::built_in;
 
-/// For calls under way, and then again for work that was accepted.
+/// How long a shutdown waits for calls under way, and then again for accepted work.
 const DRAIN_TIME: Duration = Duration::from_secs(10);
 
-/// On one HTTP/2 connection. Its client holds back any more until one ends.
+/// Concurrent calls on one HTTP/2 connection. The client queues any more.
 const MOST_STREAMS: u32 = 1024;
 
 pub struct Server {

@@ -14,7 +14,7 @@ use tonic::{Status, body::Body};
 use tonic_web::GrpcWebLayer;
 use tower::{Layer, Service, ServiceExt, service_fn};
 
-use super::{console, gate::Gate, json, probes::Probes};
+use super::{connect, console, gate::Gate, json, probes::Probes};
 
 /// A plain function and not a router, because each layer of routing costs a gRPC call microseconds.
 pub fn service(
@@ -52,7 +52,7 @@ fn others(grpc: Router, gate: Arc<Gate>, probes: Probes) -> Router {
     let (access, for_readiness) = (gate.access.clone(), probes.clone());
     let metrics = async move |mut request: Request| match access.check(&mut request) {
         Ok(()) => probes.metrics().await.into_response(),
-        Err(status) => json::refusal(&status),
+        Err(status) => connect::refusal(&status),
     };
     let readiness = async move || match for_readiness.why_not_ready() {
         None => (StatusCode::OK, "ok\n".to_owned()),

@@ -22,7 +22,7 @@ const MOST_BYTES: usize = 128 << 20;
 /// A smaller answer is always sent. It divides by three, so that base64 pads only the last part.
 const PART_BYTES: usize = 48 << 10;
 
-/// So that a caller who stops reading does not keep the room.
+/// The time allowed to read an answer, so that a stalled caller frees its part of the budget.
 const SENDING_TIME: Duration = Duration::from_secs(60);
 
 pub struct ResponseBudget {
@@ -37,7 +37,7 @@ impl Default for ResponseBudget {
 }
 
 impl ResponseBudget {
-    /// For the answer to a unary call, whose first frame is its whole message.
+    /// Charges an answer to the budget. Calls are unary, so the first frame is the whole message.
     pub async fn admit(&self, response: Response) -> Result<Response, Status> {
         if response.body().size_hint().upper().is_some_and(|bytes| bytes <= PART_BYTES as u64) {
             return Ok(response);
@@ -48,7 +48,7 @@ impl ResponseBudget {
         let body = match message.filter(|message| message.len() > PART_BYTES) {
             None => Body::new(StreamBody::new(stream::iter(first).chain(BodyStream::new(rest)))),
             Some(message) => {
-                // One that is larger than all the room may go alone.
+                // An answer larger than the whole budget takes all of it, and so is sent alone.
                 let bytes = message.len().min(MOST_BYTES) as u32;
                 let room = self.room.clone().try_acquire_many_owned(bytes);
                 self.in_parts(

@@ -15,7 +15,7 @@ const DEFAULT_INDEX_MEGABYTES: u32 = 512;
 const DEFAULT_BOARD_MEGABYTES: u32 = 512;
 const DEFAULT_EVENT_ID_DAYS: u16 = 7;
 const DEFAULT_VIEW_DAYS: u16 = 30;
-/// Whoever has a dump can test guesses of it.
+/// Anyone with a database dump can test guesses of the secret, so it must be long.
 const SHORTEST_HASH_SECRET: usize = 16;
 const DAY: Duration = Duration::from_secs(86_400);
 

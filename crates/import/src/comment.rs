@@ -7,7 +7,7 @@ use upthread_proto::v1::{
     CommentEvent, Event, PinEvent, Status, StatusEvent, TallyEvent, event::Kind,
 };
 
-/// What is `None` is not in the export, and stays as the server has it.
+/// A field that is `None` is not in the export, and stays as the server has it.
 #[derive(Default)]
 pub(crate) struct Exported {
     pub topic: String,
@@ -34,9 +34,9 @@ impl Exported {
             }),
             self.pinned.map(|pinned| Kind::Pin(PinEvent { comment_id: id(), pinned })),
         ];
-        // No later than the comment itself, so that any live event outranks them.
+        // These events are dated no later than the comment, so that any live event wins.
         let dated = |kind| event(&self.topic, Some(self.time.unwrap_or_default()), kind);
-        // Before the comment, so that a deleted one is never visible for a moment.
+        // They go before the comment, so that a deleted one is not visible even briefly.
         let mut events: Vec<_> = facts.into_iter().flatten().map(dated).collect();
         events.push(event(&self.topic, self.time, Kind::Comment(self.post)));
         events

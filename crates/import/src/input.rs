@@ -37,14 +37,14 @@ pub(crate) struct Input {
     decoder: Decoder,
     ended: bool,
     after_return: bool,
-    /// Decoded, and consumed up to `at`.
+    /// The decoded text. What lies before `at` has been consumed.
     text: String,
     at: usize,
     /// Of the next byte. Shared, because a parser holds the input while rows are reported.
     pub line: Rc<Cell<u64>>,
-    /// Consumed since the last row was reported.
+    /// The bytes consumed since the last row was reported.
     pub row_bytes: Rc<Cell<usize>>,
-    /// What follows `text`, if it can't be read.
+    /// Why the input after `text` can't be read, if it can't.
     fault: Option<String>,
     fault_reached: bool,
 }
@@ -78,7 +78,7 @@ impl Input {
         input.failure().map_or(Ok(input), Err)
     }
 
-    /// The first lines, until something is read.
+    /// The first lines of the file. Call it before anything is read.
     pub fn start(&self) -> &str {
         &self.text
     }
@@ -88,7 +88,7 @@ impl Input {
         [".csv", ".tsv"].iter().any(|ending| name.trim_end_matches(".gz").ends_with(ending))
     }
 
-    /// Why reading stopped, which a parser's own error would only blur.
+    /// Why reading stopped. It is more exact than the error that a parser then reports.
     pub fn failure(&self) -> Option<ImportError> {
         let fault = self.fault.as_ref().filter(|_| self.fault_reached)?;
         Some(ImportError::new(format!("{}:{}", self.path.display(), self.line.get()), fault))

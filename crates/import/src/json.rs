@@ -43,7 +43,7 @@ pub(crate) fn each_value(
     read.map_err(|error| halt.unwrap_or_else(|| sink.stop(error.line() as u64, cause(&error))))
 }
 
-/// Here a broken value costs only its own line.
+/// Reads one value a line, so that a broken value loses only its own line.
 fn each_line(input: &mut Input, sink: &mut Sink<'_>, each: &mut Each<'_>) -> Result<(), Halt> {
     for (line, text) in (1..).zip(input.lines()) {
         let text = text.map_err(|error| sink.stop(line, error))?;

@@ -40,7 +40,7 @@ impl fmt::Display for Origin {
 
 #[derive(Debug)]
 pub enum Item {
-    /// The events are safe to send twice.
+    /// The events of one row. They are safe to send twice.
     Row {
         origin: Origin,
         events: Vec<Event>,
@@ -49,7 +49,7 @@ pub enum Item {
         origin: Origin,
         reason: String,
     },
-    /// Worth knowing, and no fault.
+    /// Something to tell the user that is not an error.
     Note(String),
 }
 

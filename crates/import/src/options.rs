@@ -47,7 +47,7 @@ impl FromStr for Format {
     }
 }
 
-/// `field=column`.
+/// Which column a field is read from, written as `field=column`.
 #[derive(Clone, Debug)]
 pub struct Mapping {
     pub(crate) field: Field,

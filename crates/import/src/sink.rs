@@ -15,12 +15,12 @@ const MAX_EVENT_BYTES: usize = 1 << 20;
 #[derive(Debug, PartialEq)]
 pub(crate) enum Problem {
     Skip(String),
-    /// It takes a flag to settle, and the next rows would fare no better.
+    /// The import stops: the user must set a flag, or later rows would fail the same way.
     Stop(String),
 }
 
 impl Problem {
-    /// Starts the sentence with the cell that it is about.
+    /// Puts the column and its value at the start of the message.
     pub fn of(self, column: &str, value: &str) -> Self {
         let sentence = |rest| format!("{column} `{value:.60}` {rest}");
         match self {
@@ -45,7 +45,7 @@ pub(crate) struct Sink<'a> {
     pub path: Arc<Path>,
     pub options: &'a Options,
     row_bytes: Rc<Cell<usize>>,
-    /// Of this file's events so far that had neither an id nor a time.
+    /// A running hash of this file's events that had neither an id nor a time.
     undated: Xxh3,
     take: &'a mut dyn FnMut(Item) -> ControlFlow<()>,
 }

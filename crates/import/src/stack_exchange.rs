@@ -46,7 +46,7 @@ pub(crate) struct Dump {
     folder: Option<PathBuf>,
     /// The question of each post in that folder's `Posts.xml`. A question's is itself.
     questions: HashMap<u32, u32>,
-    /// Votes and comments whose post is not among them.
+    /// How many votes and comments belong to a post that is not in the dump.
     orphans: u64,
 }
 
@@ -93,7 +93,7 @@ impl Dump {
         }
     }
 
-    fn post(&mut self, row: &Row<'_>, options: &Options) -> Result<Vec<Event>, Problem> {
+    fn post(&mut self, row: &XmlRow<'_>, options: &Options) -> Result<Vec<Event>, Problem> {
         let (id, time, author_id) =
             (row.number("Id")?, row.time(options)?, row.text("OwnerUserId")?.into());
         let (question, kind) = match row.number("PostTypeId")? {
@@ -120,7 +120,7 @@ impl Dump {
         Ok(vec![event(&format!("q{question}"), time, kind)])
     }
 
-    fn comment(&mut self, row: &Row<'_>, options: &Options) -> Result<Vec<Event>, Problem> {
+    fn comment(&mut self, row: &XmlRow<'_>, options: &Options) -> Result<Vec<Event>, Problem> {
         let Some((topic, parent_id)) = self.target(row)? else { return Ok(Vec::new()) };
         let post = CommentEvent {
             comment_id: format!("c{}", row.number("Id")?),
@@ -134,7 +134,7 @@ impl Dump {
         Ok(Exported { topic, time: row.time(options)?, post, tally, ..Default::default() }.events())
     }
 
-    fn vote(&mut self, row: &Row<'_>, options: &Options) -> Result<Vec<Event>, Problem> {
+    fn vote(&mut self, row: &XmlRow<'_>, options: &Options) -> Result<Vec<Event>, Problem> {
         let value = match row.number("VoteTypeId")? {
             2 => 1,
             3 => -1,
@@ -151,7 +151,7 @@ impl Dump {
     }
 
     /// The topic of the row's post, and the post as a comment id: empty for the question itself.
-    fn target(&mut self, row: &Row<'_>) -> Result<Option<(String, String)>, Problem> {
+    fn target(&mut self, row: &XmlRow<'_>) -> Result<Option<(String, String)>, Problem> {
         let post = row.number("PostId")?;
         let question = self.questions.get(&post);
         self.orphans += u64::from(question.is_none());
@@ -164,10 +164,10 @@ impl Dump {
     }
 }
 
-struct Row<'a>(BytesStart<'a>);
+struct XmlRow<'a>(BytesStart<'a>);
 
-impl Row<'_> {
-    /// Empty if absent.
+impl XmlRow<'_> {
+    /// An attribute's value, which is empty if the row lacks it.
     fn text(&self, name: &str) -> Result<Cow<'_, str>, Problem> {
         let broken =
             |error: &dyn std::fmt::Display| Problem::from(format!("not valid XML: {error}"));
@@ -193,7 +193,7 @@ impl Row<'_> {
 fn each_row(
     input: &mut Input,
     path: &Path,
-    mut each: impl FnMut(&str, u64, &Row<'_>) -> Result<(), Halt>,
+    mut each: impl FnMut(&str, u64, &XmlRow<'_>) -> Result<(), Halt>,
 ) -> Result<(), Halt> {
     let line = input.line.clone();
     let stop = |cause: &dyn std::fmt::Display| {
@@ -211,7 +211,9 @@ fn each_row(
                     TABLES.into_iter().find(|name| name.eq_ignore_ascii_case(root.name().0));
                 table = Some(known.ok_or_else(foreign)?);
             }
-            (Xml::Empty(row) | Xml::Start(row), Some(table)) => each(table, line.get(), &Row(row))?,
+            (Xml::Empty(row) | Xml::Start(row), Some(table)) => {
+                each(table, line.get(), &XmlRow(row))?
+            }
             (Xml::End(end), Some(table)) if table.eq_ignore_ascii_case(end.name().0) => {
                 return Ok(());
             }

@@ -8,7 +8,7 @@ const REST: Duration = Duration::from_secs(1);
 #[derive(Default)]
 pub struct Breaker {
     failures: u32,
-    /// While open: when the rest began, and how long it lasts.
+    /// While the breaker is open: when the pause in calls began, and how long it lasts.
     rest: Option<(Instant, Duration)>,
 }
 
@@ -26,12 +26,12 @@ impl Breaker {
         }
     }
 
-    /// Whether this closed the breaker.
+    /// Records a success, and returns whether that closed the breaker.
     pub fn succeed(&mut self) -> bool {
         std::mem::take(self).rest.is_some()
     }
 
-    /// Whether this opened the breaker.
+    /// Records a failure, and returns whether that opened the breaker.
     pub fn fail(&mut self) -> bool {
         self.failures = self.failures.saturating_add(1);
         self.failures >= FAILURES_TO_OPEN && self.rest.replace((Instant::now(), REST)).is_none()

@@ -18,7 +18,7 @@ pub struct Endpoint {
     /// Such as `http://127.0.0.1:8081`.
     pub address: String,
     pub model: String,
-    /// Empty for the server's choice.
+    /// The model's version. If it is empty, the server chooses.
     pub version: String,
     /// The name of the input tensor.
     pub input: String,

@@ -168,7 +168,7 @@ impl<'a> Field<'a> {
             .ok_or_else(|| self.expected("at least one second"))
     }
 
-    /// A duration that may be nothing, or a number of seconds.
+    /// A duration, which may be zero, or a number of seconds.
     pub fn delay(&self) -> Result<Duration, Fault> {
         let duration = self
             .signed_duration()
@@ -194,7 +194,7 @@ impl<'a> Field<'a> {
         })
     }
 
-    /// With or without quotes.
+    /// A date, written with or without quotes.
     pub fn date(&self) -> Result<Date, Fault> {
         let written = self.document.text.get(self.value.span()).unwrap_or_default();
         let date = Date::strptime("%Y-%m-%d", self.value.get_ref().as_str().unwrap_or(written));

@@ -4,14 +4,13 @@ use std::ops::Range;
 
 use upthread_domain::experiment::{Arm, Design};
 
-use crate::Policy;
 use crate::document::Field;
 use crate::error::Fault;
-use crate::traffic::StrategyId;
+use crate::strategy::{Strategy, StrategyId};
 
 const BUCKETS: u16 = 10_000;
 
-/// The key travels in every serving id.
+/// The key is part of every serving id, so its length is limited.
 const MAX_KEY_BYTES: usize = 256;
 
 /// A hundredth, and a little for rounding, so that any weights written to sum to 0.99 pass.
@@ -35,7 +34,7 @@ pub struct Assignment {
 pub struct Plan {
     pub key: String,
     pub coverage: f64,
-    /// Empty for all of them.
+    /// The channels that it runs on. Empty means all.
     pub channels: Vec<String>,
     pub design: Design,
 }
@@ -44,7 +43,7 @@ pub struct Plan {
 pub(crate) struct Experiment {
     key: String,
     seed: String,
-    /// `None` for all of them.
+    /// The channels that it runs on. `None` means all.
     channels: Option<Vec<String>>,
     coverage: f64,
     strategies: Vec<StrategyId>,
@@ -79,9 +78,9 @@ impl Experiment {
         Ok(Self { key, seed, channels, coverage, strategies, weights, rival, ranges, enrols_all })
     }
 
-    pub fn plan(&self, policy: &Policy) -> Plan {
+    pub fn plan<'a>(&self, resolve: impl Fn(StrategyId) -> &'a Strategy) -> Plan {
         let arm = |(&id, &weight)| {
-            let strategy = policy.resolve(id);
+            let strategy = resolve(id);
             Arm {
                 strategy: strategy.name.clone(),
                 version: strategy.version.clone(),

@@ -213,7 +213,7 @@ fn read_bytes(location: &Path, limit: usize) -> io::Result<Vec<u8>> {
     let mut bytes = Vec::new();
     if metadata.len() <= limit as u64 {
         bytes.reserve(metadata.len() as usize);
-        // It may have grown since.
+        // The file may have grown since its size was checked.
         File::open(location)?.take(limit as u64 + 1).read_to_end(&mut bytes)?;
         if bytes.len() <= limit {
             return Ok(bytes);

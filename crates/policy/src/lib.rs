@@ -12,6 +12,7 @@ mod layout;
 mod live;
 mod matcher;
 mod model;
+mod models_file;
 mod policy;
 mod scope;
 mod sources;

@@ -1,29 +1,7 @@
-//! The models that formulas can read, and their servers: `models.toml`.
+//! A model that formulas can read, and the server that runs it.
 
-use std::net::Ipv6Addr;
-use std::time::Duration;
-
-use upthread_formula::{Formula, Terms};
+use upthread_formula::Formula;
 use upthread_inference::Endpoint;
-use xxhash_rust::xxh3::xxh3_64;
-
-use crate::Sources;
-use crate::document::Field;
-use crate::error::Fault;
-use crate::layout::check_source_name;
-use crate::scope::InputScope;
-
-const KEYS: [&str; 10] = [
-    "address", "model", "version", "inputs", "input", "datatype", "output", "column", "deadline",
-    "default",
-];
-
-const MAX_MODELS: usize = 16;
-const MAX_INPUTS: usize = 64;
-
-const STORED_DEADLINE: Duration = Duration::from_secs(5);
-/// A reader waits for this one.
-const ONLINE_DEADLINE: Duration = Duration::from_millis(50);
 
 /// What a model is sent for each comment.
 #[derive(Clone, Debug)]
@@ -37,7 +15,7 @@ pub struct Model {
     pub name: String,
     pub endpoint: Endpoint,
     pub inputs: Inputs,
-    /// Its value while there is no answer.
+    /// The factor's value until the model has answered.
     pub default: f64,
     /// Whether an input depends on the reader, so that it is asked per request and never stored.
     pub online: bool,
@@ -46,125 +24,10 @@ pub struct Model {
 }
 
 impl Model {
-    pub(crate) fn parse_all(file: Field<'_>, scope: &InputScope<'_>) -> Result<Vec<Self>, Fault> {
-        let [models] = file.fields(["models"])?;
-        let tables = models.map_or(Ok(Vec::new()), |models| models.entries())?;
-        if let Some(extra) = tables.get(MAX_MODELS) {
-            return Err(
-                extra.refuse(format!("there are more than {MAX_MODELS} models; remove some"))
-            );
-        }
-        tables.into_iter().map(|table| Self::parse(table, scope)).collect()
-    }
-
-    fn parse(table: Field<'_>, scope: &InputScope<'_>) -> Result<Self, Fault> {
-        check_source_name("model", table.key).map_err(|advice| table.refuse(advice))?;
-        let [address, model, version, inputs, input, datatype, output, column, deadline, default] =
-            table.fields(KEYS)?;
-        let address =
-            address.ok_or_else(|| table.lacks("address", r#""http://127.0.0.1:8081""#))?;
-        let inputs = inputs.ok_or_else(|| table.lacks("inputs", r#""text""#))?;
-        let (inputs, online) = parse_inputs(inputs, scope)?;
-
-        let usual_deadline = if online { ONLINE_DEADLINE } else { STORED_DEADLINE };
-        let endpoint = Endpoint {
-            address: parse_address(address)?.to_owned(),
-            model: model.map_or(Ok(table.key), |field| field.filled())?.to_owned(),
-            version: version.map_or(Ok(""), |field| field.text())?.to_owned(),
-            input: input.map_or(Ok("input"), |field| field.filled())?.to_owned(),
-            single_precision: datatype
-                .map_or(Ok(false), |field| field.choice(&[("FP64", false), ("FP32", true)]))?,
-            output: output.map_or(Ok(""), |field| field.text())?.to_owned(),
-            column: column.map_or(Ok(0), |field| field.position())?,
-            deadline: deadline.map_or(Ok(usual_deadline), |field| field.deadline())?,
-        };
-        Ok(Self {
-            name: table.key.to_owned(),
-            default: default.map_or(Ok(0.0), |field| field.finite())?,
-            fingerprint: fingerprint(&endpoint, &inputs, scope.sources),
-            endpoint,
-            inputs,
-            online,
-        })
-    }
-
     pub(crate) fn formulas(&self) -> &[Formula] {
         match &self.inputs {
             Inputs::Text => &[],
             Inputs::Formulas(formulas) => formulas,
         }
     }
-}
-
-fn parse_address<'a>(field: Field<'a>) -> Result<&'a str, Fault> {
-    let address = field.text()?.trim_end_matches('/');
-    match address.strip_prefix("http://").and_then(|rest| rest.rsplit_once(':')) {
-        Some((host, port)) if is_host(host) && is_port(port) => Ok(address),
-        _ => Err(field.expected(
-            r#"`http://host:port`, without TLS or a path, such as "http://127.0.0.1:8081""#,
-        )),
-    }
-}
-
-fn is_host(host: &str) -> bool {
-    let is_plain = |byte: u8| byte.is_ascii_alphanumeric() || b".-_".contains(&byte);
-    match host.strip_prefix('[').and_then(|rest| rest.strip_suffix(']')) {
-        Some(bracketed) => bracketed.parse::<Ipv6Addr>().is_ok(),
-        None => !host.is_empty() && host.bytes().all(is_plain),
-    }
-}
-
-fn is_port(port: &str) -> bool {
-    !port.starts_with('+') && port.parse::<u16>().is_ok_and(|port| port > 0)
-}
-
-/// The inputs, and whether they make the model an online one.
-fn parse_inputs(list: Field<'_>, scope: &InputScope<'_>) -> Result<(Inputs, bool), Fault> {
-    if list.text() == Ok("text") {
-        return Ok((Inputs::Text, false));
-    }
-    let items = list.items().ok().filter(|items| (1..=MAX_INPUTS).contains(&items.len()));
-    let items = items.ok_or_else(|| {
-        list.expected(format!(
-            r#""text", or a list of 1 to {MAX_INPUTS} formulas such as ["likes", "ln(1 + length)"]"#
-        ))
-    })?;
-    let compile = |item: &Field<'_>| {
-        let (source, terms) = (item.formula()?, Terms::default());
-        Formula::checked(&source, &terms, scope.vocabulary, &|name, _| scope.check(name))
-            .map_err(|error| item.refuse_formula(error))
-    };
-    let formulas = items.iter().map(compile).collect::<Result<Vec<_>, _>>()?;
-
-    let online = formulas.iter().flat_map(Formula::reads).any(|(_, entry)| entry.online);
-    for (item, formula) in items.iter().zip(&formulas) {
-        if !online && let Some((name, _)) = formula.reads().find(|(_, entry)| entry.ages) {
-            return Err(item.refuse(format!(
-                "`{name}` changes with the clock, and this model's output is stored; \
-                 read it in a strategy's formula instead"
-            )));
-        }
-    }
-    Ok((Inputs::Formulas(formulas), online))
-}
-
-fn fingerprint(endpoint: &Endpoint, inputs: &Inputs, sources: &Sources) -> u64 {
-    let Endpoint {
-        model,
-        version,
-        input,
-        single_precision,
-        output,
-        column,
-        address: _,
-        deadline: _,
-    } = endpoint;
-    let mut parts = vec![model.clone(), version.clone(), input.clone(), output.clone()];
-    parts.extend([single_precision.to_string(), column.to_string()]);
-    if let Inputs::Formulas(formulas) = inputs {
-        parts.extend(formulas.iter().map(|formula| sources.listing(formula)));
-    }
-    // A name may hold any separator, so each part follows its length.
-    let framed: String = parts.iter().map(|part| format!("{}:{part}", part.len())).collect();
-    xxh3_64(framed.as_bytes())
 }

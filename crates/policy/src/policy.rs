@@ -9,7 +9,8 @@ use crate::error::{Fault, PolicyError};
 use crate::layout::{Place, TRAFFIC};
 use crate::scope::Scope;
 use crate::sources::InUse;
-use crate::traffic::{StrategyId, Traffic};
+use crate::strategy::StrategyId;
+use crate::traffic::Traffic;
 use crate::{Assignment, Model, Plan, PolicyFiles, Sources, Strategy, WordList};
 
 /// A valid set of strategies, and the rules that give one to each reader.
@@ -74,7 +75,7 @@ impl Policy {
         self.strategies.get(position.ok()?)
     }
 
-    /// The error lists the known ones.
+    /// The strategy of that name. The error lists the known names.
     pub fn named(&self, name: &str) -> Result<&Arc<Strategy>, String> {
         self.strategy(name).ok_or_else(|| {
             let known: Vec<_> = self.strategies().map(|strategy| strategy.name.as_str()).collect();
@@ -84,7 +85,7 @@ impl Policy {
         })
     }
 
-    /// All of them, in order of name.
+    /// All strategies, in order of name.
     pub fn strategies(&self) -> impl Iterator<Item = &Arc<Strategy>> {
         self.strategies.iter()
     }
@@ -105,9 +106,13 @@ impl Policy {
         self.traffic.in_use(channel).into_iter().map(|strategy| self.resolve(strategy)).collect()
     }
 
-    /// In the order in which they are tried.
+    /// The experiments, in the order in which they are offered a reader.
     pub fn experiments(&self) -> Vec<Plan> {
-        self.traffic.experiments.iter().map(|experiment| experiment.plan(self)).collect()
+        self.traffic
+            .experiments
+            .iter()
+            .map(|experiment| experiment.plan(|id| self.resolve(id)))
+            .collect()
     }
 
     /// The site's default, and those of the channels that have their own.
@@ -119,7 +124,7 @@ impl Policy {
         )
     }
 
-    /// `None` unless there is at least one.
+    /// The boards, or `None` if the policy defines none.
     pub fn boards(&self) -> Option<&Arc<Boards>> {
         self.boards.as_ref()
     }

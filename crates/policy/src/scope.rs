@@ -3,29 +3,23 @@
 
 use std::sync::Arc;
 
-use upthread_formula::{Factor, Formula, advice};
+use upthread_formula::{Factor, Formula};
 
 use crate::document::Document;
 use crate::error::Fault;
 use crate::layout::Place;
-use crate::sources::{MODEL, WORDS};
-use crate::{Model, PolicyFiles, Sources, WordList};
+use crate::models_file::{self, InputScope};
+use crate::sources::{MODEL, WORDS, check_member};
+use crate::{PolicyFiles, Sources, WordList};
 
 pub(crate) struct Scope<'a> {
     pub vocabulary: &'a [Factor],
-    /// The valid ones.
+    /// The word lists and models that compiled without a fault.
     pub sources: Arc<Sources>,
     /// The names of all word lists, valid or not.
     lists: Vec<&'a str>,
     /// The names of all models, or `None` if their file is faulty.
     models: Option<Vec<String>>,
-}
-
-/// The part of a scope that exists before the models do, for their inputs.
-pub(crate) struct InputScope<'a> {
-    pub vocabulary: &'a [Factor],
-    pub sources: &'a Sources,
-    lists: &'a [&'a str],
 }
 
 impl<'a> Scope<'a> {
@@ -51,7 +45,7 @@ impl<'a> Scope<'a> {
         }
         let scope = InputScope { vocabulary, sources: &sources, lists: &lists };
         let models = models_file
-            .map_or(Ok(Vec::new()), |file| Model::parse_all(file?.root(), &scope))
+            .map_or(Ok(Vec::new()), |file| models_file::parse(file?.root(), &scope))
             .map_err(|fault| faults.push(fault))
             .ok()
             .map(|models| {
@@ -61,13 +55,13 @@ impl<'a> Scope<'a> {
         Self { vocabulary, sources: Arc::new(sources), lists, models }
     }
 
-    /// For terms and `rerank`, which may read whatever exists.
+    /// Checks a factor in a term or in `rerank`, which may read any that exists.
     pub fn check(&self, name: &str) -> Result<(), String> {
         check_member(name, WORDS, "word list", &self.lists)?;
         self.models.as_ref().map_or(Ok(()), |models| check_member(name, MODEL, "model", models))
     }
 
-    /// For `score`, which is worked out before any reader is known.
+    /// Checks a factor in `score`, which is worked out before any reader is known.
     pub fn check_offline(&self, name: &str, entry: &Factor) -> Result<(), String> {
         self.check(name)?;
         if !self.sources.is_online(name, entry) {
@@ -85,31 +79,5 @@ impl<'a> Scope<'a> {
         let reads_model = formula.factors().iter().any(|name| name.starts_with(MODEL));
         (self.models.is_some() || !reads_model)
             .then(|| formula.at_rest_with(|name| Some(self.sources.model(name)?.default)))
-    }
-}
-
-impl InputScope<'_> {
-    pub fn check(&self, name: &str) -> Result<(), String> {
-        if name.starts_with(MODEL) {
-            return Err(format!(
-                "a model's input can't read `{name}`; combine models in a strategy's formula"
-            ));
-        }
-        check_member(name, WORDS, "word list", self.lists)
-    }
-}
-
-/// Refuses a factor of `family` whose member isn't `known`.
-fn check_member(
-    name: &str,
-    family: &str,
-    kind: &str,
-    known: &[impl AsRef<str>],
-) -> Result<(), String> {
-    match name.strip_prefix(family) {
-        Some(member) if !known.iter().any(|known| known.as_ref() == member) => {
-            Err(advice::unknown(kind, member, known))
-        }
-        _ => Ok(()),
     }
 }

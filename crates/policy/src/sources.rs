@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use upthread_formula::{Factor, Formula};
+use upthread_formula::{Factor, Formula, advice};
 
 use crate::{Model, WordList};
 
@@ -71,5 +71,20 @@ impl Sources {
             .map(|(name, _)| name)
             .collect();
         names.into_iter().map(str::to_owned).collect()
+    }
+}
+
+/// Refuses a factor of `family` whose member isn't `known`.
+pub(crate) fn check_member(
+    name: &str,
+    family: &str,
+    kind: &str,
+    known: &[impl AsRef<str>],
+) -> Result<(), String> {
+    match name.strip_prefix(family) {
+        Some(member) if !known.iter().any(|known| known.as_ref() == member) => {
+            Err(advice::unknown(kind, member, known))
+        }
+        _ => Ok(()),
     }
 }

@@ -4,7 +4,7 @@ use std::iter;
 use std::sync::Arc;
 use std::time::Duration;
 
-use upthread_formula::{Check, ENGINE_VERSION, Factor, Formula, FormulaError, Terms};
+use upthread_formula::{Check, ENGINE_VERSION, Factor, Formula, FormulaError, Terms, advice};
 use xxhash_rust::xxh3::xxh3_64;
 
 use crate::Sources;
@@ -24,7 +24,7 @@ pub struct Strategy {
     pub name: String,
     /// Twelve hex digits that change when, and only when, something that affects scores does.
     pub version: String,
-    /// The same, for `rerank` and `replies`.
+    /// Like `version`, but for `rerank` and `replies`.
     pub(crate) online_version: String,
     pub description: String,
     pub score: Formula,
@@ -42,7 +42,7 @@ pub struct Strategy {
     /// Whether its pages stay the same until something is written: they depend neither on the
     /// clock nor on a model that is asked for each.
     pub is_steady: bool,
-    /// Those of the policy that it came with, which an earlier version outlives.
+    /// Its own policy's word lists and models. A strategy can stay in use after that is replaced.
     pub sources: Arc<Sources>,
     terms: Terms,
     /// In the order written.
@@ -174,4 +174,17 @@ fn version(listing: &str, half_life: Option<Duration>) -> String {
     let half_life = half_life.unwrap_or_default().as_nanos();
     let hash = xxh3_64(format!("{ENGINE_VERSION}\n{half_life}\n{listing}").as_bytes());
     format!("{:012x}", hash >> 16)
+}
+
+/// A strategy's position in its policy. Traffic needs only the names, so it can be checked even
+/// when a strategy's own file is faulty.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct StrategyId(pub usize);
+
+impl StrategyId {
+    pub fn parse(field: Field<'_>, names: &[&str]) -> Result<Self, Fault> {
+        let name = field.text()?;
+        let position = names.iter().position(|&known| known == name);
+        position.map(Self).ok_or_else(|| field.refuse(advice::unknown("strategy", name, names)))
+    }
 }

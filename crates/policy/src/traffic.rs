@@ -2,24 +2,10 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use upthread_formula::advice;
-
 use crate::document::Field;
 use crate::error::Fault;
 use crate::experiment::{Assignment, Experiment};
-
-/// A strategy's position in its policy. Traffic needs only the names, so it can be checked even
-/// when a strategy's own file is faulty.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) struct StrategyId(pub usize);
-
-impl StrategyId {
-    pub fn parse(field: Field<'_>, names: &[&str]) -> Result<Self, Fault> {
-        let name = field.text()?;
-        let position = names.iter().position(|&known| known == name);
-        position.map(Self).ok_or_else(|| field.refuse(advice::unknown("strategy", name, names)))
-    }
-}
+use crate::strategy::StrategyId;
 
 #[derive(Clone, Debug)]
 pub(crate) struct Traffic {

@@ -24,7 +24,7 @@ pub(crate) fn count(text: &str) -> Result<u32, Problem> {
         None if pattern!(r"^[1-9]\d{0,2}\.000$").is_match(text) => {
             return Err("may or may not be in thousands; write counts with no point".into());
         }
-        // A count is whole, so `1.234` can only be in thousands.
+        // A count is whole, so the dot in `1.234` must separate thousands.
         None if pattern!(r"^[1-9]\d{0,2}(\.\d{3})+$").is_match(text) => {
             text.replace('.', "").parse().ok()
         }

@@ -26,7 +26,7 @@ pub(crate) fn id(text: &str) -> Result<String, Problem> {
     Ok(text.to_owned())
 }
 
-/// Empty for the top level.
+/// The parent's id, which is empty for a top-level comment.
 pub(crate) fn parent(text: &str, comment: &str) -> Result<String, Problem> {
     if ["0", "0.0", comment].contains(&text) {
         return Ok(String::new());

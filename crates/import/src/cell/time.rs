@@ -144,7 +144,7 @@ fn calendar_date(text: &str, order: Option<DateOrder>) -> Result<Date, Problem> 
 }
 
 fn evident_order(first: i16, second: i16, year: i16) -> Result<DateOrder, Problem> {
-    // With a short year, `24/03/15` could also start with it.
+    // A two-digit year is ambiguous: in `24/03/15` it could also be the first number.
     match (first, second) {
         (13.., _) if year >= 100 => Ok(DateOrder::DayFirst),
         (_, 13..) if year >= 100 => Ok(DateOrder::MonthFirst),

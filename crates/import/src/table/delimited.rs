@@ -57,7 +57,7 @@ pub(crate) fn read_delimited(input: &mut Input, sink: &mut Sink<'_>) -> Result<(
         }
         let cells: Vec<_> = row.iter().collect();
         let is_blank = cells.iter().all(|cell| cell.trim().is_empty()) || cells == [END.trim()];
-        // Files that were joined repeat their header.
+        // Concatenated files repeat their header, which is not a row.
         if !is_blank && !cells.iter().map(|cell| cell.trim()).eq(header.names.iter().map(str::trim))
         {
             sink.row(

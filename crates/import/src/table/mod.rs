@@ -54,7 +54,7 @@ impl Columns {
     }
 
     fn events(&self, cells: &[&str], options: &Options) -> Result<Vec<Event>, Problem> {
-        let row = Row { columns: self, cells, options };
+        let row = TableRow { columns: self, cells, options };
         let comment_id = row.read(Field::CommentId, cell::id)?.unwrap_or_default();
         let parent_id = row.read(Field::ParentId, |parent| cell::parent(parent, &comment_id))?;
         let topic = match &options.topic {
@@ -99,13 +99,13 @@ fn unused_note(columns: &[String]) -> Option<String> {
         .then(|| format!("columns not read: {:.500}; {advice}", columns.join(", ")))
 }
 
-struct Row<'a> {
+struct TableRow<'a> {
     columns: &'a Columns,
     cells: &'a [&'a str],
     options: &'a Options,
 }
 
-impl Row<'_> {
+impl TableRow<'_> {
     fn cell(&self, field: Field) -> Option<&str> {
         self.cells.get(self.columns.places[field as usize]?).copied()
     }

@@ -54,7 +54,7 @@ impl JsonRows {
             text if text.starts_with(['{', '[']) => {
                 Err(Problem::from("is not a single value").of(name, text))
             }
-            // As written, so that a long id keeps every digit.
+            // A number is kept as written, so that a long id keeps every digit.
             number => Ok(number.to_owned()),
         };
         let cells = object.iter().enumerate().map(cell).collect::<Result<Vec<_>, _>>()?;

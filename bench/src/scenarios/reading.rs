@@ -20,7 +20,7 @@ use crate::{
 pub const IN_FLIGHT: usize = 64;
 const VOTES_PER_SECOND: f64 = 1000.0;
 
-/// Makes a request of a call's number.
+/// Builds the request for the call with that number.
 pub type Requests = Arc<dyn Fn(usize) -> ListCommentsRequest + Send + Sync>;
 
 pub fn always(request: ListCommentsRequest) -> Requests {
@@ -60,7 +60,7 @@ impl Voters {
         })
     }
 
-    /// Returns the rate at which they were acknowledged.
+    /// Votes for `span`, and returns the rate at which the votes were acknowledged.
     pub async fn vote(&self, span: Duration) -> Result<f64> {
         let (api, topic, leaders) = (self.api.clone(), self.topic.clone(), self.leaders.clone());
         let votes = at_rate(VOTES_PER_SECOND, span, move |number| {
@@ -73,7 +73,7 @@ impl Voters {
     }
 }
 
-/// Each pair is ours and the ceiling's.
+/// Each pair holds the server's figure, and then the ceiling's.
 pub struct Race {
     rates: [f64; 2],
     pub cpu: [f64; 2],

@@ -36,7 +36,7 @@ pub async fn measure(bench: &mut Bench) -> Result<()> {
     let rows: Vec<[f64; 7]> =
         (0..count).map(|_| FACTORS.map(|_| random.u32(..500).into())).collect();
 
-    let vocabulary = FACTORS.map(|name| Factor { name, at_rest: 0.0, ages: false, online: false });
+    let vocabulary = FACTORS.map(|name| Factor::new(name, ""));
     let terms = Terms::new([], &vocabulary)?;
     let formula = Formula::compile(TEXT, &terms, &vocabulary)?;
     let mut columns: Vec<Vec<f64>> = Vec::new();

@@ -34,7 +34,7 @@ pub async fn measure(bench: &mut Bench) -> Result<()> {
     Ok(())
 }
 
-/// Into a new topic. Returns milliseconds and megabytes.
+/// Imports into a new topic. Returns the milliseconds taken, and the peak memory in MB.
 async fn import(bench: &Bench, rows: usize) -> Result<[f64; 2]> {
     let topic = Topic::new(unique_id(), rows, bench.stores.epoch);
     let folder = tempfile::tempdir()?;

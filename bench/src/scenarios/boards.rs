@@ -158,7 +158,7 @@ async fn take_the_lead(api: &Api, board: Board, n: usize) -> Result<()> {
     Ok(())
 }
 
-/// On a topic of its own, without boards and then with the built-in ones.
+/// Measures a topic of its own, first without boards and then with the built-in ones.
 pub async fn cost_to_comments(bench: &mut Bench) -> Result<()> {
     let Bench { options, report, stores, .. } = bench;
     for (has_boards, how) in [(false, "no boards"), (true, "the built-in boards")] {

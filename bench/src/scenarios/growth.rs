@@ -18,7 +18,7 @@ use crate::{
 pub const A_TENTH: &str = "a tenth of the size";
 pub const NEARLY_LINEAR: Option<Target> = Some(Target::AtMost(13.0));
 
-/// In milliseconds.
+/// Returns how many milliseconds a resort of the topic takes.
 pub async fn time_resort(api: &Api, topic: &Topic) -> Result<f64> {
     // A resort rebuilds the live indexes, and a read makes one live.
     api.fresh_page(topic).await?;

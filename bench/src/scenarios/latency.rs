@@ -51,7 +51,7 @@ pub async fn until_shown(bench: &mut Bench) -> Result<()> {
     let (index, mut likes) = check::leader(&big, &api.fresh_page(&big).await?)?;
     let mut times = Vec::new();
     for _ in 0..5 * u32::from(bench.options.rounds) {
-        // Or each like would follow a refresh, which is its worst moment.
+        // Without this wait, each like would come just after a refresh: the worst case.
         let vote_at = Instant::now() + span.min(Duration::from_secs(1)).mul_f64(fastrand::f64());
         while Instant::now() < vote_at {
             leader().await?;
