@@ -4,7 +4,7 @@ use std::{fs, path::PathBuf, time::Duration};
 
 use anyhow::{Context, Result, anyhow};
 use tonic::{
-    Code, Request, Status,
+    Code, Request, Response, Status,
     metadata::AsciiMetadataValue,
     service::{Interceptor, interceptor::InterceptedService},
     transport::{self, Certificate, ClientTlsConfig, Endpoint},
@@ -82,6 +82,35 @@ impl Client {
         let pem = fs::read(path).with_context(|| format!("--ca {}", path.display()))?;
         Ok(ClientTlsConfig::new().ca_certificate(Certificate::from_pem(pem)))
     }
+}
+
+/// Calls `read` with each page's token. It returns the next token, which is empty at the end.
+pub async fn each_page(mut read: impl AsyncFnMut(String) -> Result<String>) -> Result<()> {
+    let mut token = read(String::new()).await?;
+    while !token.is_empty() {
+        token = read(token).await?;
+    }
+    Ok(())
+}
+
+/// The first `limit` items of a list, as one page. `fetch` takes a page size and a token, and
+/// `parts` picks out a page's items and its next token.
+pub async fn first_items<Page: Default, Item>(
+    limit: usize,
+    mut fetch: impl AsyncFnMut(i32, String) -> Result<Response<Page>, Status>,
+    parts: fn(&mut Page) -> (&mut Vec<Item>, &str),
+) -> Result<Page> {
+    let (mut page, mut all) = (Page::default(), Vec::new());
+    each_page(async |token| {
+        let size = (limit - all.len()).try_into().unwrap_or(i32::MAX);
+        page = fetch(size, token).await.map_err(refusal)?.into_inner();
+        let (items, next) = parts(&mut page);
+        all.append(items);
+        Ok(if all.len() < limit { next.to_owned() } else { String::new() })
+    })
+    .await?;
+    *parts(&mut page).0 = all;
+    Ok(page)
 }
 
 pub fn refusal(status: Status) -> anyhow::Error {

@@ -7,7 +7,7 @@ use upthread_proto::{
 };
 
 use crate::{
-    client::{Channel, Client, printable, refusal},
+    client::{Channel, Client, first_items, printable, refusal},
     table,
 };
 
@@ -40,17 +40,15 @@ impl Board {
             period: self.period.unwrap_or_default(),
             channel: self.channel.unwrap_or_default(),
             around_id: self.around.unwrap_or_default(),
-            page_size: self.limit,
-            page_token: String::new(),
+            ..Default::default()
         };
-        let mut list = boards.list_entries(request.clone()).await.map_err(refusal)?.into_inner();
-        while !list.next_page_token.is_empty() && list.entries.len() < self.limit as usize {
-            (request.page_size, request.page_token) =
-                (self.limit - list.entries.len() as i32, list.next_page_token);
-            let page = boards.list_entries(request.clone()).await.map_err(refusal)?.into_inner();
-            list.entries.extend(page.entries);
-            list.next_page_token = page.next_page_token;
-        }
+        let fetch = async |page_size, page_token| {
+            (request.page_size, request.page_token) = (page_size, page_token);
+            boards.list_entries(request.clone()).await
+        };
+        let limit = self.limit as usize;
+        let list =
+            first_items(limit, fetch, |page| (&mut page.entries, &page.next_page_token)).await?;
         if self.client.json {
             return Ok(writeln!(stdout(), "{}", json::to_string(&list)?)?);
         }

@@ -9,6 +9,7 @@ use std::{
 };
 
 use anyhow::{Context, Result};
+use backon::{ExponentialBuilder, Retryable};
 use indicatif::{ProgressBar, ProgressStyle};
 use prost::Message;
 use tonic::Code;
@@ -24,7 +25,13 @@ use crate::client::{Channel, Client, printable, refusal};
 const BATCH_EVENTS: usize = MAX_PUBLISH_EVENTS / 2;
 const BATCH_BYTES: usize = MAX_REQUEST_BYTES / 4;
 
-const RETRY_SECONDS: [u64; 5] = [1, 2, 4, 8, 15];
+/// Waits for 30 to 60 seconds in all.
+const BACKOFF: ExponentialBuilder = ExponentialBuilder::new()
+    .with_max_delay(Duration::from_secs(15))
+    .with_max_times(5)
+    .with_jitter();
+const TRANSIENT: [Code; 4] =
+    [Code::Unavailable, Code::ResourceExhausted, Code::Unknown, Code::Cancelled];
 
 #[derive(clap::Args)]
 pub struct Import {
@@ -74,7 +81,7 @@ impl Import {
             totals: Totals::default(),
         };
 
-        // The files are read on while the last batch is being written.
+        // Reading goes on while the previous batch is being written.
         let bytes_read = import.bytes_read();
         let (batches, ready) = flume::bounded(1);
         let reader = tokio::task::spawn_blocking(move || read_batches(import, &batches));
@@ -113,7 +120,7 @@ fn read_batches(import: upthread_import::Import, batches: &flume::Sender<Vec<Ite
         (count, bytes) = (0, 0);
         batches.send(mem::take(&mut batch)).map_or(ControlFlow::Break(()), ControlFlow::Continue)
     });
-    // Even after an error, so that everything before the line at fault is in.
+    // Sent even after an error, so that everything before the faulty line is imported.
     _ = batches.send(batch);
     Ok(result?)
 }
@@ -156,21 +163,13 @@ impl Upload {
     }
 
     /// Imported events are safe to send twice, so a busy or restarting server is waited for.
-    async fn publish(&mut self, request: PublishRequest) -> Result<PublishResponse> {
-        let mut delays = RETRY_SECONDS.into_iter();
-        loop {
-            let status = match self.server.publish(request.clone()).await {
-                Ok(response) => return Ok(response.into_inner()),
-                Err(status) => status,
-            };
-            let passing =
-                [Code::Unavailable, Code::ResourceExhausted, Code::Unknown, Code::Cancelled];
-            let Some(delay) = delays.next().filter(|_| passing.contains(&status.code())) else {
-                return Err(refusal(status));
-            };
-            self.tell(&format!("note: trying again in {delay} s: {}", status.message()));
-            tokio::time::sleep(Duration::from_secs(delay)).await;
-        }
+    async fn publish(&self, request: PublishRequest) -> Result<PublishResponse> {
+        let attempt = || async { self.server.clone().publish(request.clone()).await };
+        let retries = attempt.retry(BACKOFF).when(|status| TRANSIENT.contains(&status.code()));
+        let response = retries.notify(|status, wait| {
+            self.tell(&format!("note: trying again in {} s: {}", wait.as_secs(), status.message()));
+        });
+        Ok(response.await.map_err(refusal)?.into_inner())
     }
 
     fn skip(&mut self, origin: &Origin, reason: &str) {

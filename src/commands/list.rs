@@ -11,7 +11,7 @@ use upthread_proto::{
 };
 
 use crate::{
-    client::{Channel, Client, printable, refusal},
+    client::{Channel, Client, first_items, printable},
     table,
 };
 
@@ -61,17 +61,11 @@ async fn fetch(
     limit: u32,
 ) -> Result<ListCommentsResponse> {
     let mut rerank = RerankServiceClient::new(channel.clone());
-    let mut request = ListCommentsRequest { include_text: true, fresh: true, ..request };
-    let mut comments = Vec::new();
-    loop {
-        request.page_size = (limit as usize - comments.len()).try_into().unwrap_or(i32::MAX);
-        let mut page = rerank.list_comments(request.clone()).await.map_err(refusal)?.into_inner();
-        comments.append(&mut page.comments);
-        if page.next_page_token.is_empty() || comments.len() >= limit as usize {
-            return Ok(ListCommentsResponse { comments, ..page });
-        }
-        request.page_token = page.next_page_token;
-    }
+    let request = ListCommentsRequest { include_text: true, fresh: true, ..request };
+    let fetch = async |page_size, page_token| {
+        rerank.list_comments(ListCommentsRequest { page_size, page_token, ..request.clone() }).await
+    };
+    first_items(limit as usize, fetch, |page| (&mut page.comments, &page.next_page_token)).await
 }
 
 pub(super) async fn print_thread(

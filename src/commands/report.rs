@@ -13,7 +13,7 @@ use upthread_proto::{
 };
 
 use crate::{
-    client::{Channel, Client, LARGEST_ANSWER, printable, refusal},
+    client::{Channel, Client, LARGEST_ANSWER, each_page, printable, refusal},
     table,
 };
 
@@ -157,7 +157,7 @@ async fn export(
         false => metrics.filter_map(|name| name.strip_suffix("_per_user")).collect(),
     };
     let mut csv = csv::Writer::from_writer(out);
-    // An award may be named like any other column.
+    // Awards get a prefix, since one may have the same name as another column.
     let heading = |name: &&str| {
         if interleaved || metric::BUILT_IN.contains(name) {
             name.to_string()
@@ -168,13 +168,13 @@ async fn export(
     let columns = ["experiment", "phase", "user_id", "arm", "strategy", "first_exposure_time"];
     csv.write_record(columns.map(String::from).into_iter().chain(metrics.iter().map(heading)))?;
 
-    let mut request = v1::ListReadersRequest {
-        experiment: experiment.into(),
-        phase: report.phase,
-        page_token: String::new(),
-    };
-    loop {
-        let page = experiments.list_readers(request.clone()).await.map_err(refusal)?.into_inner();
+    each_page(async |page_token| {
+        let request = v1::ListReadersRequest {
+            experiment: experiment.into(),
+            phase: report.phase,
+            page_token,
+        };
+        let page = experiments.list_readers(request).await.map_err(refusal)?.into_inner();
         for reader in page.readers {
             let arm = report.arms.get(reader.arm as usize).filter(|_| !interleaved);
             let strategy = arm.map_or("", |arm| &arm.strategy);
@@ -191,11 +191,10 @@ async fn export(
                 .map(|metric| reader.outcomes.get(*metric).unwrap_or(&0.0).to_string());
             csv.write_record(cells.into_iter().map(String::from).chain(outcomes))?;
         }
-        if page.next_page_token.is_empty() {
-            return Ok(csv.flush()?);
-        }
-        request.page_token = page.next_page_token;
-    }
+        Ok(page.next_page_token)
+    })
+    .await?;
+    Ok(csv.flush()?)
 }
 
 /// An apostrophe stops a spreadsheet from running text as a formula. Text that starts with one gets

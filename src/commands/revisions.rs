@@ -7,7 +7,7 @@ use upthread_proto::{
 };
 
 use crate::{
-    client::{Client, LARGEST_ANSWER, printable, refusal},
+    client::{Client, LARGEST_ANSWER, first_items, printable},
     table,
 };
 
@@ -24,17 +24,12 @@ impl Revisions {
     pub async fn run(self) -> Result<()> {
         let mut policy = PolicyServiceClient::new(self.client.connect().await?)
             .max_decoding_message_size(LARGEST_ANSWER);
-        let mut request = ListRevisionsRequest { page_size: self.limit, page_token: String::new() };
-        let mut list = policy.list_revisions(request.clone()).await.map_err(refusal)?.into_inner();
-        while !list.next_page_token.is_empty() && list.revisions.len() < self.limit as usize {
-            request = ListRevisionsRequest {
-                page_size: self.limit - list.revisions.len() as i32,
-                page_token: list.next_page_token,
-            };
-            let page = policy.list_revisions(request).await.map_err(refusal)?.into_inner();
-            list.revisions.extend(page.revisions);
-            list.next_page_token = page.next_page_token;
-        }
+        let fetch = async |page_size, page_token| {
+            policy.list_revisions(ListRevisionsRequest { page_size, page_token }).await
+        };
+        let limit = self.limit as usize;
+        let list =
+            first_items(limit, fetch, |page| (&mut page.revisions, &page.next_page_token)).await?;
         if self.client.json {
             return Ok(writeln!(stdout(), "{}", json::to_string(&list)?)?);
         }

@@ -69,7 +69,7 @@ impl Rollback {
 }
 
 impl Change {
-    /// A client, the etag to build on, and the note.
+    /// Returns a client, the etag that the change is based on, and the note.
     async fn begin(
         &self,
         edits: &[v1::PolicyFile],

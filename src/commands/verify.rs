@@ -9,7 +9,7 @@ use upthread_proto::{
     v1::{VerifyIndexesRequest, VerifyIndexesResponse, resort_service_client::ResortServiceClient},
 };
 
-use crate::client::{Client, refusal};
+use crate::client::{Client, each_page, refusal};
 
 #[derive(clap::Args)]
 pub struct Verify {
@@ -24,8 +24,7 @@ impl Verify {
     pub async fn run(self) -> Result<ExitCode> {
         let mut resort = ResortServiceClient::new(self.client.connect().await?);
         let mut total = VerifyIndexesResponse::default();
-        let mut page_token = String::new();
-        loop {
+        each_page(async |page_token| {
             let request = VerifyIndexesRequest { repair: self.repair, page_token };
             let part = resort.verify_indexes(request).await.map_err(refusal)?.into_inner();
             total.checked += part.checked;
@@ -33,11 +32,9 @@ impl Verify {
             total.skipped.extend(part.skipped);
             total.comments_awaiting_jobs += part.comments_awaiting_jobs;
             total.retired += part.retired;
-            page_token = part.next_page_token;
-            if page_token.is_empty() {
-                break;
-            }
-        }
+            Ok(part.next_page_token)
+        })
+        .await?;
         // The exit code is the answer, even if nobody reads the output.
         _ = self.print(&total);
         let all_right = total.checked > 0

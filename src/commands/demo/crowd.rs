@@ -82,7 +82,7 @@ impl Crowd {
             for n in 0..FIRST_COMMENTS {
                 let comment =
                     crowd.comment(n * REMARKS.len() / FIRST_COMMENTS, n == FIRST_COMMENTS - 1);
-                // A head start, which is all that keeps the early ones on top.
+                // Early comments get a head start in likes, which is all that keeps them on top.
                 let likes = 4 * (FIRST_COMMENTS / 2).saturating_sub(n) as u32;
                 let tally = v1::TallyEvent {
                     comment_id: comment.comment_id.clone(),

@@ -1,36 +1,25 @@
 use std::{fmt::Display, time::Duration};
 
-use tokio::time::sleep;
+use backon::{ExponentialBuilder, Retryable};
 
-const FIRST_WAIT: Duration = Duration::from_millis(50);
-const LONGEST_WAIT: Duration = Duration::from_secs(5);
-
-/// Waits twice as long after each failure, up to a limit.
-pub(super) struct Backoff(Duration);
-
-impl Backoff {
-    pub fn new() -> Self {
-        Self(FIRST_WAIT)
-    }
-
-    pub async fn wait(&mut self, doing: &str, error: String) {
-        tracing::warn!(%error, wait = ?self.0, "Kafka: {doing} failed, and will be tried again");
-        sleep(self.0).await;
-        self.0 = (self.0 * 2).min(LONGEST_WAIT);
-    }
-}
+/// Jitter lengthens a wait by up to as much again, so the longest is five seconds.
+const BACKOFF: ExponentialBuilder = ExponentialBuilder::new()
+    .with_min_delay(Duration::from_millis(50))
+    .with_max_delay(Duration::from_millis(2500))
+    .with_jitter()
+    .without_max_times();
 
 /// Never gives up, since moving on would lose events.
 pub(super) async fn retry<T, E: Display, F: Future<Output = Result<T, E>>>(
     doing: &str,
     mut attempt: impl FnMut() -> F,
 ) -> T {
-    let mut backoff = Backoff::new();
+    let warn = |error: &E, wait: Duration| {
+        tracing::warn!(%error, ?wait, "Kafka: {doing} failed, and will be tried again");
+    };
     loop {
-        let error = match attempt().await {
-            Ok(value) => return value,
-            Err(error) => error.to_string(),
-        };
-        backoff.wait(doing, error).await;
+        if let Ok(value) = (&mut attempt).retry(BACKOFF).notify(warn).await {
+            return value;
+        }
     }
 }

@@ -9,9 +9,10 @@ use rdkafka::{
     message::{Header, OwnedMessage},
     producer::{FutureProducer, FutureRecord},
 };
+use tokio::sync::Mutex;
 use upthread_domain::event::Rejection;
 
-use super::{Config, ConfigError, backoff::Backoff, client_log::ClientLog};
+use super::{Config, ConfigError, backoff::retry, client_log::ClientLog};
 
 /// A cause may quote the message.
 const MAX_CAUSE_CHARS: usize = 1000;
@@ -36,9 +37,11 @@ impl DeadLetters {
     }
 
     /// Returns once the brokers have acknowledged every one.
-    pub async fn deliver(&self, mut waiting: Vec<Letter<'_>>) {
-        let mut backoff = Backoff::new();
-        loop {
+    pub async fn deliver(&self, letters: Vec<Letter<'_>>) {
+        // Each attempt sends only those that have failed so far.
+        let waiting = Mutex::new(letters);
+        let attempt = || async {
+            let mut waiting = waiting.lock().await;
             let sends: Vec<_> = waiting.iter().map(|letter| self.send(*letter)).collect();
             let (mut results, mut failure) = (join_all(sends).await.into_iter(), None);
             waiting.retain(|(message, _)| {
@@ -48,9 +51,9 @@ impl DeadLetters {
                 });
                 true
             });
-            let Some(failure) = failure else { return };
-            backoff.wait("sending dead letters", failure).await;
-        }
+            failure.map_or(Ok(()), Err)
+        };
+        retry("sending dead letters", attempt).await;
     }
 
     async fn send(&self, (message, rejection): Letter<'_>) -> KafkaResult<()> {

@@ -5,20 +5,20 @@ mod backoff;
 mod calls;
 mod client_log;
 mod config;
+mod consumer;
 mod dead_letters;
 mod decode;
 mod lag;
-mod source;
 mod write;
 
 use std::time::Duration;
 
 use backoff::retry;
 pub use config::{Config, ConfigError};
+use consumer::BatchConsumer;
 use dead_letters::DeadLetters;
 pub use decode::Format;
 use rdkafka::message::OwnedMessage;
-use source::Source;
 use tokio::{task::block_in_place, time::sleep};
 use tokio_util::{sync::CancellationToken, task::TaskTracker};
 
@@ -38,11 +38,11 @@ pub fn start(
     stop: &CancellationToken,
 ) -> Result<(), ConfigError> {
     config.check()?;
-    let (dead_letters, source) = (DeadLetters::open(&config)?, Source::open(&config)?);
+    let (dead_letters, consumer) = (DeadLetters::open(&config)?, BatchConsumer::open(&config)?);
     tracing::info!(topic = config.topic, group = config.group, "reading events from Kafka");
     let producers = rescore.producers.clone();
     let reader = Reader { config, rescore, dead_letters, stop: stop.clone() };
-    tasks.spawn(producers.track_future(reader.run(source)));
+    tasks.spawn(producers.track_future(reader.run(consumer)));
     Ok(())
 }
 
@@ -54,22 +54,22 @@ struct Reader {
 }
 
 impl Reader {
-    async fn run(self, mut source: Source) {
+    async fn run(self, mut consumer: BatchConsumer) {
         loop {
-            self.read(&source).await;
-            source.close().await;
+            self.read(&consumer).await;
+            consumer.close().await;
             let reopen = async {
                 sleep(REOPENING_WAIT).await;
-                retry("opening the consumer", || async { Source::open(&self.config) }).await
+                retry("opening the consumer", || async { BatchConsumer::open(&self.config) }).await
             };
             let Some(reopened) = self.stop.run_until_cancelled(reopen).await else { return };
-            source = reopened;
+            consumer = reopened;
         }
     }
 
     /// Ends at a stop or a fatal error. It never goes past a batch that is not settled.
-    async fn read(&self, source: &Source) {
-        while let Some(Some(batch)) = self.stop.run_until_cancelled(source.next_batch()).await {
+    async fn read(&self, consumer: &BatchConsumer) {
+        while let Some(Some(batch)) = self.stop.run_until_cancelled(consumer.next_batch()).await {
             let out_of_time = async {
                 self.stop.cancelled().await;
                 sleep(FINISHING_TIME).await;
@@ -77,7 +77,7 @@ impl Reader {
             tokio::select! {
                 biased;
                 never = lag::report(&batch) => match never {},
-                () = self.settle(&batch) => source.mark_done(&batch),
+                () = self.settle(&batch) => consumer.mark_done(&batch),
                 () = out_of_time => return,
             }
         }

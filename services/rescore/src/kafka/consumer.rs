@@ -31,12 +31,12 @@ const HEADER_BYTES: usize = 64;
 const IDLE_AFTER: Duration = Duration::from_secs(1);
 const CLOSING_TIME: Duration = Duration::from_secs(5);
 
-pub(super) struct Source {
+pub(super) struct BatchConsumer {
     consumer: StreamConsumer<ClientLog>,
     topic: String,
 }
 
-impl Source {
+impl BatchConsumer {
     pub fn open(config: &Config) -> Result<Self, ConfigError> {
         let consumer: StreamConsumer<ClientLog> = config.client(&[
             ("group.id", &config.group),
