@@ -8,6 +8,8 @@ on_both!(
     an_edit_changes_only_the_text,
     a_new_text_that_is_pending_waits_for_approval_again,
     whoever_wrote_a_text_first_has_the_original,
+    a_comment_in_a_deleted_topic_is_no_original,
+    a_delayed_event_does_not_lift_a_ban_or_deletion_that_was_repeated,
     the_same_value_again_changes_nothing,
     a_comment_fades_from_when_it_was_first_visible,
     a_placeholder_does_not_rank_on_its_old_likes,
@@ -31,13 +33,17 @@ async fn an_edit_changes_only_the_text(site: Site) {
         edit("dated earlier", posted - 1),
         post_of("by another"),
         edit("by another", posted).by("moderator"),
+        reply("undated", "top").by("ann").saying("First"),
+        edit("undated", posted).by("moderator"),
+        post("both undated").saying("Second"),
+        reply("both undated", "top").by("ann").saying("First"),
         post("held").by("bo").pending().at(posted),
         edit("held", posted),
         edit("held", posted - 1),
     ])
     .await;
     let authors = Vec::from_iter(site.replies("top").await.into_iter().map(|one| one.author_id));
-    assert_eq!((site.order("top").await, authors), (vec!["top".into()], vec!["ann".to_owned(); 4]));
+    assert_eq!((site.order("top").await, authors), (vec!["top".into()], vec!["ann".to_owned(); 6]));
 
     site.publish([standing("ann", Standing::Erased)]).await;
     eventually("the erasure", async || site.replies("top").await.is_empty()).await;
@@ -70,6 +76,15 @@ async fn a_new_text_that_is_pending_waits_for_approval_again(site: Site) {
         status("d", Visible).at(20),
         dated("d", "Unchecked", 20),
         dated("d", "Checked too", 10),
+        dated("by the console", "Old", 10),
+        status("by the console", Visible),
+        dated("by the console", "Unchecked", now() - 5),
+        dated("dated ahead", "Old", 10),
+        status("dated ahead", Visible).at(now() + 30),
+        dated("dated ahead", "Unchecked", now()),
+        dated("one time", "Old", 10),
+        status("one time", Visible).at(20),
+        dated("one time", "Unchecked", 10),
     ])
     .await;
     assert_eq!(public_texts(&site).await, ["Checked"]);
@@ -84,9 +99,11 @@ async fn whoever_wrote_a_text_first_has_the_original(site: Site) {
         post("thief").saying(TEXT).at(300),
         post("original").saying(&TEXT.to_uppercase()).at(400),
         post("original").saying(TEXT),
+        post("tied").saying("second").at(110),
+        post("tied").saying(TEXT).at(110),
     ])
     .await;
-    site.comes_to(request("copies"), &[("thief", 1.0), ("original", 0.0)]).await;
+    site.comes_to(request("copies"), &[("thief", 1.0), ("tied", 1.0), ("original", 0.0)]).await;
 }
 
 async fn the_same_value_again_changes_nothing(site: Site) {
@@ -138,6 +155,12 @@ async fn a_comment_fades_from_when_it_was_first_visible(site: Site) {
         assert_eq!(site.order(strategy).await, ["held", "held by status", "older", "suspended"]);
     }
     assert!(site.page(request("hot")).await.comments[0].score > 0.99);
+
+    let top = Request { topic_id: "draft".into(), ..request("hot") };
+    let draft = [titled(TOPIC, "A draft"), status("", Pending), post("a")];
+    site.publish(draft.map(|event| event.in_topic("draft").at(days_ago(30)))).await;
+    site.publish([status("", Visible).in_topic("draft")]).await;
+    assert!(site.page(top).await.comments[0].score > 0.99);
     site.verify().await;
 }
 
@@ -158,4 +181,24 @@ async fn a_placeholder_does_not_rank_on_its_old_likes(site: Site) {
             assert_eq!(site.order(strategy).await, order, "{strategy}");
         }
     }
+}
+
+async fn a_comment_in_a_deleted_topic_is_no_original(site: Site) {
+    let text = |id| post(id).saying("Let the dough rest overnight for a better crust.");
+    site.set_score("copies", "is_duplicate").await;
+    site.publish([text("first").in_topic("old"), text("copy")]).await;
+    for (event, is_duplicate) in [(delete(""), 0.0), (status("", Visible), 1.0)] {
+        site.publish([event.in_topic("old")]).await;
+        site.comes_to(request("copies"), &[("copy", is_duplicate)]).await;
+    }
+}
+
+async fn a_delayed_event_does_not_lift_a_ban_or_deletion_that_was_repeated(site: Site) {
+    let sanctions = [standing("ann", Standing::Banned), delete("a")];
+    site.publish([post("a")].into_iter().chain(sanctions.clone().map(|event| event.at(10)))).await;
+    site.publish(sanctions).await;
+    let delayed = [standing("ann", Standing::Active), status("a", Visible)];
+    assert_eq!(site.try_publish(delayed.map(|event| event.at(20))).await.superseded, 2);
+    site.publish([post("b").by("ann")]).await;
+    assert!(site.order("top").await.is_empty());
 }

@@ -25,7 +25,10 @@ impl Approval {
         // A row of stored format 1 has a status, and none of these times.
         self.note(fact.value, fact.at);
         self.note(Some(status), time.capped());
-        fact.set(Some(status), time)
+        match status {
+            Status::Visible => fact.set(Some(status), time),
+            Status::Pending | Status::Deleted => fact.insist(Some(status), time),
+        }
     }
 
     pub(crate) fn first_visible(self, created: Time, posted_as_pending: bool) -> Time {

@@ -33,6 +33,9 @@ pub struct Comment {
 
     /// The time of the earliest comment event, which gave `parent`, `author` and `held`.
     pub posted: Time,
+    /// Whether `posted` and the status's time are only times of receipt, which can't be compared with the site's clock.
+    pub posted_on_receipt: bool,
+    pub status_on_receipt: bool,
     pub parent: Option<CommentId>,
     pub author: Option<UserId>,
     /// The author's, copied here so that no list needs a join.
@@ -74,6 +77,8 @@ impl Comment {
             ordinal,
             version: 0,
             posted: Time::NEVER,
+            posted_on_receipt: false,
+            status_on_receipt: false,
             parent: None,
             author: None,
             standing: Standing::Active,
@@ -116,13 +121,17 @@ impl Comment {
         if time.stated().is_none() && self.edits.held_at() > self.status.at {
             self.status = Fact { value: self.moderation(), at: self.edits.held_at() };
         }
-        self.approval.set(&mut self.status, status, time)
-            && self.moderation().is_none_or(|now| now == status)
+        let before = self.status;
+        let took_effect = self.approval.set(&mut self.status, status, time);
+        if self.status != before {
+            self.status_on_receipt = time.stated().is_none();
+        }
+        took_effect && self.moderation().is_none_or(|now| now == status)
     }
 
-    /// Its score fades from this time.
-    pub fn first_visible(&self) -> Time {
-        self.approval.first_visible(self.created, self.held)
+    /// Its score fades from this time. In a draft, nothing is visible until the topic is.
+    pub fn first_visible(&self, topic: &Topic) -> Time {
+        self.approval.first_visible(self.created, self.held).max(topic.released())
     }
 
     /// When it first had its present wording.

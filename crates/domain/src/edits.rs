@@ -7,6 +7,8 @@ use crate::{TextHash, Time, Wording};
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Edit {
     pub at: Time,
+    /// When it counts as written. That is `at`, or its receipt if it only reused an earlier text's time.
+    pub written: Time,
     pub hash: TextHash,
     pub wording: Wording,
     pub pending: bool,
@@ -22,12 +24,14 @@ impl Edits {
 
     /// When an edit last brought a new text that needs approval.
     pub fn held_at(&self) -> Time {
-        self.last_held().map_or(Time::NEVER, |place| self.0[place].at)
+        self.last_held().map_or(Time::NEVER, |place| self.0[place].written)
     }
 
     /// When an edit first brought the present wording. `NEVER` if the post itself had it.
     pub fn reworded_at(&self) -> Time {
-        self.first_worded().filter(|place| *place > 0).map_or(Time::NEVER, |place| self.0[place].at)
+        self.first_worded()
+            .filter(|place| *place > 0)
+            .map_or(Time::NEVER, |place| self.0[place].written)
     }
 
     pub(crate) fn contains(&self, at: Time, hash: TextHash) -> bool {
@@ -37,7 +41,9 @@ impl Edits {
     /// `text_at` is the time of the text that now stands. An edit that is dated later than that came
     /// from a wrong clock.
     pub(crate) fn add(&mut self, edit: Edit, text_at: Time) {
-        self.0.iter_mut().for_each(|earlier| earlier.at = earlier.at.min(text_at));
+        for earlier in self.0.iter_mut().filter(|earlier| earlier.at > text_at) {
+            (earlier.at, earlier.written) = (text_at, text_at);
+        }
         self.0.insert(self.0.partition_point(|earlier| earlier.at <= edit.at), edit);
         if self.0.len() > Self::MOST {
             // Drop a repeat if there is one, and never one that the two times above rest on.
@@ -72,7 +78,9 @@ mod tests {
     fn a_long_history_is_cut_short_and_keeps_its_times() {
         let mut edits = Edits::default();
         let mut add = |at, text, pending| {
-            let edit = Edit { at: Time(at), hash: TextHash(text), wording: Wording(text), pending };
+            let at = Time(at);
+            let edit =
+                Edit { at, written: at, hash: TextHash(text), wording: Wording(text), pending };
             edits.add(edit, edit.at);
         };
         (1..50).for_each(|at| add(at, at, at == 20));

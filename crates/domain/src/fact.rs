@@ -25,6 +25,10 @@ impl EventTime {
         self.stated
     }
 
+    pub(crate) fn received(self) -> Time {
+        self.received
+    }
+
     pub fn at(self) -> Time {
         self.stated.unwrap_or(self.received)
     }
@@ -68,6 +72,14 @@ impl<T: PartialEq> Fact<T> {
             Some(at) => *self = Self { value, at },
             None => return is_same,
         }
+        true
+    }
+
+    /// As [`Self::set`], but the same value again also outranks whatever was dated before it. For bans
+    /// and deletions, which a delayed event must not lift.
+    pub(crate) fn insist(&mut self, value: T, time: EventTime) -> bool {
+        let Some(at) = time.supersedes(self.at) else { return self.value == value };
+        *self = Self { value, at };
         true
     }
 }

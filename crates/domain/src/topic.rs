@@ -14,8 +14,8 @@ pub fn version_after(version: Version, now: Time) -> Version {
 pub struct Topic {
     pub id: TopicId,
     pub version: Version,
-    /// The last version at which a comment changed its parent or its creation time. An index from
-    /// before that holds a member which no row names any more, so it can't be caught up.
+    /// The last version at which a comment changed its parent or its creation time, or a draft was
+    /// published. The change log can't bring an index from before that up to date.
     pub reshaped_version: Version,
     /// The last version at which the author or a signal changed, and with it perhaps every score.
     pub factors_version: Version,
@@ -66,6 +66,13 @@ impl Topic {
     /// event says, its first sign of life.
     pub fn first_visible(&self, began: Time) -> Time {
         self.approval.first_visible(began, false)
+    }
+
+    /// When it was approved, if it was published as a draft. Otherwise `NEVER`.
+    pub(crate) fn released(&self) -> Time {
+        let first_visible = self.first_visible(self.published);
+        let was_draft = self.published.has_happened() && first_visible > self.published;
+        if was_draft { first_visible } else { Time::NEVER }
     }
 
     pub(crate) fn scores_like(&self, other: &Self) -> bool {

@@ -55,7 +55,7 @@ impl Sheet {
         let values = self.evaluate(&strategy.score);
         count_non_finite(strategy, &values);
         let score = |(comment, value): (&Comment, f64)| {
-            let fades_from = comment.first_visible();
+            let fades_from = comment.first_visible(&self.batch.topic);
             let key = SortKey::new(value, fades_from, strategy.half_life);
             let author = comment.shown_author().map(UserId::key);
             Score { entry: Entry { key, member: comment.member(), author }, value, fades_from }

@@ -10,7 +10,9 @@ use crate::{
     database::{Connection, Database, Statement},
 };
 
-const WORDED: &str = "wording <> 0 AND wording = column1";
+/// A comment in a deleted or pending topic is neither an original nor a copy.
+const WORDED: &str = "wording <> 0 AND wording = column1
+    AND (SELECT status FROM topics WHERE topics.topic_id = comments.topic_id) <= 1";
 
 /// Wordings share this many locks, since PostgreSQL's table of them has a fixed size.
 const STRIPES: i64 = 64;
@@ -29,8 +31,8 @@ impl Transaction {
 }
 
 impl Store {
-    pub async fn occurrences(&self, wording: Wording) -> Result<Vec<Occurrence>> {
-        occurrences(&*self.database, &mut *self.database.reader().await?, &[wording].into()).await
+    pub async fn occurrences(&self, wordings: &BTreeSet<Wording>) -> Result<Vec<Occurrence>> {
+        occurrences(&*self.database, &mut *self.database.reader().await?, wordings).await
     }
 }
 

@@ -85,6 +85,10 @@ struct Packed {
     first_held: u64,
     #[prost(fixed64, tag = "36")]
     first_approved: u64,
+    #[prost(bool, tag = "37")]
+    posted_on_receipt: bool,
+    #[prost(bool, tag = "38")]
+    status_on_receipt: bool,
 }
 
 #[derive(Message)]
@@ -97,6 +101,8 @@ struct PackedEdit {
     wording: i64,
     #[prost(bool, tag = "4")]
     pending: bool,
+    #[prost(fixed64, tag = "5")]
+    written: u64,
 }
 
 #[derive(Message)]
@@ -119,6 +125,7 @@ pub(crate) fn pack(comment: &Comment) -> Vec<u8> {
     };
     let edit = |edit: &Edit| PackedEdit {
         at: time(edit.at),
+        written: time(edit.written),
         hash: edit.hash.0,
         wording: edit.wording.0,
         pending: edit.pending,
@@ -127,6 +134,8 @@ pub(crate) fn pack(comment: &Comment) -> Vec<u8> {
         ordinal: comment.ordinal,
         version: comment.version,
         posted: time(comment.posted),
+        posted_on_receipt: comment.posted_on_receipt,
+        status_on_receipt: comment.status_on_receipt,
         created: time(comment.created),
         author: UserId::or_empty(&comment.author).into(),
         text_hash: text.value.hash.0,
@@ -175,7 +184,8 @@ pub(crate) fn unpack(id: CommentId, bytes: &[u8]) -> Result<Comment> {
     let reading =
         |&[source, basis, bits]: &[u64; 3]| Reading { source, basis, value: f64::from_bits(bits) };
     let signal = |Signal { name, value, at }| (name, Fact { value, at: time(at) });
-    let edit = |PackedEdit { at, hash, wording, pending }| Edit {
+    let edit = |PackedEdit { at, written, hash, wording, pending }| Edit {
+        written: time(written),
         at: time(at),
         hash: TextHash(hash),
         wording: Wording(wording),
@@ -193,6 +203,8 @@ pub(crate) fn unpack(id: CommentId, bytes: &[u8]) -> Result<Comment> {
         ordinal: row.ordinal,
         version: row.version,
         posted: time(row.posted),
+        posted_on_receipt: row.posted_on_receipt,
+        status_on_receipt: row.status_on_receipt,
         parent: CommentId::optional(&row.parent).map_err(StoreError::corrupt)?,
         author: UserId::optional(&row.author).map_err(StoreError::corrupt)?,
         standing: Standing::from_number(row.standing.into())

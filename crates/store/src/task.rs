@@ -37,6 +37,8 @@ pub enum Task {
     Scrub,
     /// Sets the duplicate flags of a wording, in any topic.
     Wording(Wording),
+    /// Does the same for each text of a topic that was hidden or restored.
+    Originals(TopicId),
     /// Asks the stored models about the topic's new and changed comments.
     Predict(TopicId),
 }
@@ -45,7 +47,7 @@ impl Task {
     pub fn lane(&self) -> Lane {
         match self {
             Self::Resort(_) => Lane::Resort,
-            Self::Author(_) | Self::Wording(_) => Lane::FanOut,
+            Self::Author(_) | Self::Wording(_) | Self::Originals(_) => Lane::FanOut,
             Self::Standing(_) | Self::Scrub => Lane::Standing,
             Self::Predict(_) => Lane::Models,
         }
@@ -58,6 +60,7 @@ impl Task {
             ("author", user) => Self::Author(UserId::new(user).ok()?),
             ("standing", user) => Self::Standing(UserId::new(user).ok()?),
             ("wording", hash) => Self::Wording(Wording(hash.parse().ok()?)),
+            ("originals", topic) => Self::Originals(TopicId::new(topic).ok()?),
             ("predict", topic) => Self::Predict(TopicId::new(topic).ok()?),
             _ => return None,
         })
@@ -72,6 +75,7 @@ impl fmt::Display for Task {
             Self::Standing(user) => write!(f, "standing {user}"),
             Self::Scrub => write!(f, "scrub"),
             Self::Wording(Wording(hash)) => write!(f, "wording {hash}"),
+            Self::Originals(topic) => write!(f, "originals {topic}"),
             Self::Predict(topic) => write!(f, "predict {topic}"),
         }
     }

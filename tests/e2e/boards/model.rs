@@ -150,6 +150,7 @@ impl Model {
                 self.views
                     .iter()
                     .filter(|view| view.0 == t && times.contains(&view.2))
+                    .filter(|view| !self.banned.contains(&view.1))
                     .map(|view| view.1),
             );
             let comments = self.comments.iter().filter(|(id, comment)| {

@@ -164,6 +164,9 @@ impl<'l, 'e> Draft<'l, 'e> {
         if !topic.scores_like(&loaded.topic) {
             topic.factors_version = topic.version;
         }
+        if topic.released() != loaded.topic.released() {
+            topic.reshaped_version = topic.version;
+        }
         let mut comments: Vec<_> = comments.into_iter().map(|(_, comment)| comment).collect();
         let mut new_texts = Vec::new();
         for comment in &mut comments {
@@ -185,6 +188,7 @@ impl<'l, 'e> Draft<'l, 'e> {
         }
         Ok(Some(Changes {
             since: loaded.topic.version,
+            is_hidden_or_restored: topic.is_visible() != loaded.topic.is_visible(),
             topic,
             comments,
             texts: new_texts,

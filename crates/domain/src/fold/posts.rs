@@ -1,7 +1,9 @@
 //! Posts, edits, and what an author's standing does to them.
 
 use super::draft::{Draft, Step};
-use crate::{Comment, CommentId, Edit, EventTime, Readings, Standing, Status, Time, event::Post};
+use crate::{
+    Comment, CommentId, Edit, EventTime, Fact, Readings, Standing, Status, Time, event::Post,
+};
 
 impl<'e> Draft<'_, 'e> {
     /// The earliest comment event gives all but the text. The latest gives the text.
@@ -16,13 +18,17 @@ impl<'e> Draft<'_, 'e> {
         parent?;
         let (posted, previous) = (comment.posted, present_text(comment));
 
-        let stated = time.stated();
+        let is_earlier = time.stated().is_some_and(|at| at < posted);
+        let is_tied = time.stated() == Some(posted);
+        let times_compare = time.stated().is_some() && !comment.posted_on_receipt;
+        let brings_author = comment.author.is_none() && post.author.is_some();
         if !posted.has_happened()
-            || stated.is_some_and(|at| at < posted || (at == posted && post.backfill))
+            || (is_earlier && times_compare)
+            || (post.backfill && (is_earlier || is_tied))
         {
             self.place(post, standing, time)?;
-        } else if stated == Some(posted) {
-            self.complete(post, standing)?;
+        } else if is_earlier || is_tied || (brings_author && !times_compare) {
+            self.complete(post, standing, time)?;
         }
         if standing == Standing::Erased || self.comment(id)?.standing == Standing::Erased {
             return Ok(false);
@@ -56,21 +62,22 @@ impl<'e> Draft<'_, 'e> {
             // A placeholder's date was only its earliest reply's.
             let known = Some(comment.created).filter(|_| comment.posted.has_happened());
             comment.created = known.unwrap_or_default().or_earlier(time.capped());
-            comment.posted = time.at();
+            (comment.posted, comment.posted_on_receipt) = (time.at(), time.stated().is_none());
             comment.held = post.pending || (comment.held && !is_whole);
         })?;
         self.date_parent_of(id)
     }
 
-    /// Of two events with one time, either may be the edit. So the second only adds what the first lacked.
-    fn complete(&mut self, post: &Post, standing: Standing) -> Step {
+    /// Where the times can't tell which of two events is the edit, the second only adds what the first lacked.
+    fn complete(&mut self, post: &Post, standing: Standing, time: EventTime) -> Step {
         let id = &post.comment;
-        let Comment { author, parent, .. } = self.comment(id)?;
-        let lacks_author = author.is_none();
+        let Comment { author, parent, created, .. } = self.comment(id)?;
+        let (lacks_author, earliest) = (author.is_none(), time.capped().min(*created));
         if parent.is_none() && (lacks_author || *author == post.author) {
             self.reparent(id, post.parent.as_ref())?;
-            self.date_parent_of(id)?;
         }
+        self.comment(id)?.created = earliest;
+        self.date_parent_of(id)?;
         if lacks_author && post.author.is_some() {
             self.comment(id)?.author.clone_from(&post.author);
             self.set_standing(id, standing)?;
@@ -96,6 +103,7 @@ fn present_text(comment: &Comment) -> Option<Edit> {
     let Comment { text, posted, held, .. } = comment;
     posted.has_happened().then_some(Edit {
         at: text.at.max(Time(0)),
+        written: text.at.max(Time(0)),
         hash: text.value.hash,
         wording: text.value.wording,
         pending: *held && text.at == *posted,
@@ -122,13 +130,16 @@ fn set_text(comment: &mut Comment, post: &Post, previous: Option<Edit>, time: Ev
         comment.edits.0.push(previous);
     }
     let at = time.stated().unwrap_or(comment.text.at);
-    comment.edits.add(Edit { at, hash, wording, pending: post.pending }, comment.text.at);
+    let written = if at == previous.at && !post.backfill { at.max(time.received()) } else { at };
+    comment.edits.add(Edit { at, written, hash, wording, pending: post.pending }, comment.text.at);
 
-    // Where the times can't tell whether an approval covers this text, the order of arrival does.
-    let follows_approval = comment.status.value == Some(Status::Visible)
-        && time.stated().is_none_or(|at| at == comment.status.at);
-    if post.pending && took_effect && !is_same && follows_approval {
-        comment.status.value = Some(Status::Pending);
+    // Only the site's own times can say whether an approval that came first is of this text.
+    let Fact { value: status, at: decided } = comment.status;
+    let times_tell = !comment.status_on_receipt
+        && decided <= time.received()
+        && time.stated().is_some_and(|_| written != decided);
+    if post.pending && took_effect && !is_same && status == Some(Status::Visible) && !times_tell {
+        comment.status.insist(Some(Status::Pending), EventTime::new(None, decided));
     }
     took_effect
 }

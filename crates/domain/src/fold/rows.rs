@@ -84,6 +84,8 @@ pub struct Changes<'a> {
     /// The topic's version before them.
     pub since: Version,
     pub topic: Topic,
+    /// The topic itself is, which changes whether its comments count as originals.
+    pub is_hidden_or_restored: bool,
     pub comments: Vec<Comment>,
     pub texts: Vec<(CommentId, &'a str)>,
     pub votes: Vec<(VoteKey, Ballot)>,

@@ -52,7 +52,10 @@ pub fn fold_users(
                     Ok(signals_hold) => {
                         user.joined = user.joined.or_earlier(time.capped());
                         let name_holds = name.clone().is_none_or(|name| user.name.set(name, time));
-                        let standing_holds = standing.is_none_or(|to| user.standing.set(to, time));
+                        let standing_holds = standing.is_none_or(|to| match to {
+                            Standing::Active => user.standing.set(to, time),
+                            Standing::Banned | Standing::Erased => user.standing.insist(to, time),
+                        });
                         Outcome::applied_if(signals_hold && name_holds && standing_holds)
                     }
                 }

@@ -9,7 +9,9 @@ pub(super) const FACTORS: &[Source] = &[
     Source::row(
         "age_hours",
         "Hours since it was posted. A half_life is cheaper",
-        |batch, comment, _| (batch.as_of - comment.first_visible()).as_secs_f64() / 3600.0,
+        |batch, comment, _| {
+            (batch.as_of - comment.first_visible(&batch.topic)).as_secs_f64() / 3600.0
+        },
     )
     .ageing(),
 ];

@@ -34,5 +34,9 @@ UPDATE jobs SET lane = 4 WHERE lane = 2 AND task LIKE 'standing %';
 INSERT INTO jobs (lane, task, job, available_at)
     SELECT 2, 'standing ' || user_id, 1, 0 FROM users WHERE standing <> 1;
 
+-- A comment in a deleted or pending topic no longer makes others duplicates.
+INSERT INTO jobs (lane, task, job, available_at)
+    SELECT 2, 'originals ' || topic_id, 1, 0 FROM topics WHERE status > 1;
+
 -- Placeholders score differently, so the indexes start afresh under new keys.
 UPDATE settings SET value = value || '4' WHERE name = 'identity';

@@ -3,8 +3,10 @@
 mod predict;
 mod users;
 
+use std::collections::BTreeSet;
+
 use tokio_util::{sync::CancellationToken, task::TaskTracker};
-use upthread_domain::{Wording, duplicate::misflagged, event::Kind};
+use upthread_domain::{Comment, TopicId, Wording, duplicate::misflagged, event::Kind};
 use upthread_scoring::{Indexer, Result};
 use upthread_store::{Lane, Task};
 use upthread_workers::Pool;
@@ -13,6 +15,8 @@ use crate::ingest::Ingest;
 
 /// In each lane. They mostly wait, and their writes merge.
 const WORKERS: usize = 4;
+
+const TEXTS_PER_READ: u32 = 500;
 
 #[derive(Clone)]
 pub(crate) struct Jobs {
@@ -38,15 +42,28 @@ impl Jobs {
             Task::Author(user) => self.reconsider_comments(&user).await,
             Task::Standing(user) => self.apply_standing(&user).await,
             Task::Scrub => Ok(self.indexer.store.scrub().await?),
-            Task::Wording(wording) => self.settle(wording).await,
+            Task::Wording(wording) => self.settle(&[wording].into()).await,
+            Task::Originals(topic) => self.settle_topic(&topic).await,
             Task::Predict(topic) => self.predict(&topic).await,
             Task::Resort(topic) => self.indexer.resort(&topic).await,
         }
     }
 
+    async fn settle_topic(&self, topic: &TopicId) -> Result<()> {
+        let (store, mut after) = (&self.indexer.store, None);
+        // A post that saw the topic's old status may not have committed yet.
+        store.await_writers().await?;
+        loop {
+            let mut comments = store.comments_after(topic, &after, TEXTS_PER_READ).await?;
+            self.settle(&comments.iter().filter_map(Comment::wording).collect()).await?;
+            let Some(last) = comments.pop() else { return Ok(()) };
+            after = Some(last.id);
+        }
+    }
+
     /// Rescoring a comment locks its topic and settles its wording there.
-    async fn settle(&self, wording: Wording) -> Result<()> {
-        let wrong = misflagged(self.indexer.store.occurrences(wording).await?);
+    async fn settle(&self, wordings: &BTreeSet<Wording>) -> Result<()> {
+        let wrong = misflagged(self.indexer.store.occurrences(wordings).await?);
         let events: Vec<_> = wrong
             .into_iter()
             .map(|wrong| (wrong.topic, Kind::Rescore { comment: wrong.comment }))

@@ -77,6 +77,8 @@ pub(crate) async fn write(
         notes.extend(accepted.flat_map(|(_, event)| Note::of(event)));
         transaction.feed_boards(&notes).await?;
     }
+    let moved = changes.iter().filter(|changes| changes.is_hidden_or_restored);
+    tasks.extend(moved.map(|changes| Task::Originals(changes.topic.id.clone())));
     let predicted = changes.iter().filter(|changes| concerns_a_model(changes, policy));
     tasks.extend(predicted.map(|changes| Task::Predict(changes.topic.id.clone())));
 
