@@ -1,6 +1,6 @@
 use crate::{
     Approval, CommentId, Edits, EventTime, Fact, Member, Readings, Signals, Standing, Text, Time,
-    UserId, Version, Votes, Wording,
+    Topic, UserId, Version, Votes, Wording,
 };
 
 /// A comment's small, fixed number within its topic. Page tokens are sets of these.

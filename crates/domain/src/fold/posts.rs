@@ -119,7 +119,8 @@ fn set_text(comment: &mut Comment, post: &Post, previous: Option<Edit>, time: Ev
         None => is_same,
         Some(at) if is_same && at == previous.at => true,
         // A corrected export keeps its times, and may bring back an earlier text.
-        Some(at) => !post.backfill && comment.edits.contains(at, hash),
+        Some(at) if at == previous.at && post.backfill => false,
+        Some(at) => comment.edits.contains(at, hash),
     };
     if is_redelivery {
         return is_same;
