@@ -1,15 +1,9 @@
 //! The public API, generated from `upthread/v1/*.proto`.
 
-mod caller;
-pub mod error;
 pub mod json;
 mod page;
-pub mod paging;
 mod publication;
-pub mod serving;
-pub mod show;
 
-pub use caller::{Caller, note};
 pub use page::Page;
 pub use publication::Publication;
 

@@ -55,7 +55,7 @@ impl Simulate {
         let Self { comments, readers, seeds, herding, like_scale, no_exposures, .. } = self;
         let scenario =
             Scenario { comments, readers, herding, like_scale, exposures: !no_exposures };
-        let simulator = Simulator::new().await?;
+        let simulator = Simulator::default();
 
         if self.duel {
             let sides = strategies

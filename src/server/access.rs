@@ -8,6 +8,7 @@ use axum::http::{
     uri::Authority,
 };
 use tonic::Status;
+use upthread_api::refuse;
 use upthread_proto::v1::ErrorReason;
 
 use super::keys::{Keys, Scope};
@@ -41,13 +42,14 @@ impl Access {
         let bearer = header(request, AUTHORIZATION).and_then(|value| value.split_once(' '));
         let bearer = bearer.filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer"));
         let (_, secret) = bearer.ok_or_else(|| {
-            ErrorReason::KeyRequired.status("send a key, as `authorization: Bearer SECRET`")
+            refuse(ErrorReason::KeyRequired, "send a key, as `authorization: Bearer SECRET`")
         })?;
         match keys.find(secret.trim()) {
             None => {
-                Err(ErrorReason::KeyRequired.status("the key is not one that this server knows"))
+                Err(refuse(ErrorReason::KeyRequired, "the key is not one that this server knows"))
             }
-            Some((scope, _)) if scope < needed => Err(ErrorReason::ScopeTooNarrow.status(
+            Some((scope, _)) if scope < needed => Err(refuse(
+                ErrorReason::ScopeTooNarrow,
                 format!("this needs a key with the scope {needed:?}, not {scope:?}").to_lowercase(),
             )),
             Some((scope, caller)) => {
@@ -65,7 +67,8 @@ impl Access {
             request.uri().authority().cloned().or_else(|| header(request, HOST)?.parse().ok());
         // Another site can point a name of its own at 127.0.0.1, and so be its own origin.
         if matches!(self, Self::Local) && host.as_ref().is_some_and(|host| !is_local(host)) {
-            return Err(ErrorReason::ForeignOrigin.status(
+            return Err(refuse(
+                ErrorReason::ForeignOrigin,
                 "without keys, call this server as localhost or by its address; see --keys and --allow-no-keys",
             ));
         }
@@ -74,8 +77,10 @@ impl Access {
             Ok(origin) if origin.scheme().is_some() && origin.authority() == host.as_ref() => {
                 Ok(())
             }
-            _ => Err(ErrorReason::ForeignOrigin
-                .status("without keys, a page of another origin may not call this server")),
+            _ => Err(refuse(
+                ErrorReason::ForeignOrigin,
+                "without keys, a page of another origin may not call this server",
+            )),
         }
     }
 }

@@ -14,6 +14,7 @@ use axum::body::Bytes;
 use http_body::Frame;
 use tokio::time::{Instant, Sleep, sleep_until};
 use tonic::{Status, body::Body};
+use upthread_api::refuse;
 use upthread_proto::{MAX_REQUEST_BYTES, v1::ErrorReason};
 
 const MOST_CALLS: usize = 4096;
@@ -107,7 +108,7 @@ impl http_body::Body for Metered {
 }
 
 pub fn overloaded(what: &str) -> Status {
-    ErrorReason::Overloaded.status(format!("too many {what} are in flight; try again shortly"))
+    refuse(ErrorReason::Overloaded, format!("too many {what} are in flight; try again shortly"))
 }
 
 #[cfg(test)]

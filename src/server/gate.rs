@@ -8,6 +8,7 @@ use metrics::{Counter, Histogram};
 use tokio::time::{Instant, timeout};
 use tonic::{Code, Status, body::Body};
 use tracing::Instrument;
+use upthread_api::refuse;
 use upthread_proto::{json, v1::ErrorReason};
 
 use super::{
@@ -135,7 +136,7 @@ fn grpc_timeout(value: &str) -> Option<Duration> {
 fn too_large_is_exhaustion(response: Response) -> Result<Response, Status> {
     match response.extensions().get::<Status>() {
         Some(status) if status.code() == Code::OutOfRange => {
-            Err(ErrorReason::TooLarge.status(status.message()))
+            Err(refuse(ErrorReason::TooLarge, status.message()))
         }
         _ => Ok(response),
     }

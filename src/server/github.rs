@@ -8,8 +8,10 @@ use axum::{
 };
 use tokio::{sync::Semaphore, time::timeout};
 use tonic::Status;
+use upthread_api::refuse;
+use upthread_boards::github::Delivery;
 use upthread_proto::v1::ErrorReason;
-use upthread_rescore::{Rescore, github::Delivery};
+use upthread_rescore::Rescore;
 
 use super::connect;
 
@@ -25,11 +27,13 @@ pub fn routes(rescore: Rescore, secret: String) -> Router {
     let deliver = async move |request: Request| {
         let _turn = turns
             .try_acquire()
-            .map_err(|_| ErrorReason::Overloaded.status("too many deliveries at once"))?;
+            .map_err(|_| refuse(ErrorReason::Overloaded, "too many deliveries at once"))?;
         let (head, body) = request.into_parts();
         let body = to_bytes(body, MAX_BYTES).await.map_err(|_| {
-            ErrorReason::TooLarge
-                .status("the delivery was cut short, or is past the limit of 1 MiB")
+            refuse(
+                ErrorReason::TooLarge,
+                "the delivery was cut short, or is past the limit of 1 MiB",
+            )
         })?;
         let header = |name: &str| {
             head.headers.get(name).and_then(|value| value.to_str().ok()).unwrap_or_default()

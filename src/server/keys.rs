@@ -14,7 +14,7 @@ use serde::Deserialize;
 use sha2::{Digest, Sha256};
 use subtle::ConstantTimeEq;
 use tokio::{task::spawn_blocking, time::sleep};
-use upthread_proto::Caller;
+use upthread_api::Caller;
 
 const POLL: Duration = Duration::from_millis(500);
 

@@ -15,6 +15,7 @@ mod probes;
 mod response_budget;
 mod roles;
 mod settings;
+mod shared;
 
 use std::time::Duration;
 
@@ -24,6 +25,7 @@ use gate::Gate;
 use probes::Probes;
 use settings::Role;
 pub use settings::{DEFAULT_ADDRESS, Settings};
+use shared::Shared;
 use tokio::{
     signal::unix::{Signal, SignalKind, signal},
     task::JoinHandle,
@@ -31,8 +33,6 @@ use tokio::{
 };
 use tokio_util::{sync::CancellationToken, task::TaskTracker};
 use tonic::transport::{self, server::TcpIncoming};
-
-use crate::built_in;
 
 /// How long a shutdown waits for calls under way, and then again for accepted work.
 const DRAIN_TIME: Duration = Duration::from_secs(10);
@@ -62,24 +62,16 @@ impl Server {
             format!("http{}://{}", if tls.is_some() { "s" } else { "" }, incoming.local_addr()?);
 
         let (tasks, stop_tasks) = (TaskTracker::new(), CancellationToken::new());
-        let store = settings.open_store().await?;
-        let folder = settings.formulas.clone();
-        let (policy, folder) =
-            upthread_admin::start_policy(&store, folder, built_in::files(), &tasks, &stop_tasks)
-                .await?;
-        upthread_boards::rehash(&store, policy.current().policy.boards().map(AsRef::as_ref))
-            .await
-            .context("replacing the plain hashes of an earlier version")?;
-        let indexer = settings.open_indexes(store.clone(), policy).await?;
+        let (shared, folder) = Shared::open(&settings, &tasks, &stop_tasks).await?;
         let draining = CancellationToken::new();
-        let probes = Probes::new(indexer.clone(), settings.runs(Role::Rerank), draining.clone())?;
+        let probes = Probes::new(shared.clone(), settings.runs(Role::Rerank), draining.clone())?;
         // Not among the tasks that are waited for: those rely on it to give up on a hung database.
         tokio::spawn(probes.clone().watch());
         if let Access::Keys(keys) = &access {
             tokio::spawn(keys.clone().follow());
         }
         let (grpc, webhooks) =
-            roles::start(&settings, indexer, folder, &tasks, &stop_tasks, draining.clone()).await?;
+            roles::start(&settings, shared, folder, &tasks, &stop_tasks, draining.clone()).await?;
 
         let signals = [signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?];
         let close_port = CancellationToken::new();

@@ -7,8 +7,10 @@ use metrics::gauge;
 use metrics_exporter_prometheus::{PrometheusBuilder, PrometheusHandle};
 use tokio::time::{sleep, timeout};
 use tokio_util::sync::CancellationToken;
-use upthread_scoring::Indexer;
-use upthread_store::{Health, Lane};
+use upthread_db::Health;
+use upthread_jobs::Lane;
+
+use super::Shared;
 
 const SECONDS: [f64; 14] =
     [0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1.0, 2.5, 10.0, 60.0];
@@ -21,7 +23,7 @@ const SCRAPE_PATIENCE: Duration = Duration::from_secs(1);
 #[derive(Clone)]
 pub struct Probes {
     recorder: PrometheusHandle,
-    indexer: Indexer,
+    shared: Shared,
     /// A process that serves pages stays ready without its database, since it has caches.
     serves_pages: bool,
     draining: CancellationToken,
@@ -29,9 +31,9 @@ pub struct Probes {
 
 impl Probes {
     /// Installs the metrics recorder. Metrics that are created earlier are not recorded.
-    pub fn new(indexer: Indexer, serves_pages: bool, draining: CancellationToken) -> Result<Self> {
+    pub fn new(shared: Shared, serves_pages: bool, draining: CancellationToken) -> Result<Self> {
         let recorder = PrometheusBuilder::new().set_buckets(&SECONDS)?.install_recorder()?;
-        Ok(Self { recorder, indexer, serves_pages, draining })
+        Ok(Self { recorder, shared, serves_pages, draining })
     }
 
     /// Watches the stores. Also drains histogram samples, which pile up if nobody scrapes them.
@@ -42,9 +44,9 @@ impl Probes {
                 self.recorder.run_upkeep();
             }
         };
-        let (store, indexer) = (self.indexer.store.clone(), self.indexer.clone());
+        let Shared { store, indexer, .. } = self.shared.clone();
         tokio::select! {
-            () = store.watch_health() => {}
+            () = store.database().clone().watch_health() => {}
             () = indexer.watch_health() => {}
             () = upkeep => {}
         }
@@ -55,32 +57,32 @@ impl Probes {
         if self.draining.is_cancelled() {
             return Some("shutting down");
         }
-        let is_of_use = self.serves_pages || self.indexer.store.health() == Health::Up;
+        let is_of_use = self.serves_pages || self.shared.store.database().health() == Health::Up;
         (!is_of_use).then_some("the database is out of reach")
     }
 
     pub async fn metrics(&self) -> String {
-        let Indexer { store, policy, .. } = &self.indexer;
+        let Shared { store, policy, indexer, .. } = &self.shared;
         gauge!("upthread_policy_revision").set(policy.current().number);
-        gauge!("upthread_index_up").set(u8::from(self.indexer.epoch().is_some()));
-        gauge!("upthread_store_up").set(u8::from(store.health() == Health::Up));
+        gauge!("upthread_index_up").set(u8::from(indexer.epoch().is_some()));
+        gauge!("upthread_store_up").set(u8::from(store.database().health() == Health::Up));
         // If this fails, those gauges keep their last values.
         _ = timeout(SCRAPE_PATIENCE, self.read_shared_gauges()).await;
         self.recorder.render()
     }
 
-    async fn read_shared_gauges(&self) -> upthread_store::Result<()> {
-        let store = &self.indexer.store;
+    async fn read_shared_gauges(&self) -> upthread_db::Result<()> {
+        let Shared { store, queue, boards, policy, .. } = &self.shared;
         for lane in Lane::ALL {
-            let depth = store.queue_depth(lane).await?;
+            let depth = queue.depth(lane).await?;
             for (state, count) in
                 [("queued", depth.queued), ("running", depth.running), ("failing", depth.failing)]
             {
                 gauge!("upthread_jobs", "lane" => lane.name(), "state" => state).set(count);
             }
         }
-        let has_boards = self.indexer.policy.current().policy.boards().is_some();
-        let backlog = if has_boards { store.board_backlog().await? } else { Default::default() };
+        let has_boards = policy.current().policy.boards().is_some();
+        let backlog = if has_boards { boards.board_backlog().await? } else { Default::default() };
         gauge!("upthread_board_lag_seconds").set(backlog.lag);
         gauge!("upthread_jobs", "lane" => "boards", "state" => "failing").set(backlog.failing);
         let is_rejected = !store.policy_rejection().await?.is_empty();

@@ -6,7 +6,8 @@ use tokio_util::{sync::CancellationToken, task::TaskTracker};
 use tonic::{Status, service::Routes};
 use tonic_health::ServingStatus;
 use upthread_admin::{Admin, Folder};
-use upthread_boards::BoardKeeper;
+use upthread_board_service::BoardKeeper;
+use upthread_experiment::ExperimentStore;
 use upthread_proto::{
     DESCRIPTORS, MAX_REQUEST_BYTES, json,
     served::{rerank_service_server, rescore_service_server},
@@ -19,10 +20,9 @@ use upthread_proto::{
 use upthread_rerank::Rerank;
 use upthread_rescore::Rescore;
 use upthread_resort::Resort;
-use upthread_scoring::Indexer;
 
 use super::{
-    github,
+    Shared, github,
     settings::{Role, Settings},
 };
 
@@ -31,7 +31,7 @@ const MAX_NAME_BYTES: usize = 4 << 10;
 
 pub async fn start(
     settings: &Settings,
-    indexer: Indexer,
+    Shared { store, queue, boards, policy, scorer, indexer }: Shared,
     folder: Option<Folder>,
     tasks: &TaskTracker,
     stop: &CancellationToken,
@@ -40,8 +40,17 @@ pub async fn start(
     let (mut routes, mut names) = (Routes::builder(), Vec::new());
     let mut webhooks = Router::new();
     if settings.runs(Role::Rescore) {
+        let dependencies = upthread_rescore::Dependencies {
+            store: store.clone(),
+            queue: queue.clone(),
+            boards: boards.clone(),
+            experiments: ExperimentStore::new(store.clone()),
+            policy: policy.clone(),
+            scorer: scorer.clone(),
+            indexer: indexer.clone(),
+        };
         let rescore = Rescore::start(
-            indexer.clone(),
+            dependencies,
             settings.event_id_memory(),
             settings.view_memory(),
             tasks,
@@ -56,17 +65,27 @@ pub async fn start(
         names.push(rescore_service_server::SERVICE_NAME);
     }
     if settings.runs(Role::Resort) {
-        let resort = Resort::start(indexer.clone(), settings.resort_workers.into(), tasks, stop);
+        let workers = settings.resort_workers.into();
+        let resort = Resort::start(indexer.clone(), queue.clone(), workers, tasks, stop);
         routes.add_service(resort_service_server::ResortServiceServer::new(resort));
         names.push(resort_service_server::SERVICE_NAME);
     }
     if settings.runs(Role::Rerank) {
-        let rerank = Rerank::start(indexer.clone(), tasks, stop);
+        let dependencies = upthread_rerank::Dependencies {
+            store: store.clone(),
+            queue,
+            policy: policy.clone(),
+            scorer: scorer.clone(),
+            indexer: indexer.clone(),
+        };
+        let rerank = Rerank::start(dependencies, tasks, stop);
         routes.add_service(rerank_service_server::RerankServiceServer::new(rerank));
         names.push(rerank_service_server::SERVICE_NAME);
     }
     if settings.runs(Role::Boards) {
-        let boards = BoardKeeper::start(indexer.clone(), settings.board_bytes(), tasks, stop);
+        let budget = settings.board_bytes();
+        let boards =
+            BoardKeeper::start(boards, policy.clone(), scorer.clone(), budget, tasks, stop);
         routes.add_service(board_service_server::BoardServiceServer::new(boards.clone()));
         routes.add_service(ledger_service_server::LedgerServiceServer::new(boards.clone()));
         routes.add_service(board_admin_service_server::BoardAdminServiceServer::new(boards));
@@ -77,7 +96,7 @@ pub async fn start(
         ]);
     }
     if settings.runs(Role::Admin) {
-        let admin = Admin::new(indexer, folder);
+        let admin = Admin::new(store, policy, scorer, indexer, folder);
         let policy = policy_service_server::PolicyServiceServer::new(admin.clone());
         routes.add_service(policy.max_decoding_message_size(MAX_REQUEST_BYTES));
         routes.add_service(experiment_service_server::ExperimentServiceServer::new(admin.clone()));

@@ -2,10 +2,12 @@ use std::{net::SocketAddr, path::PathBuf, sync::Arc, time::Duration};
 
 use anyhow::{Context, Result, ensure};
 use clap::ValueEnum;
+use upthread_db::{Database, HashSecret};
 use upthread_index::{IDLE_LIFE, Indexes, MemoryIndexes, RedisIndexes, RedisSettings};
+use upthread_indexer::Indexer;
 use upthread_policy::LivePolicy;
-use upthread_scoring::Indexer;
-use upthread_store::{HashSecret, Store};
+use upthread_scoring::Scorer;
+use upthread_store::Store;
 
 use super::listener::Security;
 
@@ -135,7 +137,7 @@ impl Settings {
         DAY * self.view_days.into()
     }
 
-    pub async fn open_store(&self) -> Result<Store> {
+    pub async fn open_database(&self) -> Result<Database> {
         // Checked here, because clap's errors quote the value.
         let given = self.hash_secret.as_deref().map(str::trim).filter(|secret| !secret.is_empty());
         ensure!(
@@ -144,12 +146,13 @@ impl Settings {
         );
         let secret = HashSecret { given, may_reset: self.reset_hash_key };
         let Some(url) = &self.database_url else {
-            let store = Store::sqlite_with(&self.data, secret).await;
-            return store.with_context(|| format!("opening the store in {}", self.data.display()));
+            let database = Database::sqlite(&self.data, secret).await;
+            return database
+                .with_context(|| format!("opening the store in {}", self.data.display()));
         };
         let known = ["postgres://", "postgresql://"].iter().any(|scheme| url.starts_with(scheme));
         ensure!(known, "--database-url must start with postgres://; for SQLite, use --data DIR");
-        let store = Store::postgres_with(url, secret)
+        let database = Database::postgres(url, secret)
             .await
             .context("opening PostgreSQL at --database-url")?;
         if given.is_none() {
@@ -157,10 +160,15 @@ impl Settings {
                 "without --hash-secret, a dump of the database holds the key to its hashes of devices and networks"
             );
         }
-        Ok(store)
+        Ok(database)
     }
 
-    pub async fn open_indexes(&self, store: Store, policy: LivePolicy) -> Result<Indexer> {
+    pub async fn open_indexes(
+        &self,
+        store: Store,
+        policy: LivePolicy,
+        scorer: Scorer,
+    ) -> Result<Indexer> {
         let budget = (self.index_megabytes as usize).saturating_mul(1 << 20);
         let memory = MemoryIndexes::new(budget, IDLE_LIFE);
         let Some(url) = &self.redis_url else {
@@ -168,17 +176,17 @@ impl Settings {
             if !self.runs(Role::Rerank) {
                 tracing::warn!("without --redis-url, no other process sees this one's indexes");
             }
-            return Ok(Indexer::new(store, policy, memory));
+            return Ok(Indexer::new(store, policy, scorer, memory));
         };
 
         let redis =
             RedisSettings { url, cluster: self.redis_cluster, ca: self.redis_ca.as_deref() };
-        let redis =
-            RedisIndexes::new(&redis, store.identity(), IDLE_LIFE).context("--redis-url")?;
+        let redis = RedisIndexes::new(&redis, store.database().identity(), IDLE_LIFE)
+            .context("--redis-url")?;
         if let Err(error) = redis.epoch().await {
             ensure!(!error.is_distrust(), "check --redis-url and --redis-ca: {error}");
             tracing::error!(%error, "starting without the index at --redis-url; pages are ranked from SQL");
         }
-        Ok(Indexer::new(store, policy, memory).sharing(Arc::new(redis)))
+        Ok(Indexer::new(store, policy, scorer, memory).sharing(Arc::new(redis)))
     }
 }

@@ -1,7 +1,7 @@
 //! The offline factors that come from text, other comments, users and exposures.
 
 use upthread_domain::UserId;
-use upthread_store::Task;
+use upthread_jobs::Task;
 
 use crate::harness::*;
 
@@ -124,7 +124,7 @@ async fn an_authors_signals_reach_all_their_comments(site: Site) {
 
     site.publish([user_signal("ann", "karma", 5.0)]).await;
     site.comes_to(request("s"), &[("a", 5.0), ("b", 1.0)]).await;
-    let (store, job) = (site.store().await, [Task::Author(UserId::new("ann").unwrap())].into());
+    let (store, job) = (site.jobs().await, [Task::Author(UserId::new("ann").unwrap())].into());
     eventually("her job is done", async || store.unfinished(&job).await.unwrap().is_empty()).await;
     site.verify().await;
 }

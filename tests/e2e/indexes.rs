@@ -7,7 +7,7 @@ use std::{
 
 use futures_util::future::join_all;
 use upthread_domain::{TopicId, UserId};
-use upthread_store::Task;
+use upthread_jobs::Task;
 
 use crate::harness::*;
 
@@ -158,7 +158,7 @@ async fn verify_fails_if_there_is_nothing_to_check(site: Site) {
 /// Takes the task's job as a worker would, and never finishes it.
 async fn hold(site: &mut Site, task: Task) {
     site.server.kill().await;
-    let store = site.store().await;
+    let store = site.jobs().await;
     store.request(task.clone()).await.unwrap();
     let job = store.claim(task.lane(), Duration::from_secs(3600)).await.unwrap();
     assert_eq!(job.unwrap().task(), Some(task));

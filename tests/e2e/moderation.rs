@@ -1,7 +1,7 @@
 //! The admin calls that find topics and comments, and report on health.
 
 use upthread_domain::TopicId;
-use upthread_store::Task;
+use upthread_jobs::Task;
 use v1::find_comments_request::Filter;
 
 use crate::harness::*;
@@ -93,7 +93,7 @@ async fn health_tells_of_waiting_jobs_and_a_refused_policy(mut site: Site) {
 
     site.server.kill().await;
     site.server = site.process("admin").await;
-    site.store().await.request(Task::Resort(TopicId::new(TOPIC).unwrap())).await.unwrap();
+    site.jobs().await.request(Task::Resort(TopicId::new(TOPIC).unwrap())).await.unwrap();
     eventually("a waiting resort", async || {
         let health = health(&site.server).await;
         health.store_up

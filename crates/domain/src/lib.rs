@@ -5,6 +5,7 @@
 mod approval;
 mod award;
 pub mod board;
+pub mod calendar;
 mod comment;
 pub mod duplicate;
 mod edits;
@@ -38,7 +39,7 @@ pub use text::{Text, TextHash, Wording, normalise};
 pub use time::Time;
 pub use topic::{Topic, Version, version_after};
 pub use user::{Relation, Standing, Standings, Tie, User, UserKey};
-pub use votes::{Ballot, Report, Tally, Vote, Votes};
+pub use votes::{Ballot, BallotKey, Report, Tally, Vote, Votes};
 
 /// Of a name that a site chooses, such as a user's, a channel's or a signal's.
 pub const MAX_NAME_BYTES: usize = 256;

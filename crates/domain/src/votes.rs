@@ -1,4 +1,4 @@
-use crate::{EventTime, Fact, Time};
+use crate::{CommentId, EventTime, Fact, Time, TopicId, UserId};
 
 /// One user's opinion of a comment or topic.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -95,3 +95,6 @@ impl Votes {
         self.held.dislikes = self.held.dislikes.saturating_add_signed(change(Vote::Dislike));
     }
 }
+
+/// One user's vote on a comment or, with `None`, on the topic.
+pub type BallotKey = (TopicId, Option<CommentId>, UserId);

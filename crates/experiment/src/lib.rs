@@ -1,11 +1,36 @@
-//! The statistics of experiments, and team-draft interleaving. Nothing here does I/O.
+//! Experiments: their phases, who is enrolled, what they did, and whether a difference is real.
+//! `draft` interleaves two rankings. It and the statistics do no I/O.
 
 mod draft;
+mod enrolments;
 mod estimate;
+mod history;
+mod outcomes;
+mod phases;
+mod report;
 mod totals;
 mod verdict;
 
 pub use draft::{Pick, pick_mark, team_draft};
+pub use enrolments::Sighting;
 pub use estimate::{ALPHA, Estimate, Interval, Sample};
+pub use outcomes::{Enrolled, Gain, Slots};
+pub use phases::turn_phases;
+pub use report::present_phase;
 pub use totals::{Preference, Totals};
+use upthread_db::Database;
+use upthread_store::Store;
 pub use verdict::Verdict;
+
+/// The experiments' tables. Cheap to clone.
+#[derive(Clone)]
+pub struct ExperimentStore {
+    database: Database,
+    store: Store,
+}
+
+impl ExperimentStore {
+    pub fn new(store: Store) -> Self {
+        Self { database: store.database().clone(), store }
+    }
+}

@@ -5,7 +5,7 @@ use std::{borrow::Cow, collections::BTreeMap};
 use upthread_formula::Formula;
 use upthread_policy::Strategy;
 
-use crate::{Batch, Result, Round, Scorer, factors, sheet::evaluate};
+use crate::{Batch, Result, Round, Scorer, ScoringError, factors, sheet::evaluate};
 
 #[derive(Debug)]
 pub struct Explanation {
@@ -34,21 +34,24 @@ impl Scorer {
         let sheet = self.sheet(batch, &strategy.sources, offline.clone()).await?;
         let mut values = BTreeMap::new();
         for name in offline {
-            values.extend(sheet.column(name).first().map(|value| (name.as_str(), *value)));
+            values.extend(sheet.column(name)?.first().map(|value| (name.as_str(), *value)));
         }
         if let Some(((round, position), rerank)) = round.zip(strategy.rerank.as_ref()) {
-            let answers = self.ask(round, rerank).await;
+            let answers = self.ask(round, rerank).await?;
             for name in online {
                 values.extend(
-                    round.column(name, &answers).get(position).map(|v| (name.as_str(), *v)),
+                    round.column(name, &answers)?.get(position).map(|v| (name.as_str(), *v)),
                 );
             }
         }
 
         let value = |formula: &Formula| {
-            let is_known = formula.factors().iter().all(|name| values.contains_key(name.as_str()));
-            let column = |name: &str| Cow::Owned(values.get(name).into_iter().copied().collect());
-            evaluate(formula, 1, column).pop().filter(|_| is_known)
+            let column = |name: &str| {
+                let value = values.get(name).ok_or_else(|| ScoringError::NoValue(name.into()))?;
+                Ok(Cow::Borrowed(std::slice::from_ref(value)))
+            };
+            // Without a reader, a term that reads one has no value.
+            evaluate(formula, 1, column).ok()?.pop()
         };
         Ok(Explanation {
             factors: read

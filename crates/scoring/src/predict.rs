@@ -7,7 +7,7 @@ use upthread_inference::Rows;
 use upthread_policy::{Inputs, Model, Sources};
 use xxhash_rust::xxh3::xxh3_64;
 
-use crate::{Batch, Error, Result, Scorer};
+use crate::{Batch, Result, Scorer, ScoringError};
 
 impl Scorer {
     pub async fn predict(
@@ -39,8 +39,8 @@ impl Scorer {
             Inputs::Formulas(inputs) => {
                 let names: Vec<_> = inputs.iter().flat_map(|input| input.factors()).collect();
                 let sheet = self.sheet(batch, sources, names).await?;
-                let all: Vec<_> =
-                    inputs.iter().map(|input| finite(sheet.evaluate(input))).collect();
+                let all = inputs.iter().map(|input| sheet.evaluate(input).map(finite));
+                let all = all.collect::<Result<Vec<_>>>()?;
                 let mut columns = vec![Vec::new(); all.len()];
                 for (row, comment) in sheet.batch.comments.iter().enumerate() {
                     let values = all.iter().map(|column| column[row]);
@@ -57,7 +57,7 @@ impl Scorer {
                 outputs.predict(&model.endpoint, Rows::Columns(&columns)).await
             }
         };
-        let outputs = outputs.map_err(|error| Error::Model(model.name.clone(), error))?;
+        let outputs = outputs.map_err(|error| ScoringError::Model(model.name.clone(), error))?;
         let reading =
             |((id, basis), value)| (id, Reading { source: model.fingerprint, basis, value });
         Ok(asked.into_iter().zip(outputs).map(reading).collect())

@@ -9,7 +9,7 @@ use upthread_inference::Rows;
 use upthread_policy::{Inputs, Model, Strategy};
 
 use crate::{
-    Candidate, Reader, Scorer, factors,
+    Candidate, Reader, Result, Scorer, ScoringError, factors,
     predict::finite,
     sheet::{count_non_finite, evaluate},
 };
@@ -61,13 +61,13 @@ pub(crate) struct Answers<'a>(Vec<(&'a Model, Option<Vec<f64>>)>);
 
 impl Scorer {
     /// The first `count`. Ties keep the offline order, and a value that is not finite comes last.
-    pub async fn rerank(&self, round: &Round<'_>, count: usize) -> Reranked {
+    pub async fn rerank(&self, round: &Round<'_>, count: usize) -> Result<Reranked> {
         let size = round.contenders.len();
         let Some(formula) = round.strategy.rerank.as_ref().filter(|_| size > 1) else {
-            return Reranked { order: (0..size.min(count)).collect(), lacks_model: false };
+            return Ok(Reranked { order: (0..size.min(count)).collect(), lacks_model: false });
         };
-        let answers = self.ask(round, formula).await;
-        let values = round.evaluate(formula, &answers);
+        let answers = self.ask(round, formula).await?;
+        let values = round.evaluate(formula, &answers)?;
         count_non_finite(round.strategy, &values);
 
         let key = |value: f64| if value.is_finite() { -value } else { f64::INFINITY };
@@ -78,50 +78,54 @@ impl Scorer {
             keyed.truncate(count);
         }
         keyed.sort_unstable_by(by_key);
-        Reranked {
+        Ok(Reranked {
             order: keyed.into_iter().map(|(_, position)| position).collect(),
             lacks_model: answers.0.iter().any(|(_, outputs)| outputs.is_none()),
-        }
+        })
     }
 
-    pub(crate) async fn ask<'a>(&self, round: &Round<'a>, formula: &Formula) -> Answers<'a> {
+    pub(crate) async fn ask<'a>(
+        &self,
+        round: &Round<'a>,
+        formula: &Formula,
+    ) -> Result<Answers<'a>> {
         let mut asks = Vec::new();
         for model in factors::models(&round.strategy.sources, formula.factors()) {
             let (true, Inputs::Formulas(inputs)) = (model.online, &model.inputs) else { continue };
-            let columns: Vec<_> = inputs
-                .iter()
-                .map(|input| finite(round.evaluate(input, &Answers(Vec::new()))))
-                .collect();
+            let columns =
+                inputs.iter().map(|input| round.evaluate(input, &Answers(Vec::new())).map(finite));
+            let columns = columns.collect::<Result<Vec<_>>>()?;
             asks.push(Box::pin(async move {
                 // The client gives each of a large batch's calls the whole deadline.
                 let call = self.models.predict(&model.endpoint, Rows::Columns(&columns));
                 let outputs = tokio::time::timeout(2 * model.endpoint.deadline, call).await;
-                (model, outputs.ok().and_then(Result::ok))
+                (model, outputs.ok().and_then(|outputs| outputs.ok()))
             }));
         }
-        Answers(join_all(asks).await)
+        Ok(Answers(join_all(asks).await))
     }
 }
 
 impl Round<'_> {
-    fn evaluate(&self, formula: &Formula, answers: &Answers<'_>) -> Vec<f64> {
-        evaluate(formula, self.contenders.len(), |name| Cow::Owned(self.column(name, answers)))
+    fn evaluate(&self, formula: &Formula, answers: &Answers<'_>) -> Result<Vec<f64>> {
+        evaluate(formula, self.contenders.len(), |name| self.column(name, answers).map(Cow::Owned))
     }
 
-    pub(crate) fn column(&self, name: &str, answers: &Answers<'_>) -> Vec<f64> {
+    pub(crate) fn column(&self, name: &str, answers: &Answers<'_>) -> Result<Vec<f64>> {
+        let lacking = || ScoringError::NoValue(name.into());
         if let Some(at) = self.strategy.carried.iter().position(|carried| carried == name) {
             let value =
-                |one: &Contender| one.candidate.carried.get(at).copied().unwrap_or(f64::NAN);
+                |one: &Contender| one.candidate.carried.get(at).copied().ok_or_else(lacking);
             return self.contenders.iter().map(value).collect();
         }
         let answered = (self.strategy.sources.model(name))
             .and_then(|wanted| answers.0.iter().find(|(model, _)| model.name == wanted.name));
         let Some((model, outputs)) = answered else {
-            return factors::online_column(name, self).unwrap_or_default();
+            return factors::online_column(name, self).ok_or_else(lacking);
         };
         let output = |row| {
             factors::or_default(model, outputs.as_ref().and_then(|all| all.get(row).copied()))
         };
-        (0..self.contenders.len()).map(output).collect()
+        Ok((0..self.contenders.len()).map(output).collect())
     }
 }

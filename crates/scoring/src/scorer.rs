@@ -3,10 +3,9 @@ use std::sync::Arc;
 use upthread_domain::{Comment, Entry, UserId};
 use upthread_formula::Formula;
 use upthread_policy::{Sources, Strategy};
-use upthread_store::Store;
 
 use crate::{
-    Batch, Result, Score,
+    Batch, FactorStore, Result, Score,
     factors::{self, Weighed},
     sheet::Sheet,
 };
@@ -17,7 +16,7 @@ const SCORED_IN_PLACE: usize = 512;
 /// Fetches factors and runs formulas, offline and online. Cheap to clone.
 #[derive(Clone)]
 pub struct Scorer {
-    pub(crate) store: Store,
+    pub(crate) store: Arc<dyn FactorStore>,
     pub(crate) models: Arc<upthread_inference::Client>,
     pub(crate) weighed: Arc<Weighed>,
     pub(crate) is_for_topic_author: bool,
@@ -36,8 +35,13 @@ pub struct Candidate {
 }
 
 impl Scorer {
-    pub fn new(store: Store) -> Self {
-        Self { store, models: Arc::default(), weighed: Arc::default(), is_for_topic_author: false }
+    pub fn new(store: impl FactorStore + 'static) -> Self {
+        Self {
+            store: Arc::new(store),
+            models: Arc::default(),
+            weighed: Arc::default(),
+            is_for_topic_author: false,
+        }
     }
 
     /// For the pages of a topic's author, whose likes seem to count even while they are banned.
@@ -49,10 +53,10 @@ impl Scorer {
     pub async fn candidates(&self, batch: Batch, strategy: &Strategy) -> Result<Vec<Candidate>> {
         let names = || strategy.score.factors().iter().chain(&strategy.carried);
         let sheet = self.sheet(batch, &strategy.sources, names()).await?;
-        let carried: Vec<_> =
-            strategy.carried.iter().map(|name| sheet.column(name).into_owned()).collect();
+        let carried = strategy.carried.iter().map(|name| Ok(sheet.column(name)?.into_owned()));
+        let carried = carried.collect::<Result<Vec<_>>>()?;
         let (scores, models) =
-            (sheet.scores(strategy), factors::models(&strategy.sources, names()));
+            (sheet.scores(strategy)?, factors::models(&strategy.sources, names()));
         let candidate = |(row, (comment, score)): (usize, (Comment, Score))| Candidate {
             lacks_model: factors::lacks_output(&comment, &models),
             carried: carried.iter().filter_map(|column| column.get(row).copied()).collect(),
@@ -72,11 +76,11 @@ impl Scorer {
     ) -> Result<Vec<Vec<f64>>> {
         let names: Vec<_> = formulas.iter().flat_map(|formula| formula.factors()).collect();
         let sheet = self.sheet(batch, sources, names).await?;
-        Ok(formulas.iter().map(|formula| sheet.evaluate(formula)).collect())
+        formulas.iter().map(|formula| sheet.evaluate(formula)).collect()
     }
 
     /// The batch's entries in order under each strategy, all of one policy, from one fetch of their factors.
-    pub(crate) async fn entries(
+    pub async fn entries(
         &self,
         batch: Batch,
         strategies: &[Arc<Strategy>],
@@ -90,13 +94,13 @@ impl Scorer {
         let score = move || {
             let entries = |strategy: &Arc<Strategy>| {
                 let mut entries: Vec<_> =
-                    sheet.scores(strategy).into_iter().map(|s| s.entry).collect();
+                    sheet.scores(strategy)?.into_iter().map(|s| s.entry).collect();
                 entries.sort_unstable();
-                entries
+                Ok(entries)
             };
             strategies.iter().map(entries).collect()
         };
-        Ok(if is_small { score() } else { tokio::task::spawn_blocking(score).await? })
+        if is_small { score() } else { tokio::task::spawn_blocking(score).await? }
     }
 
     pub(crate) async fn sheet<'a>(

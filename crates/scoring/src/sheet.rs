@@ -6,7 +6,7 @@ use upthread_domain::{Comment, Entry, SortKey, Time, Topic, UserId};
 use upthread_formula::Formula;
 use upthread_policy::Strategy;
 
-use crate::factors;
+use crate::{Result, ScoringError, factors};
 
 /// Comments of one topic, to be scored as of one moment.
 pub struct Batch {
@@ -39,20 +39,19 @@ pub(crate) struct Sheet {
 }
 
 impl Sheet {
-    pub fn column(&self, name: &str) -> Cow<'_, [f64]> {
-        match self.fetched.get(name) {
-            Some(column) => column.into(),
-            None => factors::row_column(name, &self.batch).into(),
-        }
+    pub fn column(&self, name: &str) -> Result<Cow<'_, [f64]>> {
+        let fetched = self.fetched.get(name).map(Cow::from);
+        let column = fetched.or_else(|| factors::row_column(name, &self.batch).map(Cow::from));
+        column.ok_or_else(|| ScoringError::NoValue(name.into()))
     }
 
-    pub fn evaluate(&self, formula: &Formula) -> Vec<f64> {
+    pub fn evaluate(&self, formula: &Formula) -> Result<Vec<f64>> {
         evaluate(formula, self.batch.comments.len(), |name| self.column(name))
     }
 
     /// One score for each comment, in their order.
-    pub fn scores(&self, strategy: &Strategy) -> Vec<Score> {
-        let values = self.evaluate(&strategy.score);
+    pub fn scores(&self, strategy: &Strategy) -> Result<Vec<Score>> {
+        let values = self.evaluate(&strategy.score)?;
         count_non_finite(strategy, &values);
         let score = |(comment, value): (&Comment, f64)| {
             let fades_from = comment.first_visible(&self.batch.topic);
@@ -60,17 +59,17 @@ impl Sheet {
             let author = comment.shown_author().map(UserId::key);
             Score { entry: Entry { key, member: comment.member(), author }, value, fades_from }
         };
-        self.batch.comments.iter().zip(values).map(score).collect()
+        Ok(self.batch.comments.iter().zip(values).map(score).collect())
     }
 }
 
 pub(crate) fn evaluate<'a>(
     formula: &Formula,
     rows: usize,
-    column: impl Fn(&str) -> Cow<'a, [f64]>,
-) -> Vec<f64> {
-    let columns: Vec<_> = formula.factors().iter().map(|name| column(name)).collect();
-    formula.evaluate(&columns.iter().map(AsRef::as_ref).collect::<Vec<_>>(), rows)
+    column: impl Fn(&str) -> Result<Cow<'a, [f64]>>,
+) -> Result<Vec<f64>> {
+    let columns = formula.factors().iter().map(|name| column(name)).collect::<Result<Vec<_>>>()?;
+    Ok(formula.evaluate(&columns.iter().map(AsRef::as_ref).collect::<Vec<_>>(), rows))
 }
 
 pub(crate) fn count_non_finite(strategy: &Strategy, values: &[f64]) {

@@ -55,7 +55,7 @@ impl<'a> Ranking<'a> {
         let (head, tail) = self.order.split_at(self.order.len().min(HEAD_SIZE as usize));
         let reader = Reader::default();
         let round = Round { strategy: self.strategy, reader: &reader, contenders: head, now };
-        let reranked = self.scorer.rerank(&round, count).await.order;
+        let reranked = self.scorer.rerank(&round, count).await?.order;
         let served = reranked.into_iter().filter_map(|at| head.get(at)).chain(tail);
         Ok(served.take(count).map(ordinal).collect())
     }

@@ -3,25 +3,22 @@
 use std::{sync::Arc, thread::available_parallelism};
 
 use futures_util::{StreamExt, TryStreamExt, stream};
-use tempfile::TempDir;
 use upthread_policy::Strategy;
-use upthread_scoring::Scorer;
-use upthread_store::Store;
+use upthread_scoring::{NoStore, Scorer};
 
 use crate::{Method, Needed, Outcome, Result, Scenario, Shares, duel, trial};
 
 pub struct Simulator {
     scorer: Scorer,
-    /// A scorer needs a store. This one stays empty, as the rows are handed over directly.
-    _folder: TempDir,
+}
+
+impl Default for Simulator {
+    fn default() -> Self {
+        Self { scorer: Scorer::new(NoStore) }
+    }
 }
 
 impl Simulator {
-    pub async fn new() -> Result<Self> {
-        let folder = tempfile::tempdir()?;
-        Ok(Self { scorer: Scorer::new(Store::sqlite(folder.path()).await?), _folder: folder })
-    }
-
     /// Uses the seeds from 1 to `seeds`, so the same call always has the same result.
     pub async fn run(
         &self,

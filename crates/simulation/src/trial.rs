@@ -63,7 +63,7 @@ pub(crate) fn comment(ordinal: Ordinal, post: &Post) -> Result<Comment> {
 #[cfg(test)]
 mod tests {
     use upthread_policy::{Policy, PolicyFiles};
-    use upthread_store::Store;
+    use upthread_scoring::NoStore;
 
     use super::*;
 
@@ -76,8 +76,7 @@ mod tests {
         let files: PolicyFiles =
             files.into_iter().map(|(path, text)| (path.into(), text.into())).collect();
         let policy = Policy::compile(&files, &upthread_scoring::vocabulary()).unwrap();
-        let folder = tempfile::tempdir().unwrap();
-        let scorer = Scorer::new(Store::sqlite(folder.path()).await.unwrap());
+        let scorer = Scorer::new(NoStore);
 
         let scenario = Scenario {
             comments: 250,

@@ -18,7 +18,7 @@ fn strategy(name: &str) -> Arc<Strategy> {
 }
 
 async fn simulate(name: &str, scenario: Scenario) -> Shares {
-    Simulator::new().await.unwrap().run(&strategy(name), scenario, 4).await.unwrap()
+    Simulator::default().run(&strategy(name), scenario, 4).await.unwrap()
 }
 
 /// The score under `best`, where every factor that is not given is at rest.

@@ -19,7 +19,7 @@ async fn readers(names: [&str; 2], method: Method) -> Vec<Outcome> {
         PolicyFiles::read(&Path::new(env!("CARGO_MANIFEST_DIR")).join("../../formulas")).unwrap();
     let policy = Policy::compile(&files, &upthread_scoring::vocabulary()).unwrap();
     let sides = names.map(|name| policy.strategy(name).unwrap().clone());
-    Simulator::new().await.unwrap().outcomes(&sides, method, SCENARIO, 1).await.unwrap()
+    Simulator::default().outcomes(&sides, method, SCENARIO, 1).await.unwrap()
 }
 
 /// For each check, in how many runs it held at any of the looks.

@@ -1,13 +1,9 @@
 use std::collections::{BTreeSet, HashMap};
 
+use upthread_db::{Cell, Result, Row, Statement, Value, json, upsert};
 use upthread_domain::{Award, AwardKey, Fact, Grant};
 
-use crate::{
-    Result, Store, Transaction,
-    cell::{Cell, json},
-    database::{Row, Statement, Value},
-    record::upsert,
-};
+use crate::{Store, Transaction};
 
 const KEY: &str = "user_id, action, topic_id, source";
 const COLUMNS: &str = "earned_at, at, revoked, signals";
@@ -36,7 +32,7 @@ impl Transaction {
 impl Store {
     /// Those that exist.
     pub async fn awards(&self, keys: &[AwardKey]) -> Result<HashMap<AwardKey, Award>> {
-        Ok(self.select(lookup(self, keys.iter()), read).await?.into_iter().collect())
+        Ok(self.database.select(lookup(self, keys.iter()), read).await?.into_iter().collect())
     }
 }
 

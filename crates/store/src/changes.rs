@@ -5,14 +5,10 @@
 
 use std::{collections::BTreeSet, ops::Range, time::Duration};
 
+use upthread_db::{Cell, DbError, Result, Row, Statement, Value, now};
 use upthread_domain::{CommentId, TopicId, Version, fold::Changes};
 
-use crate::{
-    Result, Store, StoreError,
-    cell::Cell,
-    database::{Row, Statement, Value},
-    now,
-};
+use crate::Store;
 
 /// Whatever has fallen further behind than this starts afresh.
 const MEMORY: Duration = Duration::from_secs(15 * 60);
@@ -60,12 +56,12 @@ impl Store {
                 if row.get::<Version>()? == reached && ids.len() <= limit {
                     reached = row.get()?;
                     for id in row.text()?.split_terminator('\0') {
-                        ids.insert(CommentId::new(id).map_err(StoreError::corrupt)?);
+                        ids.insert(CommentId::new(id).map_err(DbError::corrupt)?);
                     }
                 }
                 Ok(())
             };
-            self.select(statement, follow).await?;
+            self.database.select(statement, follow).await?;
             if reached == from {
                 break;
             }

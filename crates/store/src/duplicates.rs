@@ -2,13 +2,10 @@
 
 use std::collections::BTreeSet;
 
+use upthread_db::{Cell, Connection, Database, Result, Statement};
 use upthread_domain::{Wording, duplicate::Occurrence};
 
-use crate::{
-    Result, Store, Transaction,
-    cell::Cell,
-    database::{Connection, Database, Statement},
-};
+use crate::{Store, Transaction};
 
 /// A comment in a deleted or pending topic is neither an original nor a copy.
 const WORDED: &str = "wording <> 0 AND wording = column1
@@ -26,20 +23,20 @@ impl Transaction {
             let keys = stripes.into_iter().map(|stripe| vec![stripe.into()]);
             self.connection.execute(Statement::batch(lock, keys)).await?;
         }
-        occurrences(&*self.store.database, &mut *self.connection, wordings).await
+        occurrences(&self.store.database, &mut self.connection, wordings).await
     }
 }
 
 impl Store {
     pub async fn occurrences(&self, wordings: &BTreeSet<Wording>) -> Result<Vec<Occurrence>> {
-        occurrences(&*self.database, &mut *self.database.reader().await?, wordings).await
+        occurrences(&self.database, &mut self.database.reader().await?, wordings).await
     }
 }
 
 /// For each wording, those that are not flagged and the earliest that is.
 async fn occurrences(
-    database: &dyn Database,
-    connection: &mut (dyn Connection + 'static),
+    database: &Database,
+    connection: &mut Connection,
     wordings: &BTreeSet<Wording>,
 ) -> Result<Vec<Occurrence>> {
     let earliest = |column| {

@@ -1,8 +1,9 @@
 //! Finds topics, and comments across all topics, for the people who look after a site.
 
+use upthread_db::{Cell, Result, Statement};
 use upthread_domain::{Comment, CommentId, TopicId, UserId, Version};
 
-use crate::{Result, Store, cell::Cell, database::Statement, record::comments};
+use crate::{Store, record::comments};
 
 pub enum CommentFilter {
     /// Oldest first.
@@ -50,11 +51,12 @@ impl Store {
             after.map_or((start, "", ""), |(n, t, c)| (*n, t.as_str(), c.as_str()));
         let mut values = vec![number.into(), topic.into(), comment.into(), limit.value()];
         values.extend(user.map(Cell::value));
-        self.select(Statement::new(sql, values), |row| {
-            let (number, topic, comment) = (row.int()?, row.get()?, comments::read(row)?);
-            Ok(((number, topic, comment.id.clone()), comment))
-        })
-        .await
+        self.database
+            .select(Statement::new(sql, values), |row| {
+                let (number, topic, comment) = (row.int()?, row.get()?, comments::read(row)?);
+                Ok(((number, topic, comment.id.clone()), comment))
+            })
+            .await
     }
 
     /// In the order of their ids, from the first that is not less than `from`.
@@ -63,9 +65,10 @@ impl Store {
             "SELECT topic_id, title, version FROM topics WHERE topic_id >= $1 AND version > 0 ORDER BY topic_id LIMIT $2",
             [from.into(), limit.value()],
         );
-        self.select(statement, |row| {
-            Ok(TopicHeading { id: row.get()?, title: row.get()?, version: row.get()? })
-        })
-        .await
+        self.database
+            .select(statement, |row| {
+                Ok(TopicHeading { id: row.get()?, title: row.get()?, version: row.get()? })
+            })
+            .await
     }
 }

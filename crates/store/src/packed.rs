@@ -2,12 +2,11 @@
 //! and write, and a large topic is read whole. Fields may be added, but never renumbered.
 
 use prost::Message;
+use upthread_db::{DbError, Result};
 use upthread_domain::{
     Approval, Comment, CommentId, Edit, Edits, Fact, Reading, Readings, Signals, Standing, Status,
     Tally, Text, TextHash, Time, UserId, Votes, Wording,
 };
-
-use crate::{Result, StoreError};
 
 /// A time is kept as one more than its nanoseconds, so that "never" is 0 and takes no room.
 #[derive(Message)]
@@ -180,7 +179,7 @@ pub(crate) fn pack(comment: &Comment) -> Vec<u8> {
 
 pub(crate) fn unpack(id: CommentId, bytes: &[u8]) -> Result<Comment> {
     let time = |stored: u64| Time(stored.wrapping_sub(1).cast_signed());
-    let row = Packed::decode(bytes).map_err(StoreError::corrupt)?;
+    let row = Packed::decode(bytes).map_err(DbError::corrupt)?;
     let reading =
         |&[source, basis, bits]: &[u64; 3]| Reading { source, basis, value: f64::from_bits(bits) };
     let signal = |Signal { name, value, at }| (name, Fact { value, at: time(at) });
@@ -205,10 +204,10 @@ pub(crate) fn unpack(id: CommentId, bytes: &[u8]) -> Result<Comment> {
         posted: time(row.posted),
         posted_on_receipt: row.posted_on_receipt,
         status_on_receipt: row.status_on_receipt,
-        parent: CommentId::optional(&row.parent).map_err(StoreError::corrupt)?,
-        author: UserId::optional(&row.author).map_err(StoreError::corrupt)?,
+        parent: CommentId::optional(&row.parent).map_err(DbError::corrupt)?,
+        author: UserId::optional(&row.author).map_err(DbError::corrupt)?,
         standing: Standing::from_number(row.standing.into())
-            .ok_or_else(|| StoreError::corrupt("a standing"))?,
+            .ok_or_else(|| DbError::corrupt("a standing"))?,
         held: row.held,
         created: time(row.created),
         text: Fact { value: text, at: time(row.text_at) },

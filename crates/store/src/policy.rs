@@ -2,13 +2,10 @@
 
 use std::{collections::BTreeMap, time::Duration};
 
-use upthread_domain::{Time, experiment::Design};
+use upthread_db::{Cell, Holder, Result, Statement, json};
+use upthread_domain::Time;
 
-use crate::{
-    Result, Store,
-    cell::{Cell, json},
-    database::Statement,
-};
+use crate::{Store, Transaction};
 
 #[derive(Debug, PartialEq, Eq)]
 pub struct StoredPolicy {
@@ -26,16 +23,6 @@ pub struct Attribution {
     pub note: String,
 }
 
-/// A process, as a lease knows it.
-#[derive(Clone, Copy, Debug)]
-pub struct Holder(pub(crate) i64);
-
-impl Holder {
-    pub fn random() -> Self {
-        Self(fastrand::i64(..))
-    }
-}
-
 impl Store {
     /// The latest revision, if it is later than `revision`. The first is 1.
     pub async fn policy_after(&self, revision: u32) -> Result<Option<StoredPolicy>> {
@@ -51,7 +38,7 @@ impl Store {
             "SELECT revision, files, accepted_at, author, note FROM policy_revisions
              WHERE revision {comparison} $1 ORDER BY revision DESC LIMIT 1"
         );
-        let latest = self.select(Statement::new(sql, [revision.value()]), |row| {
+        let latest = self.database.select(Statement::new(sql, [revision.value()]), |row| {
             Ok(StoredPolicy {
                 revision: row.get()?,
                 files: row.json()?,
@@ -60,28 +47,6 @@ impl Store {
             })
         });
         Ok(latest.await?.pop())
-    }
-
-    /// `running` has the design of each of its experiments, by key. False if another process
-    /// recorded that revision first.
-    pub async fn record_policy(
-        &self,
-        policy: &StoredPolicy,
-        running: &[(String, Design)],
-    ) -> Result<bool> {
-        let StoredPolicy { revision, files, accepted, by } = policy;
-
-        let statement = Statement::new(
-            "INSERT INTO policy_revisions (revision, files, accepted_at, author, note)
-             VALUES ($1, $2, $3, $4, $5) ON CONFLICT (revision) DO NOTHING RETURNING revision",
-            [revision.value(), json(files), accepted.value(), by.author.value(), by.note.value()],
-        );
-        let mut transaction = self.begin().await?;
-        let is_first = transaction.connection.execute(statement).await?;
-        if is_first {
-            transaction.turn_phases(running, *revision, *accepted).await?;
-        }
-        transaction.commit().await.map(|()| is_first)
     }
 
     /// Takes or renews the lease, and posts why the folder is refused (empty if it is not).
@@ -108,7 +73,20 @@ impl Store {
     pub async fn policy_rejection(&self) -> Result<String> {
         let now = self.database.now();
         let sql = format!("SELECT rejection FROM policy_watcher WHERE leased_until > {now}");
-        let posted = self.select(Statement::new(sql, []), |row| row.get());
+        let posted = self.database.select(Statement::new(sql, []), |row| row.get());
         Ok(posted.await?.pop().unwrap_or_default())
+    }
+}
+
+impl Transaction {
+    /// False if another process recorded that revision first.
+    pub async fn record_policy(&mut self, policy: &StoredPolicy) -> Result<bool> {
+        let StoredPolicy { revision, files, accepted, by } = policy;
+        let statement = Statement::new(
+            "INSERT INTO policy_revisions (revision, files, accepted_at, author, note)
+             VALUES ($1, $2, $3, $4, $5) ON CONFLICT (revision) DO NOTHING RETURNING revision",
+            [revision.value(), json(files), accepted.value(), by.author.value(), by.note.value()],
+        );
+        self.connection.execute(statement).await
     }
 }

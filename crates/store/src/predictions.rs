@@ -1,15 +1,17 @@
 //! How far the stored models have got through each topic, so that a new comment costs one row.
 
+use upthread_db::{Cell, Result, Statement, upsert};
 use upthread_domain::{TopicId, Version};
 
-use crate::{Result, Store, cell::Cell, database::Statement, record::upsert};
+use crate::Store;
 
 impl Store {
     /// 0 if the progress on record is that of other models. `models` is a hash of them.
     pub async fn predicted_version(&self, topic: &TopicId, models: i64) -> Result<Version> {
         let sql = "SELECT version FROM predictions WHERE topic_id = $1 AND models = $2";
-        let found =
-            self.select(Statement::new(sql, [topic.value(), models.into()]), |row| row.get());
+        let found = self
+            .database
+            .select(Statement::new(sql, [topic.value(), models.into()]), |row| row.get());
         Ok(found.await?.pop().unwrap_or(0))
     }
 

@@ -3,12 +3,11 @@
 //! No read needs a snapshot. A caller reads the topic first, so the rows are at least as new as
 //! its version, and any that are newer will come up again when it next catches up.
 
+use upthread_db::{Cell, Result, Row, Statement, Value};
 use upthread_domain::{Comment, CommentId, List, Ordinal, Status, Topic, TopicId, Version};
 
 use crate::{
-    Result, Store,
-    cell::Cell,
-    database::{Row, Statement, Value},
+    Store,
     record::{comments, topics},
 };
 
@@ -31,7 +30,8 @@ impl Store {
     /// Leaves out unknown topics. In no order.
     pub async fn topics(&self, ids: &[TopicId]) -> Result<Vec<Topic>> {
         let sql = self.database.lookup(&topics::columns(), "topics", BY_TOPIC);
-        self.select(Statement::batch(sql, ids.iter().map(|id| vec![id.value()])), topics::read)
+        self.database
+            .select(Statement::batch(sql, ids.iter().map(|id| vec![id.value()])), topics::read)
             .await
     }
 
@@ -41,12 +41,13 @@ impl Store {
               coalesce((SELECT version FROM topics WHERE topic_id = column1), 0),
               coalesce((SELECT status FROM topics WHERE topic_id = column1), 0)
             FROM {batch}";
-        self.select(Statement::batch(sql, ids.iter().map(|id| vec![id.value()])), |row| {
-            let (id, version, status) = (row.get()?, row.get()?, row.get::<Option<Status>>()?);
-            let is_visible = status.is_none_or(|status| status == Status::Visible);
-            Ok((id, TopicState { version, is_visible }))
-        })
-        .await
+        self.database
+            .select(Statement::batch(sql, ids.iter().map(|id| vec![id.value()])), |row| {
+                let (id, version, status) = (row.get()?, row.get()?, row.get::<Option<Status>>()?);
+                let is_visible = status.is_none_or(|status| status == Status::Visible);
+                Ok((id, TopicState { version, is_visible }))
+            })
+            .await
     }
 
     pub async fn comment(&self, topic: &TopicId, id: &CommentId) -> Result<Option<Comment>> {
@@ -56,7 +57,7 @@ impl Store {
     /// Leaves out unknown comments. In no order.
     pub async fn comments(&self, topic: &TopicId, ids: &[CommentId]) -> Result<Vec<Comment>> {
         let sql = self.database.lookup(comments::COLUMNS, "comments", BY_COMMENT);
-        self.select(by_comment(sql, topic, ids), comments::read).await
+        self.database.select(by_comment(sql, topic, ids), comments::read).await
     }
 
     /// Those that exist and can be read, in no order. A damaged row must not hold up other topics.
@@ -70,7 +71,7 @@ impl Store {
             BY_COMMENT,
         );
         let keys = keys.iter().map(|(topic, id)| vec![topic.value(), id.value()]);
-        let found = self.select(Statement::batch(sql, keys), |row| {
+        let found = self.database.select(Statement::batch(sql, keys), |row| {
             let topic: TopicId = row.get()?;
             let comment = comments::read(row)
                 .inspect_err(|error| tracing::error!(%error, %topic, "passing over a comment"));
@@ -86,12 +87,12 @@ impl Store {
         ids: &[CommentId],
     ) -> Result<Vec<(CommentId, String)>> {
         let sql = self.database.lookup("comment_id, text", "texts", BY_COMMENT);
-        self.select(by_comment(sql, topic, ids), |row| Ok((row.get()?, row.get()?))).await
+        self.database.select(by_comment(sql, topic, ids), |row| Ok((row.get()?, row.get()?))).await
     }
 
     /// A list's entries in ordinal order, starting at `from`.
     pub async fn listed(&self, list: &List, from: Ordinal, limit: u32) -> Result<Vec<Comment>> {
-        self.select(entries(comments::COLUMNS, list, from, limit), comments::read).await
+        self.database.select(entries(comments::COLUMNS, list, from, limit), comments::read).await
     }
 
     /// As [`Self::listed`], without the cost of the whole rows.
@@ -101,7 +102,7 @@ impl Store {
         from: Ordinal,
         limit: u32,
     ) -> Result<Vec<(Ordinal, CommentId)>> {
-        self.select(entries("ordinal, comment_id", list, from, limit), numbered).await
+        self.database.select(entries("ordinal, comment_id", list, from, limit), numbered).await
     }
 
     /// A list's pinned comments, the latest pin first.
@@ -114,7 +115,7 @@ impl Store {
             "SELECT ordinal, comment_id FROM comments WHERE topic_id = $1 AND {home} AND pinned_at >= 0
              ORDER BY pinned_at DESC, created_at, comment_id"
         );
-        self.select(Statement::new(sql, [list.topic.value(), key]), numbered).await
+        self.database.select(Statement::new(sql, [list.topic.value(), key]), numbered).await
     }
 
     /// A topic's comments of every kind in the order of their ids, going on after one.
@@ -128,11 +129,12 @@ impl Store {
             "SELECT {} FROM comments WHERE topic_id = $1 AND comment_id > $2 ORDER BY comment_id LIMIT $3",
             comments::COLUMNS
         );
-        self.select(
-            Statement::new(sql, [topic.value(), after.value(), limit.value()]),
-            comments::read,
-        )
-        .await
+        self.database
+            .select(
+                Statement::new(sql, [topic.value(), after.value(), limit.value()]),
+                comments::read,
+            )
+            .await
     }
 
     /// A comment and all its ancestors, in no order.
@@ -147,21 +149,7 @@ impl Store {
              SELECT id FROM lineage WHERE id <> ''",
             [topic.value(), id.value()],
         );
-        self.comments(topic, &self.select(climb, |row| row.get()).await?).await
-    }
-
-    pub(crate) async fn select<T: Send>(
-        &self,
-        statement: Statement<'_>,
-        read: impl FnMut(&mut Row<'_>) -> Result<T> + Send,
-    ) -> Result<Vec<T>> {
-        if statement.has_no_rows() {
-            return Ok(Vec::new());
-        }
-        self.unless_hung(Box::pin(async {
-            self.database.reader().await?.all(statement, read).await
-        }))
-        .await
+        self.comments(topic, &self.database.select(climb, |row| row.get()).await?).await
     }
 }
 

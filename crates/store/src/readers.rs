@@ -1,13 +1,13 @@
 //! What a page needs to know of its reader.
 
+use upthread_db::{Cell, Result, Statement};
 use upthread_domain::{
-    Ballot, Comment, CommentId, Ordinal, Thread, Tie, TopicId, UserId, UserKey, Version, Vote,
+    Ballot, BallotKey, Comment, CommentId, Ordinal, Thread, Tie, TopicId, UserId, UserKey, Version,
+    Vote,
 };
 
 use crate::{
-    Result, Store,
-    cell::Cell,
-    database::Statement,
+    Store,
     record::comments,
     write::{BY_USER, ballot_columns, read_ballot},
 };
@@ -22,9 +22,6 @@ pub struct Presence {
     pub latest: Option<Ordinal>,
     pub has_private: bool,
 }
-
-/// One user's vote on a comment or, with `None`, on the topic.
-pub type BallotKey = (TopicId, Option<CommentId>, UserId);
 
 impl Store {
     /// One for each pair, in no order.
@@ -44,19 +41,20 @@ impl Store {
                 WHERE private = 1 AND author_id = column1 AND topic_id = column2 LIMIT 1), 0)
             FROM {batch}";
         let keys = visits.iter().map(|(user, topic)| vec![user.value(), topic.value()]);
-        self.select(Statement::batch(sql, keys), |row| {
-            let visit = (row.get()?, row.get()?);
-            Ok((
-                visit,
-                Presence {
-                    version: row.get()?,
-                    has_voted: row.get()?,
-                    latest: row.int()?.try_into().ok(),
-                    has_private: row.get()?,
-                },
-            ))
-        })
-        .await
+        self.database
+            .select(Statement::batch(sql, keys), |row| {
+                let visit = (row.get()?, row.get()?);
+                Ok((
+                    visit,
+                    Presence {
+                        version: row.get()?,
+                        has_voted: row.get()?,
+                        latest: row.int()?.try_into().ok(),
+                        has_private: row.get()?,
+                    },
+                ))
+            })
+            .await
     }
 
     /// One for each id, in no order. A user with no row is at version 0.
@@ -64,7 +62,7 @@ impl Store {
         let sql = "SELECT column1, coalesce((SELECT version FROM users WHERE user_id = column1), 0)
             FROM {batch}";
         let statement = Statement::batch(sql, ids.iter().map(|id| vec![id.value()]));
-        self.select(statement, |row| Ok((row.get()?, row.get()?))).await
+        self.database.select(statement, |row| Ok((row.get()?, row.get()?))).await
     }
 
     /// Past the limit it leaves out follows first, and blocks last.
@@ -74,7 +72,7 @@ impl Store {
              ORDER BY tie DESC, other_id DESC LIMIT $2",
             [user.value(), limit.value()],
         );
-        self.select(statement, |row| Ok((row.get()?, row.get::<UserId>()?.key()))).await
+        self.database.select(statement, |row| Ok((row.get()?, row.get::<UserId>()?.key()))).await
     }
 
     /// The latest of a user's comments in a topic that are listed for them alone.
@@ -89,11 +87,12 @@ impl Store {
              ORDER BY ordinal DESC LIMIT $3",
             comments::COLUMNS
         );
-        self.select(
-            Statement::new(sql, [user.value(), topic.value(), limit.value()]),
-            comments::read,
-        )
-        .await
+        self.database
+            .select(
+                Statement::new(sql, [user.value(), topic.value(), limit.value()]),
+                comments::read,
+            )
+            .await
     }
 
     /// The latest of a banned user's votes on a topic's comments, which the totals leave out.
@@ -109,7 +108,7 @@ impl Store {
              ORDER BY at DESC, comment_id LIMIT $3",
             [user.value(), topic.value(), limit.value()],
         );
-        self.select(statement, |row| Ok((row.get()?, row.get()?))).await
+        self.database.select(statement, |row| Ok((row.get()?, row.get()?))).await
     }
 
     /// Some of a topic's comments that a banned user has reported, which the totals leave out.
@@ -124,7 +123,7 @@ impl Store {
              ORDER BY comment_id LIMIT $3",
             [user.value(), topic.value(), limit.value()],
         );
-        self.select(statement, |row| row.get()).await
+        self.database.select(statement, |row| row.get()).await
     }
 
     /// The top-level comment of each of these threads that has replies, in no order.
@@ -136,7 +135,7 @@ impl Store {
         let root = "topic_id = column1 AND thread = column2 AND parent_id = '' AND threaded = 1";
         let sql = self.database.lookup("thread, comment_id", "comments", root);
         let keys = threads.iter().map(|thread| vec![topic.value(), thread.value()]);
-        self.select(Statement::batch(sql, keys), |row| Ok((row.get()?, row.get()?))).await
+        self.database.select(Statement::batch(sql, keys), |row| Ok((row.get()?, row.get()?))).await
     }
 
     /// Leaves out votes that were never cast. In no order.
@@ -144,7 +143,8 @@ impl Store {
         let columns = &format!("topic_id, comment_id, user_id, {}", ballot_columns());
         let keys = keys.iter().map(|key| vec![key.0.value(), key.1.value(), key.2.value()]);
         let statement = Statement::batch(self.database.lookup(columns, "votes", BY_USER), keys);
-        self.select(statement, |row| Ok(((row.get()?, row.get()?, row.get()?), read_ballot(row)?)))
+        self.database
+            .select(statement, |row| Ok(((row.get()?, row.get()?, row.get()?), read_ballot(row)?)))
             .await
     }
 }

@@ -1,12 +1,7 @@
 //! Which column holds which field. Each table is listed once, for both loading and saving.
 
+use upthread_db::{Cell, Result, Row, Value};
 use upthread_domain::{Comment, Topic, User};
-
-use crate::{
-    Result,
-    cell::Cell,
-    database::{Row, Value},
-};
 
 /// The columns of a record, after its key.
 trait Record {
@@ -93,7 +88,7 @@ macro_rules! table {
             }
 
             pub fn upsert() -> String {
-                super::upsert(stringify!($table), $key, <$type>::COLUMNS)
+                upthread_db::upsert(stringify!($table), $key, <$type>::COLUMNS)
             }
 
             pub fn row(record: &$type) -> Vec<Value<'_>> {
@@ -141,22 +136,4 @@ pub(crate) mod comments {
             [comment.parent.value(), comment.author.value(), Value::Bytes(pack(comment).into())];
         numbers.map(Value::Int).into_iter().chain(rest)
     }
-}
-
-/// Adds a batch whose rows hold the key and then the other columns.
-pub(crate) fn insert(table: &str, key: &str, columns: &str) -> String {
-    format!("INSERT INTO {table} ({key}, {columns}) SELECT * FROM {{batch}}")
-}
-
-/// As [`insert`], for rows that may exist.
-pub(crate) fn upsert(table: &str, key: &str, columns: &str) -> String {
-    let updates = columns.split(',').map(str::trim).map(|name| format!("{name} = excluded.{name}"));
-    let (insert, updates) = (insert(table, key, columns), updates.collect::<Vec<_>>().join(", "));
-    // Without a WHERE, SQLite would take ON for the start of a join's condition.
-    format!("{insert} WHERE true ON CONFLICT ({key}) DO UPDATE SET {updates}")
-}
-
-/// Deletes the rows whose keys are in a batch.
-pub(crate) fn delete(table: &str, key: &str) -> String {
-    format!("DELETE FROM {table} WHERE ({key}) IN (SELECT * FROM {{batch}})")
 }

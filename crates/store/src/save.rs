@@ -2,17 +2,15 @@
 
 use std::collections::BTreeMap;
 
+use upthread_db::{Cell, Result, Statement, Value, delete, insert, upsert};
 use upthread_domain::{
     Ballot, Report, TopicId,
     fold::{Changes, Loaded},
 };
 
 use crate::{
-    Result, Transaction,
-    cell::Cell,
-    changes,
-    database::{Statement, Value},
-    record::{comments, delete, insert, topics, upsert},
+    Transaction, changes,
+    record::{comments, topics},
 };
 
 const COMMENT_KEY: &str = "topic_id, comment_id";

@@ -5,11 +5,9 @@
 
 use std::{collections::BTreeSet, time::Duration};
 
-use crate::{
-    Result, Store, Transaction,
-    cell::Cell,
-    database::{Statement, Value},
-};
+use upthread_db::{Cell, Result, Statement, Value};
+
+use crate::{Store, Transaction};
 
 /// Well past the idle life of an index.
 const TERM: Duration = Duration::from_secs(2 * 3600);

@@ -2,31 +2,15 @@
 
 use std::collections::{BTreeSet, HashMap};
 
+use upthread_db::{Cell, Result, Statement, Value, upsert};
 use upthread_domain::{
     CommentId, Fact, Ordinal, Relation, Standings, TopicId, User, UserId, fold::UserChanges,
 };
 
-use crate::{
-    Result, Store, Transaction,
-    cell::Cell,
-    database::{Statement, Value},
-    record::{upsert, users},
-    write::read_fact,
-};
+use crate::{Store, Transaction, record::users, write::read_fact};
 
 const BY_ID: &str = "user_id = column1";
 const RELATION_KEY: &str = "user_id, tie, other_id";
-
-/// Tables whose rows go with an erased user: each one's key, and the column that names the user.
-const TRACES: &[(&str, &str, &str)] = &[
-    ("relations", RELATION_KEY, "user_id"),
-    ("relations", RELATION_KEY, "other_id"),
-    ("enrolments", "phase_id, user_id", "user_id"),
-    ("picks", "user_id, phase_id, topic_id, comment_id", "user_id"),
-    ("past_dwell", "user_id, phase_id, day", "user_id"),
-    ("device_users", "device, user_id", "user_id"),
-    ("awards", "user_id, action, topic_id, source", "user_id"),
-];
 
 impl Transaction {
     /// Waits until no other transaction holds any of the users, creating those who are new.
@@ -90,13 +74,9 @@ impl Store {
     /// Those that exist, in no order.
     pub async fn users(&self, ids: &[UserId]) -> Result<Vec<User>> {
         let sql = self.database.lookup(&users::columns(), "users", BY_ID);
-        self.select(Statement::batch(sql, ids.iter().map(|id| vec![id.value()])), users::read).await
-    }
-
-    /// Returns once every transaction that was under way has ended. Any later one sees all that
-    /// was committed before this call.
-    pub async fn await_writers(&self) -> Result<()> {
-        self.database.await_transactions().await
+        self.database
+            .select(Statement::batch(sql, ids.iter().map(|id| vec![id.value()])), users::read)
+            .await
     }
 
     /// A user's comments in all topics, going on from the last of an earlier call.
@@ -113,7 +93,7 @@ impl Store {
              ORDER BY topic_id, ordinal LIMIT $4",
             [user.value(), topic.into(), ordinal.value(), limit.value()],
         );
-        self.select(statement, |row| Ok((row.get()?, row.get()?, row.get()?))).await
+        self.database.select(statement, |row| Ok((row.get()?, row.get()?, row.get()?))).await
     }
 
     /// Where a user has left this mark, going on from the last of an earlier call.
@@ -142,32 +122,19 @@ impl Store {
             ),
             [user.value(), topic.into(), comment.into(), limit.value()],
         );
-        self.select(statement, |row| Ok((row.get()?, row.get()?))).await
+        self.database.select(statement, |row| Ok((row.get()?, row.get()?))).await
     }
 
-    /// Deletes what else names an erased user.
-    pub async fn forget(&self, user: &UserId) -> Result<()> {
-        self.erase_views(user).await?;
-        for (table, key, column) in TRACES {
-            let some = format!(
-                "DELETE FROM {table} WHERE ({key}) IN
-                   (SELECT {key} FROM {table} WHERE {column} <> '' AND {column} = $1 LIMIT 5000)
-                 RETURNING {column}"
-            );
-            while self
-                .database
-                .writer()
-                .await?
-                .execute(Statement::new(&some, [user.value()]))
-                .await?
-            {}
+    /// Deletes an erased user's relations, in both directions, and awards.
+    pub async fn purge_user(&self, user: &UserId) -> Result<()> {
+        for (table, key, column) in [
+            ("relations", RELATION_KEY, "user_id"),
+            ("relations", RELATION_KEY, "other_id"),
+            ("awards", "user_id, action, topic_id, source", "user_id"),
+        ] {
+            self.database.purge_user_rows(table, key, column, user).await?;
         }
-        self.forget_appeals(user).await
-    }
-
-    /// Drops the database's own copies of deleted rows, where it can.
-    pub async fn scrub(&self) -> Result<()> {
-        self.database.scrub().await
+        Ok(())
     }
 }
 

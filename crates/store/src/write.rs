@@ -5,24 +5,22 @@ use std::{
     time::Duration,
 };
 
+use upthread_db::{Cell, Connection, DbError, Result, Row, Statement, Value, delete, now, upsert};
 use upthread_domain::{
     Ballot, EventId, Fact, Report, TopicId,
     fold::{Loaded, Wants},
 };
 
 use crate::{
-    Result, Store, StoreError,
-    cell::Cell,
-    database::{Connection, Row, Statement, Value},
-    now,
+    Store,
     read::{BY_COMMENT, BY_TOPIC},
-    record::{comments, delete, topics, upsert},
+    record::{comments, topics},
 };
 
 pub(crate) const BY_USER: &str =
     "topic_id = column1 AND comment_id = column2 AND user_id = column3";
 /// When a vote was first a like, which a row of stored format 1 has only in `at`.
-pub(crate) const FIRST_LIKED: &str =
+pub const FIRST_LIKED: &str =
     "CASE WHEN first_liked_at < 0 AND value = 1 THEN votes.at ELSE first_liked_at END";
 const BY_THREAD: &str = "topic_id = column1 AND thread = column2 AND threaded = 1";
 
@@ -30,7 +28,7 @@ const BY_THREAD: &str = "topic_id = column1 AND thread = column2 AND threaded = 
 /// event ids, users, enrolments, picks, wordings, jobs.
 pub struct Transaction {
     pub(crate) store: Store,
-    pub(crate) connection: Box<dyn Connection>,
+    pub(crate) connection: Connection,
 }
 
 impl Store {
@@ -52,6 +50,11 @@ impl Store {
 }
 
 impl Transaction {
+    /// For the features that keep tables of their own, to write in the same transaction.
+    pub fn connection(&mut self) -> &mut Connection {
+        &mut self.connection
+    }
+
     /// Waits until no other transaction holds any of the topics, creating those that are new.
     pub async fn lock_topics(
         &mut self,
@@ -142,11 +145,7 @@ impl Transaction {
             }
         }
         // The fold would ask for the same again, for ever.
-        if progress {
-            Ok(())
-        } else {
-            Err(StoreError::corrupt("a thread with no top-level comment"))
-        }
+        if progress { Ok(()) } else { Err(DbError::corrupt("a thread with no top-level comment")) }
     }
 
     /// Returns once the changes are on disk.

@@ -3,35 +3,20 @@
 
 use std::{collections::BTreeSet, pin::pin, time::Duration};
 
+use both::Place;
 use futures_util::future::join_all;
-use sqlx::{AssertSqlSafe, Connection, PgConnection};
-use tempfile::TempDir;
 use tokio::time::timeout;
+use upthread_db::Holder;
 use upthread_domain::{
     event::{Description, Kind, Post},
     fold::{Changes, fold},
     *,
 };
-use upthread_store::{Holder, Lane, Store, StoredPolicy, Task};
+use upthread_store::{Store, StoredPolicy};
 
-macro_rules! on_both {
-    ($($test:ident),* $(,)?) => {$(
-        mod $test {
-            use super::*;
-
-            #[tokio::test]
-            async fn on_sqlite() {
-                $test(Place::Folder(TempDir::new().unwrap())).await;
-            }
-
-            #[tokio::test]
-            #[ignore = "needs PostgreSQL: use tests/run"]
-            async fn on_postgres() {
-                $test(Place::new_database().await).await;
-            }
-        }
-    )*};
-}
+#[macro_use]
+#[path = "../../db/tests/both/mod.rs"]
+mod both;
 
 on_both!(
     stores_that_open_at_once_share_one_identity,
@@ -40,36 +25,10 @@ on_both!(
     writers_of_one_topic_take_turns,
     a_dropped_transaction_leaves_nothing,
     an_event_id_is_claimed_once_until_it_expires,
-    resort_requests_coalesce_but_one_that_comes_during_a_job_is_kept,
-    a_job_returns_when_its_lease_runs_out,
     one_watcher_holds_the_lease_and_a_revision_is_recorded_once,
 );
 
 const HOUR: Duration = Duration::from_secs(3600);
-
-enum Place {
-    Folder(TempDir),
-    Url(String),
-}
-
-impl Place {
-    async fn new_database() -> Self {
-        let server =
-            std::env::var("UPTHREAD_TEST_POSTGRES_URL").expect("UPTHREAD_TEST_POSTGRES_URL");
-        let name = format!("test_{}", fastrand::u64(..));
-        let mut admin = PgConnection::connect(&format!("{server}/postgres")).await.unwrap();
-        let create = AssertSqlSafe(format!("CREATE DATABASE {name}"));
-        sqlx::raw_sql(create).execute(&mut admin).await.unwrap();
-        Self::Url(format!("{server}/{name}"))
-    }
-
-    async fn open(&self) -> Store {
-        match self {
-            Self::Folder(folder) => Store::sqlite(folder.path()).await.unwrap(),
-            Self::Url(url) => Store::postgres(url).await.unwrap(),
-        }
-    }
-}
 
 fn topic() -> TopicId {
     TopicId::new("{'t\"}").unwrap()
@@ -125,11 +84,11 @@ async fn write<'a>(
 
 async fn stores_that_open_at_once_share_one_identity(place: Place) {
     let stores = join_all((0..6).map(|_| place.open())).await;
-    assert_eq!(BTreeSet::from_iter(stores.iter().map(Store::identity)).len(), 1);
+    assert_eq!(BTreeSet::from_iter(stores.iter().map(upthread_db::Database::identity)).len(), 1);
 }
 
 async fn rows_come_back_as_they_were_saved(place: Place) {
-    let store = place.open().await;
+    let store = Store::new(place.open().await);
     let (text, user) = ("a NUL \0, a quote ' and 评论", UserId::new("u").unwrap());
     let signals = vec![("质量".to_owned(), 0.1 + 0.2), ("tiny".to_owned(), -5e-324)];
     let events = events([
@@ -157,7 +116,7 @@ async fn rows_come_back_as_they_were_saved(place: Place) {
     ]);
     let saved = write(&store, &events, true).await.unwrap();
 
-    let store = place.open().await;
+    let store = Store::new(place.open().await);
     assert_eq!(store.topic(&topic()).await.unwrap(), saved.topic);
     let mut comments = store.comments(&topic(), &["a", "b", "c"].map(id)).await.unwrap();
     comments.sort_by_key(|comment| comment.id.clone());
@@ -167,7 +126,7 @@ async fn rows_come_back_as_they_were_saved(place: Place) {
 }
 
 async fn lists_are_read_by_ordinal_version_and_pin(place: Place) {
-    let (store, list) = (place.open().await, List::top_level(topic()));
+    let (store, list) = (Store::new(place.open().await), List::top_level(topic()));
     let pin = |number| Kind::Pin { comment: id(number), pinned: true };
     let delete = Kind::Status { comment: Some(id(2)), status: Status::Deleted };
     let posts = events((0..777).map(|number| post(number, "", "hi")));
@@ -189,7 +148,7 @@ async fn lists_are_read_by_ordinal_version_and_pin(place: Place) {
 }
 
 async fn writers_of_one_topic_take_turns(place: Place) {
-    let stores = [place.open().await, place.open().await];
+    let stores = [Store::new(place.open().await), Store::new(place.open().await)];
     let likes: Vec<_> = (0..16).map(|user| events([like(user)])).collect();
     join_all(likes.iter().zip(stores.iter().cycle()).map(|(like, store)| write(store, like, true)))
         .await;
@@ -198,7 +157,7 @@ async fn writers_of_one_topic_take_turns(place: Place) {
 }
 
 async fn a_dropped_transaction_leaves_nothing(place: Place) {
-    let store = place.open().await;
+    let store = Store::new(place.open().await);
     let events = events([post("a", "", "")]);
     write(&store, &events, false).await;
     assert_eq!(store.topics(&[topic()]).await.unwrap(), []);
@@ -206,7 +165,7 @@ async fn a_dropped_transaction_leaves_nothing(place: Place) {
 }
 
 async fn an_event_id_is_claimed_once_until_it_expires(place: Place) {
-    let store = place.open().await;
+    let store = Store::new(place.open().await);
     let claim = async |name, memory, release| {
         let id = EventId::new(name).unwrap();
         let mut transaction = store.begin().await.unwrap();
@@ -225,48 +184,8 @@ async fn an_event_id_is_claimed_once_until_it_expires(place: Place) {
     assert!(!claim("a", HOUR, false).await);
 }
 
-async fn resort_requests_coalesce_but_one_that_comes_during_a_job_is_kept(place: Place) {
-    let store = place.open().await;
-    let depth = async || {
-        let depth = store.queue_depth(Lane::Resort).await.unwrap();
-        (depth.queued, depth.running)
-    };
-    store.request(Task::Resort(topic())).await.unwrap();
-    let before = store.request(Task::Resort(topic())).await.unwrap();
-    assert_eq!(depth().await, (1, 0));
-
-    let claims = join_all((0..4).map(|_| store.claim(Lane::Resort, HOUR))).await;
-    let [job] = Vec::from_iter(claims.into_iter().filter_map(Result::unwrap)).try_into().unwrap();
-    let during = store.request(Task::Resort(topic())).await.unwrap();
-    assert_eq!(depth().await, (0, 1));
-    assert!(!store.is_done(&before).await.unwrap());
-
-    store.finish(&job).await.unwrap();
-    assert!(store.is_done(&before).await.unwrap());
-    assert!(!store.is_done(&during).await.unwrap());
-
-    store.finish(&store.claim(Lane::Resort, HOUR).await.unwrap().unwrap()).await.unwrap();
-    assert_eq!(depth().await, (0, 0));
-    store.request(Task::Resort(topic())).await.unwrap();
-    assert!(store.is_done(&during).await.unwrap(), "a later job is not this ticket's");
-}
-
-async fn a_job_returns_when_its_lease_runs_out(place: Place) {
-    let store = place.open().await;
-    let ticket = store.request(Task::Resort(topic())).await.unwrap();
-    let lapsed = store.claim(Lane::Resort, Duration::ZERO).await.unwrap().unwrap();
-    let job = store.claim(Lane::Resort, Duration::ZERO).await.unwrap().unwrap();
-    store.renew(&job, HOUR).await.unwrap();
-    assert!(store.claim(Lane::Resort, HOUR).await.unwrap().is_none());
-
-    store.finish(&lapsed).await.unwrap();
-    assert!(!store.is_done(&ticket).await.unwrap(), "the first worker has no say any more");
-    store.postpone(&job, Duration::ZERO).await.unwrap();
-    assert!(store.claim(Lane::Resort, HOUR).await.unwrap().is_some());
-}
-
 async fn one_watcher_holds_the_lease_and_a_revision_is_recorded_once(place: Place) {
-    let store = place.open().await;
+    let store = Store::new(place.open().await);
     let (first, second) = (Holder::random(), Holder::random());
     assert!(store.watch_policy(first, HOUR, "bad \0").await.unwrap());
     assert!(!store.watch_policy(second, HOUR, "").await.unwrap());
@@ -281,8 +200,11 @@ async fn one_watcher_holds_the_lease_and_a_revision_is_recorded_once(place: Plac
         accepted: Time(1),
         by: Default::default(),
     };
-    assert!(store.record_policy(&policy("a\0"), &[]).await.unwrap());
-    assert!(!store.record_policy(&policy("b"), &[]).await.unwrap());
+    for (text, is_first) in [("a\0", true), ("b", false)] {
+        let mut transaction = store.begin().await.unwrap();
+        assert_eq!(transaction.record_policy(&policy(text)).await.unwrap(), is_first);
+        transaction.commit().await.unwrap();
+    }
     assert_eq!(store.policy_after(0).await.unwrap(), Some(policy("a\0")));
     assert_eq!(store.policy_after(1).await.unwrap(), None);
 }
@@ -293,9 +215,9 @@ const A_WHILE: Duration = Duration::from_millis(300);
 #[tokio::test]
 #[ignore = "needs PostgreSQL: use tests/run"]
 async fn a_wait_for_writers_neither_holds_up_nor_awaits_later_ones() {
-    let store = Place::new_database().await.open().await;
+    let store = Store::new(Place::new_database().await.open().await);
     let earlier = store.begin().await.unwrap();
-    let mut wait = pin!(store.await_writers());
+    let mut wait = pin!(store.database().await_transactions());
     assert!(timeout(A_WHILE, &mut wait).await.is_err());
 
     let _later = store.begin().await.unwrap();
@@ -307,7 +229,7 @@ async fn a_wait_for_writers_neither_holds_up_nor_awaits_later_ones() {
 #[tokio::test]
 #[ignore = "needs PostgreSQL: use tests/run"]
 async fn writers_take_turns_at_one_wording_but_not_at_all() {
-    let store = Place::new_database().await.open().await;
+    let store = Store::new(Place::new_database().await.open().await);
     let settle = async |wordings: &[i64]| {
         let mut transaction = store.begin().await.unwrap();
         transaction.occurrences(&wordings.iter().copied().map(Wording).collect()).await.unwrap();

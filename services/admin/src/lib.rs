@@ -6,14 +6,21 @@ mod policy;
 
 use std::sync::Arc;
 
-pub use policy::{Folder, StartError, compile, start_policy};
 use tokio::{
     sync::{OwnedSemaphorePermit, Semaphore},
     task::spawn_blocking,
 };
 use tonic::Status;
-use upthread_scoring::{Error, Indexer};
-use upthread_store::now;
+use upthread_api::Error;
+use upthread_boards::BoardStore;
+use upthread_experiment::ExperimentStore;
+use upthread_indexer::Indexer;
+use upthread_jobs::Queue;
+use upthread_policy::LivePolicy;
+use upthread_scoring::Scorer;
+use upthread_store::Store;
+
+pub use policy::{Folder, StartError, compile, start_policy};
 
 /// Of each kind of heavy work. More would take the cores and connections that readers need.
 const HEAVY_AT_ONCE: usize = 2;
@@ -21,6 +28,12 @@ const HEAVY_AT_ONCE: usize = 2;
 /// Cheap to clone.
 #[derive(Clone)]
 pub struct Admin {
+    store: Store,
+    queue: Queue,
+    boards: BoardStore,
+    experiments: ExperimentStore,
+    policy: LivePolicy,
+    scorer: Scorer,
     indexer: Indexer,
     folder: Option<Folder>,
     computations: Arc<Semaphore>,
@@ -28,9 +41,26 @@ pub struct Admin {
 }
 
 impl Admin {
-    pub fn new(indexer: Indexer, folder: Option<Folder>) -> Self {
+    pub fn new(
+        store: Store,
+        policy: LivePolicy,
+        scorer: Scorer,
+        indexer: Indexer,
+        folder: Option<Folder>,
+    ) -> Self {
         let turns = || Arc::new(Semaphore::new(HEAVY_AT_ONCE));
-        Self { indexer, folder, computations: turns(), scans: turns() }
+        Self {
+            queue: Queue::new(store.database().clone()),
+            boards: BoardStore::new(store.clone()),
+            experiments: ExperimentStore::new(store.clone()),
+            store,
+            policy,
+            scorer,
+            indexer,
+            folder,
+            computations: turns(),
+            scans: turns(),
+        }
     }
 
     async fn compute<T: Send + 'static>(
@@ -44,7 +74,7 @@ impl Admin {
 }
 
 async fn turn(turns: &Arc<Semaphore>) -> Result<OwnedSemaphorePermit, Error> {
-    turns.clone().acquire_owned().await.map_err(|_| Error::Overloaded("admin calls"))
+    turns.clone().acquire_owned().await.map_err(|_| Error::Stopping)
 }
 
 fn excerpt(text: &str, characters: usize) -> String {

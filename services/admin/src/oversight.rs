@@ -6,14 +6,12 @@ use std::{
 };
 
 use tonic::{Request, Response, Status};
+use upthread_api::{Error, invalid, paging, show};
+use upthread_db::Health;
 use upthread_domain::{Comment, CommentId, TopicId, UserId, normalise};
-use upthread_proto::{
-    error::invalid,
-    paging, show,
-    v1::{self, admin_service_server::AdminService, find_comments_request::Filter},
-};
-use upthread_scoring::Error;
-use upthread_store::{CommentFilter, Health, Lane, Place};
+use upthread_jobs::Lane;
+use upthread_proto::v1::{self, admin_service_server::AdminService, find_comments_request::Filter};
+use upthread_store::{CommentFilter, Place};
 
 use crate::{Admin, excerpt, turn};
 
@@ -61,8 +59,7 @@ impl AdminService for Admin {
             })
             .transpose()?;
 
-        let found =
-            self.indexer.store.find_comments(&filter, after.as_ref(), size as u32 + 1).await;
+        let found = self.store.find_comments(&filter, after.as_ref(), size as u32 + 1).await;
         let mut found = found.map_err(Error::from)?;
         let next_page_token =
             paging::cut(&mut found, size, &list, |((number, topic, comment), _)| {
@@ -78,13 +75,13 @@ impl AdminService for Admin {
         &self,
         _: Request<v1::GetHealthRequest>,
     ) -> Result<Response<v1::GetHealthResponse>, Status> {
-        let stored = match self.indexer.store.health() {
-            Health::Up => self.indexer.store.unless_hung(self.stored_health()).await.ok(),
+        let stored = match self.store.database().health() {
+            Health::Up => self.store.database().unless_hung(self.stored_health()).await.ok(),
             _ => None,
         };
         Ok(Response::new(v1::GetHealthResponse {
             index_up: self.indexer.epoch().is_some(),
-            policy_revision: self.indexer.policy.current().number as i32,
+            policy_revision: self.policy.current().number as i32,
             version: env!("CARGO_PKG_VERSION").into(),
             ..stored.unwrap_or_default()
         }))
@@ -93,8 +90,7 @@ impl AdminService for Admin {
 
 impl Admin {
     async fn search(&self, query: &str) -> Result<v1::FindTopicsResponse, Error> {
-        let (store, words, _turn) =
-            (&self.indexer.store, normalise(query), turn(&self.scans).await?);
+        let (store, words, _turn) = (&self.store, normalise(query), turn(&self.scans).await?);
         let mut found = store.topic_headings(query, TOPICS_FOUND as u32).await?;
         found.retain(|topic| topic.id.as_str().starts_with(query));
         let (mut from, mut partial) = (String::new(), true);
@@ -123,7 +119,7 @@ impl Admin {
 
     async fn describe(&self, found: Vec<(Place, Comment)>) -> Result<Vec<v1::FoundComment>, Error> {
         let (store, mut by_topic, mut texts) =
-            (&self.indexer.store, BTreeMap::<_, Vec<_>>::new(), HashMap::new());
+            (&self.store, BTreeMap::<_, Vec<_>>::new(), HashMap::new());
         for ((_, topic, comment), _) in &found {
             by_topic.entry(topic.clone()).or_default().push(comment.clone());
         }
@@ -154,9 +150,9 @@ impl Admin {
     }
 
     async fn stored_health(&self) -> Result<v1::GetHealthResponse, Error> {
-        let (store, mut queues) = (&self.indexer.store, Vec::new());
+        let (store, mut queues) = (&self.store, Vec::new());
         for lane in Lane::ALL {
-            let depth = store.queue_depth(lane).await?;
+            let depth = self.queue.depth(lane).await?;
             queues.push(v1::Queue {
                 name: lane.name().into(),
                 queued: depth.queued as i32,
@@ -165,8 +161,8 @@ impl Admin {
                 lag_seconds: depth.lag.as_secs_f64(),
             });
         }
-        if self.indexer.policy.current().policy.boards().is_some() {
-            let backlog = store.board_backlog().await?;
+        if self.policy.current().policy.boards().is_some() {
+            let backlog = self.boards.board_backlog().await?;
             queues.push(v1::Queue {
                 name: "boards".into(),
                 queued: backlog.size as i32,

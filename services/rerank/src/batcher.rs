@@ -5,7 +5,7 @@ use std::{hash::Hash, sync::Arc, thread::available_parallelism};
 use foldhash::HashMap;
 use futures_util::future::BoxFuture;
 use tokio::sync::oneshot;
-use upthread_scoring::{Error, Result};
+use upthread_api::{Error, Result};
 use upthread_store::Store;
 
 const WAITING: usize = 8192;
@@ -13,7 +13,7 @@ const KEYS_PER_QUERY: usize = 2048;
 const MOST_QUERIES_AT_ONCE: usize = 3;
 
 type Query<K, V> =
-    for<'a> fn(&'a Store, &'a [K]) -> BoxFuture<'a, upthread_store::Result<Vec<(K, V)>>>;
+    for<'a> fn(&'a Store, &'a [K]) -> BoxFuture<'a, upthread_db::Result<Vec<(K, V)>>>;
 
 /// The rows of a whole query, which may hold other callers' too.
 pub(crate) type Found<K, V> = Arc<HashMap<K, V>>;
@@ -42,10 +42,9 @@ where
 
     /// From a query that begins after this call does.
     pub async fn look_up(&self, keys: Vec<K>) -> Result<Found<K, V>> {
-        let overloaded = || Error::Overloaded("reads");
         let (reply, found) = oneshot::channel();
-        self.0.try_send((keys, reply)).map_err(|_| overloaded())?;
-        found.await.map_err(|_| overloaded())?
+        self.0.try_send((keys, reply)).map_err(|_| Error::Overloaded("reads"))?;
+        found.await.map_err(|_| Error::Stopping)?
     }
 
     /// No timer: whatever came during the last query goes in this one.

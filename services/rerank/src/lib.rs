@@ -16,12 +16,12 @@ use request::PageRequest;
 use sweep::Sweeper;
 use tokio_util::{sync::CancellationToken, task::TaskTracker};
 use tonic::{Code, Request, Response, Status};
+use upthread_api::{Error, invalid, show};
 use upthread_domain::{CommentId, Topic, TopicId, UserId};
-use upthread_proto::{
-    Page, error::invalid, served::rerank_service_server::RerankService, show, v1,
-};
-use upthread_scoring::{Error, Indexer};
+use upthread_proto::{Page, served::rerank_service_server::RerankService, v1};
 use viewer::{Viewer, Viewers};
+
+pub use cache::Dependencies;
 
 const MAX_BATCH_TOPICS: usize = 200;
 
@@ -32,10 +32,10 @@ pub struct Rerank {
 }
 
 impl Rerank {
-    pub fn start(indexer: Indexer, tasks: &TaskTracker, stop: &CancellationToken) -> Self {
-        let viewers = Arc::new(Viewers::new(&indexer.store));
+    pub fn start(deps: Dependencies, tasks: &TaskTracker, stop: &CancellationToken) -> Self {
+        let viewers = Arc::new(Viewers::new(&deps.store));
         let first_pages = Arc::new(FirstPages::new(pipeline::build_shared));
-        let caches = Arc::new(Caches::new(indexer));
+        let caches = Arc::new(Caches::new(Arc::new(deps)));
         let sweeper = Sweeper {
             caches: caches.clone(),
             first_pages: first_pages.clone(),
@@ -76,7 +76,7 @@ impl RerankService for Rerank {
         let usual = tokio::select! {
             biased;
             page = page(recency) => Some(page),
-            () = self.caches.indexer.store.outage(), if !request.fresh => None,
+            () = self.caches.deps.store.database().outage(), if !request.fresh => None,
         };
         match usual {
             Some(Err(status)) if status.code() == Code::Unavailable && !request.fresh => {}
@@ -115,7 +115,7 @@ impl RerankService for Rerank {
         };
         let ids = ids.iter().enumerate().map(parse).collect::<Result<Vec<_>, _>>()?;
 
-        let found = self.caches.indexer.store.topics(&ids).await.map_err(Error::from)?;
+        let found = self.caches.deps.store.topics(&ids).await.map_err(Error::from)?;
         let found: HashMap<_, _> = found.iter().map(|topic| (&topic.id, topic)).collect();
         let topics = ids.into_iter().map(|id| match found.get(&id) {
             Some(topic) => show::topic(topic),

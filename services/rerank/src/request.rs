@@ -1,6 +1,7 @@
 use tonic::Status;
+use upthread_api::{invalid, paging::page_size};
 use upthread_domain::{CommentId, List, TopicId, UserId};
-use upthread_proto::{error::invalid, paging::page_size, v1};
+use upthread_proto::v1;
 
 use crate::token::Walk;
 

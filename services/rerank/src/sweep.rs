@@ -13,8 +13,8 @@ use std::{
 use foldhash::{HashMap, HashSet};
 use tokio::time::{sleep, timeout};
 use tonic::Status;
+use upthread_api::Result;
 use upthread_domain::{TopicId, UserId};
-use upthread_scoring::Result;
 
 use crate::{
     cache::{Caches, FirstPages, HeadKey, Moment, PageKey, Recency, Source},
@@ -73,7 +73,7 @@ impl Sweeper {
 
     /// Returns what was dropped, each with the time at which it was last read.
     async fn drop_changed(&self) -> Result<Vec<(Dropped, Instant)>> {
-        let Caches { indexer, topics, heads, texts, .. } = &*self.caches;
+        let Caches { deps, topics, heads, texts, .. } = &*self.caches;
         let (pages, profiles) = (&self.first_pages.cache, &self.viewers.profiles);
         let (mut topic_ids, mut user_ids) = (HashSet::default(), Vec::new());
         topics.cache.for_each(|id, _| _ = topic_ids.insert(id.clone()));
@@ -86,10 +86,10 @@ impl Sweeper {
         let recently = Instant::now().checked_sub(Duration::from_secs(1));
         let (mut states, mut versions) = (HashMap::default(), HashMap::default());
         for ids in Vec::from_iter(topic_ids).chunks(KEYS_PER_QUERY) {
-            states.extend(indexer.store.topic_states(ids).await?);
+            states.extend(deps.store.topic_states(ids).await?);
         }
         for ids in user_ids.chunks(KEYS_PER_QUERY) {
-            versions.extend(indexer.store.user_versions(ids).await?);
+            versions.extend(deps.store.user_versions(ids).await?);
         }
         texts.remove_hidden(&states).await;
 

@@ -1,6 +1,5 @@
 //! The rescore role: takes events in, and rescores the comments that they touch.
 
-pub mod github;
 mod ingest;
 mod jobs;
 #[cfg(feature = "kafka")]
@@ -22,21 +21,39 @@ use prost::Message;
 use receipt::Receipts;
 use tokio_util::{sync::CancellationToken, task::TaskTracker};
 use tonic::{Request, Response, Status};
+use upthread_api::{Error, invalid};
+use upthread_boards::{BoardStore, github::Delivery};
 use upthread_domain::{
     Comment, CommentId, TopicId,
     event::{Kind, Outcome, Rejection},
 };
+use upthread_experiment::ExperimentStore;
+use upthread_indexer::Indexer;
+use upthread_jobs::Queue;
+use upthread_policy::LivePolicy;
 use upthread_proto::{
-    MAX_PUBLISH_EVENTS, Publication, error::invalid,
-    served::rescore_service_server::RescoreService, v1,
+    MAX_PUBLISH_EVENTS, Publication, served::rescore_service_server::RescoreService, v1,
 };
-use upthread_scoring::{Batch, Error, Indexer};
+use upthread_scoring::{Batch, Scorer};
+use upthread_store::Store;
 
 /// In one call.
 const MAX_EXPOSED_COMMENTS: usize = 250_000;
 
 /// Texts are normalised and weighed as they come in, which for more would keep other tasks waiting.
 const VALIDATED_IN_PLACE_BYTES: usize = 16 << 10;
+
+/// What the role works with. Cheap to clone.
+#[derive(Clone)]
+pub struct Dependencies {
+    pub store: Store,
+    pub queue: Queue,
+    pub boards: BoardStore,
+    pub experiments: ExperimentStore,
+    pub policy: LivePolicy,
+    pub scorer: Scorer,
+    pub indexer: Indexer,
+}
 
 /// What came of one call's events.
 struct Accepted {
@@ -47,7 +64,7 @@ struct Accepted {
 
 #[derive(Clone)]
 pub struct Rescore {
-    indexer: Indexer,
+    deps: Dependencies,
     ingest: Ingest,
     receipts: Arc<Receipts>,
     /// The tasks that may still write after a stop.
@@ -57,20 +74,19 @@ pub struct Rescore {
 impl Rescore {
     /// Once `stop` is cancelled, the tasks finish the events that they have accepted, and end.
     pub fn start(
-        indexer: Indexer,
+        deps: Dependencies,
         event_id_memory: Duration,
         view_memory: Duration,
         tasks: &TaskTracker,
         stop: &CancellationToken,
     ) -> Self {
         let (producers, stop_writers) = (TaskTracker::new(), CancellationToken::new());
-        let ingest = Ingest::start(&indexer, event_id_memory, tasks, &stop_writers);
-        Jobs { indexer: indexer.clone(), ingest: ingest.clone() }.start(&producers, stop);
+        let ingest = Ingest::start(&deps, event_id_memory, tasks, &stop_writers);
+        Jobs { deps: deps.clone(), ingest: ingest.clone() }.start(&producers, stop);
         tasks.spawn(
-            stop.clone()
-                .run_until_cancelled_owned(retention::run(indexer.store.clone(), view_memory)),
+            stop.clone().run_until_cancelled_owned(retention::run(deps.clone(), view_memory)),
         );
-        let rescore = Self { indexer, ingest, receipts: Arc::default(), producers };
+        let rescore = Self { deps, ingest, receipts: Arc::default(), producers };
         tasks.spawn(rescore.stop_in_order(stop.clone(), stop_writers));
         rescore
     }
@@ -90,18 +106,36 @@ impl Rescore {
         }
     }
 
+    /// Returns the action that was awarded, if the delivery earns one.
+    pub async fn github(
+        &self,
+        secret: &str,
+        delivery: Delivery<'_>,
+    ) -> Result<Option<&'static str>, Status> {
+        let boards = self.deps.policy.current().policy.boards().cloned();
+        let Some((action, event)) = delivery.award(secret, boards.as_deref())? else {
+            return Ok(None);
+        };
+        match self.accept(vec![event], 0).await?.rejected.pop() {
+            Some((_, Rejection { field, cause })) => {
+                Err(Status::invalid_argument(format!("{field} {cause}")))
+            }
+            None => Ok(Some(action)),
+        }
+    }
+
     /// Validates and writes one call's events, and returns once the valid ones are on disk.
     async fn accept(&self, sent: Vec<v1::Event>, bytes: usize) -> Result<Accepted, Error> {
         let count = sent.len();
         let room = self.ingest.reserve(count, sent.iter().map(entries).sum(), bytes)?;
         let (mut events, mut indexes, mut rejected) = (Vec::new(), Vec::new(), Vec::new());
         let received = sent.into_iter().zip(self.receipts.issue(count, SystemTime::now().into()));
-        let revision = self.indexer.policy.current();
+        let revision = self.deps.policy.current();
         let validate = || {
             for (index, (event, received)) in (0..).zip(received) {
                 match validate::event(event, received, &revision.policy) {
                     Ok(mut event) => {
-                        event.origin = self.indexer.store.hash_key().origin(event.origin);
+                        event.origin = self.deps.store.database().hash_key().origin(event.origin);
                         events.push(event);
                         indexes.push(index);
                     }
@@ -138,7 +172,7 @@ impl Rescore {
         topic: TopicId,
         id: CommentId,
     ) -> Result<Option<BTreeMap<String, f64>>, Error> {
-        let Indexer { store, policy, scorer, .. } = &self.indexer;
+        let Dependencies { store, policy, scorer, .. } = &self.deps;
         if !store.comment(&topic, &id).await?.as_ref().is_some_and(Comment::exists) {
             return Ok(None);
         }

@@ -5,20 +5,18 @@ use std::{sync::Arc, time::Duration};
 use tokio::sync::Notify;
 use tokio_util::{sync::CancellationToken, task::TaskTracker};
 use tonic::{Request, Response, Status};
+use upthread_api::{Error, invalid};
 use upthread_domain::TopicId;
-use upthread_proto::{
-    error::invalid,
-    v1::{self, resort_service_server::ResortService},
-};
-use upthread_scoring::{Error, Indexer};
-use upthread_store::{Lane, Task, Ticket};
-use upthread_workers::Pool;
+use upthread_indexer::Indexer;
+use upthread_jobs::{Lane, Pool, Queue, Task, Ticket};
+use upthread_proto::v1::{self, resort_service_server::ResortService};
 
 const LONGEST_WAIT: Duration = Duration::from_secs(120);
 const WAIT_POLL: Duration = Duration::from_millis(20);
 
 pub struct Resort {
     indexer: Indexer,
+    queue: Queue,
     requested: Arc<Notify>,
 }
 
@@ -26,12 +24,13 @@ impl Resort {
     /// Once `stop` is cancelled, the workers finish the jobs that they hold, and end.
     pub fn start(
         indexer: Indexer,
+        queue: Queue,
         workers: usize,
         tasks: &TaskTracker,
         stop: &CancellationToken,
     ) -> Self {
         let requested = Arc::new(Notify::new());
-        let (store, own) = (indexer.store.clone(), indexer.clone());
+        let own = indexer.clone();
         let resort = move |task| {
             let indexer = own.clone();
             async move {
@@ -39,14 +38,14 @@ impl Resort {
                 indexer.resort(&topic).await
             }
         };
-        Pool { store, lane: Lane::Resort, workers, requested: requested.clone() }
+        Pool { queue: queue.clone(), lane: Lane::Resort, workers, requested: requested.clone() }
             .start(resort, tasks, stop);
-        Self { indexer, requested }
+        Self { indexer, queue, requested }
     }
 
     /// Asks SQL, because the job may go to a worker of another process.
     async fn wait_for(&self, ticket: &Ticket, topic: &TopicId) -> Result<u32, Error> {
-        while !self.indexer.store.is_done(ticket).await? {
+        while !self.queue.is_done(ticket).await? {
             tokio::time::sleep(WAIT_POLL).await;
         }
         self.indexer.indexed_comments(topic).await
@@ -61,8 +60,7 @@ impl ResortService for Resort {
     ) -> Result<Response<v1::ResortTopicResponse>, Status> {
         let request = request.into_inner();
         let topic = TopicId::new(&request.topic_id).map_err(invalid("topic_id"))?;
-        let ticket =
-            self.indexer.store.request(Task::Resort(topic.clone())).await.map_err(Error::from)?;
+        let ticket = self.queue.request(Task::Resort(topic.clone())).await.map_err(Error::from)?;
         self.requested.notify_one();
         if !request.wait {
             return Ok(Response::new(Default::default()));
@@ -80,7 +78,7 @@ impl ResortService for Resort {
         &self,
         _: Request<v1::GetResortStatusRequest>,
     ) -> Result<Response<v1::GetResortStatusResponse>, Status> {
-        let depth = self.indexer.store.queue_depth(Lane::Resort).await.map_err(Error::from)?;
+        let depth = self.queue.depth(Lane::Resort).await.map_err(Error::from)?;
         let (queued, running) = (depth.queued as i32, depth.running as i32);
         Ok(Response::new(v1::GetResortStatusResponse { queued, running }))
     }

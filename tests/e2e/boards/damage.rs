@@ -1,6 +1,6 @@
 //! Bad rows and wrong clocks hold up nothing else.
 
-use upthread_domain::board::Note;
+use upthread_boards::Note;
 
 use super::*;
 
@@ -14,7 +14,7 @@ on_both!(
 const HOT: &str = "[boards.hot]\nof = 'topics'\nscore = 'views + 10 * comments'\n";
 
 async fn has_failing(site: &Site, count: u32) {
-    let store = site.store().await;
+    let store = site.board_store().await;
     eventually(&format!("{count} failing"), async || {
         let backlog = store.board_backlog().await.unwrap();
         (backlog.failing, backlog.size) == (count, 0)
@@ -80,7 +80,7 @@ async fn a_damaged_deed_week_or_topic_holds_up_only_its_own_work(site: Site) {
     .await;
     site.server.shows("all", &[("ann", 30.0), ("week", 2.0), ("deed", 1.0)]).await;
     site.server.shows("hot", &[("bad", 10.0), (TOPIC, 2.0)]).await;
-    assert!(site.store().await.board_backlog().await.unwrap().failing >= 3);
+    assert!(site.board_store().await.board_backlog().await.unwrap().failing >= 3);
 
     site.sql("UPDATE deeds SET footing = 1 WHERE actor = 'deed'").await;
     site.sql(&format!("UPDATE weeks SET totals = '{}' WHERE user_id = 'week'", totals[0])).await;
@@ -118,7 +118,7 @@ async fn signals_leave_no_notes_and_a_ban_goes_first(mut site: Site) {
     site.server.kill().await;
     site.server = site.process("rescore").await;
 
-    let store = site.store().await;
+    let store = site.board_store().await;
     site.publish(karma(2.0)).await;
     assert_eq!(store.board_backlog().await.unwrap().size, 0);
     site.publish([win("ann", "", 1.0)]).await;
@@ -136,7 +136,7 @@ async fn work_that_the_database_refuses_for_now_is_not_set_aside() {
     site.server.shows("hot", &[(TOPIC, 1.0)]).await;
     eventually("some tries", async || site.server.log().matches("does not exist").count() > 2)
         .await;
-    let backlog = site.store().await.board_backlog().await.unwrap();
+    let backlog = site.board_store().await.board_backlog().await.unwrap();
     assert!(backlog.failing == 0 && backlog.size > 0);
     site.sql("ALTER TABLE away RENAME TO weeks").await;
     site.server.shows("all", &[("ann", 5.0)]).await;

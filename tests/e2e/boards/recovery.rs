@@ -22,7 +22,7 @@ async fn boards_that_are_turned_on_count_all_that_came_before(site: Site) {
             .chain((0..1500).map(|n| like("c", &format!("u{n}")))),
     )
     .await;
-    assert!(site.store().await.board_feed(10).await.unwrap().is_empty());
+    assert!(site.board_store().await.board_feed(10).await.unwrap().is_empty());
     assert_eq!(site.server.entries(list("all")).await.unwrap_err().code(), tonic::Code::NotFound);
     site.set_boards(&boards).await;
     site.server.shows("all", &[("bo", 1500.0), ("ann", 10.0)]).await;

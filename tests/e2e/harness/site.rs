@@ -1,6 +1,10 @@
 use std::{fs, path::PathBuf};
 
 use tempfile::TempDir;
+use upthread_boards::BoardStore;
+use upthread_db::{Database, HashSecret};
+use upthread_experiment::ExperimentStore;
+use upthread_jobs::Queue;
 use upthread_proto::{MAX_PUBLISH_EVENTS, v1};
 use upthread_store::Store;
 
@@ -72,11 +76,24 @@ impl Site {
     }
 
     /// To bring on at once what would take the server days, or luck.
-    pub async fn store(&self) -> Store {
+    pub async fn database(&self) -> Database {
+        let secret = HashSecret::default();
         match &self.stores {
-            Some(stores) => Store::postgres(&stores.database_url()).await.unwrap(),
-            None => Store::sqlite(&self.path("data")).await.unwrap(),
+            Some(stores) => Database::postgres(&stores.database_url(), secret).await.unwrap(),
+            None => Database::sqlite(&self.path("data"), secret).await.unwrap(),
         }
+    }
+
+    pub async fn jobs(&self) -> Queue {
+        Queue::new(self.database().await)
+    }
+
+    pub async fn board_store(&self) -> BoardStore {
+        BoardStore::new(Store::new(self.database().await))
+    }
+
+    pub async fn experiment_store(&self) -> ExperimentStore {
+        ExperimentStore::new(Store::new(self.database().await))
     }
 
     pub async fn lose_indexes(&mut self) {

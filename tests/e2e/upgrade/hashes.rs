@@ -10,7 +10,7 @@ use super::*;
 on_both_fixtures!(no_plain_hash_is_left, views_of_users_banned_before_are_taken_back);
 
 async fn no_plain_hash_is_left(site: Site) {
-    let (stored, store) = (site.stored_origins().await, site.store().await);
+    let (stored, store) = (site.stored_origins().await, site.database().await);
     for origin in ["family", "office", "198.51.100.0", "192.0.2.0"] {
         let plain = xxh3_64(origin.as_bytes()).cast_signed();
         assert!(

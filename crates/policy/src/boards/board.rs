@@ -3,7 +3,8 @@ use std::{collections::BTreeSet, time::Duration};
 use jiff::ToSpan;
 use upthread_domain::{
     Time,
-    board::{Calendar, Of, Period, Schedule, Unit},
+    board::Of,
+    calendar::{Calendar, Period, Schedule, Unit},
 };
 use upthread_formula::{Factor, Formula, advice};
 

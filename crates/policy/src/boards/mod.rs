@@ -11,17 +11,15 @@ use std::{
     time::Duration,
 };
 
-pub use board::{Board, Ranks, TOPIC_FACTORS};
-pub use fair_play::{FairPlay, Ring};
 use jiff::{fmt::temporal::DateTimeParser, tz::TimeZone};
-pub use rule::{COMMENT_FACTORS, Rule};
-use upthread_domain::{
-    UserId,
-    board::{Calendar, Of},
-};
+use upthread_domain::{UserId, board::Of, calendar::Calendar};
 use upthread_formula::{Factor, Formula, Terms};
 
 use crate::{Sources, document::Field, error::Fault, scope::Scope};
+
+pub use board::{Board, Ranks, TOPIC_FACTORS};
+pub use fair_play::{FairPlay, Ring};
+pub use rule::{COMMENT_FACTORS, Rule};
 
 const MAX_BOARDS: usize = 64;
 

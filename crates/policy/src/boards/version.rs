@@ -3,7 +3,7 @@
 
 use std::{fmt::Display, time::Duration};
 
-use upthread_domain::board::Schedule;
+use upthread_domain::calendar::Schedule;
 use upthread_formula::Formula;
 use xxhash_rust::xxh3::Xxh3;
 

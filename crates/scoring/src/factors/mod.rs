@@ -18,7 +18,8 @@ use std::{
 };
 
 use futures_util::future::{BoxFuture, try_join_all};
-pub(crate) use model::{lacks_output, models, or_default};
+pub(crate) use model::or_default;
+pub use model::{lacks_output, models};
 use upthread_domain::Comment;
 use upthread_formula::{Factor, Formula};
 use upthread_policy::Sources;
@@ -129,11 +130,9 @@ pub(crate) async fn fetch(
     Ok(order.into_iter().zip(try_join_all(fetches).await?.into_iter().flatten()).collect())
 }
 
-pub(crate) fn row_column(name: &str, batch: &Batch) -> Vec<f64> {
-    let Some((Source { supply: Supply::Row(value), .. }, member)) = find(name) else {
-        return vec![f64::NAN; batch.comments.len()];
-    };
-    batch.comments.iter().map(|comment| value(batch, comment, member)).collect()
+pub(crate) fn row_column(name: &str, batch: &Batch) -> Option<Vec<f64>> {
+    let (Source { supply: Supply::Row(value), .. }, member) = find(name)? else { return None };
+    Some(batch.comments.iter().map(|comment| value(batch, comment, member)).collect())
 }
 
 pub(crate) fn online_column(name: &str, round: &Round<'_>) -> Option<Vec<f64>> {
@@ -147,11 +146,11 @@ pub(crate) fn is_online(name: &str, sources: &Sources) -> bool {
         || sources.model(name).is_some_and(|model| model.online)
 }
 
-pub(crate) fn reads_topic(formula: &Formula) -> bool {
+pub fn reads_topic(formula: &Formula) -> bool {
     formula.factors().iter().filter_map(|name| find(name)).any(|(source, _)| source.of_topic)
 }
 
-pub(crate) fn reads_authors(formula: &Formula) -> bool {
+pub fn reads_authors(formula: &Formula) -> bool {
     formula.factors().iter().any(|name| name.starts_with(author::FAMILY))
 }
 

@@ -5,18 +5,17 @@ use upthread_domain::Comment;
 use upthread_policy::{Model, Sources};
 
 use super::{Columns, Fetch, Source, Supply};
+use crate::ScoringError;
 
 pub(super) const FACTORS: &[Source] =
     &[Source::new("model.", "The output of a model in models.toml", Supply::Fetched(outputs))];
 
 fn outputs(Fetch { sources, batch, members, .. }: Fetch<'_>) -> Columns<'_> {
-    let column = |name| {
-        let model = sources.models.get(name);
-        let value =
-            |comment| model.map_or(f64::NAN, |model| or_default(model, output(comment, model)));
-        batch.comments.iter().map(value).collect()
+    let column = |name: &str| {
+        let model = sources.models.get(name).ok_or_else(|| ScoringError::NoValue(name.into()))?;
+        Ok(batch.comments.iter().map(|comment| or_default(model, output(comment, model))).collect())
     };
-    Box::pin(std::future::ready(Ok(members.into_iter().map(column).collect())))
+    Box::pin(std::future::ready(members.into_iter().map(column).collect()))
 }
 
 /// A placeholder is scored with no text, and so with nothing that a model made of it.
@@ -28,12 +27,12 @@ pub(crate) fn or_default(model: &Model, output: Option<f64>) -> f64 {
     output.filter(|value| value.is_finite()).unwrap_or(model.default)
 }
 
-pub(crate) fn lacks_output(comment: &Comment, models: &[&Model]) -> bool {
+pub fn lacks_output(comment: &Comment, models: &[&Model]) -> bool {
     models.iter().any(|model| comment.is_visible() && output(comment, model).is_none())
 }
 
 /// Those among the factors.
-pub(crate) fn models<'s, 'n>(
+pub fn models<'s, 'n>(
     sources: &'s Sources,
     names: impl IntoIterator<Item = &'n String>,
 ) -> Vec<&'s Model> {

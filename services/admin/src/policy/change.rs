@@ -4,9 +4,9 @@ use std::{io, time::Duration};
 
 use tokio::time::{sleep, timeout};
 use tonic::Status;
+use upthread_api::{Error, invalid};
 use upthread_policy::{Edits, Policy, PolicyError, PolicyFiles};
-use upthread_proto::{error::invalid, v1};
-use upthread_scoring::Error;
+use upthread_proto::v1;
 use upthread_store::Attribution;
 
 use super::{Folder, StartError, compile, files, staging::Staged, watch::Watcher};
@@ -18,16 +18,16 @@ impl Admin {
     /// The folder as it stands or, in a process that has none, the policy in force.
     pub(super) async fn files(&self) -> Result<PolicyFiles, Status> {
         let Some(Folder { path, .. }) = self.folder.clone() else {
-            return self.files_at(self.indexer.policy.current().number).await;
+            return self.files_at(self.policy.current().number).await;
         };
         let reading = self.compute(move || PolicyFiles::read(&path)).await?;
         reading.map_err(|error| Status::failed_precondition(format!("{:.2000}", error.to_string())))
     }
 
     pub(super) async fn files_at(&self, revision: u32) -> Result<PolicyFiles, Status> {
-        let stored = self.indexer.store.policy_at(revision).await.map_err(Error::from)?;
+        let stored = self.store.policy_at(revision).await.map_err(Error::from)?;
         stored.map(files).ok_or_else(|| {
-            let latest = self.indexer.policy.current().number;
+            let latest = self.policy.current().number;
             Status::not_found(format!(
                 "there is no revision {revision}; they run from 1 to {latest}"
             ))
@@ -119,7 +119,7 @@ impl Admin {
 
     async fn await_in_force(&self, revision: u32) {
         _ = timeout(LONGEST_INSTALL, async {
-            while self.indexer.policy.current().number < revision {
+            while self.policy.current().number < revision {
                 sleep(Duration::from_millis(10)).await;
             }
         })

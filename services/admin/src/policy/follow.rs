@@ -1,8 +1,9 @@
 use std::time::{Duration, Instant};
 
 use tokio::{task::spawn_blocking, time::sleep};
+use upthread_db::DbError;
 use upthread_policy::LivePolicy;
-use upthread_store::{Store, StoreError};
+use upthread_store::Store;
 
 use super::prepare;
 
@@ -34,7 +35,7 @@ pub(crate) async fn follow(store: Store, live: LivePolicy) {
 }
 
 impl Follower {
-    async fn look(&mut self) -> Result<(), StoreError> {
+    async fn look(&mut self) -> Result<(), DbError> {
         if self.declared.elapsed() > DECLARATION_INTERVAL {
             self.store.declare_signals_in_use(self.live.current().policy.author_signals()).await?;
             self.declared = Instant::now();

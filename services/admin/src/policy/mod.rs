@@ -15,9 +15,11 @@ use std::{path::PathBuf, sync::Arc};
 
 use tokio::{sync::Mutex, task::spawn_blocking};
 use tokio_util::{sync::CancellationToken, task::TaskTracker};
+use upthread_db::{DbError, now};
+use upthread_experiment::turn_phases;
 use upthread_policy::{LivePolicy, Policy, PolicyError, PolicyFiles};
 use upthread_scoring::vocabulary;
-use upthread_store::{Attribution, Store, StoreError, StoredPolicy};
+use upthread_store::{Attribution, Store, StoredPolicy};
 use watch::Watcher;
 
 #[derive(Debug, thiserror::Error)]
@@ -27,7 +29,7 @@ pub enum StartError {
     #[error("revision {0} of the policy, in the database, does not compile:\n{1}")]
     Stored(u32, PolicyError),
     #[error(transparent)]
-    Store(#[from] StoreError),
+    Store(#[from] DbError),
     #[error(transparent)]
     Interrupted(#[from] tokio::task::JoinError),
 }
@@ -96,8 +98,12 @@ async fn record(
     let policy = spawn_blocking(move || compile(&files)).await?.map_err(StartError::Folder)?;
     let running: Vec<_> =
         policy.experiments().into_iter().map(|plan| (plan.key, plan.design)).collect();
-    let stored = StoredPolicy { revision, files: texts, accepted: crate::now(), by };
-    Ok(store.record_policy(&stored, &running).await.map(drop)?)
+    let stored = StoredPolicy { revision, files: texts, accepted: now(), by };
+    let mut transaction = store.begin().await?;
+    if transaction.record_policy(&stored).await? {
+        turn_phases(transaction.connection(), &running, revision, stored.accepted).await?;
+    }
+    Ok(transaction.commit().await?)
 }
 
 fn files(stored: StoredPolicy) -> PolicyFiles {

@@ -3,12 +3,14 @@
 use std::{collections::HashMap, sync::Arc};
 
 use tonic::Status;
+use upthread_api::{Error, invalid, paging};
+use upthread_db::now;
 use upthread_domain::{Member, Ordinal, Topic, TopicId, UserId};
 use upthread_policy::{Policy, Strategy};
-use upthread_proto::{error::invalid, paging, v1};
-use upthread_scoring::{Batch, Error};
+use upthread_proto::v1;
+use upthread_scoring::Batch;
 
-use crate::{Admin, excerpt, now, turn};
+use crate::{Admin, excerpt, turn};
 
 const EXCERPT_CHARACTERS: usize = 500;
 
@@ -23,9 +25,9 @@ impl Admin {
     ) -> Result<v1::PreviewStrategyResponse, Status> {
         let topic = TopicId::new(&request.topic_id).map_err(invalid("topic_id"))?;
         let size = paging::page_size(request.page_size, 20, 200)?;
-        let topic = Arc::new(self.indexer.store.topic(&topic).await.map_err(Error::from)?);
+        let topic = Arc::new(self.store.topic(&topic).await.map_err(Error::from)?);
         let strategy = edited.named(&request.strategy).map_err(Status::invalid_argument)?;
-        let in_force = &self.indexer.policy.current().policy;
+        let in_force = &self.policy.current().policy;
         let baseline = match request.baseline.as_str() {
             "" => in_force
                 .strategy(&strategy.name)
@@ -76,7 +78,7 @@ impl Admin {
         members: Vec<&Member>,
         [after, before]: &[Ranks; 2],
     ) -> Result<Vec<v1::PreviewEntry>, Error> {
-        let (store, now) = (&self.indexer.store, now());
+        let (store, now) = (&self.store, now());
         let ids: Vec<_> = members.iter().map(|member| member.id.clone()).collect();
         let texts = HashMap::<_, _>::from_iter(store.texts(&topic.id, &ids).await?);
         let batch = Batch {
@@ -85,7 +87,7 @@ impl Admin {
             as_of: now,
         };
         let mut entries = Vec::new();
-        for candidate in self.indexer.scorer.candidates(batch, strategy).await? {
+        for candidate in self.scorer.candidates(batch, strategy).await? {
             let comment = &candidate.comment;
             let rank = |ranks: &Ranks| ranks.get(&comment.ordinal).copied().unwrap_or_default();
             let text = texts.get(&comment.id).filter(|_| comment.is_visible());

@@ -4,9 +4,9 @@ use std::time::Duration;
 
 use similar::TextDiff;
 use tonic::Status;
+use upthread_api::{Error, paging, show};
 use upthread_policy::PolicyFiles;
-use upthread_proto::{paging, show, v1};
-use upthread_scoring::Error;
+use upthread_proto::v1;
 
 use super::files;
 use crate::Admin;
@@ -22,7 +22,7 @@ impl Admin {
         &self,
         request: v1::ListRevisionsRequest,
     ) -> Result<v1::ListRevisionsResponse, Status> {
-        let (store, size) = (&self.indexer.store, paging::page_size(request.page_size, 10, 50)?);
+        let (store, size) = (&self.store, paging::page_size(request.page_size, 10, 50)?);
         let mut next = match paging::last_in::<u32>(&request.page_token, LIST)? {
             Some(last) => store.policy_at(last.saturating_sub(1)).await,
             None => store.policy_after(0).await,

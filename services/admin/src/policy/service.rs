@@ -1,11 +1,7 @@
 use tonic::{Request, Response, Status};
+use upthread_api::{Caller, Error, invalid};
 use upthread_policy::{Edits, PolicyError, PolicyFiles};
-use upthread_proto::{
-    Caller,
-    error::invalid,
-    v1::{self, policy_service_server::PolicyService},
-};
-use upthread_scoring::Error;
+use upthread_proto::v1::{self, policy_service_server::PolicyService};
 use upthread_store::Attribution;
 
 use super::{change::refused, reference::reference, revisions::differences};
@@ -17,8 +13,8 @@ impl PolicyService for Admin {
         &self,
         _: Request<v1::GetPolicyStatusRequest>,
     ) -> Result<Response<v1::GetPolicyStatusResponse>, Status> {
-        let rejection = self.indexer.store.policy_rejection().await.map_err(Error::from)?;
-        let revision = self.indexer.policy.current();
+        let rejection = self.store.policy_rejection().await.map_err(Error::from)?;
+        let revision = self.policy.current();
         let strategies = revision.policy.strategies().map(|s| (s.name.clone(), s.version.clone()));
         Ok(Response::new(v1::GetPolicyStatusResponse {
             revision: revision.number as i32,
@@ -34,7 +30,7 @@ impl PolicyService for Admin {
         let v1::GetPolicyRequest { revision, include_word_lists } = request.into_inner();
         let (files, revision) = match number(revision)? {
             0 => {
-                let (files, in_force) = (self.files().await?, self.indexer.policy.current().number);
+                let (files, in_force) = (self.files().await?, self.policy.current().number);
                 let is_in_force = files == self.files_at(in_force).await?;
                 (files, if is_in_force { in_force } else { 0 })
             }
@@ -139,7 +135,7 @@ fn number(revision: i32) -> Result<u32, Status> {
 }
 
 fn attribution<T>(request: &Request<T>, note: &str) -> Result<Attribution, Status> {
-    Ok(Attribution { author: Caller::of(request), note: upthread_proto::note("note", note)? })
+    Ok(Attribution { author: Caller::of(request), note: upthread_api::note("note", note)? })
 }
 
 fn edits(files: Vec<v1::PolicyFile>) -> Result<Edits, Status> {

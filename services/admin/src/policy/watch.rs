@@ -9,8 +9,9 @@ use std::{
 
 use tokio::{sync::Mutex, task::spawn_blocking, time::sleep};
 use tokio_util::sync::CancellationToken;
+use upthread_db::Holder;
 use upthread_policy::{PolicyError, PolicyFiles};
-use upthread_store::{Attribution, Holder, Store};
+use upthread_store::{Attribution, Store};
 
 use super::{StartError, compile, files, follow::RETRY_DELAY, record};
 

@@ -4,21 +4,18 @@
 use std::{collections::HashMap, sync::Arc};
 
 use parking_lot::RwLock;
-use upthread_domain::{
-    SortKey, Time, UserId, Version,
-    board::{ListKey, Period},
-};
+use upthread_api::Result;
+use upthread_boards::{BoardStore, Change, ListKey};
+use upthread_db::now;
+use upthread_domain::{SortKey, Time, UserId, Version, calendar::Period};
 use upthread_policy::boards::{Board, Boards, Ranks};
-use upthread_scoring::Result;
-use upthread_store::{Store, boards::Change};
 
 use super::{Ranked, Row};
-use crate::now;
 
 const CHANGES_PER_READ: u32 = 2000;
 
 pub(super) struct Loader {
-    pub store: Store,
+    pub store: BoardStore,
     pub boards: Arc<Boards>,
     pub key: ListKey,
     pub period: Period,
@@ -73,7 +70,7 @@ impl Loader {
         let members = Vec::from_iter(ranked.map(|change| change.member.as_str()));
         let listed_until = |is_listed| if is_listed { Time::END } else { Time::NEVER };
         let Ranks::Users { newcomer_for, .. } = &board.ranks else {
-            let topics = self.store.topic_listings(&members).await?.into_iter();
+            let topics = self.store.facts.topic_listings(&members).await?.into_iter();
             return Ok(topics
                 .map(|(id, topic)| {
                     (id, (topic.title, listed_until(topic.is_visible && !topic.is_author_banned)))
@@ -89,7 +86,7 @@ impl Loader {
                 firsts.map(|(user, first)| (user.to_string(), (String::new(), first + *span))),
             );
         }
-        for (id, user) in self.store.user_listings(&members).await? {
+        for (id, user) in self.store.facts.user_listings(&members).await? {
             let (title, until) = listings.entry(id).or_insert((String::new(), Time::END));
             let new_until = newcomer_for
                 .filter(|_| user.joined.has_happened())

@@ -13,15 +13,14 @@ use std::{
 use load::Loader;
 use lru::LruCache;
 use parking_lot::{Mutex, RwLock};
-pub(crate) use ranked::{Ranked, Row};
 use tokio::sync::Semaphore;
-use upthread_domain::{
-    Version,
-    board::{ListKey, Period},
-};
+use upthread_api::{Error, Result};
+use upthread_boards::{BoardStore, ListKey};
+use upthread_db::Health;
+use upthread_domain::{Version, calendar::Period};
 use upthread_policy::boards::Boards;
-use upthread_scoring::{Error, Result};
-use upthread_store::{Health, Store};
+
+pub(crate) use ranked::{Ranked, Row};
 
 pub(crate) const TRUSTED: Duration = Duration::from_millis(250);
 const FIRST_LOADS_AT_ONCE: usize = 4;
@@ -29,7 +28,7 @@ const FIRST_LOADS_AT_ONCE: usize = 4;
 const EMPTY_BYTES: usize = 24 << 10;
 
 pub(crate) struct Lists {
-    store: Store,
+    store: BoardStore,
     budget: usize,
     held: Mutex<Held>,
     first_loads: Arc<Semaphore>,
@@ -58,7 +57,7 @@ impl Replica {
 }
 
 impl Lists {
-    pub fn new(store: Store, budget: usize) -> Self {
+    pub fn new(store: BoardStore, budget: usize) -> Self {
         let held = Mutex::new(Held { replicas: LruCache::unbounded(), bytes: 0 });
         Self { store, budget, held, first_loads: Arc::new(Semaphore::new(FIRST_LOADS_AT_ONCE)) }
     }
@@ -75,7 +74,7 @@ impl Lists {
             return Ok((replica, false));
         }
         let is_whole = replica.checked.lock().is_some();
-        if is_whole && self.store.health() != Health::Up {
+        if is_whole && self.store.database().health() != Health::Up {
             return Ok((replica, true));
         }
         match Box::pin(self.catch_up(&replica, boards, key, is_whole)).await {

@@ -4,7 +4,8 @@ use std::ops::Range;
 
 use compact_str::{CompactString, format_compact};
 use foldhash::HashMap;
-use upthread_domain::{SortKey, Time, board::Total};
+use upthread_boards::Total;
+use upthread_domain::{SortKey, Time};
 
 /// An estimate, with the slack of half-full nodes and tables.
 const ROW_BYTES: usize = 200;

@@ -4,9 +4,9 @@
 use std::{sync::Arc, time::Duration};
 
 use tokio::time::{Instant, sleep, timeout_at};
-use upthread_domain::board::ListKey;
+use upthread_boards::ListKey;
+use upthread_db::Health;
 use upthread_policy::LivePolicy;
-use upthread_store::Health;
 
 use super::{Lists, Replica};
 
@@ -31,7 +31,7 @@ impl Lists {
         let keys: Vec<_> = self.held.lock().replicas.iter().map(|(key, _)| key.clone()).collect();
         let deadline = Instant::now() + DEADLINE;
         for key in keys {
-            if self.store.health() != Health::Up {
+            if self.store.database().health() != Health::Up {
                 return false;
             }
             let held = self.held.lock().replicas.peek(&key).map(|(replica, _)| replica.clone());

@@ -2,21 +2,15 @@ use std::time::Duration;
 
 use tokio::time::{sleep, timeout};
 use tonic::{Request, Response, Status};
-use upthread_domain::{
-    EventId, Standing, Time, UserId,
-    board::{Decision, Deed, DeedKey, Footing, Note, Side, Total, action},
-};
-use upthread_proto::{
-    Caller,
-    error::invalid,
-    note, paging, show,
-    v1::{self, board_admin_service_server::BoardAdminService, review_request},
-};
-use upthread_scoring::Error;
-use upthread_store::{Attribution, StoreError};
+use upthread_api::{Caller, Error, invalid, note, paging, show};
+use upthread_boards::{Decision, Deed, DeedKey, Footing, Line, Note, Side, Total};
+use upthread_db::{DbError, now};
+use upthread_domain::{EventId, Standing, Time, UserId, board::action};
+use upthread_proto::v1::{self, board_admin_service_server::BoardAdminService, review_request};
+use upthread_store::Attribution;
 
 use super::{action_id, board, channel, ledger::present, period};
-use crate::{BoardKeeper, ledger::Line, now};
+use crate::BoardKeeper;
 
 const MOST_REVIEWED: usize = 100;
 const RECOMPUTE_PATIENCE: Duration = Duration::from_secs(20);
@@ -33,7 +27,6 @@ impl BoardAdminService for BoardKeeper {
         let after = paging::last_in::<(Time, DeedKey)>(&request.page_token, LIST)?
             .map(|(at, key)| Deed { at, ..Deed::unknown(key) });
         let mut deeds = self
-            .indexer
             .store
             .awaiting_review(after.as_ref(), size as u32 + 1)
             .await
@@ -78,7 +71,7 @@ impl BoardAdminService for BoardKeeper {
         }
         deeds.sort_by(|a, b| a.key.cmp(&b.key));
         self.save(async {
-            let mut transaction = self.indexer.store.begin().await?;
+            let mut transaction = self.store.begin().await?;
             for deed in &deeds {
                 transaction.decide(&deed.key, decision, &by.note).await?;
                 transaction
@@ -118,7 +111,7 @@ impl BoardAdminService for BoardKeeper {
 
         // The audit log would name them again.
         let known =
-            self.indexer.store.users(std::slice::from_ref(&user)).await.map_err(Error::from)?;
+            self.store.facts.users(std::slice::from_ref(&user)).await.map_err(Error::from)?;
         if known.iter().any(|known| known.standing.value == Standing::Erased) {
             return Err(Status::failed_precondition("the user is erased"));
         }
@@ -130,7 +123,7 @@ impl BoardAdminService for BoardKeeper {
             (at, channel(request.channel)?, Footing::Stands, [points, 0.0]);
         deed.review.reason = by.note.clone();
         self.save(async {
-            let mut transaction = self.indexer.store.begin().await?;
+            let mut transaction = self.store.begin().await?;
             if transaction.add_deed(&deed).await? {
                 transaction
                     .record_audit(&by, &deed.actor, &format!("Adjusted {user} by {points:+}"))
@@ -147,7 +140,7 @@ impl BoardAdminService for BoardKeeper {
         request: Request<v1::RecomputePeriodRequest>,
     ) -> Result<Response<v1::RecomputePeriodResponse>, Status> {
         let (by, boards, store) =
-            (reasoned(&request, &request.get_ref().reason)?, self.boards()?, &self.indexer.store);
+            (reasoned(&request, &request.get_ref().reason)?, self.boards()?, &self.store);
         let board = board(&boards, &request.get_ref().board)?;
         let list = (board.name.clone(), period(&boards, board, &request.get_ref().period)?.label);
         self.save(async {
@@ -168,7 +161,7 @@ impl BoardAdminService for BoardKeeper {
                 sleep(Duration::from_millis(100)).await;
             }
             sleep(crate::lists::TRUSTED).await;
-            Ok::<_, StoreError>(())
+            Ok::<_, DbError>(())
         });
         Ok(Response::new(v1::RecomputePeriodResponse {
             done: matches!(finished.await, Ok(Ok(()))),
@@ -185,8 +178,7 @@ impl BoardAdminService for BoardKeeper {
             paging::page_size(request.page_size, 20, 100)?,
             paging::last_in(&request.page_token, LIST)?,
         );
-        let mut records =
-            self.indexer.store.audit(after, size as u32 + 1).await.map_err(Error::from)?;
+        let mut records = self.store.audit(after, size as u32 + 1).await.map_err(Error::from)?;
         let next_page_token = paging::cut(&mut records, size, LIST, |last| last.place);
         let records = records.into_iter().map(|record| v1::AuditRecord {
             time: show::time(record.place.0),
@@ -201,9 +193,9 @@ impl BoardAdminService for BoardKeeper {
 impl BoardKeeper {
     pub(super) async fn save(
         &self,
-        transaction: impl Future<Output = Result<(), StoreError>>,
+        transaction: impl Future<Output = Result<(), DbError>>,
     ) -> Result<(), Error> {
-        Ok(self.indexer.store.unless_hung(transaction).await?)
+        Ok(self.store.database().unless_hung(transaction).await?)
     }
 }
 

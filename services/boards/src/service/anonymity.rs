@@ -3,15 +3,13 @@
 
 use std::collections::HashSet;
 
-use upthread_domain::{
-    UserId,
-    board::{DeedKey, Side, action},
-};
+use upthread_boards::{BoardStore, DeedKey, Side};
+use upthread_db::Result;
+use upthread_domain::{UserId, board::action};
 use upthread_proto::v1::LedgerLine;
-use upthread_store::{Result, Store};
 
 pub(super) async fn anonymise(
-    store: &Store,
+    store: &BoardStore,
     user: &UserId,
     lines: Vec<(DeedKey, Side, LedgerLine)>,
 ) -> Result<Vec<LedgerLine>> {
@@ -22,12 +20,15 @@ pub(super) async fn anonymise(
     };
     let shared = || lines.iter().filter(|(.., line)| !line.other_id.is_empty());
     let others = Vec::from_iter(shared().map(|(.., line)| line.other_id.as_str()));
-    let (users, blocked) =
-        (store.user_listings(&others).await?, store.blocked_among(user, &others).await?);
+    let (users, blocked) = (
+        store.facts.user_listings(&others).await?,
+        store.facts.blocked_among(user, &others).await?,
+    );
     let topics = Vec::from_iter(shared().map(|(.., line)| line.topic_id.as_str()));
-    let topics = store.topic_listings(&topics).await?;
+    let topics = store.facts.topic_listings(&topics).await?;
     let comments = Vec::from_iter(shared().filter_map(|(key, side, _)| their_comment(key, *side)));
     let visible: HashSet<_> = store
+        .facts
         .comments_anywhere(&comments)
         .await?
         .into_iter()

@@ -1,18 +1,15 @@
 use std::iter::successors;
 
 use tonic::{Request, Response, Status};
-use upthread_domain::{
-    SortKey, Time,
-    board::{ListKey, Of, Schedule},
-};
+use upthread_api::paging;
+use upthread_boards::ListKey;
+use upthread_db::now;
+use upthread_domain::{SortKey, Time, board::Of, calendar::Schedule};
 use upthread_policy::boards::{Board, Boards};
-use upthread_proto::{
-    paging,
-    v1::{self, board_service_server::BoardService},
-};
+use upthread_proto::v1::{self, board_service_server::BoardService};
 
 use super::{board, channel, period};
-use crate::{BoardKeeper, now};
+use crate::BoardKeeper;
 
 const RECENT_PERIODS: usize = 12;
 

@@ -1,21 +1,15 @@
 use tonic::{Request, Response, Status};
+use upthread_api::{Error, invalid, note, paging, show};
+use upthread_boards::{Deed, Ledger, Line, Side, Total};
+use upthread_db::now;
 use upthread_domain::{
     CommentId, Time, TopicId, UserId,
-    board::{Deed, Schedule, Side, Total, Unit},
+    calendar::{Schedule, Unit},
 };
-use upthread_proto::{
-    error::invalid,
-    note, paging, show,
-    v1::{self, ledger_line::Reason, ledger_service_server::LedgerService},
-};
-use upthread_scoring::Error;
+use upthread_proto::v1::{self, ledger_line::Reason, ledger_service_server::LedgerService};
 
 use super::{action_id, anonymity::anonymise};
-use crate::{
-    BoardKeeper,
-    ledger::{Ledger, Line},
-    now,
-};
+use crate::BoardKeeper;
 
 #[tonic::async_trait]
 impl LedgerService for BoardKeeper {
@@ -23,7 +17,7 @@ impl LedgerService for BoardKeeper {
         &self,
         request: Request<v1::GetLedgerRequest>,
     ) -> Result<Response<v1::GetLedgerResponse>, Status> {
-        let (request, boards, store) = (request.into_inner(), self.boards()?, &self.indexer.store);
+        let (request, boards, store) = (request.into_inner(), self.boards()?, &self.store);
         let user = UserId::new(&request.user_id).map_err(invalid("user_id"))?;
         let (size, list) =
             (paging::page_size(request.page_size, 50, 500)?, format!("ledger of {user}"));
@@ -72,7 +66,7 @@ impl LedgerService for BoardKeeper {
         &self,
         request: Request<v1::AppealRequest>,
     ) -> Result<Response<v1::AppealResponse>, Status> {
-        let (request, boards, store) = (request.into_inner(), self.boards()?, &self.indexer.store);
+        let (request, boards, store) = (request.into_inner(), self.boards()?, &self.store);
         let (user, text) = (
             UserId::new(&request.user_id).map_err(invalid("user_id"))?,
             note("text", &request.text)?,

@@ -8,21 +8,19 @@ mod ledger;
 use std::sync::Arc;
 
 use tonic::Status;
-use upthread_domain::{
-    MAX_NAME_BYTES,
-    board::{Deed, DeedKey, Period},
-};
+use upthread_api::{Error, invalid, paging};
+use upthread_boards::{Deed, DeedKey};
+use upthread_db::now;
+use upthread_domain::{MAX_NAME_BYTES, calendar::Period};
 use upthread_policy::boards::{Board, Boards};
-use upthread_proto::{error::invalid, paging};
-use upthread_scoring::Error;
 
-use crate::{BoardKeeper, now};
+use crate::BoardKeeper;
 
 const ACTION: &str = "action";
 
 impl BoardKeeper {
     fn boards(&self) -> Result<Arc<Boards>, Status> {
-        let boards = self.indexer.policy.current().policy.boards().cloned();
+        let boards = self.policy.current().policy.boards().cloned();
         boards.ok_or_else(|| {
             Status::not_found("there are no boards; add them to boards.toml in the policy folder")
         })
@@ -33,7 +31,7 @@ impl BoardKeeper {
 
         let key =
             key.ok_or_else(|| invalid(field)("must be as a ledger or the review queue gives it"))?;
-        let deed = self.indexer.store.deeds(&[&key]).await.map_err(Error::from)?.pop();
+        let deed = self.store.deeds(&[&key]).await.map_err(Error::from)?.pop();
         deed.ok_or_else(|| Status::not_found("there is no such action"))
     }
 }

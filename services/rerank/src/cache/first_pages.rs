@@ -61,7 +61,7 @@ impl FirstPages {
     }
 
     pub async fn get(&self, source: &Source<'_>, key: &PageKey) -> Result<Arc<FirstPage>, Status> {
-        let epoch = source.caches.indexer.epoch();
+        let epoch = source.caches.deps.indexer.epoch();
         let state = epoch.map(|epoch| (source.snapshot.topic.version, epoch));
         let will_do = |page: &FirstPage| {
             (state.is_some() && page.lasts == state && page.made_from.read_at.elapsed() < LIFE)

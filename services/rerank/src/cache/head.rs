@@ -4,15 +4,27 @@ use std::{collections::BTreeSet, sync::Arc, time::SystemTime};
 
 use foldhash::{HashMap, HashSet};
 use tokio::sync::OnceCell;
+use upthread_api::{Error, Result};
 use upthread_domain::{Comment, CommentId, Entry, List, Ordinal, Time, TopicId};
-use upthread_policy::Strategy;
-use upthread_scoring::{Batch, Candidate, Error, HEAD_SIZE, Indexer, LocalIndex, Result, Scorer};
-use upthread_store::Task;
+use upthread_indexer::{Indexer, LocalIndex};
+use upthread_jobs::{Queue, Task};
+use upthread_policy::{LivePolicy, Strategy};
+use upthread_scoring::{Batch, Candidate, HEAD_SIZE, Scorer};
+use upthread_store::Store;
 
 use super::{
     recent::{SIGNAL_BYTES, Weigh},
     topics::TopicSnapshot,
 };
+
+/// What the role works with.
+pub struct Dependencies {
+    pub store: Store,
+    pub queue: Queue,
+    pub policy: LivePolicy,
+    pub scorer: Scorer,
+    pub indexer: Indexer,
+}
 
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub(crate) struct HeadKey {
@@ -26,7 +38,7 @@ pub(crate) struct HeadKey {
 }
 
 pub(crate) struct Head {
-    pub indexer: Indexer,
+    pub deps: Arc<Dependencies>,
     pub list: List,
     parent: Option<Comment>,
     pub snapshot: TopicSnapshot,
@@ -49,7 +61,7 @@ pub(crate) struct Head {
 
 impl Head {
     pub async fn load(
-        indexer: &Indexer,
+        deps: &Arc<Dependencies>,
         snapshot: &TopicSnapshot,
         parent: Option<&CommentId>,
         flat: bool,
@@ -57,7 +69,7 @@ impl Head {
     ) -> Result<Self> {
         let topic = snapshot.topic.id.clone();
         let row = match parent {
-            Some(parent) => indexer.store.comment(&topic, parent).await?,
+            Some(parent) => deps.store.comment(&topic, parent).await?,
             None => None,
         };
         let (list, size) = match (&row, parent) {
@@ -69,7 +81,7 @@ impl Head {
             (None, None) => (List::top_level(topic), snapshot.topic.listed),
         };
         let mut head = Self {
-            indexer: indexer.clone(),
+            deps: deps.clone(),
             list,
             parent: row,
             snapshot: snapshot.clone(),
@@ -92,7 +104,7 @@ impl Head {
         head.lacks_model = head.best.iter().any(|one| one.lacks_model);
         // A short list of replies has no index whose build would ask for this.
         if head.lacks_model {
-            indexer.store.request(Task::Predict(head.list.topic.clone())).await?;
+            deps.queue.request(Task::Predict(head.list.topic.clone())).await?;
         }
         Ok(head)
     }
@@ -102,9 +114,11 @@ impl Head {
     }
 
     pub async fn local(&self) -> Result<&LocalIndex> {
-        let Self { indexer, list, strategy, snapshot, size, .. } = self;
+        let Self { deps, list, strategy, snapshot, size, .. } = self;
         self.local
-            .get_or_try_init(|| Box::pin(indexer.local(list, strategy, &snapshot.topic, *size)))
+            .get_or_try_init(|| {
+                Box::pin(deps.indexer.local(list, strategy, &snapshot.topic, *size))
+            })
             .await
     }
 
@@ -119,10 +133,10 @@ impl Head {
 
     /// In the order of the ids, leaving out any that have left the list since they were read.
     pub async fn fetch(&self, ids: &[CommentId]) -> Result<Vec<Arc<Candidate>>> {
-        let rows = self.indexer.store.comments(&self.list.topic, ids).await?;
+        let rows = self.deps.store.comments(&self.list.topic, ids).await?;
         let mut rows: HashMap<_, _> = rows.into_iter().map(|row| (row.id.clone(), row)).collect();
         let rows = ids.iter().filter_map(|id| rows.remove(id));
-        self.score(&self.indexer.scorer, rows.filter(|row| self.list.holds(row)).collect()).await
+        self.score(&self.deps.scorer, rows.filter(|row| self.list.holds(row)).collect()).await
     }
 
     /// Scores any rows of the topic as the index does.
@@ -136,7 +150,7 @@ impl Head {
         }
         let other_parents = comments.iter().filter(|row| row.parent != self.list.parent);
         let ids: BTreeSet<_> = other_parents.filter_map(|row| row.parent.clone()).collect();
-        let parents = self.indexer.store.comments(&self.list.topic, &Vec::from_iter(ids)).await?;
+        let parents = self.deps.store.comments(&self.list.topic, &Vec::from_iter(ids)).await?;
         let parents: HashMap<_, _> =
             parents.iter().chain(&self.parent).map(|row| (&row.id, row)).collect();
 
@@ -153,14 +167,14 @@ impl Head {
     async fn load_best(&mut self) -> Result<()> {
         // A topic has as many reply lists as comments, and most are too short to be worth an index.
         if self.list.parent.is_some() && self.is_whole_list() {
-            let comments = self.indexer.store.listed(&self.list, 0, HEAD_SIZE + 1).await?;
+            let comments = self.deps.store.listed(&self.list, 0, HEAD_SIZE + 1).await?;
             self.size = comments.len() as u32;
-            self.best = self.score(&self.indexer.scorer, comments).await?;
+            self.best = self.score(&self.deps.scorer, comments).await?;
         }
         if self.list.parent.is_none() || !self.is_whole_list() {
-            let Self { indexer, list, strategy, snapshot, size, .. } = &*self;
+            let Self { deps, list, strategy, snapshot, size, .. } = &*self;
             let ranking =
-                indexer.read(list, strategy, &snapshot.topic, *size, 0..HEAD_SIZE).await?;
+                deps.indexer.read(list, strategy, &snapshot.topic, *size, 0..HEAD_SIZE).await?;
             // An index whose scores don't age may be old, and `rerank` may still read an age.
             self.as_of =
                 if ranking.strategy.refresh.is_some() { ranking.as_of } else { self.as_of };
@@ -180,7 +194,7 @@ impl Head {
                 self.best.iter().filter(|one| one.comment.pinned_at().is_some()).cloned().collect();
             return Ok(());
         }
-        let mut pins = self.indexer.store.pins(&self.list).await.map_err(Error::from)?;
+        let mut pins = self.deps.store.pins(&self.list).await.map_err(Error::from)?;
         self.more_pins = pins.split_off(pins.len().min(HEAD_SIZE as usize));
         self.pinned = self.fetch(&pins.into_iter().map(|(_, id)| id).collect::<Vec<_>>()).await?;
         Ok(())

@@ -9,6 +9,7 @@ mod texts;
 mod topics;
 
 pub(crate) use first_pages::{FirstPages, PageKey};
+pub use head::Dependencies;
 pub(crate) use head::{Head, HeadKey};
 pub(crate) use recent::{Recent, SIGNAL_BYTES, Weigh};
 pub(crate) use source::{Caches, Source};

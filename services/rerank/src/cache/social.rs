@@ -6,8 +6,10 @@ use std::{
     time::{Duration, Instant},
 };
 
+use upthread_api::Result;
 use upthread_domain::{Ordinal, Time, TopicId, Version};
-use upthread_scoring::{Candidate, Placed, Result};
+use upthread_index::Placed;
+use upthread_scoring::Candidate;
 
 use super::{
     head::Head,

@@ -2,9 +2,9 @@ use std::{sync::Arc, time::SystemTime};
 
 use parking_lot::Mutex;
 use tracing::{Instrument, debug_span};
+use upthread_api::Result;
 use upthread_domain::{CommentId, Time, TopicId};
 use upthread_policy::{Revision, Strategy};
-use upthread_scoring::{Indexer, Result};
 
 use super::{
     head::{Head, HeadKey},
@@ -13,10 +13,11 @@ use super::{
     texts::Texts,
     topics::{Moment, Recency, TopicSnapshot, Topics},
 };
+use crate::Dependencies;
 
 /// The cached parts that pages are made from.
 pub(crate) struct Caches {
-    pub indexer: Indexer,
+    pub deps: Arc<Dependencies>,
     pub topics: Topics,
     pub heads: Recent<HeadKey, Head>,
     pub social: SocialCandidates,
@@ -24,13 +25,13 @@ pub(crate) struct Caches {
 }
 
 impl Caches {
-    pub fn new(indexer: Indexer) -> Self {
+    pub fn new(deps: Arc<Dependencies>) -> Self {
         Self {
-            topics: Topics::new(&indexer.store),
+            topics: Topics::new(&deps.store),
             heads: Recent::new("heads", 32 << 20),
             social: SocialCandidates::new(),
-            texts: Texts::new(indexer.store.clone()),
-            indexer,
+            texts: Texts::new(deps.store.clone()),
+            deps,
         }
     }
 }
@@ -60,7 +61,7 @@ impl<'a> Source<'a> {
         let used = Used { oldest: snapshot.moment(), lacks_index: false, lacks_model: false };
         Ok(Self {
             caches,
-            revision: caches.indexer.policy.current(),
+            revision: caches.deps.policy.current(),
             snapshot,
             now: SystemTime::now().into(),
             recency,
@@ -74,16 +75,16 @@ impl<'a> Source<'a> {
         flat: bool,
         strategy: &Arc<Strategy>,
     ) -> Result<Arc<Head>> {
-        let (Caches { indexer, topics, heads, .. }, recency) = (self.caches, self.recency);
+        let (Caches { deps, topics, heads, .. }, recency) = (self.caches, self.recency);
         if self.snapshot.topic.version == 0 {
-            let empty = Head::load(indexer, &self.snapshot, None, false, strategy);
+            let empty = Head::load(deps, &self.snapshot, None, false, strategy);
             return Box::pin(empty).await.map(Arc::new);
         }
         let key = self.head_key(parent, flat, strategy);
         // From the newest snapshot there is, so that the head will do for the callers waiting behind.
         let load = || async {
             let snapshot = topics.get(&key.topic, recency).await?;
-            Head::load(indexer, &snapshot, parent, flat, strategy)
+            Head::load(deps, &snapshot, parent, flat, strategy)
                 .instrument(debug_span!("load_head"))
                 .await
         };

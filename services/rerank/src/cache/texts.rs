@@ -9,9 +9,9 @@ use std::{
 use foldhash::{HashMap, HashSet};
 use tokio::sync::{Semaphore, SemaphorePermit};
 use tonic::Status;
+use upthread_api::{Result, refuse};
 use upthread_domain::{Comment, CommentId, TextHash, TopicId};
 use upthread_proto::v1::ErrorReason;
-use upthread_scoring::Result;
 use upthread_store::{Store, TopicState};
 
 use super::recent::{Recent, Weigh};
@@ -54,7 +54,7 @@ impl Texts {
             return Ok(None);
         }
         self.room.try_acquire_many(characters).map(Some).map_err(|_| {
-            ErrorReason::Overloaded.status("too much text is being loaded; try again shortly")
+            refuse(ErrorReason::Overloaded, "too much text is being loaded; try again shortly")
         })
     }
 

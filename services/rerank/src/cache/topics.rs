@@ -6,8 +6,8 @@ use std::{
 };
 
 use futures_util::TryFutureExt;
+use upthread_api::Result;
 use upthread_domain::{Topic, TopicId, Version};
-use upthread_scoring::Result;
 use upthread_store::Store;
 
 use super::recent::{Recent, SIGNAL_BYTES, Weigh};

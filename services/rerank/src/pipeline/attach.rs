@@ -3,9 +3,10 @@
 use std::sync::Arc;
 
 use futures_util::{StreamExt, TryStreamExt, stream};
+use upthread_api::Result;
 use upthread_domain::List;
 use upthread_policy::Strategy;
-use upthread_scoring::{Contender, Result};
+use upthread_scoring::Contender;
 
 use super::select::select;
 use crate::{

@@ -3,9 +3,10 @@
 use std::sync::Arc;
 
 use tonic::Status;
+use upthread_api::{Error, Result};
 use upthread_domain::CommentId;
 use upthread_proto::v1;
-use upthread_scoring::{Batch, Candidate, Contender, Result};
+use upthread_scoring::{Batch, Candidate, Contender};
 
 use super::{
     assign::assign,
@@ -71,8 +72,10 @@ pub(crate) async fn explain(
         comments: vec![comment.clone()],
         as_of: head.as_of,
     };
-    let explanation =
-        scorer.explain(batch, &head.strategy, position.map(|at| (&round, at))).await?;
+    let explanation = scorer
+        .explain(batch, &head.strategy, position.map(|at| (&round, at)))
+        .await
+        .map_err(Error::from)?;
     Ok(v1::ExplainCommentResponse {
         strategy: head.strategy.name.clone(),
         score: candidate.score.shown(&head.strategy, source.now),

@@ -3,8 +3,9 @@
 use std::sync::Arc;
 
 use tracing::{Instrument, debug_span};
+use upthread_api::Result;
 use upthread_domain::{Comment, Tie};
-use upthread_scoring::{Candidate, Contender, Result};
+use upthread_scoring::{Candidate, Contender};
 
 use crate::{
     cache::{Head, Source},

@@ -1,8 +1,9 @@
 //! Finds the way down to the comment of a permalink.
 
 use foldhash::HashMap;
+use upthread_api::Result;
 use upthread_domain::{Comment, CommentId};
-use upthread_scoring::{Contender, Result};
+use upthread_scoring::Contender;
 
 use super::{
     filter::filter,
@@ -74,7 +75,7 @@ pub(super) async fn lineage(
     viewer: &Viewer,
     id: &CommentId,
 ) -> Result<Vec<Comment>> {
-    let rows = source.caches.indexer.store.lineage(&source.snapshot.topic.id, id).await?;
+    let rows = source.caches.deps.store.lineage(&source.snapshot.topic.id, id).await?;
     let mut rows: HashMap<_, _> = rows.into_iter().map(|row| (row.id.clone(), row)).collect();
     let lineage = std::iter::successors(rows.remove(id), |row| rows.remove(row.parent.as_ref()?));
     Ok(lineage.map(|row| viewer.private.adapt(row)).collect())

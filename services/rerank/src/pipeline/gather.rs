@@ -6,8 +6,9 @@
 use std::{cmp::Reverse, sync::Arc};
 
 use foldhash::{HashMap, HashSet};
+use upthread_api::Result;
 use upthread_domain::{CommentId, Entry, Ordinal, Tie};
-use upthread_scoring::{Candidate, Contender, HEAD_SIZE, Result};
+use upthread_scoring::{Candidate, Contender, HEAD_SIZE};
 
 use super::filter::filter;
 use crate::{
@@ -166,11 +167,12 @@ impl Gatherer<'_> {
 
     /// Goes down the index, in longer steps while it finds only what has been seen.
     async fn scan(&mut self, mut from: u32, wanted: usize) -> Result<()> {
-        let Head { indexer, list, strategy, snapshot, size, .. } = self.head;
+        let Head { deps, list, strategy, snapshot, size, .. } = self.head;
         let mut count = 2 * LOOK_BACK + wanted as u32;
         while self.count(Heap::Scan) < wanted {
             let to = from.saturating_add(count);
-            let ranking = indexer.read(list, strategy, &snapshot.topic, *size, from..to).await?;
+            let ranking =
+                deps.indexer.read(list, strategy, &snapshot.topic, *size, from..to).await?;
             self.source.note_index_lacking(ranking.degraded);
             let leads = (from..to).zip(ranking.members).map(|(at, m)| (m.ordinal, m.id, at));
             // New comments are left to the sweep, so that a flood of them is not loaded for each page.
@@ -186,10 +188,10 @@ impl Gatherer<'_> {
     }
 
     async fn sweep(&mut self, mut from: Ordinal, needed: usize) -> Result<()> {
-        let Head { indexer, list, size, .. } = self.head;
+        let Head { deps, list, size, .. } = self.head;
         let mut count = 2 * needed as u32;
         while self.count(Heap::Sweep) < needed {
-            let listed = indexer.store.listed_ids(list, from, count).await?;
+            let listed = deps.store.listed_ids(list, from, count).await?;
             let next = listed.get(count as usize - 1).map(|(ordinal, _)| ordinal.saturating_add(1));
             let leads = listed.into_iter().map(|(ordinal, id)| (ordinal, id, *size));
             self.follow(leads.collect(), Heap::Sweep, needed).await?;

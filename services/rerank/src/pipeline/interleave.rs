@@ -1,9 +1,10 @@
 //! Drafts one page from two strategies. They share the walk's set of what has been served, and each
 //! keeps its own cursor, so a walk is as exact as under either alone.
 
+use upthread_api::Result;
 use upthread_domain::UserId;
 use upthread_experiment::{Pick, team_draft};
-use upthread_scoring::{Contender, Result};
+use upthread_scoring::Contender;
 
 use super::select::{Selection, ordinal, propose};
 use crate::{

@@ -14,7 +14,6 @@ use std::sync::Arc;
 
 use assign::{Choice, assign, named};
 use attach::{Replies, attach};
-pub(crate) use explain::explain;
 use focus::path_to;
 use futures_util::future::BoxFuture;
 use interleave::interleave;
@@ -22,9 +21,10 @@ use present::present;
 use select::{Credits, select};
 use tonic::Status;
 use tracing::{Instrument, debug_span};
+use upthread_api::Serving;
 use upthread_domain::CommentId;
 use upthread_policy::Strategy;
-use upthread_proto::{Page, serving::Serving, v1};
+use upthread_proto::{Page, v1};
 
 use crate::{
     cache::{FirstPages, PageKey, Source},
@@ -32,6 +32,8 @@ use crate::{
     token::Walk,
     viewer::Viewer,
 };
+
+pub(crate) use explain::explain;
 
 /// Which page to build, whoever it is for.
 struct Plan<'a> {

@@ -5,11 +5,11 @@ use std::sync::Arc;
 use foldhash::HashMap;
 use prost::encoding::message::encoded_len;
 use tonic::Status;
-use upthread_domain::{Ballot, CommentId, Topic, UserId, Vote};
+use upthread_api::show;
+use upthread_domain::{Ballot, BallotKey, CommentId, Topic, UserId, Vote};
 use upthread_policy::Assignment;
-use upthread_proto::{show, v1};
+use upthread_proto::v1;
 use upthread_scoring::Contender;
-use upthread_store::BallotKey;
 
 use super::attach::Node;
 use crate::{

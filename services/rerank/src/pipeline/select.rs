@@ -2,9 +2,10 @@
 
 use roaring::RoaringBitmap;
 use tracing::{Instrument, debug_span};
+use upthread_api::Result;
 use upthread_domain::Ordinal;
 use upthread_experiment::pick_mark;
-use upthread_scoring::{Contender, Result, Round};
+use upthread_scoring::{Contender, Round};
 
 use super::gather::{Gathered, gather};
 use crate::{
@@ -108,7 +109,7 @@ pub(super) async fn propose(
         .await?;
     let round = round(source, viewer, head, &gathered.pool);
     let span = debug_span!("select", candidates = gathered.pool.len());
-    let reranked = head.indexer.scorer.rerank(&round, size + 1).instrument(span).await;
+    let reranked = head.deps.scorer.rerank(&round, size + 1).instrument(span).await?;
     source.note_model_lacking(reranked.lacks_model);
     Ok(Proposal { gathered, reranked: reranked.order })
 }

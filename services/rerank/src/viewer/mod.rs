@@ -5,19 +5,21 @@ mod private;
 
 use std::{sync::Arc, time::Instant};
 
-pub(crate) use overlay::Overlay;
 use private::Private;
+use upthread_api::Result;
 use upthread_domain::{
-    Ballot, CommentId, Signals, Standing, Status, Tie, Topic, TopicId, User, UserId, UserKey,
-    Version,
+    Ballot, BallotKey, CommentId, Signals, Standing, Status, Tie, Topic, TopicId, User, UserId,
+    UserKey, Version,
 };
-use upthread_scoring::{Reader, Result, Scorer};
-use upthread_store::{BallotKey, Presence, Store};
+use upthread_scoring::{Reader, Scorer};
+use upthread_store::{Presence, Store};
 
 use crate::{
     batcher::{Batcher, Found},
     cache::{Head, Recency, Recent, SIGNAL_BYTES, Weigh},
 };
+
+pub(crate) use overlay::Overlay;
 
 const MOST_TIES: u32 = 100_000;
 
@@ -57,7 +59,7 @@ impl Viewer {
 
     /// Scores the rows that have been adapted to this reader.
     pub fn scorer(&self, head: &Head) -> Scorer {
-        let scorer = head.indexer.scorer.clone();
+        let scorer = head.deps.scorer.clone();
         if self.wrote(&head.snapshot.topic) { scorer.for_topic_author() } else { scorer }
     }
 

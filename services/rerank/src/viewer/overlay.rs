@@ -2,8 +2,9 @@
 
 use std::sync::Arc;
 
+use upthread_api::Result;
 use upthread_domain::Entry;
-use upthread_scoring::{Candidate, Result, Scorer};
+use upthread_scoring::{Candidate, Scorer};
 
 use super::private::Private;
 use crate::cache::Head;
@@ -20,7 +21,7 @@ impl Overlay {
         let mut candidates = head.score(scorer, private.entries_of(&head.list)).await?;
         candidates.sort_by(|a, b| a.score.entry.cmp(&b.score.entry));
         let replaced = private.replaced_in(&head.list).cloned().collect();
-        let replaced = head.score(&head.indexer.scorer, replaced).await?;
+        let replaced = head.score(&head.deps.scorer, replaced).await?;
         let mut replaced: Vec<_> = replaced.iter().map(|one| one.score.entry.clone()).collect();
         replaced.sort();
         Ok(Self { candidates, replaced })

@@ -4,8 +4,8 @@
 use std::collections::BTreeSet;
 
 use foldhash::{HashMap, HashSet};
+use upthread_api::Result;
 use upthread_domain::{Comment, CommentId, List, Standing, Thread, TopicId, UserId, Vote};
-use upthread_scoring::Result;
 use upthread_store::Store;
 
 /// Of comments, of votes and of reports. They are loaded with each page, so only the latest are applied.

@@ -12,19 +12,21 @@ use std::{
     time::{Duration, Instant},
 };
 
+use flume::TrySendError;
 use rescorer::Rescorer;
 use tokio::sync::{Notify, OwnedSemaphorePermit, Semaphore, oneshot};
 use tokio_util::{sync::CancellationToken, task::TaskTracker};
+use upthread_api::{Error, Result};
+use upthread_db::now;
 use upthread_domain::{
     Event, EventTime, TopicId,
     event::{About, Kind, Outcome},
 };
+use upthread_jobs::Lane;
 use upthread_proto::MAX_REQUEST_BYTES;
-use upthread_scoring::{Error, Indexer, Result};
-use upthread_store::{Lane, now};
 use writer::{Call, Writer};
 
-use crate::transaction::MAX_TRANSACTION_ROWS;
+use crate::{Dependencies, transaction::MAX_TRANSACTION_ROWS};
 
 const WAITING_CALLS: usize = 4096;
 const WAITING_BYTES: usize = 8 * MAX_REQUEST_BYTES;
@@ -63,20 +65,18 @@ pub(crate) type Room = Arc<OwnedSemaphorePermit>;
 
 impl Ingest {
     pub fn start(
-        indexer: &Indexer,
+        deps: &Dependencies,
         event_id_memory: Duration,
         tasks: &TaskTracker,
         stop: &CancellationToken,
     ) -> Self {
-        let (rescorer, requested) = (Rescorer::start(indexer.clone(), tasks), Requested::default());
+        let (rescorer, requested) =
+            (Rescorer::start(deps.indexer.clone(), tasks), Requested::default());
         let cores = available_parallelism().map_or(1, usize::from);
-        let count = if indexer.store.writes_in_parallel() { cores.min(MOST_WRITERS) } else { 1 };
-        let writer = Writer {
-            indexer: indexer.clone(),
-            event_id_memory,
-            rescorer,
-            requested: requested.clone(),
-        };
+        let count =
+            if deps.store.database().writes_in_parallel() { cores.min(MOST_WRITERS) } else { 1 };
+        let writer =
+            Writer { deps: deps.clone(), event_id_memory, rescorer, requested: requested.clone() };
         let start = |_| {
             let (calls, waiting) = flume::bounded(WAITING_CALLS);
             tasks.spawn(writer.clone().run(waiting, stop.clone()));
@@ -136,14 +136,17 @@ impl Ingest {
         for (writer, (places, events)) in self.writers.iter().zip(self.divide(events)) {
             if !events.is_empty() {
                 let (reply, answer) = oneshot::channel();
-                writer
-                    .try_send(Call { events, reply, room: room.clone() })
-                    .map_err(|_| overloaded())?;
+                writer.try_send(Call { events, reply, room: room.clone() }).map_err(|error| {
+                    match error {
+                        TrySendError::Full(_) => overloaded(),
+                        TrySendError::Disconnected(_) => Error::Stopping,
+                    }
+                })?;
                 replies.push((places, answer));
             }
         }
         for (places, answer) in replies {
-            let answers = answer.await.map_err(|_| overloaded())??;
+            let answers = answer.await.map_err(|_| Error::Stopping)??;
             places.into_iter().zip(answers).for_each(|(place, outcome)| outcomes[place] = outcome);
         }
         Ok(outcomes)

@@ -5,7 +5,7 @@ use std::{sync::Arc, time::Duration};
 
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 use tokio_util::task::TaskTracker;
-use upthread_scoring::{Commit, Indexer};
+use upthread_indexer::{Commit, Indexer};
 
 /// Past this, commits are passed over, and their indexes later catch up from SQL.
 const WAITING_ROWS: usize = 50_000;

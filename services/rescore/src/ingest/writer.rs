@@ -7,15 +7,18 @@ use tokio::{
     time::{Instant, sleep_until},
 };
 use tokio_util::sync::CancellationToken;
+use upthread_api::Result;
 use upthread_domain::{
     Event,
     event::{About, Kind, Outcome},
 };
 use upthread_proto::MAX_REQUEST_BYTES;
-use upthread_scoring::{Indexer, Result};
 
 use super::{Requested, Room, load::Load, rescorer::Rescorer};
-use crate::transaction::{self, MAX_TRANSACTION_ROWS, Written};
+use crate::{
+    Dependencies,
+    transaction::{self, MAX_TRANSACTION_ROWS, Written},
+};
 
 /// A transaction costs as much as some thirty votes in it. So while the process is busy, small
 /// ones start at least this far apart, and leave the time to readers. Otherwise nothing waits.
@@ -37,7 +40,7 @@ impl Call {
 
 #[derive(Clone)]
 pub(super) struct Writer {
-    pub indexer: Indexer,
+    pub deps: Dependencies,
     pub event_id_memory: Duration,
     pub rescorer: Rescorer,
     pub requested: Requested,
@@ -110,13 +113,17 @@ impl Writer {
         events: &Arc<Vec<Event>>,
         share: Range<usize>,
     ) -> Result<Vec<Outcome>> {
-        let (store, revision) = (self.indexer.store.clone(), self.indexer.policy.current());
+        let (deps, revision) = (self.deps.clone(), self.deps.policy.current());
         let (events, memory) = (events.clone(), self.event_id_memory);
         // A task of its own, so that a panic costs these calls and not the writer.
         let written = tokio::spawn(async move {
             let events = events.get(share).unwrap_or_default();
-            let write = transaction::write(&store, &revision.policy, events, memory);
-            store.unless_hung(write).await.inspect(|written| count(events, &written.outcomes))
+            let write = transaction::write(&deps, &revision.policy, events, memory);
+            deps.store
+                .database()
+                .unless_hung(write)
+                .await
+                .inspect(|written| count(events, &written.outcomes))
         });
         let written = written.await.unwrap_or_else(|panic| Err(panic.into()));
         let Written { outcomes, commits, lanes } =

@@ -6,12 +6,11 @@ mod users;
 use std::collections::BTreeSet;
 
 use tokio_util::{sync::CancellationToken, task::TaskTracker};
+use upthread_api::Result;
 use upthread_domain::{Comment, TopicId, Wording, duplicate::misflagged, event::Kind};
-use upthread_scoring::{Indexer, Result};
-use upthread_store::{Lane, Task};
-use upthread_workers::Pool;
+use upthread_jobs::{Lane, Pool, Task};
 
-use crate::ingest::Ingest;
+use crate::{Dependencies, ingest::Ingest};
 
 /// In each lane. They mostly wait, and their writes merge.
 const WORKERS: usize = 4;
@@ -20,7 +19,7 @@ const TEXTS_PER_READ: u32 = 500;
 
 #[derive(Clone)]
 pub(crate) struct Jobs {
-    pub indexer: Indexer,
+    pub deps: Dependencies,
     pub ingest: Ingest,
 }
 
@@ -28,8 +27,8 @@ impl Jobs {
     pub fn start(self, tasks: &TaskTracker, stop: &CancellationToken) {
         for lane in [Lane::Standing, Lane::FanOut, Lane::Models] {
             let requested = self.ingest.requested.of(lane).clone();
-            let (store, jobs) = (self.indexer.store.clone(), self.clone());
-            Pool { store, lane, workers: WORKERS, requested }.start(
+            let (queue, jobs) = (self.deps.queue.clone(), self.clone());
+            Pool { queue, lane, workers: WORKERS, requested }.start(
                 move |task| jobs.clone().run(task),
                 tasks,
                 stop,
@@ -41,18 +40,18 @@ impl Jobs {
         match task {
             Task::Author(user) => self.reconsider_comments(&user).await,
             Task::Standing(user) => self.apply_standing(&user).await,
-            Task::Scrub => Ok(self.indexer.store.scrub().await?),
+            Task::Scrub => Ok(self.deps.store.database().scrub().await?),
             Task::Wording(wording) => self.settle(&[wording].into()).await,
             Task::Originals(topic) => self.settle_topic(&topic).await,
             Task::Predict(topic) => self.predict(&topic).await,
-            Task::Resort(topic) => self.indexer.resort(&topic).await,
+            Task::Resort(topic) => self.deps.indexer.resort(&topic).await,
         }
     }
 
     async fn settle_topic(&self, topic: &TopicId) -> Result<()> {
-        let (store, mut after) = (&self.indexer.store, None);
+        let (store, mut after) = (&self.deps.store, None);
         // A post that saw the topic's old status may not have committed yet.
-        store.await_writers().await?;
+        store.database().await_transactions().await?;
         loop {
             let mut comments = store.comments_after(topic, &after, TEXTS_PER_READ).await?;
             self.settle(&comments.iter().filter_map(Comment::wording).collect()).await?;
@@ -63,7 +62,7 @@ impl Jobs {
 
     /// Rescoring a comment locks its topic and settles its wording there.
     async fn settle(&self, wordings: &BTreeSet<Wording>) -> Result<()> {
-        let wrong = misflagged(self.indexer.store.occurrences(wordings).await?);
+        let wrong = misflagged(self.deps.store.occurrences(wordings).await?);
         let events: Vec<_> = wrong
             .into_iter()
             .map(|wrong| (wrong.topic, Kind::Rescore { comment: wrong.comment }))

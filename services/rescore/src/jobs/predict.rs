@@ -2,9 +2,10 @@
 
 use std::sync::Arc;
 
+use upthread_api::Result;
 use upthread_domain::{Comment, Topic, TopicId, event::Kind};
 use upthread_policy::{Model, Sources};
-use upthread_scoring::{Batch, Result};
+use upthread_scoring::Batch;
 
 use super::Jobs;
 
@@ -25,7 +26,7 @@ struct Run<'a> {
 
 impl Jobs {
     pub(super) async fn predict(&self, id: &TopicId) -> Result<()> {
-        let (store, revision) = (&self.indexer.store, self.indexer.policy.current());
+        let (store, revision) = (&self.deps.store, self.deps.policy.current());
         let models: Vec<_> = revision.policy.stored_models().collect();
         let all = models
             .iter()
@@ -70,14 +71,14 @@ impl Run<'_> {
             // No stored model reads an age.
             let batch =
                 Batch { topic: topic.clone(), comments: comments.clone(), as_of: topic.published };
-            match self.jobs.indexer.scorer.predict(batch, self.sources, model).await {
+            match self.jobs.deps.scorer.predict(batch, self.sources, model).await {
                 Ok(readings) => {
                     self.models.push(model);
                     events.extend(readings.into_iter().map(|(comment, reading)| {
                         (topic.id.clone(), Kind::Predicted { comment, reading })
                     }));
                 }
-                Err(error) => self.outcome = Err(error),
+                Err(error) => self.outcome = Err(error.into()),
             }
         }
         self.jobs.ingest.apply(events).await

@@ -1,38 +1,42 @@
 //! Carries a change in a user's row to all that they have written and cast.
 
+use upthread_api::Result;
 use upthread_domain::{Standing, UserId, event::Kind};
-use upthread_scoring::Result;
-use upthread_store::{Mark, Target, Task};
+use upthread_jobs::Task;
+use upthread_store::{Mark, Target};
 
 use super::Jobs;
+use crate::Dependencies;
 
 /// Few enough that a prolific user never holds up other writes for long.
 const PER_WRITE: u32 = 500;
 
 impl Jobs {
     pub(super) async fn apply_standing(&self, user: &UserId) -> Result<()> {
-        let store = &self.indexer.store;
+        let Dependencies { store, boards, experiments, queue, .. } = &self.deps;
         // Read first: an erasure that comes later is a new request, and so a new run.
         let known = store.users(std::slice::from_ref(user)).await?.pop();
         self.reconsider_comments(user).await?;
         for mark in [Mark::Report, Mark::Vote, Mark::Topic] {
             self.reconsider_marks(user, mark).await?;
         }
-        store.recheck_views(user).await?;
+        boards.recheck_views(user).await?;
         if known.is_some_and(|known| known.standing.value == Standing::Erased) {
-            if self.indexer.policy.current().policy.boards().is_none() {
-                store.erase_from_idle_boards(user).await?;
+            if self.deps.policy.current().policy.boards().is_none() {
+                boards.erase_from_idle_boards(user).await?;
             }
-            store.forget(user).await?;
-            store.request(Task::Scrub).await?;
+            boards.purge_user(user).await?;
+            experiments.purge_user(user).await?;
+            store.purge_user(user).await?;
+            queue.request(Task::Scrub).await?;
         }
         Ok(())
     }
 
     pub(super) async fn reconsider_comments(&self, user: &UserId) -> Result<()> {
-        let store = &self.indexer.store;
+        let store = &self.deps.store;
         // A write that read the old row may not have committed yet, and the scan would miss it.
-        store.await_writers().await?;
+        store.database().await_transactions().await?;
         let mut last = None;
         loop {
             let comments = store.authored(user, last.as_ref(), PER_WRITE).await?;
@@ -51,7 +55,7 @@ impl Jobs {
     async fn reconsider_marks(&self, user: &UserId, mark: Mark) -> Result<()> {
         let mut last = None;
         loop {
-            let targets = self.indexer.store.marked(user, mark, last.as_ref(), PER_WRITE).await?;
+            let targets = self.deps.store.marked(user, mark, last.as_ref(), PER_WRITE).await?;
             last = targets.get(PER_WRITE as usize - 1).cloned();
             self.reconsider(user, targets).await?;
             if last.is_none() {

@@ -1,8 +1,8 @@
 //! Writes one call's events. It waits out an outage, and sets aside events that can never be written.
 
 use prost::Message;
+use upthread_api::Result;
 use upthread_domain::event::Rejection;
-use upthread_scoring::Result;
 
 use super::{backoff::retry, calls::Placed};
 use crate::Rescore;

@@ -1,13 +1,15 @@
 //! The events that change no score: views, awards, and what an exposure means to an experiment.
 
+use upthread_api::Result;
 use upthread_domain::{
     Event, Standing,
     event::{About, Kind, Outcome, UserKind},
 };
-use upthread_scoring::Result;
-use upthread_store::{Sighting, Transaction};
+use upthread_experiment::{ExperimentStore, Sighting};
+use upthread_store::Transaction;
 
 pub(super) async fn write(
+    experiments: &ExperimentStore,
     transaction: &mut Transaction,
     events: &[(usize, &Event)],
     outcomes: &mut [Outcome],
@@ -49,5 +51,5 @@ pub(super) async fn write(
     }
     transaction.save_awards(&awards).await?;
     transaction.save_views(&views).await?;
-    Ok(transaction.enrol(sightings).await?)
+    Ok(experiments.enrol(transaction.connection(), sightings).await?)
 }

@@ -1,14 +1,17 @@
 use std::collections::BTreeSet;
 
+use upthread_api::Result;
+use upthread_boards::{DeedKey, Note};
+use upthread_db::now;
 use upthread_domain::{
     EventTime, TopicId,
-    board::{DeedKey, Note},
     duplicate::misflagged,
     event::{Kind, Outcome},
     fold::Changes,
 };
-use upthread_scoring::{Commit, Result};
-use upthread_store::{Task, Transaction, now};
+use upthread_indexer::Commit;
+use upthread_jobs::Task;
+use upthread_store::Transaction;
 
 use super::topics;
 

@@ -10,16 +10,19 @@ use std::{
     time::Duration,
 };
 
+use upthread_api::Result;
+use upthread_boards::{Note, record_changes};
 use upthread_domain::{
     Event,
-    board::Note,
     event::{About, Outcome},
     fold::Changes,
 };
+use upthread_indexer::Commit;
+use upthread_jobs::{Lane, Task};
 use upthread_policy::{Inputs, Policy};
 use upthread_proto::MAX_PUBLISH_EVENTS;
-use upthread_scoring::{Commit, Result};
-use upthread_store::{Lane, Store, Task};
+
+use crate::Dependencies;
 
 /// A row takes some kilobytes while it is in a transaction. So a call with more is written in parts,
 /// and a transaction that has this many takes in no further call.
@@ -34,12 +37,12 @@ pub(crate) struct Written {
 }
 
 pub(crate) async fn write(
-    store: &Store,
+    deps: &Dependencies,
     policy: &Policy,
     events: &[Event],
     event_id_memory: Duration,
 ) -> Result<Written> {
-    let mut transaction = store.begin().await?;
+    let mut transaction = deps.store.begin().await?;
     let named = events.iter().filter_map(|event| match &event.about {
         About::Topic(topic, _) => Some(topic),
         About::User(..) | About::View(_) => None,
@@ -67,7 +70,7 @@ pub(crate) async fn write(
     new.iter().for_each(|(place, _)| outcomes[*place] = Outcome::Applied);
     let mut notes = Vec::new();
     let users = users::write(&mut transaction, of_users, &mut outcomes, &mut notes).await?;
-    activity::write(&mut transaction, &new, &mut outcomes).await?;
+    activity::write(&deps.experiments, &mut transaction, &new, &mut outcomes).await?;
     let changes = topics::write(&mut transaction, locked, of_topics, &mut outcomes).await?;
     let is_rejected = |place: &usize| matches!(outcomes[*place], Outcome::Rejected(_));
     let flagged =
@@ -75,7 +78,7 @@ pub(crate) async fn write(
     if policy.boards().is_some() {
         let accepted = new.into_iter().filter(|(place, _)| !is_rejected(place));
         notes.extend(accepted.flat_map(|(_, event)| Note::of(event)));
-        transaction.feed_boards(&notes).await?;
+        record_changes(transaction.connection(), &notes).await?;
     }
     let moved = changes.iter().filter(|changes| changes.is_hidden_or_restored);
     tasks.extend(moved.map(|changes| Task::Originals(changes.topic.id.clone())));
@@ -86,7 +89,7 @@ pub(crate) async fn write(
     transaction.release_event_ids(&unused_ids.map(|(id, _)| *id).collect::<Vec<_>>()).await?;
     // Last, so that it sees a policy that came into force while this transaction ran.
     tasks.extend(users::tasks(&mut transaction, users).await?);
-    transaction.request(&tasks).await?;
+    deps.queue.request_in(transaction.connection(), &tasks).await?;
     transaction.commit().await?;
 
     // A repeat within the transaction is rejected with the event that it repeats.

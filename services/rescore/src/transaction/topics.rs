@@ -1,11 +1,11 @@
 use std::collections::BTreeMap;
 
+use upthread_api::Result;
 use upthread_domain::{
     EventTime, TopicId,
     event::{Kind, Outcome},
     fold::{Changes, Loaded, fold},
 };
-use upthread_scoring::Result;
 use upthread_store::Transaction;
 
 /// Folding more events or rows than this would keep other tasks waiting.

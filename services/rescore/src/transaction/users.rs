@@ -1,13 +1,15 @@
 use std::collections::BTreeSet;
 
+use upthread_api::Result;
+use upthread_boards::Note;
+use upthread_db::now;
 use upthread_domain::{
     EventTime, Relation, UserId,
-    board::Note,
     event::{Outcome, UserKind},
     fold::{UserChanges, fold_users},
 };
-use upthread_scoring::Result;
-use upthread_store::{Task, Transaction, now};
+use upthread_jobs::Task;
+use upthread_store::Transaction;
 
 pub(super) async fn write(
     transaction: &mut Transaction,

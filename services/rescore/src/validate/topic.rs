@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use upthread_api::Serving;
 use upthread_domain::{
     CommentId, Reading, Status, Tally, Text, TopicId, UserId, Vote,
     event::{About, Description, Kind, Post, Rejection},
@@ -10,7 +11,7 @@ use upthread_domain::{
 };
 use upthread_experiment::pick_mark;
 use upthread_policy::{Policy, WordList};
-use upthread_proto::{serving::Serving, v1};
+use upthread_proto::v1;
 
 use super::{Checked, MAX_NAME_BYTES, field, require, signals, within};
 use crate::transaction::MAX_TRANSACTION_ROWS;

@@ -1,0 +1,80 @@
+//! Members' standings in a board's lists, and the sums that they come from.
+
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+use upthread_domain::{Time, UserId};
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct ListKey {
+    #[serde(rename = "board")]
+    pub board: String,
+    #[serde(rename = "period")]
+    pub period: String,
+    /// Empty for the whole site.
+    #[serde(rename = "channel")]
+    pub channel: String,
+}
+
+/// A score as of a time: when a user reached it, or a topic was published. Ties go to the earlier.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Total {
+    #[serde(rename = "score")]
+    pub score: f64,
+    #[serde(rename = "at")]
+    pub at: Time,
+}
+
+impl Total {
+    /// For one action. Sums of more would lose their millionths.
+    pub const MOST: f64 = 1e9;
+
+    pub fn add(&mut self, other: Self, half_life: Option<Duration>) {
+        let at = self.at.max(other.at);
+        let score = self.as_of(at, half_life) + other.as_of(at, half_life);
+        *self = Self { score: if half_life.is_some() { score } else { Self::round(score) }, at };
+    }
+
+    pub fn as_of(self, time: Time, half_life: Option<Duration>) -> f64 {
+        self.score * half_life.map_or(1.0, |life| (-(time - self.at).div_duration_f64(life)).exp2())
+    }
+
+    /// To a millionth, so that ten tenths tie with one.
+    pub fn round(points: f64) -> f64 {
+        (points * 1e6).round() / 1e6 + 0.0
+    }
+}
+
+/// What one week adds to a user's lists that are longer than a week.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Week {
+    pub user: UserId,
+    pub label: String,
+    /// Of their first deed in it, or [`Time::END`].
+    pub first: Time,
+    pub abnormal_days: u32,
+    pub totals: Vec<(ListKey, Total)>,
+}
+
+/// A topic's views in one period.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Activity {
+    pub views: u64,
+    pub visitors: u64,
+    /// The sum of those that were long enough to count, and their number.
+    pub dwell_millis: u64,
+    pub dwells: u64,
+    pub first: Time,
+    /// Stands for the visitors, so that periods can be merged.
+    pub sketch: Vec<u8>,
+}
+
+impl Activity {
+    /// All but the visitors, which don't add up.
+    pub fn add(&mut self, other: &Self) {
+        self.views += other.views;
+        self.dwell_millis += other.dwell_millis;
+        self.dwells += other.dwells;
+        self.first = self.first.or_earlier(other.first);
+    }
+}

@@ -1,0 +1,243 @@
+use std::ops::Range;
+
+use upthread_db::{Cell, Result, Row, Statement, Value, delete, upsert};
+use upthread_domain::{CommentId, Time, TopicId, UserId, board::Origin};
+
+use super::Work;
+use crate::{BoardStore, Deed, DeedKey, Footing, Review, Sighting};
+
+pub(super) const KEY: &str = "topic_id, comment_id, action, user_id, source";
+const WORKED_OUT: &str = "at, actor, receiver, channel, footing, actor_worth, receiver_worth, basis, \
+    sighted_at, device, network, shared_device, network_burst, parent_id, actor_banned, target_banned, \
+    duplicate";
+pub(super) const NAMED: &str = "topic_id = column1 AND comment_id = column2 AND action = column3 AND user_id = column4 AND source = column5";
+const SIDES: [&str; 2] = ["actor", "receiver"];
+
+/// One user, and the times of one week.
+type UserWeek<'a> = (&'a UserId, Range<Time>);
+
+impl BoardStore {
+    /// Those that exist, in no order.
+    pub async fn deeds(&self, keys: &[&DeedKey]) -> Result<Vec<Deed>> {
+        let sql = self.database.lookup(&columns(), "deeds", NAMED);
+        self.database.select(Statement::batch(sql, keys.iter().map(|one| key(one))), read).await
+    }
+
+    /// What a user did or received, in order of time and then of key, going on after one.
+    pub async fn deeds_of(
+        &self,
+        (user, times): UserWeek<'_>,
+        after: Option<&Deed>,
+        limit: u32,
+    ) -> Result<Vec<Deed>> {
+        let (columns, order) = (columns(), format!("ORDER BY at, {KEY} LIMIT $9"));
+        let side = |side| {
+            format!(
+            "SELECT * FROM (SELECT {columns} FROM deeds WHERE {side} <> '' AND {side} = $7 AND at >= $6 AND at < $8
+               AND (at, {KEY}) > ($6, $1, $2, $3, $4, $5) {order}) AS {side}s"
+        )
+        };
+        let (mut values, from) = place(after, times.start);
+        values.extend([from, user.value(), times.end.value(), limit.value()]);
+        self.database
+            .select(
+                Statement::new(format!("{} {order}", SIDES.map(side).join(" UNION ALL ")), values),
+                read,
+            )
+            .await
+    }
+
+    /// As [`Self::deeds_of`], for many at once. `None` for one with more than `most` on either side.
+    pub async fn few_deeds_of(
+        &self,
+        weeks: &[UserWeek<'_>],
+        most: u32,
+    ) -> Result<Vec<Option<Vec<Deed>>>> {
+        let within =
+            |side| format!("{side} <> '' AND {side} = column2 AND at >= column3 AND at < column4");
+        let rows = |found: &[Option<Vec<Deed>>]| {
+            let wanted = (0..).zip(weeks).zip(found).filter(|(_, found)| found.is_some());
+            wanted
+                .map(|((at, (user, times)), _)| {
+                    vec![Value::Int(at), user.value(), times.start.value(), times.end.value()]
+                })
+                .collect::<Vec<_>>()
+        };
+        let mut found = vec![Some(Vec::new()); weeks.len()];
+        let has_many = SIDES.map(|side| more_than(most, "deeds", &within(side))).join(" OR ");
+        let many = Statement::batch(
+            format!("SELECT column1 FROM {{batch}} WHERE {has_many}"),
+            rows(&found),
+        );
+        for at in self.database.select(many, |row| row.int()).await? {
+            found[at as usize] = None;
+        }
+        for side in SIDES {
+            let sql =
+                self.database.lookup(&format!("column1, {}", columns()), "deeds", &within(side));
+            for (at, deed) in self
+                .database
+                .select(Statement::batch(sql, rows(&found)), |row| Ok((row.int()?, read(row)?)))
+                .await?
+            {
+                found[at as usize].get_or_insert_default().push(deed);
+            }
+        }
+        found
+            .iter_mut()
+            .flatten()
+            .for_each(|deeds| deeds.sort_by(|a, b| (a.at, &a.key).cmp(&(b.at, &b.key))));
+        Ok(found)
+    }
+
+    /// Those of these comments that have the deed of a like or a reply, whether or not it stands.
+    pub async fn liked_or_answered(
+        &self,
+        comments: &[(&TopicId, &CommentId)],
+    ) -> Result<Vec<(TopicId, CommentId)>> {
+        let any = |condition| more_than(0, "deeds", &format!("topic_id = column1 AND {condition}"));
+        let sql = format!(
+            "SELECT column1, column2 FROM {{batch}} WHERE {} OR {}",
+            any("comment_id = column2 AND action = 'like'"),
+            any("parent_id <> '' AND parent_id = column2")
+        );
+        let rows = comments.iter().map(|(topic, comment)| vec![topic.value(), comment.value()]);
+        self.database.select(Statement::batch(sql, rows), |row| Ok((row.get()?, row.get()?))).await
+    }
+
+    /// For each topic, factor and range of time: how many deeds stand or, for an award, how many users have one.
+    pub async fn count_deeds(&self, wanted: &[(&TopicId, &str, Range<Time>)]) -> Result<Vec<u64>> {
+        let counted = "FROM deeds WHERE factor <> '' AND topic_id = column2 AND factor = column3 AND at >= column4 AND at < column5";
+        let sql = format!(
+            "SELECT column1, CASE WHEN column3 LIKE 'action.%' THEN (SELECT count(DISTINCT actor) {counted})
+               ELSE (SELECT count(*) {counted}) END FROM {{batch}}"
+        );
+        let rows = (0..).zip(wanted).map(|(at, (topic, factor, times))| {
+            vec![
+                Value::Int(at),
+                topic.value(),
+                (*factor).into(),
+                times.start.value(),
+                times.end.value(),
+            ]
+        });
+        let mut counts = self
+            .database
+            .select(Statement::batch(sql, rows), |row| Ok((row.int()?, row.get()?)))
+            .await?;
+        counts.sort_unstable();
+        Ok(counts.into_iter().map(|(_, count)| count).collect())
+    }
+
+    /// The first view, like, comment or award of each topic that has had any.
+    pub async fn first_signs(&self, topics: &[&TopicId]) -> Result<Vec<(TopicId, Time)>> {
+        let never = Time::END.0;
+        let sql = format!(
+            "SELECT column1, coalesce((SELECT min(at) FROM deeds WHERE factor <> '' AND topic_id = column1), {never}),
+               coalesce((SELECT min(first_at) FROM activity WHERE topic_id = column1 AND unit = 'all'), {never}) FROM {{batch}}"
+        );
+        let rows = topics.iter().map(|topic| vec![topic.value()]);
+        let signs = self.database.select(Statement::batch(sql, rows), |row| {
+            Ok((row.get()?, row.get::<Time>()?.min(row.get()?)))
+        });
+        Ok(signs.await?.into_iter().filter(|(_, first)| *first != Time::END).collect())
+    }
+}
+
+/// A condition that reads no more rows than it has to.
+pub(super) fn more_than(count: u32, table: &str, condition: &str) -> String {
+    format!("(SELECT 1 FROM {table} WHERE {condition} LIMIT 1 OFFSET {count}) IS NOT NULL")
+}
+
+/// The key and time to go on after.
+pub(super) fn place(after: Option<&Deed>, start: Time) -> (Vec<Value<'_>>, Value<'_>) {
+    match after {
+        Some(deed) => (key(&deed.key), deed.at.value()),
+        None => ([""; 5].map(Value::from).into(), start.0.into()),
+    }
+}
+
+pub(super) fn statements(work: &Work) -> [Statement<'_>; 2] {
+    [
+        Statement::batch(delete("deeds", KEY), work.dropped.iter().map(key)),
+        Statement::batch(
+            upsert("deeds", KEY, &saved()),
+            work.deeds.iter().map(|(deed, held)| row(deed, *held)),
+        ),
+    ]
+}
+
+pub(super) fn saved() -> String {
+    format!("{WORKED_OUT}, held, factor")
+}
+
+pub(super) fn row(deed: &Deed, held: bool) -> Vec<Value<'_>> {
+    let Sighting(sighted, origin) = &deed.sighting;
+    let counts = deed.footing != Footing::Undone && !deed.actor_banned;
+    let factor = deed.key.factor().filter(|_| counts).unwrap_or_default();
+    let mut values = key(&deed.key);
+    values.extend([
+        deed.at.value(),
+        deed.actor.value(),
+        deed.receiver.value(),
+        deed.channel.value(),
+        deed.footing.value(),
+        deed.worth[0].value(),
+        deed.worth[1].value(),
+        deed.basis.value(),
+        sighted.value(),
+        origin.device.value(),
+        origin.network.value(),
+        deed.shared_device.value(),
+        deed.network_burst.value(),
+        deed.parent.value(),
+        deed.actor_banned.value(),
+        deed.target_banned.value(),
+        deed.duplicate.value(),
+        Value::Int(held.into()),
+        Value::Text(factor.into()),
+    ]);
+    values
+}
+
+pub(super) fn key(key: &DeedKey) -> Vec<Value<'_>> {
+    vec![
+        key.topic.value(),
+        key.comment.value(),
+        key.action.as_str().into(),
+        key.user.value(),
+        key.source.as_str().into(),
+    ]
+}
+
+pub(super) fn columns() -> String {
+    format!("{KEY}, {WORKED_OUT}, appealed, appellant, appeal, decision, was_held, reason")
+}
+
+pub(super) fn read(row: &mut Row<'_>) -> Result<Deed> {
+    Ok(Deed {
+        key: (row.get()?, row.get()?, row.get()?, row.get()?, row.get()?).into(),
+        at: row.get()?,
+        actor: row.get()?,
+        receiver: row.get()?,
+        channel: row.get()?,
+        footing: row.get()?,
+        worth: [row.get()?, row.get()?],
+        basis: row.get()?,
+        sighting: Sighting(row.get()?, Origin { device: row.get()?, network: row.get()? }),
+        shared_device: row.get()?,
+        network_burst: row.get()?,
+        parent: row.get()?,
+        actor_banned: row.get()?,
+        target_banned: row.get()?,
+        duplicate: row.get()?,
+        review: Review {
+            appealed: row.get()?,
+            appellant: row.get()?,
+            appeal: row.get()?,
+            decision: row.get()?,
+            was_held: row.get()?,
+            reason: row.get()?,
+        },
+    })
+}

@@ -1,0 +1,170 @@
+//! Members' standings in each list, and the weeks that users' standings are summed from.
+
+use upthread_db::{Cell, Result, Row, Statement, Value, json, upsert};
+use upthread_domain::{Time, UserId, Version, board::Of};
+
+use super::{Work, erasure::TOMBSTONES};
+use crate::{BoardStore, ListKey, Total, Week};
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Entry {
+    pub of: Of,
+    pub member: String,
+    pub list: ListKey,
+    /// `None` once it has left the list.
+    pub total: Option<Total>,
+}
+
+pub struct Change {
+    pub version: Version,
+    pub member: String,
+    pub total: Option<Total>,
+}
+
+impl BoardStore {
+    /// Takes members, each with a period's label or, for all periods, `None`.
+    pub async fn entries(&self, of: Of, wanted: &[(&str, Option<&str>)]) -> Result<Vec<Entry>> {
+        let sql = self.database.lookup(
+            "member, board, period, channel, ranked, score, at",
+            "entries",
+            "member = column1 AND kind = column2 AND period >= column3 AND period <= column4",
+        );
+        let rows = wanted.iter().map(|(member, period)| {
+            vec![
+                (*member).into(),
+                (of as i64).into(),
+                period.unwrap_or("").into(),
+                period.unwrap_or("\u{10FFFF}").into(),
+            ]
+        });
+        self.database
+            .select(Statement::batch(sql, rows), |row| {
+                let (member, list) = (
+                    row.get()?,
+                    ListKey { board: row.get()?, period: row.get()?, channel: row.get()? },
+                );
+                Ok(Entry { of, member, list, total: total(row)? })
+            })
+            .await
+    }
+
+    /// A list's entries in the order in which they last changed, going on after one.
+    pub async fn list_changes(
+        &self,
+        of: Of,
+        list: &ListKey,
+        (version, member): &(Version, String),
+        limit: u32,
+    ) -> Result<Vec<Change>> {
+        let changes = |list: &str| {
+            format!(
+                "SELECT * FROM (SELECT version, member, ranked, score, at FROM entries
+                 WHERE version > 0 AND {list} AND (version, member) > ($4, $5) AND kind + 0 = $6
+                 ORDER BY version, member LIMIT $7) AS part"
+            )
+        };
+        // A copy that is still empty has no erased user to drop.
+        let statement = Statement::new(
+            format!(
+                "{} UNION ALL {} ORDER BY version, member LIMIT $7",
+                changes("board = $1 AND period = $2 AND channel = $3"),
+                changes(&format!("$4 > 0 AND {TOMBSTONES}"))
+            ),
+            [
+                list.board.as_str().into(),
+                list.period.as_str().into(),
+                list.channel.value(),
+                version.value(),
+                member.as_str().into(),
+                (of as i64).into(),
+                limit.value(),
+            ],
+        );
+        self.database
+            .select(statement, |row| {
+                Ok(Change { version: row.get()?, member: row.get()?, total: total(row)? })
+            })
+            .await
+    }
+
+    /// All of these users' weeks, in no order.
+    pub async fn weeks(&self, users: &[&UserId]) -> Result<Vec<Week>> {
+        let sql = self.database.lookup(
+            "user_id, week, first_at, abnormal_days, totals",
+            "weeks",
+            "user_id = column1",
+        );
+        self.database
+            .select(Statement::batch(sql, users.iter().map(|user| vec![user.value()])), |row| {
+                Ok(Week {
+                    user: row.get()?,
+                    label: row.get()?,
+                    first: row.get()?,
+                    abnormal_days: row.get()?,
+                    totals: row.json()?,
+                })
+            })
+            .await
+    }
+
+    /// When each user first did or received anything, or [`Time::END`].
+    pub async fn first_deeds(&self, users: &[UserId]) -> Result<Vec<(UserId, Time)>> {
+        let sql = format!(
+            "SELECT column1, coalesce((SELECT min(first_at) FROM weeks WHERE user_id = column1), {}) FROM {{batch}}",
+            Time::END.0
+        );
+        self.database
+            .select(Statement::batch(sql, users.iter().map(|user| vec![user.value()])), |row| {
+                Ok((row.get()?, row.get()?))
+            })
+            .await
+    }
+}
+
+fn total(row: &mut Row<'_>) -> Result<Option<Total>> {
+    let (ranked, total): (bool, _) = (row.get()?, Total { score: row.get()?, at: row.get()? });
+    Ok(ranked.then_some(total))
+}
+
+pub(super) fn statements<'a>(work: &'a Work, version: &'a Version) -> [Statement<'a>; 3] {
+    let weeks = work.weeks.iter().map(|week| {
+        vec![
+            week.user.value(),
+            week.label.as_str().into(),
+            week.first.value(),
+            week.abnormal_days.value(),
+            json(&week.totals),
+        ]
+    });
+    let entries = work.entries.iter().map(|Entry { of, member, list, total }| {
+        let Total { score, at } = total.as_ref().unwrap_or(&Total { score: 0.0, at: Time::NEVER });
+        let key = [
+            member.as_str().into(),
+            (*of as i64).into(),
+            list.period.as_str().into(),
+            list.board.as_str().into(),
+            list.channel.value(),
+        ];
+        key.into_iter()
+            .chain([Value::Int(total.is_some().into()), score.value(), at.value(), version.value()])
+            .collect()
+    });
+    let touched = work
+        .touched
+        .iter()
+        .map(|(of, member)| vec![member.as_str().into(), (*of as i64).into(), version.value()]);
+    [
+        Statement::batch(
+            upsert("weeks", "user_id, week", "first_at, abnormal_days, totals"),
+            weeks,
+        ),
+        Statement::batch(
+            upsert("entries", "member, kind, period, board, channel", "ranked, score, at, version"),
+            entries,
+        ),
+        Statement::batch(
+            "UPDATE entries SET version = column3 FROM {batch} WHERE member = column1 AND kind = column2 AND ranked = 1",
+            touched,
+        ),
+    ]
+}

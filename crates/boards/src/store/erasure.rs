@@ -1,0 +1,89 @@
+//! Takes erased users out of the boards' tables.
+
+use upthread_db::{Cell, Result, Statement, now};
+use upthread_domain::{UserId, Version, board::Of, version_after};
+
+use super::deeds::KEY;
+use crate::BoardStore;
+
+/// An erased user's entries give way to one in this list, which is no board's. Every copy of a list
+/// follows it, and so drops them without any row saying which lists they were in.
+pub(super) const TOMBSTONES: &str = "board = '' AND period = '' AND channel = ''";
+
+impl BoardStore {
+    /// Deletes an erased user's views, devices and appeals. The worker removes the rest.
+    pub async fn purge_user(&self, user: &UserId) -> Result<()> {
+        self.erase_views(user).await?;
+        self.database.purge_user_rows("device_users", "device, user_id", "user_id", user).await?;
+        self.forget_appeals(user).await
+    }
+
+    /// For when the policy has no boards, and so no worker will do it. Queued work goes too, since
+    /// it may name the user, and boards start from the facts if they are turned on again.
+    pub async fn erase_from_idle_boards(&self, user: &UserId) -> Result<()> {
+        let some = |condition: &str| {
+            format!(
+                "({KEY}) IN (SELECT {KEY} FROM deeds WHERE {condition} LIMIT 5000) RETURNING at"
+            )
+        };
+        let (did, received) = ("actor <> '' AND actor = $1", "receiver <> '' AND receiver = $1");
+        let deeds = [
+            format!("DELETE FROM deeds WHERE {}", some(did)),
+            format!("UPDATE deeds SET receiver = '' WHERE {}", some(received)),
+        ];
+        for sql in &deeds {
+            while self.database.writer().await?.execute(Statement::new(sql, [user.value()])).await?
+            {
+            }
+        }
+        for (table, key) in [("board_feed", "received_at, feed_id"), ("chores", "chore_id")] {
+            let sql = format!(
+                "DELETE FROM {table} WHERE ({key}) IN (SELECT {key} FROM {table} LIMIT 5000) RETURNING failures"
+            );
+            while self.database.writer().await?.execute(Statement::new(&sql, [])).await? {}
+        }
+
+        let mut transaction = self.database.transaction().await?;
+        let fence = Statement::new(
+            "UPDATE board_state SET scoring_version = 0,
+               version = CASE WHEN version < $1 THEN $1 ELSE version + 1 END RETURNING version",
+            [version_after(0, now()).cast_signed().into()],
+        );
+        let version = transaction.one(fence, |row| row.get()).await?;
+        for statement in statements(&[user], &version) {
+            transaction.execute(statement).await?;
+        }
+        transaction.commit().await
+    }
+}
+
+/// Removes all but their deeds, which the worker drops one by one, for what depends on each.
+pub(super) fn statements<'a>(users: &[&'a UserId], version: &'a Version) -> [Statement<'a>; 5] {
+    let ids = || users.iter().map(|user| vec![user.value()]);
+    let (kind, theirs) = (Of::Users as i64, "IN (SELECT column1 FROM {batch})");
+    let tombstone = format!(
+        "INSERT INTO entries (member, kind, period, board, channel, ranked, score, at, version)
+         SELECT column1, {kind}, '', '', '', 0, 0, 0, column2 FROM {{batch}}
+         WHERE (SELECT 1 FROM entries WHERE member = column1 AND kind = {kind} AND board <> '' LIMIT 1) IS NOT NULL
+         ON CONFLICT (member, kind, period, board, channel) DO UPDATE SET version = excluded.version"
+    );
+    [
+        Statement::batch(
+            tombstone,
+            users.iter().map(|user| vec![user.value(), version.value()]),
+        ),
+        Statement::batch(
+            format!("DELETE FROM entries WHERE member {theirs} AND kind = {kind} AND board <> ''"),
+            ids(),
+        ),
+        Statement::batch(format!("DELETE FROM weeks WHERE user_id {theirs}"), ids()),
+        Statement::batch(format!("DELETE FROM device_users WHERE user_id {theirs}"), ids()),
+        Statement::batch(
+            format!(
+                "UPDATE audit SET user_id = '', reason = '', change = 'Reviewed or adjusted a user who is now erased'
+                 WHERE user_id <> '' AND user_id {theirs}"
+            ),
+            ids(),
+        ),
+    ]
+}

@@ -1,0 +1,298 @@
+//! What waits for the boards role: notes from other processes, and chores of its own.
+
+use std::time::Duration;
+
+use upthread_db::{
+    Cell, Connection, DbError, Result, Statement, Value, ago, insert, json, now, to_json,
+};
+use upthread_domain::{Time, calendar::Unit};
+use xxhash_rust::xxh3::xxh3_64;
+
+use super::{rechecks::RECHECKS, retries::TABLES};
+use crate::{BoardStore, Chore, Cursor, Note};
+
+const NOTES_PER_ROW: usize = 1000;
+
+/// A feed row's size, within bounds even if the row is damaged.
+const SIZE: &str = "CASE WHEN size BETWEEN 1 AND 1000 THEN size ELSE 1 END";
+
+/// With no boards role to read it, the feed would grow for ever.
+const FEED_MEMORY: Duration = Duration::from_secs(86_400);
+
+pub struct Fed {
+    pub received: Time,
+    pub(super) id: i64,
+    pub notes: Vec<Note>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ChoreKind {
+    Scan = 1,
+    Crowd = 2,
+    Week = 3,
+    Score = 4,
+}
+
+pub(super) const ANY_KIND: &str = "kind IN (1, 2, 3, 4)";
+
+/// The rows that are not set aside, in the order in which they are taken.
+pub(super) const NEXT_FEED: &str =
+    "board_feed WHERE retry_at = 0 ORDER BY priority, received_at, feed_id";
+pub(super) const NEXT_CHORES: &str =
+    "chores WHERE kind = $1 AND due_at <= $2 AND retry_at = 0 ORDER BY due_at";
+
+/// A hash of its JSON, so that requests for the same chore coalesce.
+#[derive(Clone, Copy, Debug)]
+pub struct ChoreId(pub(super) i64);
+
+impl ChoreId {
+    pub fn of(chore: &Chore) -> Self {
+        Self(xxh3_64(to_json(chore).as_bytes()).cast_signed())
+    }
+}
+
+impl ChoreKind {
+    pub(super) fn of(chore: &Chore) -> Self {
+        match chore {
+            Chore::Scan(_) => Self::Scan,
+            Chore::Crowd(_) => Self::Crowd,
+            Chore::Week(..) => Self::Week,
+            Chore::Score(..) => Self::Score,
+        }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Due {
+    pub id: ChoreId,
+    pub chore: Chore,
+    pub cursor: Cursor,
+    /// When the earliest event that calls for it came, unless it is for later.
+    pub at: Time,
+}
+
+#[derive(Default)]
+pub struct Backlog {
+    /// Notes, views and chores. Each is counted only up to 10,000 rows.
+    pub size: u32,
+    pub lag: Duration,
+    /// Rows whose last try failed. They count in neither `size` nor `lag`.
+    pub failing: u32,
+}
+
+/// Queues the changes in the transaction that makes them.
+pub async fn record_changes(transaction: &mut Connection, notes: &[Note]) -> Result<()> {
+    transaction.execute(feed(notes)).await.map(drop)
+}
+
+/// Changes of standing get rows of their own, which are read first.
+pub(super) fn feed(notes: &[Note]) -> Statement<'static> {
+    let (urgent, rest): (Vec<_>, Vec<_>) =
+        notes.iter().partition(|note| matches!(note, Note::Standing(_)));
+    let rows = [(0, &urgent), (1, &rest)].into_iter().flat_map(|(priority, notes)| {
+        notes.chunks(NOTES_PER_ROW).map(move |notes| feed_row(now(), priority, notes))
+    });
+    insert_feed(rows)
+}
+
+pub(super) fn feed_row(
+    received: Time,
+    priority: i64,
+    notes: &[impl serde::Serialize],
+) -> Vec<Value<'static>> {
+    let numbers = [received.0, fastrand::i64(..), priority, notes.len() as i64];
+    numbers.map(Value::Int).into_iter().chain([json(&notes)]).collect()
+}
+
+pub(super) fn insert_feed(rows: impl Iterator<Item = Vec<Value<'static>>>) -> Statement<'static> {
+    Statement::batch(insert("board_feed", "received_at, feed_id", "priority, size, notes"), rows)
+}
+
+impl BoardStore {
+    /// The first rows, up to the one that brings them to `enough` notes.
+    pub async fn board_feed(&self, enough: u32) -> Result<Vec<Fed>> {
+        let sql = format!("SELECT received_at, feed_id, {SIZE} FROM {NEXT_FEED} LIMIT $1");
+        let rows = self
+            .database
+            .select(Statement::new(sql, [enough.value()]), |row| {
+                Ok((row.int()?, row.int()?, row.int()?))
+            })
+            .await?;
+        let mut room = i64::from(enough);
+        let keys: Vec<_> = rows
+            .into_iter()
+            .take_while(|(.., size)| {
+                room -= size;
+                room + size > 0
+            })
+            .map(|(at, id, _)| vec![at.into(), id.into()])
+            .collect();
+        let sql = self.database.lookup(
+            "received_at, feed_id, notes",
+            "board_feed",
+            "received_at = column1 AND feed_id = column2",
+        );
+        self.database
+            .select(Statement::batch(sql, keys), |row| {
+                Ok(Fed { received: row.get()?, id: row.get()?, notes: row.json()? })
+            })
+            .await
+    }
+
+    /// Those that have been due longest.
+    pub async fn chores(&self, kind: ChoreKind, limit: u32) -> Result<Vec<Due>> {
+        let sql = format!("SELECT chore_id, chore, place, due_at FROM {NEXT_CHORES} LIMIT $3");
+        let statement = Statement::new(sql, [(kind as i64).into(), now().0.into(), limit.value()]);
+        self.database.select(statement, |row| {
+            let due = Due {
+                id: ChoreId(row.int()?),
+                chore: row.json()?,
+                cursor: row.json()?,
+                at: row.get()?,
+            };
+            let has_bad_label =
+                matches!(&due.chore, Chore::Week(_, label) if Unit::Week.parse(label).is_none());
+            if has_bad_label || ChoreKind::of(&due.chore) != kind {
+                return Err(DbError::corrupt("a chore with a wrong kind or week"));
+            }
+            Ok(due)
+        })
+        .await
+    }
+
+    /// How many were due by then, counting no further than `most`.
+    pub async fn chores_due_by(&self, time: Time, most: u32) -> Result<usize> {
+        let sql = format!(
+            "SELECT kind FROM chores WHERE {ANY_KIND} AND due_at <= $1 AND retry_at = 0 LIMIT $2"
+        );
+        Ok(self
+            .database
+            .select(Statement::new(sql, [time.value(), most.value()]), |_| Ok(()))
+            .await?
+            .len())
+    }
+
+    /// Whether any note from then or before is still waiting.
+    pub async fn has_feed_by(&self, time: Time) -> Result<bool> {
+        let sql = "SELECT size FROM board_feed WHERE received_at <= $1 AND retry_at = 0 LIMIT 1";
+        Ok(!self.database.select(Statement::new(sql, [time.value()]), |_| Ok(())).await?.is_empty())
+    }
+
+    pub async fn has_board_work(&self) -> Result<bool> {
+        let sql = format!(
+            "SELECT 1 WHERE EXISTS (SELECT 1 FROM board_feed WHERE retry_at = 0) OR EXISTS (SELECT 1 FROM views WHERE counted = 0)
+             OR EXISTS (SELECT 1 FROM {RECHECKS})
+             OR EXISTS (SELECT 1 FROM chores WHERE {ANY_KIND} AND due_at <= $1 AND retry_at = 0)"
+        );
+        Ok(!self
+            .database
+            .select(Statement::new(sql, [now().0.into()]), |_| Ok(()))
+            .await?
+            .is_empty())
+    }
+
+    pub async fn board_backlog(&self) -> Result<Backlog> {
+        let chores = (1..=4).map(|kind| {
+            format!(
+                "SELECT 1 AS size, due_at AS at FROM chores WHERE kind = {kind} AND due_at <= $1"
+            )
+        });
+        let others = [
+            format!("SELECT {SIZE} AS size, received_at AS at FROM board_feed WHERE true"),
+            "SELECT 1 AS size, received_at AS at FROM views WHERE counted = 0".into(),
+            format!("SELECT 1 AS size, recheck_at AS at FROM {RECHECKS}"),
+        ];
+        let waiting = others.into_iter().chain(chores).map(|rows| {
+            format!("SELECT * FROM ({rows} AND failures = 0 ORDER BY at LIMIT 10000) AS part")
+        });
+        let failing = TABLES.map(|table| {
+            format!(
+                "(SELECT count(*) FROM (SELECT 1 FROM {} LIMIT 10000) AS part)",
+                table.failing()
+            )
+        });
+        let sql = format!(
+            "SELECT CAST(coalesce(sum(size), 0) AS BIGINT), coalesce(min(at), $1), {} FROM ({}) AS waiting",
+            failing.join(" + "),
+            Vec::from_iter(waiting).join(" UNION ALL ")
+        );
+        let now = now();
+        let mut reader = self.database.reader().await?;
+        reader
+            .one(Statement::new(sql, [now.value()]), |row| {
+                Ok(Backlog { size: row.get()?, lag: now - row.get::<Time>()?, failing: row.get()? })
+            })
+            .await
+    }
+
+    /// Deletes up to `limit` rows that nobody has read in time, and says how many. The boards are
+    /// then worked out afresh.
+    pub async fn forget_board_feed(&self, limit: u32) -> Result<usize> {
+        let mut transaction = self.database.transaction().await?;
+        let expired = Statement::new(
+            "DELETE FROM board_feed WHERE (received_at, feed_id) IN
+               (SELECT received_at, feed_id FROM board_feed WHERE received_at < $1 ORDER BY received_at LIMIT $2)
+             RETURNING size",
+            [ago(FEED_MEMORY), limit.value()],
+        );
+        let count = transaction.all(expired, |_| Ok(())).await?.len();
+        if count > 0 {
+            transaction.execute(Statement::new("UPDATE board_state SET scoring_version = 0, version = version + 1 WHERE one = 1", [])).await?;
+        }
+        transaction.commit().await.map(|()| count)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde::{Serialize, de::DeserializeOwned};
+    use upthread_domain::{CommentId, TopicId, UserId, board::Origin};
+
+    use super::*;
+    use crate::{Crowd, DeedKey, ListKey, Scan, Sighting, Total};
+
+    fn is_stored_as<T: Serialize + DeserializeOwned + PartialEq>(value: T, stored: &str) {
+        assert_eq!(to_json(&value), stored);
+        assert!(serde_json::from_str::<T>(stored).unwrap() == value);
+    }
+
+    /// Databases, action ids and page tokens hold these, so a rename in Rust must not change them.
+    #[test]
+    fn the_stored_json_is_fixed() {
+        let (topic, comment, user) = (
+            || TopicId::new("t").unwrap(),
+            CommentId::new("c").unwrap(),
+            || UserId::new("u").unwrap(),
+        );
+        let like = DeedKey::votes(&topic(), Some(&comment), &user()).next().unwrap();
+        let sighting = Sighting(Time(1), Origin { device: 2, network: 3 });
+        is_stored_as(
+            Note::Deed(like, Some(sighting)),
+            r#"{"Deed":[["t","c","like","u",""],[1,{"device":2,"network":3}]]}"#,
+        );
+        is_stored_as(Note::User(user()), r#"{"User":"u"}"#);
+        is_stored_as(Note::Standing(user()), r#"{"Standing":"u"}"#);
+        is_stored_as(Note::Recompute("b".into(), "p".into()), r#"{"Recompute":["b","p"]}"#);
+        for (chore, kind, stored) in [
+            (Chore::Scan(Scan::Everything), 1, r#"{"Scan":"Everything"}"#),
+            (Chore::Scan(Scan::InTopic(topic())), 1, r#"{"Scan":{"InTopic":"t"}}"#),
+            (Chore::Scan(Scan::DoneTo(topic(), comment)), 1, r#"{"Scan":{"DoneTo":["t","c"]}}"#),
+            (Chore::Scan(Scan::Of(user())), 1, r#"{"Scan":{"Of":"u"}}"#),
+            (Chore::Crowd(Crowd::Device(1)), 2, r#"{"Crowd":{"Device":1}}"#),
+            (Chore::Crowd(Crowd::Burst(1, 2)), 2, r#"{"Crowd":{"Burst":[1,2]}}"#),
+            (Chore::Week(user(), "w".into()), 3, r#"{"Week":["u","w"]}"#),
+            (Chore::Score(topic(), "b".into(), "p".into()), 4, r#"{"Score":["t","b","p"]}"#),
+        ] {
+            assert_eq!(ChoreKind::of(&chore) as i64, kind);
+            is_stored_as(chore, stored);
+        }
+        is_stored_as(Cursor(1, vec!["k".into()]), r#"[1,["k"]]"#);
+        is_stored_as(
+            (
+                ListKey { board: "b".into(), period: "p".into(), channel: "c".into() },
+                Total { score: 1.5, at: Time(2) },
+            ),
+            r#"[{"board":"b","period":"p","channel":"c"},{"score":1.5,"at":2}]"#,
+        );
+    }
+}

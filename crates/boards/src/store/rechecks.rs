@@ -1,0 +1,177 @@
+//! Queues views to be judged again when their user's standing changes, and finds what is left
+//! without them.
+
+use std::collections::BTreeSet;
+
+use upthread_db::{Cell, Connection, DbError, Result, Statement, Value, insert, now};
+use upthread_domain::{EventId, Time, TopicId, UserId};
+
+use super::{
+    ViewKey, ViewStatus, Visit,
+    views::{
+        IS_SANCTIONED, OF_BURST, OF_HOUR, OF_SESSION, REGISTER_BITS, VIEW_KEY, VISIT, burst_values,
+        key_values, read_visit, read_visitor, stored_visitor,
+    },
+    visitors::delete_key,
+};
+use crate::BoardStore;
+
+const AT_ONCE: usize = 2000;
+
+/// One that fails is set aside as if it were new, and takes back its credit when it returns.
+pub(super) const RECHECKS: &str = "views WHERE recheck_at > 0 AND counted = 1";
+
+const OF_USER: &str = "user_id <> '' AND user_id = $1";
+
+impl BoardStore {
+    /// Queues the user's views that were judged under another standing.
+    pub async fn recheck_views(&self, user: &UserId) -> Result<()> {
+        let sql = format!(
+            "UPDATE views SET recheck_at = $3 WHERE ({VIEW_KEY}) IN
+               (SELECT {VIEW_KEY} FROM views WHERE {OF_USER} AND at >= $2 AND recheck_at = 0
+                  AND status > 0 AND (status = 1) <> {IS_SANCTIONED} ORDER BY at LIMIT {AT_ONCE})
+             RETURNING at"
+        );
+        let mut from = self.has_views(user).await?.then_some(Time(0));
+        while let Some(at) = from {
+            let mut transaction = self.database.transaction().await?;
+            // Waits for a commit of the boards that is under way. A later one sees the new standing.
+            let turn = Statement::new("UPDATE board_state SET version = version WHERE one = 1", []);
+            transaction.execute(turn).await?;
+            let some = Statement::new(&sql, [user.value(), at.value(), now().0.into()]);
+            let times: Vec<Time> = transaction.all(some, |row| row.get()).await?;
+            transaction.commit().await?;
+            from = times.iter().max().copied().filter(|_| times.len() == AT_ONCE);
+        }
+        Ok(())
+    }
+
+    /// Deletes an erased user's views and key. A view that counted leaves a row that names nobody,
+    /// until the boards have taken it back.
+    pub(crate) async fn erase_views(&self, user: &UserId) -> Result<()> {
+        let sql = format!(
+            "DELETE FROM views WHERE ({VIEW_KEY}) IN
+               (SELECT {VIEW_KEY} FROM views WHERE {OF_USER} LIMIT {AT_ONCE}) RETURNING {VISIT}"
+        );
+        while self.has_views(user).await? {
+            let (mut transaction, now) = (self.database.transaction().await?, now());
+            // A step of the boards that has read these views must not commit them, or a new key.
+            let fence = "UPDATE board_state SET version = version + 1 WHERE one = 1";
+            transaction.execute(Statement::new(fence, [])).await?;
+            // A damaged row is deleted all the same.
+            let visits = transaction
+                .all(Statement::new(&sql, [user.value()]), |row| Ok(read_visit(row).ok()));
+            let visits: Vec<_> = visits.await?.into_iter().flatten().collect();
+            let next = next_in_line(&mut transaction, &Vec::from_iter(&visits), now).await?;
+            transaction.execute(queue(&next)).await?;
+
+            let counted = visits.iter().filter(|visit| visit.credit.status >= ViewStatus::Repeat);
+            let rows = counted.map(|Visit { view, at, credit, .. }| {
+                let id = Value::Text(format!("{:032x}", fastrand::u128(..)).into());
+                let nobody = ["".into(), b""[..].into(), 0.into()];
+                let row =
+                    [now.value(), id, view.topic.value(), at.value()].into_iter().chain(nobody);
+                row.chain([1.into(), 1.into(), now.value()]).chain(credit.values()).collect()
+            });
+            let columns =
+                "topic_id, at, user_id, session, dwell_millis, counted, erased, recheck_at,
+                status, local_hour, visitor, added_dwell";
+            transaction.execute(Statement::batch(insert("views", VIEW_KEY, columns), rows)).await?;
+            transaction.commit().await?;
+        }
+        self.database.writer().await?.execute(delete_key(user.key().0)).await.map(drop)
+    }
+
+    /// Those that have waited longest.
+    pub async fn views_to_recheck(&self, limit: u32) -> Result<Vec<Visit>> {
+        let sql = format!("SELECT {VISIT} FROM {RECHECKS} ORDER BY recheck_at LIMIT $1");
+        self.database.select(Statement::new(sql, [limit.value()]), read_visit).await
+    }
+
+    /// The views that may count in place of these, with `due` as the time to queue them at.
+    pub async fn views_next_in_line(
+        &self,
+        visits: &[&Visit],
+        due: Time,
+    ) -> Result<Vec<(ViewKey, Time)>> {
+        next_in_line(&mut self.database.reader().await?, visits, due).await
+    }
+
+    /// Of the views that still count in a topic's hour: the visitors who share a register with one
+    /// of those who have left, and the earliest time. In a busy hour, that is the earliest of a sample.
+    pub async fn rest_of_hour(
+        &self,
+        topic: &TopicId,
+        hour: &str,
+        left: &BTreeSet<u64>,
+    ) -> Result<(BTreeSet<u64>, Time)> {
+        let staying =
+            format!("{OF_HOUR} AND recheck_at = 0 AND topic_id = column1 AND local_hour = column2");
+        let sql = self.database.lookup(
+            "visitor",
+            "views",
+            &format!("{staying} AND visitor >= column3 AND visitor <= column4"),
+        );
+        let rest = (u64::MAX >> REGISTER_BITS).cast_signed();
+        let registers = left.iter().map(|hash| stored_visitor(*hash)).map(|stored| {
+            vec![topic.value(), hour.into(), (stored & !rest).into(), (stored | rest).into()]
+        });
+        let mut visitors = BTreeSet::new();
+        self.database
+            .select(Statement::batch(sql, registers), |row| {
+                read_visitor(row).map(|one| visitors.extend(one))
+            })
+            .await?;
+
+        let sql = format!(
+            "SELECT coalesce(min(at), -1) FROM (SELECT at FROM views WHERE {} LIMIT {AT_ONCE}) AS sample",
+            staying.replace("column", "$")
+        );
+        let first = Statement::new(sql, [topic.value(), hour.into()]);
+        Ok((visitors, self.database.reader().await?.one(first, |row| row.get()).await?))
+    }
+
+    async fn has_views(&self, user: &UserId) -> Result<bool> {
+        let sql = format!("SELECT at FROM views WHERE {OF_USER} LIMIT 1");
+        self.database.reader().await?.execute(Statement::new(sql, [user.value()])).await
+    }
+}
+
+/// The earliest repeat in each view's session, and the earliest that its burst turned away. If one
+/// of those then changes, it calls the next in turn.
+async fn next_in_line(
+    connection: &mut Connection,
+    visits: &[&Visit],
+    due: Time,
+) -> Result<Vec<(ViewKey, Time)>> {
+    let sessions: BTreeSet<_> = visits.iter().filter_map(|visit| visit.session()).collect();
+    let bursts: BTreeSet<_> = visits.iter().filter_map(|visit| visit.burst()).collect();
+    let sessions = sessions.iter().map(|(topic, session)| vec![topic.value(), session.value()]);
+    let groups: [(_, _, Vec<_>); 2] = [
+        (OF_SESSION, ViewStatus::Repeat, sessions.collect()),
+        (OF_BURST, ViewStatus::Throttled, bursts.iter().map(burst_values).collect()),
+    ];
+    let mut next = BTreeSet::new();
+    for (group, status, rows) in groups {
+        // As one text, since a subquery gives one column.
+        let sql = format!(
+            "SELECT coalesce((SELECT CAST(received_at AS TEXT) || ' ' || event_id FROM views
+               WHERE {group} AND status = {} ORDER BY at LIMIT 1), '') FROM {{batch}}",
+            status as i64
+        );
+        let found = connection.all(Statement::batch(sql, rows), |row| {
+            let Some((received, id)) = row.text()?.split_once(' ') else { return Ok(None) };
+            let received = Time(received.parse().map_err(DbError::corrupt)?);
+            Ok(Some((received, EventId::new(id).map_err(DbError::corrupt)?)))
+        });
+        next.extend(found.await?.into_iter().flatten());
+    }
+    Ok(next.into_iter().map(|key| (key, due)).collect())
+}
+
+pub(super) fn queue(views: &[(ViewKey, Time)]) -> Statement<'_> {
+    Statement::batch(
+        "UPDATE views SET recheck_at = column3 FROM {batch} WHERE received_at = column1 AND event_id = column2",
+        views.iter().map(|(key, due)| key_values(key).into_iter().chain([due.value()]).collect()),
+    )
+}

@@ -1,0 +1,144 @@
+//! The lease on the boards' work, and the commit of one step of it.
+
+use std::{
+    collections::{BTreeSet, HashMap},
+    time::Duration,
+};
+
+use upthread_db::{Cell, Holder, Result, Row, Statement, delete, insert, json, now};
+use upthread_domain::{Time, UserId, Version, board::Of, version_after};
+
+use super::{
+    ActivityKey, ChoreId, ChoreKind, Entry, Fed, ViewKey, Visit, VisitorKeys, deeds, entries,
+    erasure, queue, views,
+};
+use crate::{Activity, BoardStore, Chore, Cursor, Deed, DeedKey, Note, Week};
+
+const STATE: &str = "version, revision, scoring_version, reopened";
+
+#[derive(Clone, Debug)]
+pub struct State {
+    pub version: Version,
+    /// Of the policy that the work follows.
+    pub revision: u32,
+    /// 0 if some events may have been missed.
+    pub scoring_version: i64,
+    /// Boards and periods that count as open until they are recomputed.
+    pub reopened: BTreeSet<(String, String)>,
+}
+
+/// All that one step changes.
+#[derive(Default)]
+pub struct Work {
+    pub fed: Vec<Fed>,
+    pub counted: Vec<Visit>,
+    /// For the feed, which takes them apart if one of them fails.
+    pub notes: Vec<Note>,
+    pub done: Vec<ChoreId>,
+    /// With when each is due. One that is waiting already starts again from this cursor.
+    pub chores: HashMap<Chore, (Time, Cursor)>,
+    /// With whether each is held for review.
+    pub deeds: Vec<(Deed, bool)>,
+    pub dropped: Vec<DeedKey>,
+    pub device_users: BTreeSet<(i64, UserId)>,
+    /// Views to judge again, with when each is due.
+    pub rechecks: Vec<(ViewKey, Time)>,
+    pub visitor_keys: VisitorKeys,
+    pub activity: HashMap<ActivityKey, Activity>,
+    pub weeks: Vec<Week>,
+    pub entries: Vec<Entry>,
+    /// Members whose title or standing may have changed.
+    pub touched: BTreeSet<(Of, String)>,
+    /// Users whose weeks, entries and audit records are to go.
+    pub erased: BTreeSet<UserId>,
+}
+
+impl BoardStore {
+    pub async fn board_state(&self) -> Result<State> {
+        let statement =
+            Statement::new(format!("SELECT {STATE} FROM board_state WHERE one = 1"), []);
+        self.database.reader().await?.one(statement, read).await
+    }
+
+    /// Takes or renews it. `None` while another process holds it. It only saves wasted work: what
+    /// keeps two processes from both committing is the version.
+    pub async fn lease_boards(&self, holder: Holder, term: Duration) -> Result<Option<State>> {
+        let (now, is_free) = (self.database.now(), self.database.has_lapsed("leased_until", "$2"));
+        let sql = format!(
+            "UPDATE board_state SET holder = $1, leased_until = {now} + $2
+             WHERE one = 1 AND (holder = $1 OR {is_free}) RETURNING {STATE}"
+        );
+        let statement = Statement::new(sql, [holder.0.into(), term.value()]);
+        Ok(self.database.writer().await?.all(statement, read).await?.pop())
+    }
+
+    /// Saves the work and the state, and moves its version on. False, with nothing saved, if
+    /// another commit has come since the state was read.
+    pub async fn commit_boards(&self, state: &mut State, work: &Work) -> Result<bool> {
+        let (now, mut transaction) = (now(), self.database.transaction().await?);
+        let version = version_after(state.version, now);
+        let fence = Statement::new(
+            "UPDATE board_state SET version = $1, revision = $2, scoring_version = $3, reopened = $4
+             WHERE one = 1 AND version = $5 RETURNING one",
+            [version.value(), state.revision.value(), state.scoring_version.value(), json(&state.reopened), state.version.value()],
+        );
+        if !transaction.execute(fence).await? {
+            return Ok(false);
+        }
+
+        // A request also mends a damaged row that has its id, and would otherwise swallow it.
+        let request = insert("chores", "chore_id", "kind, chore, place, due_at")
+            + " WHERE true ON CONFLICT (chore_id) DO UPDATE SET kind = excluded.kind, chore = excluded.chore, place = excluded.place,
+                due_at = CASE WHEN excluded.due_at < chores.due_at THEN excluded.due_at ELSE chores.due_at END
+                WHERE excluded.due_at < chores.due_at OR excluded.place <> chores.place
+                  OR excluded.kind <> chores.kind OR excluded.chore <> chores.chore";
+        let chores = work.chores.iter().map(|(chore, (due, cursor))| {
+            vec![
+                ChoreId::of(chore).0.into(),
+                (ChoreKind::of(chore) as i64).into(),
+                json(chore),
+                json(cursor),
+                due.value(),
+            ]
+        });
+        let mut statements = vec![
+            Statement::batch(
+                delete("board_feed", "received_at, feed_id"),
+                work.fed.iter().map(|fed| vec![fed.received.value(), fed.id.value()]),
+            ),
+            Statement::batch(
+                delete("chores", "chore_id"),
+                work.done.iter().map(|id| vec![id.0.into()]),
+            ),
+            Statement::batch(request, chores),
+            queue::feed(&work.notes),
+            Statement::batch(
+                insert("device_users", "device", "user_id") + " WHERE true ON CONFLICT DO NOTHING",
+                work.device_users.iter().map(|(device, user)| vec![device.value(), user.value()]),
+            ),
+        ];
+        statements.extend(
+            deeds::statements(work)
+                .into_iter()
+                .chain(views::statements(work))
+                .chain(entries::statements(work, &version))
+                .chain(erasure::statements(&Vec::from_iter(&work.erased), &version)),
+        );
+        for statement in statements {
+            transaction.execute(statement).await?;
+        }
+        transaction.commit().await?;
+        state.version = version;
+        Ok(true)
+    }
+}
+
+fn read(row: &mut Row<'_>) -> Result<State> {
+    Ok(State {
+        version: row.get()?,
+        revision: row.get()?,
+        scoring_version: row.get()?,
+        // If it is damaged, a recompute is lost. That is better than stopping all the work.
+        reopened: row.json().unwrap_or_default(),
+    })
+}

@@ -1,0 +1,293 @@
+//! What the facts, as they are now, make of a deed.
+
+use std::{
+    collections::{BTreeMap, BTreeSet, HashMap},
+    sync::Arc,
+};
+
+use upthread_api::Result;
+use upthread_db::now;
+use upthread_domain::{
+    Award, AwardKey, Ballot, BallotKey, Comment, CommentId, Standing, Standings, Status, Time,
+    Topic, TopicId, UserId, Vote, board::action,
+};
+use upthread_formula::Formula;
+use upthread_policy::boards::Boards;
+use upthread_scoring::Batch;
+use xxhash_rust::xxh3::xxh3_64;
+
+use super::Step;
+use crate::{Deed, DeedKey, Footing, Side, Sighting, Total};
+
+/// Stands among the rules' names for the formula that judges quality.
+const QUALITY: &str = "";
+
+type CommentKey = (TopicId, CommentId);
+
+pub(super) struct Facts<'a> {
+    boards: &'a Boards,
+    topics: HashMap<TopicId, Arc<Topic>>,
+    comments: HashMap<CommentKey, Comment>,
+    /// For each comment, the values of the formulas that read it, by rule.
+    values: HashMap<CommentKey, Vec<(&'a str, f64)>>,
+    ballots: HashMap<BallotKey, Ballot>,
+    awards: HashMap<AwardKey, Award>,
+    /// From the users' own rows. The copies in comments and votes follow later.
+    standings: Standings,
+}
+
+impl<'a> Facts<'a> {
+    pub async fn load(
+        step: &Step<'a>,
+        keys: &[&DeedKey],
+        known: &HashMap<DeedKey, Deed>,
+    ) -> Result<Self> {
+        let (store, boards) = (step.store, step.boards);
+        let topics =
+            store.facts.topics(&distinct(keys.iter().flat_map(|key| key.topic.clone()))).await?;
+        let mut named = store
+            .facts
+            .comments_anywhere(&distinct(
+                keys.iter().flat_map(|key| key.topic.clone().zip(key.comment.clone())),
+            ))
+            .await?;
+        let parents = distinct(
+            named
+                .iter()
+                .flat_map(|(topic, comment)| Some((topic.clone(), comment.parent.clone()?))),
+        );
+        let parents = store.facts.comments_anywhere(&parents).await?;
+        // Formulas must read a banned user's comment as its author does.
+        for (topic, comment) in named.iter_mut().filter(|(_, one)| one.standing == Standing::Banned)
+        {
+            let deed = known.get(&DeedKey::writing(topic, Some(&comment.id)));
+            (comment.standing, comment.duplicate) =
+                (Standing::Active, deed.is_some_and(|deed| deed.duplicate));
+        }
+        let authors = topics
+            .iter()
+            .map(|topic| &topic.author.value)
+            .chain(named.iter().chain(&parents).map(|(_, comment)| &comment.author))
+            .chain(known.values().flat_map(|deed| [&deed.actor, &deed.receiver]));
+        let users = store
+            .facts
+            .users(&distinct(keys.iter().map(|key| &key.user).chain(authors).flatten().cloned()))
+            .await?;
+        let mut facts = Self {
+            boards,
+            topics: topics.into_iter().map(|topic| (topic.id.clone(), Arc::new(topic))).collect(),
+            comments: HashMap::new(),
+            values: HashMap::new(),
+            ballots: store
+                .facts
+                .ballots(&distinct(keys.iter().flat_map(|key| ballot_key(key))))
+                .await?
+                .into_iter()
+                .collect(),
+            awards: store
+                .facts
+                .awards(&distinct(keys.iter().flat_map(|key| key.as_award())))
+                .await?,
+            standings: Standings(
+                users.into_iter().map(|user| (user.id, user.standing.value)).collect(),
+            ),
+        };
+
+        let rules = action::BUILT_IN
+            .into_iter()
+            .flat_map(|name| Some((name, &boards.rules.get(name)?.points)));
+        let (names, formulas): (Vec<_>, Vec<&Formula>) =
+            rules.chain(boards.fair_play.quality.iter().map(|formula| (QUALITY, formula))).unzip();
+        let mut by_topic = BTreeMap::<_, Vec<_>>::new();
+        named.iter().for_each(|(topic, comment)| by_topic.entry(topic).or_default().push(comment));
+        for (topic, comments) in by_topic {
+            let Some(topic) = facts.topics.get(topic) else { continue };
+            let batch = Batch {
+                topic: topic.clone(),
+                comments: comments.iter().copied().cloned().collect(),
+                as_of: now(),
+            };
+            for (name, column) in
+                names.iter().zip(step.scorer.evaluate(batch, &boards.sources, &formulas).await?)
+            {
+                for (comment, value) in comments.iter().zip(column) {
+                    facts
+                        .values
+                        .entry((topic.id.clone(), comment.id.clone()))
+                        .or_default()
+                        .push((name, value));
+                }
+            }
+        }
+        facts.comments = parents
+            .into_iter()
+            .chain(named)
+            .map(|(topic, comment)| ((topic, comment.id.clone()), comment))
+            .collect();
+        Ok(facts)
+    }
+
+    /// `None` if there is no such deed, or its user is erased.
+    pub fn deed(&self, mut deed: Deed, sightings: &[Sighting]) -> Option<Deed> {
+        let key = deed.key.clone();
+        if self.standing(&key.user) == Standing::Erased {
+            return None;
+        }
+        if let Some(earlier) = sightings.iter().min().filter(|sighting| **sighting < deed.sighting)
+        {
+            (deed.sighting, deed.shared_device, deed.network_burst) = (*earlier, false, false);
+        }
+        let topic = key.topic.as_ref().and_then(|topic| self.topics.get(topic));
+        let stands;
+        let mut is_own = false;
+        deed.receiver = match key.action.as_str() {
+            action::ADJUSTMENT => return Some(deed).filter(|deed| deed.at.has_happened()),
+            action::TOPIC => {
+                let topic = topic?;
+                if [&deed.actor, &topic.author.value]
+                    .map(|user| self.standing(user))
+                    .contains(&Standing::Erased)
+                {
+                    // The topic stays, but not the device that it came from.
+                    deed = Deed::unknown(key.clone());
+                }
+                (deed.actor, stands) = self.target(&key, None);
+                deed.at = topic.published.max(Time(0));
+                deed.basis = basis(&deed.actor, stands, topic.channel.value.as_bytes());
+                None
+            }
+            action::COMMENT => {
+                let comment = self
+                    .comment(&key, key.comment.as_ref())
+                    .filter(|one| one.posted.has_happened() && !self.is_by_erased(one))?;
+                (deed.at, deed.parent, deed.duplicate) =
+                    (comment.created, comment.parent.clone(), comment.duplicate);
+                (deed.actor, stands) = self.target(&key, key.comment.as_ref());
+                let likes = [action::LIKE, action::LIKE_RECEIVED]
+                    .map(|rule| self.value(&key, rule).unwrap_or_default().to_le_bytes());
+                deed.basis = basis(&deed.actor, stands, likes.as_flattened());
+                let (answered, is_visible) = self.target(&key, comment.parent.as_ref());
+                is_own = answered.is_some() && answered == deed.actor;
+                answered.filter(|_| is_visible)
+            }
+            action::LIKE | action::DISLIKE => {
+                let Ballot { vote, .. } = self.ballots.get(&ballot_key(&key)?)?;
+                let is_cast = vote.value
+                    == if key.action == action::LIKE { Vote::Like } else { Vote::Dislike };
+                // The earliest, so that liking again each day earns nothing.
+                let times = [deed.at, deed.sighting.0, if is_cast { vote.at } else { Time::END }];
+                deed.at =
+                    times.into_iter().filter(|at| at.has_happened() && *at != Time::END).min()?;
+                let (liked, is_visible) = self.target(&key, key.comment.as_ref());
+                (stands, is_own) = (is_cast && is_visible, liked == deed.actor);
+                deed.target_banned =
+                    key.comment.is_some() && !is_own && self.standing(&liked) == Standing::Banned;
+                liked.filter(|_| key.action == action::LIKE)
+            }
+            _ => {
+                let award = self
+                    .awards
+                    .get(&key.as_award()?)
+                    .filter(|award| award.earned.has_happened())?;
+                (deed.at, stands) = (award.earned, !award.latest.value.revoked);
+                None
+            }
+        }
+        .filter(|_| !is_own);
+
+        deed.actor_banned = self.standing(&deed.actor) == Standing::Banned;
+        deed.channel = topic.map(|topic| topic.channel.value.clone()).unwrap_or_default();
+        deed.footing = match () {
+            () if !stands => Footing::Undone,
+            () if is_own => Footing::Own,
+            () if self.boards.fair_play.excluded_channels.contains(&deed.channel) => {
+                Footing::ExcludedChannel
+            }
+            () if key.action == action::COMMENT && self.value(&key, QUALITY) == Some(0.0) => {
+                Footing::LowQuality
+            }
+            () => Footing::Stands,
+        };
+        deed.worth =
+            [(Side::Actor, &deed.actor), (Side::Receiver, &deed.receiver)].map(|(side, user)| {
+                let value = key
+                    .rule(side)
+                    .filter(|_| user.is_some())
+                    .and_then(|rule| self.value(&key, rule));
+                value
+                    .filter(|value| value.is_finite())
+                    .map_or(0.0, |value| Total::round(value.clamp(-Total::MOST, Total::MOST)))
+            });
+        Some(deed)
+    }
+
+    pub fn is_erased(&self, user: &UserId) -> bool {
+        self.standings.of(user) == Standing::Erased
+    }
+
+    pub fn tally_time(&self, topic: &TopicId) -> Time {
+        self.topics.get(topic).map_or(Time(0), |topic| topic.votes.tally.at.max(Time(0)))
+    }
+
+    fn standing(&self, user: &Option<UserId>) -> Standing {
+        user.as_ref().map(|user| self.standings.of(user)).unwrap_or_default()
+    }
+
+    fn is_by_erased(&self, comment: &Comment) -> bool {
+        [comment.standing, self.standing(&comment.author)].contains(&Standing::Erased)
+    }
+
+    fn comment(&self, key: &DeedKey, id: Option<&CommentId>) -> Option<&Comment> {
+        self.comments.get(&(key.topic.clone()?, id?.clone()))
+    }
+
+    /// The author of a comment or, with `None`, of the topic, and whether it is visible, bans aside.
+    fn target(&self, key: &DeedKey, comment: Option<&CommentId>) -> (Option<UserId>, bool) {
+        let topic = key.topic.as_ref().and_then(|topic| self.topics.get(topic));
+        let (author, is_visible) = match comment {
+            Some(_) => self.comment(key, comment).map_or((&None, false), |one| {
+                (&one.author, one.moderation() == Some(Status::Visible) && !self.is_by_erased(one))
+            }),
+            None => topic.map_or((&None, true), |topic| (&topic.author.value, topic.is_visible())),
+        };
+        (author.clone().filter(|author| !self.is_erased(author)), is_visible)
+    }
+
+    fn value(&self, key: &DeedKey, rule: &str) -> Option<f64> {
+        if let Some(comment) = key.topic.clone().zip(key.comment.clone()) {
+            return self
+                .values
+                .get(&comment)?
+                .iter()
+                .find(|(name, _)| *name == rule)
+                .map(|(_, value)| *value);
+        }
+        let award = key.as_award().and_then(|award| self.awards.get(&award));
+        Some(self.boards.rules.get(rule)?.points.at_rest_with(|factor| {
+            let signal = factor.strip_prefix("signal.")?;
+            award?
+                .latest
+                .value
+                .signals
+                .iter()
+                .find(|(name, _)| name == signal)
+                .map(|(_, value)| *value)
+        }))
+    }
+}
+
+fn ballot_key(key: &DeedKey) -> Option<BallotKey> {
+    let is_vote = [action::LIKE, action::DISLIKE].contains(&key.action.as_str());
+    Some((key.topic.clone().filter(|_| is_vote)?, key.comment.clone(), key.user.clone()?))
+}
+
+pub(super) fn distinct<T: Ord>(items: impl Iterator<Item = T>) -> Vec<T> {
+    BTreeSet::from_iter(items).into_iter().collect()
+}
+
+/// A hash of all that the deeds done to a topic or comment read of it.
+fn basis(author: &Option<UserId>, stands: bool, rest: &[u8]) -> i64 {
+    // No id holds NUL.
+    xxh3_64(&[UserId::or_empty(author).as_bytes(), &[0, stands.into()], rest].concat())
+        .cast_signed()
+}

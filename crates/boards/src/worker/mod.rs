@@ -1,0 +1,267 @@
+//! Keeps the boards' tables equal to the facts, in rounds of small steps.
+//!
+//! Each step reads what waits for it, works its rows out afresh, and commits them with the chores
+//! that follow from them. So a step that is cut short, or done twice, leaves nothing wrong.
+//!
+//! A step that fails is followed by one of a single row, and then by ever larger ones. So a bad row
+//! soon fails alone, and is set aside.
+
+mod crowds;
+mod deeds;
+mod facts;
+mod feed;
+mod scans;
+mod scores;
+mod step;
+mod views;
+mod weeks;
+
+use std::{
+    panic::AssertUnwindSafe,
+    time::{Duration, Instant},
+};
+
+use futures_util::FutureExt;
+use step::Step;
+use tokio::time::sleep;
+use tokio_util::task::AbortOnDropHandle;
+use upthread_api::{Error, Result};
+use upthread_db::{Holder, now};
+use upthread_domain::{Time, calendar::Unit};
+use upthread_policy::{LivePolicy, boards::Boards};
+use upthread_scoring::Scorer;
+use weeks::Resting;
+
+use crate::{BoardStore, Chore, ChoreId, ChoreKind, Cursor, Scan, State, WorkQueue};
+
+const POLL: Duration = Duration::from_millis(150);
+const RETRY_DELAY: Duration = Duration::from_secs(1);
+const LEASE: Duration = Duration::from_millis(1200);
+
+/// By then every process has the policy that turned boards on, and notes its events.
+const POLICY_SPREAD: Duration = Duration::from_secs(1);
+
+/// While events are waiting, scans go on only once in so many rounds.
+const ROUNDS_PER_SCAN: u64 = 5;
+
+/// Between looks for work that was set aside, or put off by a wrong clock.
+const WAKE_INTERVAL: Duration = Duration::from_secs(1);
+
+/// No step takes this many rows.
+const NO_LIMIT: u32 = 1 << 13;
+
+const SCANS: WorkQueue = WorkQueue::Chores(ChoreKind::Scan);
+
+/// A round has a step for each, in this order.
+const QUEUES: [WorkQueue; 6] = [
+    WorkQueue::Feed,
+    WorkQueue::Views,
+    SCANS,
+    WorkQueue::Chores(ChoreKind::Crowd),
+    WorkQueue::Chores(ChoreKind::Week),
+    WorkQueue::Chores(ChoreKind::Score),
+];
+
+struct Worker {
+    store: BoardStore,
+    policy: LivePolicy,
+    scorer: Scorer,
+    holder: Holder,
+    resting: Resting,
+    rounds: u64,
+    is_behind: bool,
+    /// The most rows for each queue's next step.
+    limits: [u32; QUEUES.len()],
+    next_wake: Instant,
+}
+
+enum Outcome {
+    Done {
+        has_more: bool,
+    },
+    /// Another process committed first.
+    Overtaken,
+    /// The rows at hand are the cause, and not an outage.
+    Poisoned(String),
+    Failed(Error),
+}
+
+/// Keeps the boards, whenever this process holds the lease. It never returns.
+pub async fn run_worker(store: BoardStore, policy: LivePolicy, scorer: Scorer) {
+    // An alert can see the first one only as a rise from 0.
+    metrics::counter!(weeks::ABNORMAL_DAYS).increment(0);
+    loop {
+        let worker = Worker {
+            store: store.clone(),
+            policy: policy.clone(),
+            scorer: scorer.clone(),
+            holder: Holder::random(),
+            resting: Resting::default(),
+            rounds: 0,
+            is_behind: false,
+            limits: [NO_LIMIT; QUEUES.len()],
+            next_wake: Instant::now(),
+        };
+        let Err(error) = AbortOnDropHandle::new(tokio::spawn(worker.run())).await;
+        tracing::error!(%error, "the boards' work was cut short");
+        sleep(RETRY_DELAY).await;
+    }
+}
+
+impl Worker {
+    async fn run(mut self) -> std::convert::Infallible {
+        loop {
+            let store = self.store.clone();
+            match store.database().unless_hung(self.round()).await {
+                Ok(true) => {}
+                Ok(false) => sleep(POLL).await,
+                Err(error) => {
+                    tracing::warn!(%error, "could not bring the boards up to date");
+                    sleep(RETRY_DELAY).await;
+                }
+            }
+        }
+    }
+
+    /// Returns whether more is waiting.
+    async fn round(&mut self) -> Result<bool> {
+        let (revision, store, holder) = (self.policy.current(), self.store.clone(), self.holder);
+        let Some(boards) = revision.policy.boards() else { return Ok(false) };
+        let known = store.board_state().await?;
+        let mut must_wake = false;
+        if self.next_wake <= Instant::now() {
+            self.next_wake = Instant::now() + WAKE_INTERVAL;
+            must_wake = store.has_board_work_to_wake(planned(boards)).await?;
+        }
+        let is_settled = !must_wake
+            && known.revision == revision.number
+            && known.scoring_version != 0
+            && !store.has_board_work().await?;
+        if is_settled || known.revision > revision.number {
+            return Ok(false);
+        }
+        let Some(mut state) = store
+            .lease_boards(holder, LEASE)
+            .await?
+            .filter(|state| state.revision <= revision.number)
+        else {
+            return Ok(false);
+        };
+        let renewing = store.clone();
+        let _renewal = AbortOnDropHandle::new(tokio::spawn(async move {
+            loop {
+                sleep(LEASE / 3).await;
+                _ = renewing.lease_boards(holder, LEASE).await;
+            }
+        }));
+        if must_wake {
+            store.wake_board_work(planned(boards)).await?;
+        }
+        Ok(self.adopt(revision.number, boards, &mut state).await?
+            && self.take_steps(boards, &mut state).await?)
+    }
+
+    /// Starts over if the policy scores differently, or events may have been missed. False if
+    /// another process got in first.
+    async fn adopt(&self, revision: u32, boards: &Boards, state: &mut State) -> Result<bool> {
+        if state.revision == revision && state.scoring_version != 0 {
+            return Ok(true);
+        }
+        // Boards may have been off in a revision that no worker saw.
+        let may_have_missed = state.scoring_version == 0 || state.revision + 1 < revision;
+        let mut step = Step::new(&self.store, &self.scorer, boards, state, NO_LIMIT);
+        if may_have_missed || step.state.scoring_version != boards.scoring_version {
+            let due = if may_have_missed { now() + POLICY_SPREAD } else { now() };
+            step.work.done.push(ChoreId::of(&Chore::Scan(Scan::Everything)));
+            step.work.chores.insert(Chore::Scan(Scan::Everything), (due, Cursor::default()));
+        }
+        (step.state.revision, step.state.scoring_version) = (revision, boards.scoring_version);
+        step.commit().await
+    }
+
+    async fn take_steps(&mut self, boards: &Boards, state: &mut State) -> Result<bool> {
+        self.rounds += 1;
+        let may_scan =
+            !std::mem::take(&mut self.is_behind) || self.rounds.is_multiple_of(ROUNDS_PER_SCAN);
+        let (mut has_more, mut failure) = (!may_scan, None);
+        for (at, queue) in
+            QUEUES.into_iter().enumerate().filter(|(_, queue)| may_scan || *queue != SCANS)
+        {
+            let limit = std::mem::replace(&mut self.limits[at], 1);
+            let mut outcome = self.step(queue, boards, state, limit, false).await;
+            // One bad fact must not stop a scan. The feed can tell which of its deeds is the cause.
+            if queue == SCANS && limit == 1 && matches!(outcome, Outcome::Poisoned(_)) {
+                outcome = self.step(queue, boards, state, limit, true).await;
+            }
+            match outcome {
+                Outcome::Done { has_more: more } => {
+                    self.limits[at] = (limit * 2).min(NO_LIMIT);
+                    self.is_behind |= more && queue != SCANS;
+                    has_more |= more;
+                }
+                Outcome::Overtaken => {
+                    self.limits[at] = limit;
+                    return Ok(false);
+                }
+                Outcome::Poisoned(_) if limit > 1 => has_more = true,
+                Outcome::Poisoned(error) => {
+                    tracing::error!(error, ?queue, "setting aside board work that fails");
+                    has_more |= self.store.set_aside(queue).await?;
+                }
+                // Only this queue's statements may be failing, so the others still get their turn.
+                Outcome::Failed(error) => failure = Some(error),
+            }
+        }
+        match failure {
+            Some(error) if !has_more => Err(error),
+            Some(error) => {
+                tracing::warn!(%error, "a step of the boards' work failed");
+                Ok(true)
+            }
+            None => Ok(has_more),
+        }
+    }
+
+    async fn step(
+        &mut self,
+        queue: WorkQueue,
+        boards: &Boards,
+        state: &mut State,
+        limit: u32,
+        defers: bool,
+    ) -> Outcome {
+        // A step that fails must leave the state as it was.
+        let mut draft = state.clone();
+        let work = async {
+            let mut step = Step::new(&self.store, &self.scorer, boards, &mut draft, limit);
+            step.defers = defers;
+            match queue {
+                WorkQueue::Feed => step.read_feed().await?,
+                WorkQueue::Views => step.count_views().await?,
+                WorkQueue::Chores(ChoreKind::Scan) => step.scan().await?,
+                WorkQueue::Chores(ChoreKind::Crowd) => step.judge_crowds().await?,
+                WorkQueue::Chores(ChoreKind::Week) => step.settle_weeks(&mut self.resting).await?,
+                WorkQueue::Chores(ChoreKind::Score) => step.score_topics().await?,
+            }
+            let has_more = step.has_more || (limit < NO_LIMIT && !step.is_empty());
+            let is_saved = step.is_empty() || step.commit().await?;
+            Ok::<_, Error>(if is_saved { Outcome::Done { has_more } } else { Outcome::Overtaken })
+        };
+        match AssertUnwindSafe(work).catch_unwind().await {
+            Ok(Ok(outcome)) => {
+                *state = draft;
+                outcome
+            }
+            Ok(Err(error)) if error.is_poison() => Outcome::Poisoned(error.to_string()),
+            Ok(Err(error)) => Outcome::Failed(error),
+            Err(_) => Outcome::Poisoned("it panicked".into()),
+        }
+    }
+}
+
+/// How far chores are ever put off: a rescan for a moment, and a window's scores to the next hour.
+fn planned(boards: &Boards) -> [Time; 2] {
+    let (calendar, now) = (&boards.calendar, now());
+    let soon = now + POLICY_SPREAD;
+    [soon, calendar.times(&calendar.period(Unit::Hour, now)).end.max(soon)]
+}

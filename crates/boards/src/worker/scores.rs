@@ -1,0 +1,277 @@
+//! Scores topics, each on one board in one period.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+
+use jiff::ToSpan;
+use upthread_api::Result;
+use upthread_db::now;
+use upthread_domain::{
+    Time, Topic, TopicId,
+    board::Of,
+    calendar::{Period, Schedule, Unit},
+};
+use upthread_formula::Formula;
+use upthread_policy::boards::{Board, Ranks};
+
+use super::{Step, facts::distinct, views::ALL_TIME};
+use crate::{
+    Activity, ActivityRange, Chore, ChoreKind, Cursor, Entry, ListKey, Total, visitors::Visitors,
+};
+
+const SCORES_PER_STEP: u32 = 400;
+
+struct Sheet<'a> {
+    topic: Topic,
+    board: &'a Board,
+    period: Period,
+    activity: Activity,
+    /// Of the counts that the board reads, apart from views.
+    counts: BTreeMap<&'a str, u64>,
+}
+
+impl<'a> Step<'a> {
+    pub async fn score_topics(&mut self) -> Result<()> {
+        let mut sheets = self.open_sheets().await?;
+        self.read_activity(&mut sheets).await?;
+        self.read_counts(&mut sheets).await?;
+        let undated: BTreeSet<_> = sheets
+            .iter()
+            .filter(|sheet| !sheet.topic.published.has_happened())
+            .map(|sheet| &sheet.topic.id)
+            .collect();
+        let first_signs: HashMap<_, _> =
+            self.store.first_signs(&Vec::from_iter(undated)).await?.into_iter().collect();
+
+        let wanted: BTreeSet<_> = sheets
+            .iter()
+            .map(|sheet| (sheet.topic.id.as_str(), Some(sheet.period.label.as_str())))
+            .collect();
+        let mut known = HashMap::<_, Vec<_>>::new();
+        for entry in self.store.entries(Of::Topics, &Vec::from_iter(wanted)).await? {
+            known
+                .entry((entry.member.clone(), entry.list.board.clone(), entry.list.period.clone()))
+                .or_default()
+                .push(entry);
+        }
+        let mut redated = BTreeSet::new();
+        for sheet in &sheets {
+            let Sheet { topic, board, period, .. } = sheet;
+            let dates = [
+                Some(topic.published),
+                first_signs.get(&topic.id).copied(),
+                Some(topic.votes.tally.at),
+            ];
+            let published = dates
+                .into_iter()
+                .flatten()
+                .find(|time| time.has_happened())
+                .filter(|_| sheet.is_active())
+                .map(|began| topic.first_visible(began));
+            let total = published.and_then(|at| Some(Total { score: sheet.score()?, at }));
+            // One that is only ineligible gets a row too, so that a change of its signals finds it.
+            let channels =
+                BTreeSet::from_iter(published.into_iter().flat_map(|_| ["", &topic.channel.value]));
+            let list = |channel: &str| ListKey {
+                board: board.name.clone(),
+                period: period.label.clone(),
+                channel: channel.into(),
+            };
+            let old = known
+                .remove(&(topic.id.to_string(), board.name.clone(), period.label.clone()))
+                .unwrap_or_default();
+            if let Some(&first) = first_signs.get(&topic.id) {
+                let is_first_period = board.schedule != Schedule::All
+                    && first >= self.boards.calendar.times(period).start;
+                if is_first_period || old.iter().any(|entry| is_misdated(entry, first)) {
+                    redated.insert(&topic.id);
+                }
+            }
+            self.replace_entries(
+                Of::Topics,
+                topic.id.as_str(),
+                old,
+                channels.into_iter().map(|channel| (list(channel), total)).collect(),
+            );
+
+            if published.is_some() && matches!(board.schedule, Schedule::Window(_)) {
+                let next_hour =
+                    self.boards.calendar.times(&self.boards.calendar.period(Unit::Hour, now())).end;
+                self.work.chores.insert(
+                    Chore::Score(topic.id.clone(), board.name.clone(), period.label.clone()),
+                    (next_hour, Cursor::default()),
+                );
+            }
+        }
+        // An undescribed topic dates from its first sign of life, which a late event may have moved.
+        let has_moved = |topic: &TopicId, entry: &Entry| {
+            first_signs.get(topic).is_some_and(|first| is_misdated(entry, *first))
+        };
+        self.rescore(&Vec::from_iter(redated), has_moved).await
+    }
+
+    /// Saves what differs. An old entry that has no new one leaves its list.
+    pub fn replace_entries(
+        &mut self,
+        of: Of,
+        member: &str,
+        old: Vec<Entry>,
+        mut new: BTreeMap<ListKey, Option<Total>>,
+    ) {
+        let bits = |total: Option<Total>| total.map(|total| (total.score.to_bits(), total.at));
+        for entry in old {
+            if bits(*new.entry(entry.list.clone()).or_default()) == bits(entry.total) {
+                new.remove(&entry.list);
+            }
+        }
+        self.work.entries.extend(new.into_iter().map(|(list, total)| Entry {
+            of,
+            member: member.to_owned(),
+            list,
+            total,
+        }));
+    }
+
+    async fn open_sheets(&mut self) -> Result<Vec<Sheet<'a>>> {
+        let (boards, mut sheets) = (self.boards, Vec::new());
+        for due in self.claim(ChoreKind::Score, SCORES_PER_STEP).await? {
+            self.finish(&due);
+            if let Chore::Score(topic, board, label) = due.chore
+                && let Some(board) = boards.named(&board).filter(|board| board.of() == Of::Topics)
+                && let Ok(period) = board.schedule.parse(&label, &boards.calendar, now())
+                && self.is_open(board, &period, due.at)
+            {
+                sheets.push(Sheet {
+                    topic: Topic::unknown(topic),
+                    board,
+                    period,
+                    activity: Activity::default(),
+                    counts: BTreeMap::new(),
+                });
+            }
+        }
+        let ids = distinct(sheets.iter().map(|sheet| sheet.topic.id.clone()));
+        let topics: HashMap<_, _> = self
+            .store
+            .facts
+            .topics(&ids)
+            .await?
+            .into_iter()
+            .map(|topic| (topic.id.clone(), topic))
+            .collect();
+        for sheet in &mut sheets {
+            topics.get(&sheet.topic.id).into_iter().for_each(|topic| sheet.topic = topic.clone());
+        }
+        Ok(sheets)
+    }
+
+    async fn read_activity(&self, sheets: &mut [Sheet<'_>]) -> Result<()> {
+        let ranges: Vec<_> = sheets.iter().map(Sheet::range).collect();
+        let merges = |at: usize| {
+            ranges[at].2 != ranges[at].3
+                && sheets[at].board.topic_factors().any(|factor| factor == "visitors")
+        };
+        let mut sums: Vec<_> = (0..ranges.len())
+            .map(|at| (Activity::default(), merges(at).then(Visitors::default)))
+            .collect();
+        self.store
+            .activity(&ranges, merges, |at, part| {
+                let (sum, visitors) = &mut sums[at];
+                sum.add(&part);
+                sum.visitors = part.visitors;
+                visitors
+                    .iter_mut()
+                    .zip([part.sketch])
+                    .for_each(|(all, sketch)| all.merge(Visitors::from_bytes(sketch)));
+            })
+            .await?;
+        for (sheet, (sum, visitors)) in sheets.iter_mut().zip(sums) {
+            sheet.activity =
+                Activity { visitors: visitors.map_or(sum.visitors, |all| all.count()), ..sum };
+        }
+        Ok(())
+    }
+
+    async fn read_counts(&self, sheets: &mut [Sheet<'a>]) -> Result<()> {
+        let (mut wanted, mut places) = (Vec::new(), Vec::new());
+        for (at, Sheet { topic, board, period, counts, .. }) in sheets.iter_mut().enumerate() {
+            let times = self.boards.calendar.times(period);
+            let tally = Some(topic.votes.tally)
+                .filter(|tally| times.contains(&tally.at))
+                .unwrap_or_default()
+                .value;
+            for factor in BTreeSet::from_iter(board.topic_factors()) {
+                // For all time, the topic's own row has counted them already.
+                let (tallied, in_all) = match factor {
+                    "likes" => (tally.likes, Some(topic.votes.likes())),
+                    "dislikes" => (tally.dislikes, Some(topic.votes.dislikes())),
+                    "comments" => (0, Some(topic.comment_count)),
+                    _ if factor.starts_with("action.") => (0, None),
+                    _ => continue,
+                };
+                let in_all = in_all.filter(|_| board.schedule == Schedule::All);
+                counts.insert(factor, in_all.unwrap_or(tallied).into());
+                if in_all.is_none() {
+                    wanted.push((&topic.id, factor, times.clone()));
+                    places.push((at, factor));
+                }
+            }
+        }
+        let counts = self.store.count_deeds(&wanted).await?;
+        for ((at, factor), count) in places.into_iter().zip(counts) {
+            *sheets[at].counts.entry(factor).or_default() += count;
+        }
+        Ok(())
+    }
+}
+
+fn is_misdated(entry: &Entry, first: Time) -> bool {
+    entry.total.is_some_and(|total| total.at != first)
+}
+
+impl Sheet<'_> {
+    fn range(&self) -> ActivityRange<'_> {
+        let Period { label, start, end } = &self.period;
+        let (unit, first, last) = match &self.board.schedule {
+            Schedule::All => (ALL_TIME, label.clone(), label.clone()),
+            Schedule::Every(unit) => (unit.name(), label.clone(), label.clone()),
+            Schedule::Seasons(_) => (
+                Unit::Day.name(),
+                Unit::Day.at(*start).label,
+                Unit::Day.at(end.saturating_sub(1.day())).label,
+            ),
+            Schedule::Window(_) => {
+                (Unit::Hour.name(), Unit::Hour.at(*start).label, Unit::Hour.at(*end).label)
+            }
+        };
+        (&self.topic.id, unit, first, last)
+    }
+
+    /// Otherwise every topic would be in every period.
+    fn is_active(&self) -> bool {
+        self.board.schedule == Schedule::All
+            || self.activity.first.has_happened()
+            || self.counts.values().any(|count| *count > 0)
+    }
+
+    /// `None` if it is not eligible.
+    fn score(&self) -> Option<f64> {
+        let Ranks::Topics { score, only_if } = &self.board.ranks else { return None };
+        let Activity { views, visitors, dwell_millis, dwells, .. } = self.activity;
+        let value = |formula: &Formula| {
+            formula.at_rest_with(|factor| match factor {
+                "views" => Some(views as f64),
+                "visitors" => Some(visitors as f64),
+                "dwell_seconds" => Some(dwell_millis as f64 / 1000.0 / dwells.max(1) as f64),
+                _ => factor
+                    .strip_prefix("topic.")
+                    .map(|name| self.topic.signals.get(name))
+                    .or_else(|| Some(*self.counts.get(factor)? as f64)),
+            })
+        };
+        only_if
+            .as_ref()
+            .map(value)
+            .is_none_or(|holds| holds != 0.0 && !holds.is_nan())
+            .then(|| value(score))
+    }
+}

@@ -1,0 +1,101 @@
+use upthread_api::Result;
+use upthread_db::now;
+use upthread_domain::{
+    Time, TopicId,
+    board::Of,
+    calendar::{Period, Schedule, Unit},
+};
+use upthread_jobs::{Queue, Task};
+use upthread_policy::boards::{Board, Boards};
+use upthread_scoring::Scorer;
+
+use crate::{BoardStore, Chore, ChoreKind, Cursor, Due, State, Work};
+
+/// One commit in the making.
+pub(super) struct Step<'a> {
+    pub store: &'a BoardStore,
+    pub scorer: &'a Scorer,
+    pub boards: &'a Boards,
+    pub state: &'a mut State,
+    pub work: Work,
+    /// When the oldest event behind this work came. A backlog must not make it miss a period's close.
+    pub as_of: Time,
+    pub has_more: bool,
+    /// The most queued rows to take. It is small after a failure.
+    pub limit: u32,
+    /// Hands deeds to the feed, instead of working them out.
+    pub defers: bool,
+}
+
+impl<'a> Step<'a> {
+    pub fn new(
+        store: &'a BoardStore,
+        scorer: &'a Scorer,
+        boards: &'a Boards,
+        state: &'a mut State,
+        limit: u32,
+    ) -> Self {
+        Self {
+            store,
+            scorer,
+            boards,
+            state,
+            work: Work::default(),
+            as_of: now(),
+            has_more: false,
+            limit,
+            defers: false,
+        }
+    }
+
+    /// The caller says which of them it has done.
+    pub async fn claim(&mut self, kind: ChoreKind, limit: u32) -> Result<Vec<Due>> {
+        let limit = limit.min(self.limit);
+        let chores = self.store.chores(kind, limit).await?;
+        self.has_more = chores.len() == limit as usize;
+        Ok(chores)
+    }
+
+    pub fn finish(&mut self, due: &Due) {
+        self.as_of = self.as_of.min(due.at);
+        self.work.done.push(due.id);
+    }
+
+    pub fn ask(&mut self, chore: Chore) {
+        self.work.chores.insert(chore, (self.as_of, Cursor::default()));
+    }
+
+    /// For the topic's scores that depend on a count, or on any, which changed at that time.
+    pub fn ask_scores(&mut self, topic: &TopicId, factor: Option<&str>, at: Time) {
+        let Boards { all, calendar, .. } = self.boards;
+        let hour = calendar.period(Unit::Hour, at);
+        for board in all {
+            let reads = |factor| board.topic_factors().any(|read| read == factor);
+            if board.of() == Of::Topics
+                && (board.schedule == Schedule::All || factor.is_none_or(reads))
+            {
+                for period in board.schedule.overlapping(&hour, calendar, now()) {
+                    self.ask(Chore::Score(topic.clone(), board.name.clone(), period.label));
+                }
+            }
+        }
+    }
+
+    pub fn is_open(&self, board: &Board, period: &Period, as_of: Time) -> bool {
+        !board.is_closed(period, &self.boards.calendar, as_of)
+            || self.state.reopened.contains(&(board.name.clone(), period.label.clone()))
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.work.fed.is_empty() && self.work.counted.is_empty() && self.work.done.is_empty()
+    }
+
+    /// False if another process got in first.
+    pub async fn commit(self) -> Result<bool> {
+        let is_saved = self.store.commit_boards(self.state, &self.work).await?;
+        if is_saved && !self.work.erased.is_empty() {
+            Queue::new(self.store.database().clone()).request(Task::Scrub).await?;
+        }
+        Ok(is_saved)
+    }
+}

@@ -1,0 +1,259 @@
+//! Works users' weeks out again, and with them their entries in every list that those weeks touch.
+
+use std::{
+    collections::{BTreeMap, BTreeSet, HashMap},
+    ops::Range,
+    time::{Duration, Instant},
+};
+
+use upthread_api::Result;
+use upthread_db::now;
+use upthread_domain::{
+    Time, UserId,
+    board::Of,
+    calendar::{Period, Schedule, Unit},
+};
+use upthread_policy::boards::{Board, Boards, Ranks};
+
+use super::Step;
+use crate::{Chore, ChoreKind, Deed, ListKey, Total, Week, ledger::Ledger};
+
+pub(super) const ABNORMAL_DAYS: &str = "upthread_abnormal_days_total";
+
+const WEEKS_PER_STEP: u32 = 1000;
+
+/// Weeks with no more deeds than this are read together.
+const FEW_DEEDS: u32 = 50;
+
+/// After this long, a step takes on no more of the weeks that have many.
+const STEP_TIME: Duration = Duration::from_millis(300);
+
+/// A week with more deeds than this waits some times as long as it took, before it is done again.
+const HEAVY: usize = 5000;
+const REST_PER_EFFORT: u32 = 4;
+
+/// Until when each heavy week is left alone, so that a viral comment can't keep the rest waiting.
+#[derive(Default)]
+pub(super) struct Resting(HashMap<Chore, Instant>);
+
+/// A period of a leaderboard that one week may add to.
+struct Scope<'a> {
+    board: &'a Board,
+    period: Period,
+    times: Range<Time>,
+}
+
+impl Scope<'_> {
+    fn is_within_a_week(&self) -> bool {
+        matches!(self.board.schedule, Schedule::Every(Unit::Hour | Unit::Day | Unit::Week))
+    }
+
+    fn counts(&self, rule: &str, at: Time) -> bool {
+        self.times.contains(&at)
+            && !matches!(&self.board.ranks, Ranks::Users { actions: Some(actions), .. } if !actions.contains(rule))
+    }
+}
+
+/// What a step has found of one user.
+#[derive(Default)]
+struct Account<'a> {
+    weeks: Vec<Week>,
+    /// The boards and periods to bring up to date.
+    open: BTreeMap<(&'a str, &'a str), &'a Board>,
+    totals: BTreeMap<ListKey, Total>,
+}
+
+impl Step<'_> {
+    pub async fn settle_weeks(&mut self, resting: &mut Resting) -> Result<()> {
+        let (boards, start) = (self.boards, Instant::now());
+        resting.0.retain(|_, until| *until > start);
+        let mut due = self.claim(ChoreKind::Week, WEEKS_PER_STEP).await?;
+        due.retain(|due| !resting.0.contains_key(&due.chore));
+        let weeks: Vec<_> = due
+            .iter()
+            .filter_map(|due| match &due.chore {
+                Chore::Week(user, label) => Some((due, user, Unit::Week.parse(label)?)),
+                _ => None,
+            })
+            .collect();
+        let ranges: Vec<_> =
+            weeks.iter().map(|(_, user, week)| (*user, boards.calendar.times(week))).collect();
+        let few = self.store.few_deeds_of(&ranges, FEW_DEEDS).await?;
+        let mut scopes_by_week = HashMap::new();
+        weeks.iter().for_each(|(.., week)| {
+            _ = scopes_by_week.entry(&week.label).or_insert_with(|| scopes(boards, week))
+        });
+
+        let (mut accounts, mut has_done_many) = (BTreeMap::<_, Account>::new(), false);
+        for ((due, user, week), deeds) in weeks.iter().zip(few) {
+            if deeds.is_none()
+                && std::mem::replace(&mut has_done_many, true)
+                && start.elapsed() > STEP_TIME
+            {
+                self.has_more = true;
+                continue;
+            }
+            let (scopes, account, began) =
+                (&scopes_by_week[&week.label], accounts.entry(*user).or_default(), Instant::now());
+            if self.sum_week(Ledger { boards, user, week }, deeds, scopes, account).await? > HEAVY {
+                resting
+                    .0
+                    .insert(due.chore.clone(), Instant::now() + began.elapsed() * REST_PER_EFFORT);
+            }
+            let open =
+                scopes.iter().filter(|scope| self.is_open(scope.board, &scope.period, due.at));
+            account.open.extend(open.map(|scope| {
+                ((scope.board.name.as_str(), scope.period.label.as_str()), scope.board)
+            }));
+            self.finish(due);
+        }
+        self.save_accounts(accounts).await
+    }
+
+    /// Returns how many deeds it has.
+    async fn sum_week(
+        &self,
+        ledger: Ledger<'_>,
+        deeds: Option<Vec<Deed>>,
+        scopes: &[Scope<'_>],
+        account: &mut Account<'_>,
+    ) -> Result<usize> {
+        let (mut sums, mut days, mut first) =
+            (BTreeMap::<_, Total>::new(), HashMap::<_, f64>::new(), Time::END);
+        let count = ledger
+            .settle(self.store, deeds, |deed, line| {
+                first = first.min(deed.at);
+                // A banned user's spam shows on no board, and calls for no alert.
+                if !deed.actor_banned {
+                    *days.entry(self.boards.calendar.local(deed.at).date()).or_default() +=
+                        line.before_caps;
+                }
+                for (at, scope) in scopes
+                    .iter()
+                    .enumerate()
+                    .filter(|(_, scope)| line.points != 0.0 && scope.counts(line.rule, deed.at))
+                {
+                    for channel in [String::new()]
+                        .into_iter()
+                        .chain((!deed.channel.is_empty()).then(|| deed.channel.clone()))
+                    {
+                        sums.entry((at, channel))
+                            .or_default()
+                            .add(Total { score: line.points, at: deed.at }, scope.board.half_life);
+                    }
+                }
+            })
+            .await?;
+
+        let most = self.boards.fair_play.abnormal_daily_points.unwrap_or(f64::INFINITY);
+        let abnormal_days = days.values().filter(|points| **points > most).count() as u32;
+        let mut week = Week {
+            user: ledger.user.clone(),
+            label: ledger.week.label.clone(),
+            first,
+            abnormal_days,
+            totals: Vec::new(),
+        };
+        for ((at, channel), total) in sums {
+            let scope = &scopes[at];
+            let list = ListKey {
+                board: scope.board.name.clone(),
+                period: scope.period.label.clone(),
+                channel,
+            };
+            if scope.is_within_a_week() {
+                account.totals.extend([(list, total)])
+            } else {
+                week.totals.push((list, total))
+            }
+        }
+        account.weeks.push(week);
+        Ok(count)
+    }
+
+    async fn save_accounts(&mut self, accounts: BTreeMap<&UserId, Account<'_>>) -> Result<()> {
+        let mut known_weeks = HashMap::<_, BTreeMap<_, _>>::new();
+        for week in self.store.weeks(&Vec::from_iter(accounts.keys().copied())).await? {
+            known_weeks.entry(week.user.clone()).or_default().insert(week.label.clone(), week);
+        }
+        // Whoever has no week has no entry either.
+        let known = accounts.iter().filter(|(user, _)| known_weeks.contains_key(user));
+        let wanted: BTreeSet<_> = known
+            .flat_map(|(user, account)| {
+                account.open.keys().map(|(_, period)| (user.as_str(), Some(*period)))
+            })
+            .collect();
+        let mut known_entries = HashMap::<_, Vec<_>>::new();
+        for entry in self.store.entries(Of::Users, &Vec::from_iter(wanted)).await? {
+            known_entries.entry(entry.member.clone()).or_default().push(entry);
+        }
+
+        for (user, Account { weeks, open, mut totals }) in accounts {
+            let mut all = known_weeks.remove(user).unwrap_or_default();
+            self.save_weeks(weeks, &mut all);
+            let board_of =
+                |list: &ListKey| open.get(&(list.board.as_str(), list.period.as_str())).copied();
+            for (list, total) in all.values().flat_map(|week| &week.totals) {
+                if let Some(board) = board_of(list) {
+                    totals.entry(list.clone()).or_default().add(*total, board.half_life);
+                }
+            }
+            let mut old = known_entries.remove(user.as_str()).unwrap_or_default();
+            old.retain(|entry| board_of(&entry.list).is_some());
+            let new = totals
+                .into_iter()
+                .filter(|(list, total)| board_of(list).is_some() && total.score != 0.0);
+            self.replace_entries(
+                Of::Users,
+                user.as_str(),
+                old,
+                new.map(|(list, total)| (list, Some(total))).collect(),
+            );
+        }
+        Ok(())
+    }
+
+    fn save_weeks(&mut self, weeks: Vec<Week>, all: &mut BTreeMap<String, Week>) {
+        let first_of = |all: &BTreeMap<_, Week>| all.values().map(|week| week.first).min();
+        for week in weeks {
+            let (old, first) = (all.get(&week.label), first_of(all));
+            if old.map_or(week.first == Time::END, |old| *old == week) {
+                continue;
+            }
+            if let Some(more @ 1..) =
+                week.abnormal_days.checked_sub(old.map_or(0, |old| old.abnormal_days))
+            {
+                metrics::counter!(ABNORMAL_DAYS).increment(more.into());
+                tracing::warn!(
+                    user = week.user.as_str(),
+                    week = week.label,
+                    "abnormal growth in points"
+                );
+            }
+            all.insert(week.label.clone(), week.clone());
+            // They may no longer be a newcomer.
+            if first.is_some() && first != first_of(all) {
+                self.work.touched.insert((Of::Users, week.user.to_string()));
+            }
+            self.work.weeks.push(week);
+        }
+    }
+}
+
+fn scopes<'a>(boards: &'a Boards, week: &Period) -> Vec<Scope<'a>> {
+    let leaderboards = boards.all.iter().filter(|board| board.of() == Of::Users);
+    leaderboards
+        .flat_map(|board| {
+            let periods = match &board.schedule {
+                // An edit may have moved one off this week.
+                Schedule::Seasons(seasons) => seasons.clone(),
+                other => other.overlapping(week, &boards.calendar, now()),
+            };
+            periods.into_iter().map(move |period| Scope {
+                board,
+                times: boards.calendar.times(&period),
+                period,
+            })
+        })
+        .collect()
+}

@@ -1,0 +1,155 @@
+//! All that differs between SQLite and PostgreSQL: how to connect, and how to pass many rows.
+
+mod postgres;
+mod postgres_url;
+mod sqlite;
+
+use std::time::Duration;
+
+use async_trait::async_trait;
+use futures_util::{TryStreamExt, stream::BoxStream};
+pub(crate) use postgres::Postgres;
+pub(crate) use sqlite::Sqlite;
+use sqlx::{
+    SqlSafeStr,
+    migrate::{Migration, MigrationType, Migrator},
+    pool::PoolConnection,
+};
+
+use crate::{DbError, Result, Row, Statement, statement::Cells};
+
+/// For one statement. Long reads come in chunks, so none has reason to take this long.
+const DEADLINE: Duration = Duration::from_secs(30);
+
+/// Stands in a statement for its batch: a table with the columns `column1`, `column2` and so on.
+const BATCH: &str = "{batch}";
+
+#[async_trait]
+pub trait Dialect: Send + Sync {
+    async fn reader(&self) -> Result<Connection>;
+
+    /// Each statement commits by itself.
+    async fn writer(&self) -> Result<Connection>;
+
+    async fn transaction(&self) -> Result<Connection>;
+
+    /// Returns once every transaction that was under way has ended, so any later one sees all that
+    /// was committed before this call. It holds up none that starts meanwhile.
+    async fn await_transactions(&self) -> Result<()>;
+
+    /// A statement that waits for the lock of each number in its batch, in order, and holds them to
+    /// the end of its transaction. `None` where transactions never overlap anyway.
+    fn lock_stripes(&self) -> Option<String>;
+
+    /// Does not wait its turn for a connection, so that load is not taken for an outage.
+    async fn probe(&self) -> Result<()>;
+
+    /// Drops what copies of deleted rows it can.
+    async fn scrub(&self) -> Result<()>;
+
+    /// A query for the rows of `table` that meet `condition` for some row of the batch. It must
+    /// probe an index for each, whatever the planner believes about the table's size.
+    fn lookup(&self, columns: &str, table: &str, condition: &str) -> String;
+
+    /// An expression for the database's own time, in nanoseconds since 1970. Leases and waits use
+    /// it, because the processes' clocks may disagree.
+    fn now(&self) -> &'static str;
+}
+
+impl dyn Dialect {
+    /// A condition that holds once a wait is over, given the columns or parameters for its end and
+    /// its length. An end that is further off than the length means that the clock has stepped back.
+    pub fn has_lapsed(&self, end: &str, length: &str) -> String {
+        format!("({end} - {} NOT BETWEEN 1 AND {length})", self.now())
+    }
+}
+
+#[async_trait]
+trait Driver: Send {
+    async fn run(&mut self, statement: &Statement<'_>, sink: &mut Sink<'_>) -> Result<()>;
+
+    async fn commit(self: Box<Self>) -> Result<()>;
+}
+
+type Sink<'a> = dyn FnMut(&mut Row<'_>) -> Result<()> + Send + 'a;
+
+/// A connection from a pool. In a transaction, it rolls back unless committed.
+pub struct Connection(Box<dyn Driver>);
+
+impl Connection {
+    /// Returns once the changes are on disk.
+    pub async fn commit(self) -> Result<()> {
+        self.0.commit().await
+    }
+
+    pub async fn all<T: Send>(
+        &mut self,
+        statement: Statement<'_>,
+        mut read: impl FnMut(&mut Row<'_>) -> Result<T> + Send,
+    ) -> Result<Vec<T>> {
+        let mut rows = Vec::new();
+        if !statement.has_no_rows() {
+            let sink: &mut Sink<'_> = &mut |row| read(row).map(|value| rows.push(value));
+            in_time(self.0.run(&statement, sink)).await?;
+        }
+        Ok(rows)
+    }
+
+    pub async fn one<T: Send>(
+        &mut self,
+        statement: Statement<'_>,
+        read: impl FnMut(&mut Row<'_>) -> Result<T> + Send,
+    ) -> Result<T> {
+        Ok(self.all(statement, read).await?.pop().ok_or(sqlx::Error::RowNotFound)?)
+    }
+
+    /// Whether the statement returned a row.
+    pub async fn execute(&mut self, statement: Statement<'_>) -> Result<bool> {
+        Ok(!self.all(statement, |_| Ok(())).await?.is_empty())
+    }
+}
+
+/// A connection, in a transaction or not.
+enum Session<D: sqlx::Database> {
+    Plain(PoolConnection<D>),
+    Transaction(sqlx::Transaction<'static, D>),
+}
+
+impl<D: sqlx::Database> Session<D> {
+    fn connection(&mut self) -> &mut D::Connection {
+        match self {
+            Self::Plain(connection) => connection,
+            Self::Transaction(transaction) => transaction,
+        }
+    }
+
+    async fn finish(self) -> Result<()> {
+        match self {
+            Self::Plain(_) => Ok(()),
+            Self::Transaction(transaction) => in_time(transaction.commit()).await,
+        }
+    }
+}
+
+async fn drain(
+    mut rows: BoxStream<'_, sqlx::Result<impl Cells>>,
+    sink: &mut Sink<'_>,
+) -> Result<()> {
+    while let Some(cells) = rows.try_next().await? {
+        sink(&mut Row::new(&cells))?;
+    }
+    Ok(())
+}
+
+async fn in_time<T, E: Into<DbError>>(call: impl Future<Output = Result<T, E>>) -> Result<T> {
+    let answer = tokio::time::timeout(DEADLINE, call).await;
+    answer.map_err(|_| DbError::Timeout(DEADLINE))?.map_err(Into::into)
+}
+
+/// Migrations are numbered by their place in the list. A released one is never edited.
+fn migrator(migrations: &[(&'static str, &'static str)]) -> Migrator {
+    let numbered = (1..).zip(migrations).map(|(number, &(name, sql))| {
+        Migration::new(number, name.into(), MigrationType::Simple, sql.into_sql_str(), false)
+    });
+    Migrator::with_migrations(numbered.collect())
+}

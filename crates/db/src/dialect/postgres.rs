@@ -1,0 +1,236 @@
+use std::{io, time::Duration};
+
+use async_trait::async_trait;
+use sqlx::{
+    Arguments, AssertSqlSafe, ConnectOptions, Connection as _, PgConnection, PgPool,
+    postgres::{PgArguments, PgPoolOptions},
+};
+use tokio::{
+    sync::Mutex,
+    time::{sleep, timeout},
+};
+
+use super::{
+    BATCH, Connection, DEADLINE, Dialect, Driver, Session, Sink, drain, in_time, migrator,
+    postgres_url,
+};
+use crate::{DbError, Result, Statement, Value, statement::Input};
+
+const MIGRATIONS: &[(&str, &str)] = &[
+    ("comments", include_str!("../../migrations/postgres/0001_comments.sql")),
+    ("experiments", include_str!("../../migrations/postgres/0002_experiments.sql")),
+    ("boards", include_str!("../../migrations/postgres/0003_boards.sql")),
+    ("facts", include_str!("../../migrations/postgres/0004_facts.sql")),
+    ("keyed hashes", include_str!("../../migrations/postgres/0005_keyed_hashes.sql")),
+    ("board queue", include_str!("../../migrations/postgres/0006_board_queue.sql")),
+];
+
+/// "uptr", which keeps our advisory locks apart from those of other programs.
+const LOCKS: i32 = 0x7570_7472;
+
+/// Every transaction shares this lock, only so that `pg_locks` lists it. The stripes follow it.
+const UNDER_WAY: i32 = 1;
+const UNDER_WAY_POLL: Duration = Duration::from_millis(10);
+
+const CONNECTIONS: u32 = 16;
+const CONNECTION_WAIT: Duration = Duration::from_secs(5);
+const TRUSTED_IDLE: Duration = Duration::from_millis(50);
+const RELEASE_WAIT: Duration = Duration::from_secs(5);
+
+pub(crate) struct Postgres {
+    pool: PgPool,
+    probe: Mutex<Option<PgConnection>>,
+}
+
+impl Postgres {
+    pub async fn open(url: &str) -> Result<Self> {
+        let options = postgres_url::parse(url)?.disable_statement_logging();
+
+        // Not from the pool, which would report any failure to connect as a timeout.
+        let mut first = in_time(options.connect()).await?;
+        let encoding = sqlx::query_scalar("SHOW server_encoding").fetch_one(&mut first);
+        let encoding: String = in_time(encoding).await?;
+        if !["UTF8", "SQL_ASCII"].contains(&encoding.as_str()) {
+            return Err(DbError::Encoding(encoding));
+        }
+        // An advisory lock makes processes that start together take turns.
+        migrator(MIGRATIONS).run_direct(None, &mut first, false).await?;
+        in_time(first.close()).await?;
+
+        let pool = PgPoolOptions::new()
+            .max_connections(CONNECTIONS)
+            .acquire_timeout(CONNECTION_WAIT)
+            // The pool tests each connection as it comes back, so one that is in demand needs no second test.
+            .test_before_acquire(false)
+            .before_acquire(|connection, state| {
+                Box::pin(async move {
+                    if state.idle_for > TRUSTED_IDLE {
+                        connection.ping().await?;
+                    }
+                    Ok(true)
+                })
+            })
+            // That test has no deadline, so a dead connection would keep its place in the pool.
+            .after_release(|connection, _| {
+                Box::pin(async {
+                    timeout(RELEASE_WAIT, connection.ping()).await.map_err(io::Error::from)??;
+                    Ok(true)
+                })
+            })
+            .after_connect(|connection, _| {
+                Box::pin(async {
+                    sqlx::raw_sql(AssertSqlSafe(settings())).execute(connection).await.map(drop)
+                })
+            })
+            .connect_lazy_with(options);
+        Ok(Self { pool, probe: Mutex::default() })
+    }
+
+    async fn transactions_under_way(&self) -> Result<Vec<String>> {
+        let sql = format!(
+            "SELECT virtualtransaction FROM pg_locks
+             WHERE locktype = 'advisory' AND classid = {LOCKS} AND objid = {UNDER_WAY}
+               AND database = (SELECT oid FROM pg_database WHERE datname = current_database())"
+        );
+        self.reader().await?.all(Statement::new(sql, []), |row| Ok(row.text()?.to_owned())).await
+    }
+}
+
+/// Plans are cached, and a sequential scan chosen for a young table would outlive its youth.
+fn settings() -> String {
+    let deadline = DEADLINE.as_millis();
+    format!(
+        "SET enable_seqscan = off;
+         SET jit = off;
+         SET plan_cache_mode = force_generic_plan;
+         SET statement_timeout = {deadline};
+         SET idle_in_transaction_session_timeout = {deadline};
+         SELECT set_config('synchronous_commit', 'on', false)
+         WHERE current_setting('synchronous_commit') = 'off'"
+    )
+}
+
+#[async_trait]
+impl Dialect for Postgres {
+    async fn reader(&self) -> Result<Connection> {
+        self.writer().await
+    }
+
+    async fn writer(&self) -> Result<Connection> {
+        Ok(Connection(Box::new(Session::Plain(self.pool.acquire().await?))))
+    }
+
+    async fn transaction(&self) -> Result<Connection> {
+        // Rows are read after their topic is locked, and must be read as they are by then.
+        let begin = self.pool.begin_with(AssertSqlSafe(format!(
+            "BEGIN ISOLATION LEVEL READ COMMITTED; SELECT pg_advisory_xact_lock_shared({LOCKS}, {UNDER_WAY})"
+        )));
+        Ok(Connection(Box::new(Session::Transaction(in_time(begin).await?))))
+    }
+
+    async fn probe(&self) -> Result<()> {
+        let mut kept = self.probe.lock().await;
+        // Taken out, so that a probe that fails or is given up on drops its connection.
+        let mut connection = kept.take();
+        if let Some(open) = &mut connection
+            && open.ping().await.is_err()
+        {
+            connection = None;
+        }
+        *kept = match connection {
+            None => Some(self.pool.connect_options().connect().await?),
+            open => open,
+        };
+        Ok(())
+    }
+
+    /// Polls, because every later transaction would queue behind a wait for their lock.
+    async fn await_transactions(&self) -> Result<()> {
+        in_time(async {
+            let mut awaited = self.transactions_under_way().await?;
+            while !awaited.is_empty() {
+                sleep(UNDER_WAY_POLL).await;
+                let current = self.transactions_under_way().await?;
+                awaited.retain(|transaction| current.contains(transaction));
+            }
+            Ok::<_, DbError>(())
+        })
+        .await
+    }
+
+    fn lock_stripes(&self) -> Option<String> {
+        let key = format!("{UNDER_WAY} + 1 + CAST(column1 AS INT)");
+        Some(format!("SELECT pg_advisory_xact_lock({LOCKS}, {key}) FROM {BATCH}"))
+    }
+
+    /// That is left to autovacuum.
+    async fn scrub(&self) -> Result<()> {
+        Ok(())
+    }
+
+    fn lookup(&self, columns: &str, table: &str, condition: &str) -> String {
+        // OFFSET keeps the planner from flattening the subquery into a join.
+        format!(
+            "SELECT found.* FROM {BATCH},
+             LATERAL (SELECT {columns} FROM {table} WHERE {condition} OFFSET 0) AS found"
+        )
+    }
+
+    fn now(&self) -> &'static str {
+        "CAST(extract(epoch FROM clock_timestamp()) * 1000000 AS BIGINT) * 1000"
+    }
+}
+
+#[async_trait]
+impl Driver for Session<sqlx::Postgres> {
+    async fn run(&mut self, statement: &Statement<'_>, sink: &mut Sink<'_>) -> Result<()> {
+        let mut arguments = PgArguments::default();
+        let sql = match &statement.input {
+            Input::Parameters(values) => {
+                bind_values(values, &mut arguments).map(|()| statement.sql.to_string())
+            }
+            Input::Batch(rows) => {
+                bind_arrays(rows, &mut arguments).map(|table| statement.sql.replace(BATCH, &table))
+            }
+        };
+        let query = sqlx::query_with(AssertSqlSafe(sql.map_err(sqlx::Error::Encode)?), arguments);
+        drain(query.fetch(self.connection()), sink).await
+    }
+
+    async fn commit(self: Box<Self>) -> Result<()> {
+        self.finish().await
+    }
+}
+
+type Bound<T> = Result<T, sqlx::error::BoxDynError>;
+
+fn bind_values(values: &[Value<'_>], arguments: &mut PgArguments) -> Bound<()> {
+    values.iter().try_for_each(|value| match value {
+        Value::Int(number) => arguments.add(number),
+        Value::Text(text) => arguments.add(text.as_ref()),
+        Value::Bytes(bytes) => arguments.add(bytes.as_ref()),
+    })
+}
+
+/// Binds an array for each column, and returns the SQL that makes a table of them.
+fn bind_arrays(rows: &[Vec<Value<'_>>], arguments: &mut PgArguments) -> Bound<String> {
+    let (mut parameters, mut names) = (Vec::new(), Vec::new());
+    for (column, first) in rows.first().into_iter().flatten().enumerate() {
+        let (mut numbers, mut texts, mut blobs) = (Vec::new(), Vec::new(), Vec::new());
+        for value in rows.iter().filter_map(|row| row.get(column)) {
+            match value {
+                Value::Int(number) => numbers.push(*number),
+                Value::Text(text) => texts.push(text.as_ref()),
+                Value::Bytes(bytes) => blobs.push(bytes.as_ref()),
+            }
+        }
+        match first {
+            Value::Int(_) => arguments.add(numbers)?,
+            Value::Text(_) => arguments.add(texts)?,
+            Value::Bytes(_) => arguments.add(blobs)?,
+        }
+        parameters.push(format!("${}", column + 1));
+        names.push(format!("column{}", column + 1));
+    }
+    Ok(format!("unnest({}) AS batch ({})", parameters.join(", "), names.join(", ")))
+}

@@ -1,0 +1,153 @@
+use std::{
+    fs::{self, File},
+    io,
+    path::Path,
+    time::Duration,
+};
+
+use async_trait::async_trait;
+use sqlx::{
+    AssertSqlSafe, ConnectOptions, SqlitePool,
+    sqlite::{SqliteConnectOptions, SqliteJournalMode, SqlitePoolOptions, SqliteSynchronous},
+};
+
+use super::{
+    BATCH, Connection, DEADLINE, Dialect, Driver, Session, Sink, drain, in_time, migrator,
+};
+use crate::{DbError, Result, Statement, Value, statement::Input};
+
+const MIGRATIONS: &[(&str, &str)] = &[
+    ("comments", include_str!("../../migrations/sqlite/0001_comments.sql")),
+    ("experiments", include_str!("../../migrations/sqlite/0002_experiments.sql")),
+    ("boards", include_str!("../../migrations/sqlite/0003_boards.sql")),
+    ("facts", include_str!("../../migrations/sqlite/0004_facts.sql")),
+    ("keyed hashes", include_str!("../../migrations/sqlite/0005_keyed_hashes.sql")),
+    ("board queue", include_str!("../../migrations/sqlite/0006_board_queue.sql")),
+];
+
+const READERS: u32 = 4;
+
+/// Writes wait while the log is being emptied, so that gives up on a reader as long as a backup.
+const SCRUB_PATIENCE: Duration = Duration::from_millis(100);
+
+/// A batch goes in parts of at most this many rows, each a power of two, so that few different
+/// statements have to be prepared.
+const LARGEST_PART: usize = 256;
+
+pub(crate) struct Sqlite {
+    /// One connection, so that writers wait their turn here instead of polling for the file's lock.
+    writer: SqlitePool,
+    readers: SqlitePool,
+}
+
+impl Sqlite {
+    pub async fn open(folder: &Path) -> Result<Self> {
+        let options = SqliteConnectOptions::new()
+            .filename(folder.join("upthread.db"))
+            .create_if_missing(true)
+            .journal_mode(SqliteJournalMode::Wal)
+            .synchronous(SqliteSynchronous::Full)
+            .pragma("secure_delete", "on")
+            .busy_timeout(DEADLINE)
+            .statement_cache_capacity(256)
+            .disable_statement_logging();
+        let pool = |size| SqlitePoolOptions::new().max_connections(size).test_before_acquire(false);
+
+        // Neither the switch to WAL nor sqlx's migrator waits for another process to do the same.
+        let _turn = take_turn(folder).await?;
+        let writer = pool(1).connect_with(options.clone()).await?;
+        migrator(MIGRATIONS).run_direct(None, &mut *writer.acquire().await?, false).await?;
+        Ok(Self { writer, readers: pool(READERS).connect_lazy_with(options) })
+    }
+}
+
+async fn take_turn(folder: &Path) -> io::Result<File> {
+    fs::create_dir_all(folder)?;
+    let file = File::create(folder.join("migration.lock"))?;
+    tokio::task::spawn_blocking(move || file.lock().map(|()| file)).await?
+}
+
+#[async_trait]
+impl Dialect for Sqlite {
+    async fn reader(&self) -> Result<Connection> {
+        Ok(Connection(Box::new(Session::Plain(self.readers.acquire().await?))))
+    }
+
+    async fn writer(&self) -> Result<Connection> {
+        Ok(Connection(Box::new(Session::Plain(self.writer.acquire().await?))))
+    }
+
+    async fn transaction(&self) -> Result<Connection> {
+        let begin = self.writer.begin_with("BEGIN IMMEDIATE");
+        Ok(Connection(Box::new(Session::Transaction(in_time(begin).await?))))
+    }
+
+    /// A file does not go out of reach.
+    async fn probe(&self) -> Result<()> {
+        Ok(())
+    }
+
+    async fn await_transactions(&self) -> Result<()> {
+        Ok(())
+    }
+
+    fn lock_stripes(&self) -> Option<String> {
+        None
+    }
+
+    /// `secure_delete` has zeroed them in the database, but the log holds earlier copies of pages.
+    async fn scrub(&self) -> Result<()> {
+        let options = (*self.writer.connect_options()).clone().busy_timeout(SCRUB_PATIENCE);
+        let mut connection = in_time(options.connect()).await?;
+        let _turn = self.writer.acquire().await?;
+        let empty_log = sqlx::query_scalar("PRAGMA wal_checkpoint(TRUNCATE)");
+        let was_busy: bool = in_time(empty_log.fetch_one(&mut connection)).await?;
+        if was_busy { Err(DbError::LogInUse) } else { Ok(()) }
+    }
+
+    fn lookup(&self, columns: &str, table: &str, condition: &str) -> String {
+        // SQLite never reorders a CROSS JOIN.
+        format!("SELECT {columns} FROM {BATCH} CROSS JOIN {table} WHERE {condition}")
+    }
+
+    fn now(&self) -> &'static str {
+        "CAST(round(unixepoch('subsec') * 1000) AS BIGINT) * 1000000"
+    }
+}
+
+#[async_trait]
+impl Driver for Session<sqlx::Sqlite> {
+    async fn run(&mut self, statement: &Statement<'_>, sink: &mut Sink<'_>) -> Result<()> {
+        let mut rest = match &statement.input {
+            Input::Batch(rows) => &rows[..],
+            Input::Parameters(values) => {
+                let query = query(statement.sql.to_string(), values);
+                return drain(query.fetch(self.connection()), sink).await;
+            }
+        };
+        while let Some(first) = rest.first() {
+            let part;
+            (part, rest) = rest.split_at(1 << rest.len().min(LARGEST_PART).ilog2());
+            let row = format!("({})", vec!["?"; first.len()].join(","));
+            let table = format!("(VALUES {}) AS batch", vec![row.as_str(); part.len()].join(","));
+            let query = query(statement.sql.replace(BATCH, &table), part.iter().flatten());
+            drain(query.fetch(self.connection()), sink).await?;
+        }
+        Ok(())
+    }
+
+    async fn commit(self: Box<Self>) -> Result<()> {
+        self.finish().await
+    }
+}
+
+fn query<'a>(
+    sql: String,
+    values: impl IntoIterator<Item = &'a Value<'a>>,
+) -> sqlx::query::Query<'a, sqlx::Sqlite, sqlx::sqlite::SqliteArguments> {
+    values.into_iter().fold(sqlx::query(AssertSqlSafe(sql)), |query, value| match value {
+        Value::Int(number) => query.bind(number),
+        Value::Text(text) => query.bind(text.as_ref()),
+        Value::Bytes(bytes) => query.bind(bytes.as_ref()),
+    })
+}

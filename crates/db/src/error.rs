@@ -1,0 +1,69 @@
+use std::{io, time::Duration};
+
+use sqlx::{error::ErrorKind, postgres::PgDatabaseError};
+
+/// How PostgreSQL's codes start for a bad value, a value past a limit, and a damaged table or index.
+const CODES_OF_BAD_DATA: [&str; 4] = ["22", "54", "XX001", "XX002"];
+
+pub type Result<T, E = DbError> = std::result::Result<T, E>;
+
+#[derive(Debug, thiserror::Error)]
+pub enum DbError {
+    #[error("{0}")]
+    Sql(sqlx::Error),
+    #[error("the database did not answer within {0:?}")]
+    Timeout(Duration),
+    #[error("a long read, such as a backup, keeps erased rows in the log until it ends")]
+    LogInUse,
+    #[error("the database holds something that Upthread did not write: {0}")]
+    Corrupt(String),
+    #[error("the database was migrated by a newer Upthread (migration {0}); upgrade this one")]
+    TooNew(i64),
+    #[error("the database's encoding is {0}; create it with ENCODING 'UTF8'")]
+    Encoding(String),
+    #[error(
+        "{0}. If that is lost, start once with --reset-hash-key, and every device and network will count as new"
+    )]
+    HashSecret(String),
+    /// Never quotes the URL, which may hold a password.
+    #[error("{0}")]
+    Url(String),
+    #[error(transparent)]
+    Folder(#[from] io::Error),
+}
+
+impl DbError {
+    /// Whether the rows or values at hand are the cause, so that waiting won't help. A database that
+    /// answers may still be read-only, full or slow, so what is not known to be so is an outage.
+    pub fn is_bad_data(&self) -> bool {
+        match self {
+            Self::Corrupt(_) | Self::Sql(sqlx::Error::ColumnDecode { .. }) => true,
+            Self::Sql(sqlx::Error::Database(error)) => {
+                let code = error.try_downcast_ref().map_or("", PgDatabaseError::code);
+                let breaks_a_constraint = error.kind() != ErrorKind::Other;
+                breaks_a_constraint || CODES_OF_BAD_DATA.iter().any(|start| code.starts_with(start))
+            }
+            _ => false,
+        }
+    }
+
+    pub fn corrupt(cause: impl ToString) -> Self {
+        Self::Corrupt(cause.to_string())
+    }
+}
+
+// Not `#[from]`: sqlx's messages already quote their source, which would then be printed twice.
+impl From<sqlx::Error> for DbError {
+    fn from(error: sqlx::Error) -> Self {
+        Self::Sql(error)
+    }
+}
+
+impl From<sqlx::migrate::MigrateError> for DbError {
+    fn from(error: sqlx::migrate::MigrateError) -> Self {
+        match error {
+            sqlx::migrate::MigrateError::VersionMissing(version) => Self::TooNew(version),
+            other => Self::Sql(other.into()),
+        }
+    }
+}

@@ -1,0 +1,133 @@
+//! Connections to SQLite and PostgreSQL, and the migrations of both.
+//!
+//! Each query is written once, by the crate that owns its table, over the small [`Dialect`] trait.
+
+mod cell;
+mod dialect;
+mod error;
+mod hash_key;
+mod health;
+mod statement;
+
+use std::{
+    ops::Deref,
+    path::Path,
+    sync::Arc,
+    time::{Duration, SystemTime},
+};
+
+pub use cell::{Cell, json, to_json};
+pub use dialect::{Connection, Dialect};
+use dialect::{Postgres, Sqlite};
+pub use error::{DbError, Result};
+pub use hash_key::{HashKey, HashSecret};
+pub use health::Health;
+pub use statement::{Row, Statement, Value, delete, insert, upsert};
+use tokio::sync::watch;
+use upthread_domain::{Time, UserId};
+
+/// Cheap to clone.
+#[derive(Clone)]
+pub struct Database {
+    dialect: Arc<dyn Dialect>,
+    identity: Arc<str>,
+    hash_key: HashKey,
+    health: watch::Sender<Health>,
+}
+
+impl Database {
+    /// Opens the embedded database in a folder, creating and migrating it as needed.
+    pub async fn sqlite(folder: &Path, secret: HashSecret<'_>) -> Result<Self> {
+        Self::identify(Arc::new(Sqlite::open(folder).await?), Some(folder), secret).await
+    }
+
+    /// Connects to PostgreSQL, and migrates the database as needed.
+    pub async fn postgres(url: &str, secret: HashSecret<'_>) -> Result<Self> {
+        Self::identify(Arc::new(Postgres::open(url).await?), None, secret).await
+    }
+
+    pub fn hash_key(&self) -> &HashKey {
+        &self.hash_key
+    }
+
+    /// Random, and fixed when the database is made. It keeps two databases' indexes apart.
+    pub fn identity(&self) -> &str {
+        &self.identity
+    }
+
+    /// Whether transactions on different topics can run at the same time.
+    pub fn writes_in_parallel(&self) -> bool {
+        self.lock_stripes().is_some()
+    }
+
+    pub async fn select<T: Send>(
+        &self,
+        statement: Statement<'_>,
+        read: impl FnMut(&mut Row<'_>) -> Result<T> + Send,
+    ) -> Result<Vec<T>> {
+        if statement.has_no_rows() {
+            return Ok(Vec::new());
+        }
+        self.unless_hung(Box::pin(async { self.reader().await?.all(statement, read).await })).await
+    }
+
+    /// Deletes the rows whose `column` names a user, some at a time.
+    pub async fn purge_user_rows(
+        &self,
+        table: &str,
+        key: &str,
+        column: &str,
+        user: &UserId,
+    ) -> Result<()> {
+        let some = format!(
+            "DELETE FROM {table} WHERE ({key}) IN
+               (SELECT {key} FROM {table} WHERE {column} <> '' AND {column} = $1 LIMIT 5000)
+             RETURNING {column}"
+        );
+        while self.writer().await?.execute(Statement::new(&some, [user.value()])).await? {}
+        Ok(())
+    }
+
+    async fn identify(
+        dialect: Arc<dyn Dialect>,
+        folder: Option<&Path>,
+        secret: HashSecret<'_>,
+    ) -> Result<Self> {
+        let proposal = format!("{:012x}", fastrand::u64(..1 << 48));
+        let statement = Statement::new(
+            "INSERT INTO settings (name, value) VALUES ('identity', $1)
+             ON CONFLICT (name) DO UPDATE SET value = settings.value RETURNING value",
+            [proposal.as_str().into()],
+        );
+        let identity =
+            dialect.writer().await?.one(statement, |row| row.text().map(Arc::from)).await?;
+        let hash_key = HashKey::load(&*dialect, folder, secret).await?;
+        Ok(Self { dialect, identity, hash_key, health: watch::Sender::default() })
+    }
+}
+
+impl Deref for Database {
+    type Target = dyn Dialect;
+
+    fn deref(&self) -> &Self::Target {
+        &*self.dialect
+    }
+}
+
+/// A process, as a lease knows it.
+#[derive(Clone, Copy, Debug)]
+pub struct Holder(pub i64);
+
+impl Holder {
+    pub fn random() -> Self {
+        Self(fastrand::i64(..))
+    }
+}
+
+pub fn now() -> Time {
+    SystemTime::now().into()
+}
+
+pub fn ago(duration: Duration) -> Value<'static> {
+    Value::Int((now() - duration).0)
+}

@@ -1,0 +1,50 @@
+//! Runs a test on a new database of each kind. The suites of the crates that own tables include this.
+
+use sqlx::{AssertSqlSafe, Connection, PgConnection};
+use tempfile::TempDir;
+use upthread_db::{Database, HashSecret};
+
+macro_rules! on_both {
+    ($($test:ident),* $(,)?) => {$(
+        mod $test {
+            use super::*;
+
+            #[tokio::test]
+            async fn on_sqlite() {
+                $test(Place::Folder(tempfile::TempDir::new().unwrap())).await;
+            }
+
+            #[tokio::test]
+            #[ignore = "needs PostgreSQL: use tests/run"]
+            async fn on_postgres() {
+                $test(Place::new_database().await).await;
+            }
+        }
+    )*};
+}
+
+pub enum Place {
+    Folder(TempDir),
+    Url(String),
+}
+
+impl Place {
+    pub async fn new_database() -> Self {
+        let server =
+            std::env::var("UPTHREAD_TEST_POSTGRES_URL").expect("UPTHREAD_TEST_POSTGRES_URL");
+        let name = format!("test_{}", fastrand::u64(..));
+        let mut admin = PgConnection::connect(&format!("{server}/postgres")).await.unwrap();
+        let create = AssertSqlSafe(format!("CREATE DATABASE {name}"));
+        sqlx::raw_sql(create).execute(&mut admin).await.unwrap();
+        Self::Url(format!("{server}/{name}"))
+    }
+
+    pub async fn open(&self) -> Database {
+        match self {
+            Self::Folder(folder) => {
+                Database::sqlite(folder.path(), HashSecret::default()).await.unwrap()
+            }
+            Self::Url(url) => Database::postgres(url, HashSecret::default()).await.unwrap(),
+        }
+    }
+}

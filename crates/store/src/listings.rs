@@ -1,0 +1,65 @@
+//! What a list or ledger needs to know of topics and users as it is read. These read only columns
+//! that can't fail to decode, so that one damaged row never costs a whole list.
+
+use std::collections::{HashMap, HashSet};
+
+use upthread_db::{Cell, Result, Row, Statement};
+use upthread_domain::{Standing, Status, Tie, Time, UserId};
+
+use crate::Store;
+
+pub struct TopicListing {
+    pub title: String,
+    pub is_visible: bool,
+    pub is_author_banned: bool,
+}
+
+pub struct UserListing {
+    pub name: String,
+    pub joined: Time,
+    pub is_active: bool,
+}
+
+impl Store {
+    /// Those that exist, by id.
+    pub async fn topic_listings(&self, ids: &[&str]) -> Result<HashMap<String, TopicListing>> {
+        let columns = "topic_id, title, status,
+            coalesce((SELECT standing FROM users WHERE user_id = author_id), 0)";
+        let sql = self.database.lookup(columns, "topics", "topic_id = column1");
+        let found = self.database.select(by_id(sql, ids), |row| {
+            let (id, title, status) = (text(row)?, text(row)?, row.get::<Option<Status>>()?);
+            let is_visible = status.is_none_or(|status| status == Status::Visible);
+            let is_author_banned = row.int()? == Standing::Banned as i64;
+            Ok((id, TopicListing { title, is_visible, is_author_banned }))
+        });
+        Ok(found.await?.into_iter().collect())
+    }
+
+    /// Those that exist, by id.
+    pub async fn user_listings(&self, ids: &[&str]) -> Result<HashMap<String, UserListing>> {
+        let columns = "user_id, name, joined_at, standing";
+        let sql = self.database.lookup(columns, "users", "user_id = column1");
+        let found = self.database.select(by_id(sql, ids), |row| {
+            let (id, name, joined) = (text(row)?, text(row)?, row.get()?);
+            Ok((id, UserListing { name, joined, is_active: row.int()? == Standing::Active as i64 }))
+        });
+        Ok(found.await?.into_iter().collect())
+    }
+
+    /// Those of `others` whom the user blocks.
+    pub async fn blocked_among(&self, user: &UserId, others: &[&str]) -> Result<HashSet<String>> {
+        let blocks = "user_id = column1 AND tie = column2 AND other_id = column3 AND value = 1";
+        let sql = self.database.lookup("other_id", "relations", blocks);
+        let rows =
+            others.iter().map(|other| vec![user.value(), Tie::Block.value(), (*other).into()]);
+        Ok(self.database.select(Statement::batch(sql, rows), text).await?.into_iter().collect())
+    }
+}
+
+fn by_id<'a>(sql: String, ids: &[&'a str]) -> Statement<'a> {
+    Statement::batch(sql, ids.iter().map(|id| vec![(*id).into()]))
+}
+
+fn text(row: &mut Row<'_>) -> Result<String> {
+    Ok(String::from_utf8_lossy(row.bytes()?).into_owned())
+}

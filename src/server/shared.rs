@@ -1,0 +1,46 @@
+//! What a process opens once. Each role is handed only the parts that it needs.
+
+use anyhow::{Context, Result};
+use tokio_util::{sync::CancellationToken, task::TaskTracker};
+use upthread_admin::Folder;
+use upthread_boards::BoardStore;
+use upthread_indexer::Indexer;
+use upthread_jobs::Queue;
+use upthread_policy::LivePolicy;
+use upthread_scoring::Scorer;
+use upthread_store::Store;
+
+use super::Settings;
+use crate::built_in;
+
+#[derive(Clone)]
+pub struct Shared {
+    pub store: Store,
+    pub queue: Queue,
+    pub boards: BoardStore,
+    pub policy: LivePolicy,
+    pub scorer: Scorer,
+    pub indexer: Indexer,
+}
+
+impl Shared {
+    /// Also returns the policy folder, if this process watches one.
+    pub async fn open(
+        settings: &Settings,
+        tasks: &TaskTracker,
+        stop: &CancellationToken,
+    ) -> Result<(Self, Option<Folder>)> {
+        let database = settings.open_database().await?;
+        let (store, queue) = (Store::new(database.clone()), Queue::new(database));
+        let folder = settings.formulas.clone();
+        let (policy, folder) =
+            upthread_admin::start_policy(&store, folder, built_in::files(), tasks, stop).await?;
+        let boards = BoardStore::new(store.clone());
+        upthread_boards::rehash(&boards, policy.current().policy.boards().map(AsRef::as_ref))
+            .await
+            .context("replacing the plain hashes of an earlier version")?;
+        let scorer = Scorer::new(store.clone());
+        let indexer = settings.open_indexes(store.clone(), policy.clone(), scorer.clone()).await?;
+        Ok((Self { store, queue, boards, policy, scorer, indexer }, folder))
+    }
+}
