@@ -15,7 +15,7 @@ pub fn topic(topic: &Topic) -> v1::TopicSummary {
         topic_id: topic.id.to_string(),
         comment_count: topic.comment_count,
         title: topic.title.value.clone(),
-        channel: topic.channel.value.clone(),
+        channel: topic.channel.value.to_string(),
         likes: topic.votes.likes(),
         dislikes: topic.votes.dislikes(),
         status: topic.status.value.map_or(0, |status| status as i32),

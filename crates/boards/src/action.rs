@@ -1,125 +1,99 @@
-//! One thing that somebody did, with all that decides its points apart from rings and caps.
+//! An action is one thing that a user did, with all that decides its points but rings and caps.
 
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 use upthread_domain::{
     AwardKey, CommentId, IdError, Time, TopicId, UserId,
-    board::{Origin, action},
+    board::{ActionKind, Channel, Origin},
 };
 
-#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
-#[serde(try_from = "Sent", into = "Parts")]
-pub struct DeedKey {
+#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Deserialize)]
+#[serde(try_from = "Parts")]
+pub struct ActionKey {
     pub topic: Option<TopicId>,
     pub comment: Option<CommentId>,
-    pub action: String,
+    pub kind: ActionKind,
     /// `None` for a topic or comment, whose author may be learnt later.
     pub user: Option<UserId>,
     pub source: String,
 }
 
+/// A key as JSON holds it. Callers send keys back in action ids, so it may be forged.
 type Parts = (Option<TopicId>, Option<CommentId>, String, Option<UserId>, String);
 
-impl From<Parts> for DeedKey {
-    fn from((topic, comment, action, user, source): Parts) -> Self {
-        Self { topic, comment, action, user, source }
-    }
-}
-
-/// A key as a caller may have forged it.
-#[derive(Deserialize)]
-struct Sent(Parts);
-
-impl TryFrom<Sent> for DeedKey {
+impl TryFrom<Parts> for ActionKey {
     type Error = IdError;
 
-    fn try_from(Sent(parts): Sent) -> Result<Self, IdError> {
-        if parts.2.contains('\0') || parts.4.contains('\0') {
-            Err(IdError::Nul)
-        } else {
-            Ok(parts.into())
+    fn try_from((topic, comment, kind, user, source): Parts) -> Result<Self, IdError> {
+        if kind.contains('\0') || source.contains('\0') {
+            return Err(IdError::Nul);
         }
+        Ok(Self { topic, comment, kind: kind.as_str().into(), user, source })
     }
 }
 
-impl From<DeedKey> for Parts {
-    fn from(key: DeedKey) -> Self {
-        (key.topic, key.comment, key.action, key.user, key.source)
-    }
-}
-
-impl DeedKey {
+impl ActionKey {
     /// The writing of a comment or, with `None`, of the topic.
     pub fn writing(topic: &TopicId, comment: Option<&CommentId>) -> Self {
-        let action = if comment.is_some() { action::COMMENT } else { action::TOPIC };
-        (Some(topic.clone()), comment.cloned(), action.into(), None, String::new()).into()
+        let kind = if comment.is_some() { ActionKind::Comment } else { ActionKind::Topic };
+        let (topic, comment) = (Some(topic.clone()), comment.cloned());
+        Self { topic, comment, kind, user: None, source: String::new() }
     }
 
-    /// The like first. Only a topic's dislikes count on any board.
+    /// The key of a user's like and then, on a topic, of their dislike. No board counts a
+    /// comment's dislikes.
     pub fn votes(
         topic: &TopicId,
         comment: Option<&CommentId>,
         user: &UserId,
     ) -> impl Iterator<Item = Self> {
-        let actions =
-            [action::LIKE].into_iter().chain(comment.is_none().then_some(action::DISLIKE));
-        actions.map(move |action| {
-            (
-                Some(topic.clone()),
-                comment.cloned(),
-                action.into(),
-                Some(user.clone()),
-                String::new(),
-            )
-                .into()
-        })
+        let kinds = [Some(ActionKind::Like), comment.is_none().then_some(ActionKind::Dislike)];
+        let key =
+            move |kind| Self { kind, user: Some(user.clone()), ..Self::writing(topic, comment) };
+        kinds.into_iter().flatten().map(key)
     }
 
     pub fn award(award: &AwardKey) -> Self {
-        (
-            award.topic.clone(),
-            None,
-            award.action.clone(),
-            Some(award.user.clone()),
-            award.source.clone(),
-        )
-            .into()
+        let AwardKey { user, action: kind, topic, source } = award.clone();
+        Self { topic, comment: None, kind, user: Some(user), source }
     }
 
     pub fn as_award(&self) -> Option<AwardKey> {
-        AwardKey::check_action(&self.action).ok()?;
         Some(AwardKey {
+            action: ActionKind::award(self.kind.as_str()).ok()?,
             user: self.user.clone()?,
-            action: self.action.clone(),
             topic: self.topic.clone(),
             source: self.source.clone(),
         })
     }
 
-    /// The rule that pays that side.
-    pub fn rule(&self, side: Side) -> Option<&str> {
-        match (side, self.action.as_str()) {
-            (Side::Actor, action) => Some(action),
-            (Side::Receiver, action::COMMENT) => Some(action::COMMENT_RECEIVED),
-            (Side::Receiver, action::LIKE) => Some(action::LIKE_RECEIVED),
+    /// Which of the policy's rules gives that side its points.
+    pub fn rule(&self, side: Side) -> Option<&ActionKind> {
+        match (side, &self.kind) {
+            (Side::Actor, kind) => Some(kind),
+            (Side::Receiver, ActionKind::Comment) => Some(&ActionKind::CommentReceived),
+            (Side::Receiver, ActionKind::Like) => Some(&ActionKind::LikeReceived),
             (Side::Receiver, _) => None,
         }
     }
 
-    /// The count of its topic that it adds to, by the name that formulas read.
+    /// The factor of a hot list's formula that counts this action, such as `likes`.
     pub fn factor(&self) -> Option<String> {
         self.topic.as_ref()?;
-        match (self.action.as_str(), &self.comment) {
-            (action::COMMENT, _) => Some("comments".into()),
-            (action::LIKE, None) => Some("likes".into()),
-            (action::DISLIKE, None) => Some("dislikes".into()),
-            _ => self.as_award().map(|award| format!("action.{}", award.action)),
+        match (&self.kind, &self.comment) {
+            (ActionKind::Comment, _) => Some("comments".into()),
+            (ActionKind::Like, None) => Some("likes".into()),
+            (ActionKind::Dislike, None) => Some("dislikes".into()),
+            _ => self.as_award().map(|award| format!("action.{}", award.action.as_str())),
         }
     }
 }
 
-/// An event that did the deed. The earliest is the one that counts.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-pub struct Sighting(pub Time, pub Origin);
+/// When an event reported an action, and from which device and network. The earliest one counts.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
+pub struct Provenance {
+    pub at: Time,
+    pub origin: Origin,
+}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Side {
@@ -128,18 +102,19 @@ pub enum Side {
     Receiver = 1,
 }
 
+/// Whether an action may earn points and, if not, why.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Footing {
-    Stands = 1,
+pub enum Eligibility {
+    Eligible = 1,
     Undone = 2,
     Own = 3,
     ExcludedChannel = 4,
     LowQuality = 5,
 }
 
-impl Footing {
+impl Eligibility {
     pub fn from_number(number: i64) -> Option<Self> {
-        [Self::Stands, Self::Undone, Self::Own, Self::ExcludedChannel, Self::LowQuality]
+        [Self::Eligible, Self::Undone, Self::Own, Self::ExcludedChannel, Self::LowQuality]
             .into_iter()
             .find(|one| *one as i64 == number)
     }
@@ -159,85 +134,86 @@ impl Decision {
     }
 }
 
-/// What people have said of a deed. Unlike the rest of it, this can't be worked out again.
+/// An action's appeal and decision. Unlike its other fields, these can't be derived from the facts.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Review {
     pub appealed: bool,
     pub appellant: Option<UserId>,
     pub appeal: String,
     pub decision: Decision,
-    /// The decision was about a hold.
+    /// The action was held for review when a moderator decided.
     pub was_held: bool,
     pub reason: String,
 }
 
 #[derive(Clone, Debug, PartialEq)]
-pub struct Deed {
-    pub key: DeedKey,
+pub struct Action {
+    pub key: ActionKey,
     pub at: Time,
     pub actor: Option<UserId>,
-    /// Never the actor.
+    /// Whoever was liked or answered, unless that is the actor.
     pub receiver: Option<UserId>,
     /// The comment that a reply answers.
     pub parent: Option<CommentId>,
-    pub channel: String,
-    /// As if nobody were banned. See [`Self::footing_for`].
-    pub footing: Footing,
+    pub channel: Channel,
+    /// Ignores bans. For the value with bans, see [`Self::eligibility_for`].
+    pub eligibility: Eligibility,
     pub actor_banned: bool,
     /// It is a like of a banned user's comment.
     pub target_banned: bool,
     /// The comment's flag, which a ban clears but its author's ledger must keep.
     pub duplicate: bool,
-    /// What the rules give, by [`Side`].
+    /// The points before rings and caps, indexed by [`Side`].
     pub worth: [f64; 2],
-    /// Of a topic or comment: changes when the deeds done to it may have to.
+    /// For the writing of a topic or comment, a hash of what its likes and replies depend on.
     pub basis: i64,
-    /// At [`Time::END`] if no event has told.
-    pub sighting: Sighting,
+    /// Its time is [`Time::END`] if no event has reported the action.
+    pub provenance: Provenance,
     pub shared_device: bool,
     pub network_burst: bool,
     pub review: Review,
 }
 
-impl Deed {
-    pub fn unknown(key: DeedKey) -> Self {
+impl Action {
+    pub fn unknown(key: ActionKey) -> Self {
         Self {
             actor: key.user.clone(),
             key,
             at: Time::NEVER,
             receiver: None,
-            channel: String::new(),
+            channel: Channel::default(),
             parent: None,
-            footing: Footing::Undone,
+            eligibility: Eligibility::Undone,
             actor_banned: false,
             target_banned: false,
             duplicate: false,
             worth: [0.0; 2],
             basis: 0,
-            sighting: Sighting(Time::END, Origin::default()),
+            provenance: Provenance { at: Time::END, origin: Origin::default() },
             shared_device: false,
             network_burst: false,
             review: Review::default(),
         }
     }
 
-    /// Whether it would earn something, but for where it came from.
+    /// Whether it would earn points, but came from a shared device or a burst.
     pub fn is_suspect(&self) -> bool {
         (self.shared_device || self.network_burst)
-            && self.footing == Footing::Stands
+            && self.eligibility == Eligibility::Eligible
             && self.worth != [0.0; 2]
     }
 
     /// Each side is affected by the other's ban, and never by its own.
-    pub fn footing_for(&self, side: Side) -> Footing {
+    pub fn eligibility_for(&self, side: Side) -> Eligibility {
         let is_void = if side == Side::Actor { self.target_banned } else { self.actor_banned };
-        if is_void { Footing::Undone } else { self.footing }
+        if is_void { Eligibility::Undone } else { self.eligibility }
     }
 
     /// Whether that side must not learn of it: a banned user did it, or it is a reply that is
     /// pending or deleted.
     pub fn is_hidden_from(&self, side: Side) -> bool {
-        let is_unlisted = self.key.action == action::COMMENT && self.footing == Footing::Undone;
+        let is_unlisted =
+            self.key.kind == ActionKind::Comment && self.eligibility == Eligibility::Undone;
         side == Side::Receiver && (self.actor_banned || is_unlisted)
     }
 

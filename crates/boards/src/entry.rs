@@ -3,17 +3,20 @@
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
-use upthread_domain::{Time, UserId};
+use upthread_domain::{
+    Time, UserId,
+    board::{BoardId, Channel, PeriodLabel},
+};
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct ListKey {
     #[serde(rename = "board")]
-    pub board: String,
+    pub board: BoardId,
     #[serde(rename = "period")]
-    pub period: String,
+    pub period: PeriodLabel,
     /// Empty for the whole site.
     #[serde(rename = "channel")]
-    pub channel: String,
+    pub channel: Channel,
 }
 
 /// A score as of a time: when a user reached it, or a topic was published. Ties go to the earlier.
@@ -26,7 +29,7 @@ pub struct Total {
 }
 
 impl Total {
-    /// For one action. Sums of more would lose their millionths.
+    /// The most points for one action. Sums of larger values would lose their millionths.
     pub const MOST: f64 = 1e9;
 
     pub fn add(&mut self, other: Self, half_life: Option<Duration>) {
@@ -39,7 +42,7 @@ impl Total {
         self.score * half_life.map_or(1.0, |life| (-(time - self.at).div_duration_f64(life)).exp2())
     }
 
-    /// To a millionth, so that ten tenths tie with one.
+    /// Rounds to a millionth, so that ten tenths tie with one.
     pub fn round(points: f64) -> f64 {
         (points * 1e6).round() / 1e6 + 0.0
     }
@@ -49,8 +52,8 @@ impl Total {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Week {
     pub user: UserId,
-    pub label: String,
-    /// Of their first deed in it, or [`Time::END`].
+    pub label: PeriodLabel,
+    /// The time of the user's first action in the week, or [`Time::END`] if there is none.
     pub first: Time,
     pub abnormal_days: u32,
     pub totals: Vec<(ListKey, Total)>,
@@ -61,16 +64,16 @@ pub struct Week {
 pub struct Activity {
     pub views: u64,
     pub visitors: u64,
-    /// The sum of those that were long enough to count, and their number.
+    /// The total length of the views that were long enough to count. `dwells` is their number.
     pub dwell_millis: u64,
     pub dwells: u64,
     pub first: Time,
-    /// Stands for the visitors, so that periods can be merged.
+    /// The set of visitors, exact or as a HyperLogLog, so that periods can be merged.
     pub sketch: Vec<u8>,
 }
 
 impl Activity {
-    /// All but the visitors, which don't add up.
+    /// Adds every total but the visitors, since one visitor may be in both.
     pub fn add(&mut self, other: &Self) {
         self.views += other.views;
         self.dwell_millis += other.dwell_millis;

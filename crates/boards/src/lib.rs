@@ -1,8 +1,8 @@
 //! Hot lists of topics and leaderboards of users: their rules, their tables, and the worker that
 //! keeps those tables equal to the facts.
 //!
-//! What derives `Serialize` here is stored as JSON, so its order is part of the format. Each stored
-//! name is set by an attribute, and a test holds the exact JSON.
+//! What implements `Serialize` here is stored as JSON, so its order is part of the format. Each
+//! stored name is set by an attribute, and a test holds the exact JSON.
 
 mod action;
 mod credit;
@@ -15,10 +15,30 @@ mod task;
 mod visitors;
 mod worker;
 
-pub use action::{Decision, Deed, DeedKey, Footing, Review, Side, Sighting};
+pub use action::{Action, ActionKey, Decision, Eligibility, Provenance, Review, Side};
 pub use entry::{Activity, ListKey, Total, Week};
 pub use ledger::{Ledger, Line};
 pub use rehash::rehash;
 pub use store::*;
-pub use task::{Chore, Crowd, Cursor, Note, Scan};
+pub use task::{BoardPeriod, BoardTask, Change, Cursor, OriginGroup, Scan, ScoreKey, WeekKey};
 pub use worker::run_worker;
+
+/// Serializes structs as arrays of their fields. A derived `Deserialize` reads those back.
+macro_rules! stored_as_array {
+    ($($type:ty: $($field:ident),*;)*) => {$(
+        impl serde::Serialize for $type {
+            fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+                serde::Serialize::serialize(&($(&self.$field),*), serializer)
+            }
+        }
+    )*};
+}
+
+stored_as_array! {
+    ActionKey: topic, comment, kind, user, source;
+    Provenance: at, origin;
+    BoardPeriod: board, period;
+    WeekKey: user, week;
+    ScoreKey: topic, board, period;
+    Cursor: stage, after;
+}

@@ -3,7 +3,10 @@
 use std::collections::BTreeMap;
 
 use upthread_api::Result;
-use upthread_domain::calendar::{Period, Unit};
+use upthread_domain::{
+    board::PeriodLabel,
+    calendar::{Period, Unit},
+};
 use upthread_policy::boards::Boards;
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
@@ -16,7 +19,7 @@ use crate::{
 /// Bounds the work for a damaged sketch.
 const MOST_STAND_INS: u64 = 1 << 30;
 
-/// Returns once none is left, whichever process did the work.
+/// Returns once no plain hash is left, whichever process did the work.
 pub async fn rehash(store: &BoardStore, boards: Option<&Boards>) -> Result<()> {
     let mut logged = None;
     while let Some(progress) = store.rehash_progress().await? {
@@ -25,10 +28,10 @@ pub async fn rehash(store: &BoardStore, boards: Option<&Boards>) -> Result<()> {
             tracing::info!(?stage, "replacing plain hashes with keyed ones");
         }
         match stage {
-            RehashStage::Deeds => store.rehash_deeds(progress).await?,
+            RehashStage::Actions => store.rehash_actions(progress).await?,
             RehashStage::Devices => store.rehash_devices(progress).await?,
-            RehashStage::Notes => store.rehash_notes(progress).await?,
-            RehashStage::Chores => store.rehash_chores(progress).await?,
+            RehashStage::Changes => store.rehash_changes(progress).await?,
+            RehashStage::Tasks => store.rehash_tasks(progress).await?,
             RehashStage::Networks => store.rehash_networks(progress).await?,
             RehashStage::Credits => credit_views(store, boards, progress).await?,
             RehashStage::LargeSketches => rebuild_large(store, progress).await?,
@@ -38,15 +41,16 @@ pub async fn rehash(store: &BoardStore, boards: Option<&Boards>) -> Result<()> {
     Ok(())
 }
 
-/// Without boards, there is no telling which thresholds they were counted under.
+/// Records what old views added. Without boards their thresholds are unknown, so they get no
+/// credit.
 async fn credit_views(store: &BoardStore, boards: Option<&Boards>, progress: Rehash) -> Result<()> {
-    let (progress, mut visits) = store.uncredited_views(progress).await?;
+    let (progress, mut views) = store.uncredited_views(progress).await?;
     let Some(boards) = boards else {
         return Ok(store.credit_views(progress, &[], &VisitorKeys::default()).await?);
     };
-    visits.sort_by_key(|visit| visit.at);
-    let keys = judge(store, boards, &mut visits, Pass::Replay).await?;
-    Ok(store.credit_views(progress, &visits, &keys).await?)
+    views.sort_by_key(|stored| stored.at);
+    let keys = judge(store, boards, &mut views, Pass::Replay).await?;
+    Ok(store.credit_views(progress, &views, &keys).await?)
 }
 
 async fn rehash_small(store: &BoardStore, progress: Rehash) -> Result<()> {
@@ -89,8 +93,8 @@ async fn rebuild_large(store: &BoardStore, progress: Rehash) -> Result<()> {
     Ok(store.replace_sketches(progress, &sketches, &temporary).await?)
 }
 
-/// Those of the old sketch's visitors who can be found, by their plain hashes and by their keyed
-/// ones. `None` if another process has got ahead.
+/// Finds as many of the old sketch's visitors as it can, and returns their plain hashes and their
+/// keyed ones. `None` if another process has done this part.
 async fn known_visitors(
     store: &BoardStore,
     progress: &Rehash,
@@ -119,7 +123,7 @@ async fn known_visitors(
         }
     }
 
-    let mut after = String::new();
+    let mut after = PeriodLabel::default();
     loop {
         let mut hours =
             store.small_hours(&sketch.topic, (&first, &last), &after, REGISTERS).await?;

@@ -1,34 +1,41 @@
-//! What waits for the boards role. None of it carries a count, so doing it twice is harmless.
+//! The work that is queued for the boards role. None carries a count, so a repeat is harmless.
 
 use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 use upthread_domain::{
     CommentId, Event, Time, TopicId, User, UserId, Vote,
+    board::{BoardId, PeriodLabel},
     event::{About, Kind, UserKind},
 };
 
-use crate::{Deed, DeedKey, Sighting};
+use crate::{Action, ActionKey, Provenance};
 
 const MINUTE: i64 = 60_000_000_000;
 
-/// Says which facts to look at again. It is saved with the change that it tells of.
+/// Names facts that a write may have changed. It is saved in the same transaction as that write.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-pub enum Note {
+pub enum Change {
     #[serde(rename = "Deed")]
-    Deed(DeedKey, Option<Sighting>),
-    /// Their name or the time that they joined has changed.
+    Action(ActionKey, Option<Provenance>),
+    /// The user's name or the time that they joined has changed.
     #[serde(rename = "User")]
     User(UserId),
-    /// They were banned, reinstated or erased.
+    /// The user was banned, reinstated or erased.
     #[serde(rename = "Standing")]
     Standing(UserId),
-    /// A board and one of its periods.
+    /// A moderator has asked for a period to be worked out again, even if it is closed.
     #[serde(rename = "Recompute")]
-    Recompute(String, String),
+    Recompute(BoardPeriod),
 }
 
-impl Note {
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
+pub struct BoardPeriod {
+    pub board: BoardId,
+    pub period: PeriodLabel,
+}
+
+impl Change {
     /// `None` if nothing that boards read has changed, as when only a signal has.
     pub fn of_user(old: Option<&User>, new: &User) -> Option<Self> {
         let unknown = User::unknown(new.id.clone());
@@ -41,17 +48,21 @@ impl Note {
     }
 
     pub fn of(event: &Event) -> Vec<Self> {
-        let deed = |key, is_done: bool| {
-            Self::Deed(key, is_done.then_some(Sighting(event.time.at(), event.origin)))
+        let action = |key, is_done: bool| {
+            Self::Action(
+                key,
+                is_done.then_some(Provenance { at: event.time.at(), origin: event.origin }),
+            )
         };
         let (topic, kind) = match &event.about {
             About::Topic(topic, kind) => (topic, kind),
             About::User(_, UserKind::Award(key, grant)) => {
-                return vec![deed(DeedKey::award(key), !grant.revoked)];
+                return vec![action(ActionKey::award(key), !grant.revoked)];
             }
-            About::User(..) | About::View(_) => return Vec::new(),
+            About::User(_, UserKind::Describe { .. } | UserKind::Relate { .. })
+            | About::View(_) => return Vec::new(),
         };
-        let writing = |comment, is_done| deed(DeedKey::writing(topic, comment), is_done);
+        let writing = |comment, is_done| action(ActionKey::writing(topic, comment), is_done);
         match kind {
             Kind::Comment(post) => vec![writing(Some(&post.comment), true)],
             Kind::Topic(_) => vec![writing(None, true)],
@@ -61,36 +72,55 @@ impl Note {
                 vec![writing(Some(comment), false)]
             }
             Kind::Vote { comment, user, vote } => {
-                let keys =
-                    DeedKey::votes(topic, comment.as_ref(), user).zip([Vote::Like, Vote::Dislike]);
-                keys.map(|(key, cast)| deed(key, *vote == cast)).collect()
+                let keys = ActionKey::votes(topic, comment.as_ref(), user)
+                    .zip([Vote::Like, Vote::Dislike]);
+                keys.map(|(key, cast)| action(key, *vote == cast)).collect()
             }
-            Kind::Reconsider { comment, user } => {
+            Kind::Reapply { comment, user } => {
                 let votes =
-                    DeedKey::votes(topic, comment.as_ref(), user).map(|key| deed(key, false));
+                    ActionKey::votes(topic, comment.as_ref(), user).map(|key| action(key, false));
                 votes.chain(comment.as_ref().map(|comment| writing(Some(comment), false))).collect()
             }
-            _ => Vec::new(),
+            Kind::Tally { comment: Some(_), .. }
+            | Kind::Pin { .. }
+            | Kind::Report { .. }
+            | Kind::DismissReports { .. }
+            | Kind::Exposure { .. }
+            | Kind::Rescore { .. }
+            | Kind::Predicted { .. } => Vec::new(),
         }
     }
 }
 
-/// Requests for the same one coalesce.
+/// Follow-up work that the worker queues for itself. Requests for the same task coalesce.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
-pub enum Chore {
+pub enum BoardTask {
     #[serde(rename = "Scan")]
     Scan(Scan),
     #[serde(rename = "Crowd")]
-    Crowd(Crowd),
-    /// A user's points in the week of this label.
+    OriginGroup(OriginGroup),
     #[serde(rename = "Week")]
-    Week(UserId, String),
-    /// A topic's score on a board, in the period of this label.
+    Week(WeekKey),
     #[serde(rename = "Score")]
-    Score(TopicId, String, String),
+    Score(ScoreKey),
 }
 
-/// Deeds to look at again, a part at a time.
+/// Names a user's points in one week.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Deserialize)]
+pub struct WeekKey {
+    pub user: UserId,
+    pub week: PeriodLabel,
+}
+
+/// Names a topic's score on one board in one period.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Deserialize)]
+pub struct ScoreKey {
+    pub topic: TopicId,
+    pub board: BoardId,
+    pub period: PeriodLabel,
+}
+
+/// Actions to look at again, a part at a time.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum Scan {
     #[serde(rename = "Everything")]
@@ -104,13 +134,18 @@ pub enum Scan {
     Of(UserId),
 }
 
-/// How far a scan has come: which of its sources, and the last key that it read there.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Cursor(pub usize, pub Vec<String>);
+/// How far a scan has come.
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+pub struct Cursor {
+    /// Which of the scan's sources it is reading.
+    pub stage: usize,
+    /// The columns of the last key that it read there. Empty at the start.
+    pub after: Vec<String>,
+}
 
-/// The deeds that share an origin, and so are held or released together.
+/// Actions from one device, or from one network in one minute. They are held or released together.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
-pub enum Crowd {
+pub enum OriginGroup {
     #[serde(rename = "Device")]
     Device(i64),
     /// A network, and a minute since 1970.
@@ -118,9 +153,9 @@ pub enum Crowd {
     Burst(i64, i64),
 }
 
-impl Crowd {
-    pub fn of(deed: &Deed) -> impl Iterator<Item = Self> + use<> {
-        let Sighting(at, origin) = deed.sighting;
+impl OriginGroup {
+    pub fn of(action: &Action) -> impl Iterator<Item = Self> + use<> {
+        let Provenance { at, origin } = action.provenance;
         let device = (origin.device != 0).then_some(Self::Device(origin.device));
         device
             .into_iter()

@@ -4,7 +4,10 @@ use std::collections::BTreeSet;
 
 use jiff::ToSpan;
 use simple_hll::HyperLogLog;
-use upthread_domain::calendar::{Period, Unit};
+use upthread_domain::{
+    board::PeriodLabel,
+    calendar::{Period, Unit},
+};
 
 use crate::REGISTER_BITS;
 
@@ -40,7 +43,7 @@ impl Visitors {
         Self::Many(HyperLogLog::with_registers(bytes))
     }
 
-    /// The hashes in the bytes of the exact form.
+    /// Decodes the exact form, which is a list of hashes.
     pub fn listed(bytes: &[u8]) -> impl Iterator<Item = u64> {
         bytes.as_chunks().0.iter().copied().map(u64::from_le_bytes)
     }
@@ -83,8 +86,8 @@ impl Visitors {
         }
     }
 
-    /// Takes out those who have left, unless they are also in `rest`. That must hold every other
-    /// visitor who shares a register with one of them.
+    /// Removes the visitors in `left`, unless they are also in `rest`. `rest` must hold every
+    /// remaining visitor who shares a register with one in `left`.
     pub fn remove(&mut self, left: &BTreeSet<u64>, rest: &Self) {
         if let Self::Few(hashes) = self {
             return hashes.retain(|hash| !left.contains(hash) || rest.may_contain(*hash));
@@ -114,15 +117,15 @@ impl Visitors {
     }
 }
 
-/// A hash's register, and the value that it raises that to.
+/// The register that a hash falls in, and the rank that it gives that register.
 fn place(hash: u64) -> (usize, u8) {
     (hash as usize % REGISTERS, HIGHEST_RANK.min((hash >> PRECISION).trailing_zeros() as u8 + 1))
 }
 
 /// The first label and the last of the shorter periods whose sketches merge into this one's.
-pub(crate) fn labels_within(period: &Period, unit: Unit) -> (String, String) {
+pub(crate) fn labels_within(period: &Period, unit: Unit) -> (PeriodLabel, PeriodLabel) {
     if *period == Period::all() {
-        return (String::new(), "~".into());
+        return ("".into(), "~".into());
     }
     (unit.at(period.start).label, unit.at(period.end.saturating_sub(1.second())).label)
 }

@@ -1,10 +1,11 @@
 //! How each of the domain's values is kept in a column.
 
-use std::{collections::BTreeMap, time::Duration};
+use std::{collections::BTreeMap, ops::Deref, time::Duration};
 
 use serde::{Serialize, de::DeserializeOwned};
 use upthread_domain::{
     CommentId, EventId, Fact, Signals, Standing, Status, Tie, Time, TopicId, UserId, Vote, Wording,
+    board::{ActionKind, BoardId, Channel, PeriodLabel},
 };
 
 use crate::{
@@ -97,15 +98,28 @@ macro_rules! as_text {
 
 as_text!(TopicId, CommentId, UserId, EventId);
 
-/// Free text is kept as bytes, since it may hold NUL.
-impl Cell for String {
-    fn value(&self) -> Value<'_> {
-        self.as_bytes().into()
-    }
+/// Implements [`Cell`] for types that any text converts to, given what to store.
+macro_rules! from_text {
+    ($($type:ty: $stored:expr;)*) => {$(
+        impl Cell for $type {
+            fn value(&self) -> Value<'_> {
+                $stored(self).into()
+            }
 
-    fn read(row: &mut Row<'_>) -> Result<Self> {
-        row.text().map(str::to_owned)
-    }
+            fn read(row: &mut Row<'_>) -> Result<Self> {
+                row.text().map(Self::from)
+            }
+        }
+    )*};
+}
+
+from_text! {
+    // Free text is kept as bytes, since it may hold NUL.
+    String: str::as_bytes;
+    Channel: str::as_bytes;
+    BoardId: Deref::deref;
+    PeriodLabel: Deref::deref;
+    ActionKind: ActionKind::as_str;
 }
 
 /// JSON of the form `{"name": [value, time]}`, or nothing.

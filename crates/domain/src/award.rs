@@ -1,31 +1,31 @@
 //! Actions that a site reports by name, such as a share or a merged pull request.
 
-use crate::{EventTime, Fact, Time, TopicId, UserId, board::action, experiment::metric};
+use crate::{EventTime, Fact, Time, TopicId, UserId, board::ActionKind, experiment::metric};
 
 const MAX_ACTION_CHARACTERS: usize = 64;
 
-/// There is one award for each of these.
+/// Identifies an award. Events with the same key update the same award.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct AwardKey {
     pub user: UserId,
-    pub action: String,
+    pub action: ActionKind,
     pub topic: Option<TopicId>,
     pub source: String,
 }
 
-impl AwardKey {
-    /// The error is the rest of a sentence.
-    pub fn check_action(name: &str) -> Result<(), String> {
+impl ActionKind {
+    /// Checks an award's name. The error continues a sentence that starts with the field's name.
+    pub fn award(name: &str) -> Result<Self, String> {
         let is_plain = name.chars().all(|c| c.is_alphanumeric() || c == '_');
         if !is_plain || !(1..=MAX_ACTION_CHARACTERS).contains(&name.chars().count()) {
             return Err(format!(
                 "must be 1 to {MAX_ACTION_CHARACTERS} letters, digits and underscores"
             ));
         }
-        if metric::BUILT_IN.contains(&name) || action::BUILT_IN.contains(&name) {
+        if metric::BUILT_IN.contains(&name) || Self::BUILT_IN.contains(&name.into()) {
             return Err(format!("may not be {name:?}, which Upthread counts itself"));
         }
-        Ok(())
+        Ok(Self::Award(name.into()))
     }
 }
 

@@ -1,6 +1,8 @@
 //! What a policy and an event need to know of boards. The rest is in the boards' own crate.
 
-use serde::{Deserialize, Serialize};
+use std::{cmp::Ordering, fmt, ops::Deref};
+
+use serde::{Deserialize, Serialize, Serializer};
 use xxhash_rust::xxh3::xxh3_64;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -9,17 +11,103 @@ pub enum Of {
     Users = 2,
 }
 
-pub mod action {
-    pub const TOPIC: &str = "topic";
-    pub const COMMENT: &str = "comment";
-    pub const COMMENT_RECEIVED: &str = "comment_received";
-    pub const LIKE: &str = "like";
-    pub const LIKE_RECEIVED: &str = "like_received";
-    pub const BUILT_IN: [&str; 5] = [TOPIC, COMMENT, COMMENT_RECEIVED, LIKE, LIKE_RECEIVED];
+/// Text with a type of its own. Unlike an id, it is checked where it enters, and may be empty.
+macro_rules! name {
+    ($($(#[$doc:meta])* $name:ident;)*) => {$(
+        $(#[$doc])*
+        #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+        pub struct $name(String);
 
-    // No award can have these names, and so no rule.
-    pub const DISLIKE: &str = "(dislike)";
-    pub const ADJUSTMENT: &str = "(adjustment)";
+        impl<T: Into<String>> From<T> for $name {
+            fn from(text: T) -> Self {
+                Self(text.into())
+            }
+        }
+
+        impl Deref for $name {
+            type Target = str;
+
+            fn deref(&self) -> &str {
+                &self.0
+            }
+        }
+
+        impl fmt::Display for $name {
+            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                f.write_str(self)
+            }
+        }
+    )*};
+}
+
+name! {
+    /// A board's name in the policy.
+    BoardId;
+    /// Names a period, such as `2026-W10`. The labels of one unit sort as their times do.
+    PeriodLabel;
+    /// The section of a site that a topic is in. The empty one stands for the whole site.
+    Channel;
+}
+
+/// What a user can do or receive, and so what a rule can give points for.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum ActionKind {
+    Topic,
+    Comment,
+    CommentReceived,
+    Like,
+    LikeReceived,
+    Dislike,
+    /// Points that a moderator gave or took away.
+    Adjustment,
+    /// One that the site reports by name. See [`Self::award`].
+    Award(String),
+}
+
+impl ActionKind {
+    /// The kinds, other than awards, that a policy may have a rule for.
+    pub const BUILT_IN: [Self; 5] =
+        [Self::Topic, Self::Comment, Self::CommentReceived, Self::Like, Self::LikeReceived];
+
+    /// The stored name. No award or rule can have one with brackets.
+    pub fn as_str(&self) -> &str {
+        match self {
+            Self::Topic => "topic",
+            Self::Comment => "comment",
+            Self::CommentReceived => "comment_received",
+            Self::Like => "like",
+            Self::LikeReceived => "like_received",
+            Self::Dislike => "(dislike)",
+            Self::Adjustment => "(adjustment)",
+            Self::Award(name) => name,
+        }
+    }
+}
+
+impl From<&str> for ActionKind {
+    fn from(name: &str) -> Self {
+        let mut fixed = Self::BUILT_IN.into_iter().chain([Self::Dislike, Self::Adjustment]);
+        fixed.find(|kind| kind.as_str() == name).unwrap_or_else(|| Self::Award(name.into()))
+    }
+}
+
+/// By the stored name, because a ledger must have the same order in memory as in SQL.
+impl Ord for ActionKind {
+    fn cmp(&self, other: &Self) -> Ordering {
+        self.as_str().cmp(other.as_str())
+    }
+}
+
+impl PartialOrd for ActionKind {
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        Some(self.cmp(other))
+    }
+}
+
+impl Serialize for ActionKind {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_str(self.as_str())
+    }
 }
 
 /// Hashes of where an event came from. 0 if the site did not say.

@@ -8,14 +8,13 @@ use jiff::{
     tz::TimeZone,
 };
 
-use crate::Time;
+use crate::{Time, board::PeriodLabel};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Period {
-    /// Those of one unit sort as their times do.
-    pub label: String,
+    pub label: PeriodLabel,
     pub start: DateTime,
-    /// The first moment after it.
+    /// The first moment after the period.
     pub end: DateTime,
 }
 
@@ -65,10 +64,10 @@ impl Unit {
                 1.month(),
             ),
         };
-        Period { label, start, end: start.saturating_add(length) }
+        Period { label: label.into(), start, end: start.saturating_add(length) }
     }
 
-    /// Takes only the spelling that [`Self::at`] gives.
+    /// Parses a label. It accepts only the spelling that [`Self::at`] gives.
     pub fn parse(self, label: &str) -> Option<Period> {
         let start = match self {
             Self::Hour | Self::Day => label.parse().ok()?,
@@ -81,7 +80,7 @@ impl Unit {
                     .into()
             }
         };
-        Some(self.at(start)).filter(|period| period.label == label)
+        Some(self.at(start)).filter(|period| *period.label == *label)
     }
 
     pub fn overlapping(self, other: &Period) -> impl Iterator<Item = Period> {
@@ -127,7 +126,7 @@ pub enum Schedule {
     Every(Unit),
     /// In the order of their starts. There is at least one, and they may overlap.
     Seasons(Vec<Period>),
-    /// One period that moves on an hour at a time. It has all the hours that overlap the last so long.
+    /// One period that moves on an hour at a time. It covers this long, back to a whole hour.
     Window(Duration),
 }
 
@@ -144,14 +143,14 @@ impl Schedule {
                 current.cloned().unwrap_or_else(Period::all)
             }
             Self::Window(length) => Period {
-                label: format!("{}h", length.as_secs() / 3600),
+                label: format!("{}h", length.as_secs() / 3600).into(),
                 start: calendar.period(Unit::Hour, now - *length).start,
                 end: DateTime::MAX,
             },
         }
     }
 
-    /// Those that may hold something that happened within the other period.
+    /// This schedule's periods that overlap `other`.
     pub fn overlapping(&self, other: &Period, calendar: &Calendar, now: Time) -> Vec<Period> {
         let mut periods = match self {
             Self::Every(unit) => unit.overlapping(other).collect(),
@@ -162,23 +161,23 @@ impl Schedule {
         periods
     }
 
-    /// Empty means the current one. The error says what would do.
+    /// Finds the period with this label, or the current one if it is empty. The error says which
+    /// labels are valid.
     pub fn parse(&self, label: &str, calendar: &Calendar, now: Time) -> Result<Period, String> {
         let current = self.current(calendar, now);
         match self {
-            _ if label.is_empty() || label == current.label => Ok(current),
+            _ if label.is_empty() || *label == *current.label => Ok(current),
             Self::Every(unit) => unit.parse(label).ok_or_else(|| {
-                format!("must name one {}, such as {:?}", unit.name(), current.label)
+                format!("must name one {}, such as {:?}", unit.name(), &*current.label)
             }),
             Self::Seasons(seasons) => {
-                seasons.iter().find(|season| season.label == label).cloned().ok_or_else(|| {
-                    let names: Vec<_> =
-                        seasons.iter().map(|season| season.label.as_str()).collect();
+                seasons.iter().find(|season| *season.label == *label).cloned().ok_or_else(|| {
+                    let names: Vec<_> = seasons.iter().map(|season| &*season.label).collect();
                     format!("must be one of the seasons: {:.1000}", names.join(", "))
                 })
             }
             Self::All | Self::Window(_) => {
-                Err(format!("must be empty or {:?}, the board's only one", current.label))
+                Err(format!("must be empty or {:?}, the board's only one", &*current.label))
             }
         }
     }
@@ -198,7 +197,7 @@ mod tests {
 
     #[test]
     fn a_week_belongs_to_the_year_of_its_thursday() {
-        let week = |day| calendar("UTC").period(Unit::Week, time(day)).label;
+        let week = |day| calendar("UTC").period(Unit::Week, time(day)).label.to_string();
         assert_eq!(["2024-12-30T00:00Z", "2027-01-01T00:00Z"].map(week), ["2025-W01", "2026-W53"]);
     }
 

@@ -4,7 +4,9 @@ use std::time::Duration;
 
 use crate::{
     AwardKey, CommentId, EventId, EventTime, Grant, Reading, Standing, Status, Tally, Text, Tie,
-    TopicId, UserId, Vote, board::Origin, experiment::Treatment,
+    TopicId, UserId, Vote,
+    board::{Channel, Origin},
+    experiment::Treatment,
 };
 
 #[derive(Clone, Debug, PartialEq)]
@@ -97,7 +99,7 @@ pub enum Kind {
         comment: CommentId,
     },
     /// Brings what the user wrote, cast or reported here into line with their row.
-    Reconsider {
+    Reapply {
         comment: Option<CommentId>,
         user: UserId,
     },
@@ -116,7 +118,7 @@ impl Kind {
     pub fn actor(&self) -> Option<&UserId> {
         match self {
             Self::Comment(Post { author: user, .. }) | Self::Exposure { user, .. } => user.as_ref(),
-            Self::Vote { user, .. } | Self::Report { user, .. } | Self::Reconsider { user, .. } => {
+            Self::Vote { user, .. } | Self::Report { user, .. } | Self::Reapply { user, .. } => {
                 Some(user)
             }
             Self::Topic(description) => description.author.as_ref()?.as_ref(),
@@ -168,7 +170,7 @@ pub struct Post {
 pub struct Description {
     pub author: Option<Option<UserId>>,
     pub title: Option<String>,
-    pub channel: Option<String>,
+    pub channel: Option<Channel>,
     pub signals: Vec<(String, f64)>,
 }
 

@@ -1,4 +1,6 @@
-use crate::{Approval, Fact, Ordinal, Signals, Status, Time, TopicId, UserId, Votes};
+use crate::{
+    Approval, Fact, Ordinal, Signals, Status, Time, TopicId, UserId, Votes, board::Channel,
+};
 
 /// Rises with each transaction that changes a topic. An index says which version it has reached.
 ///
@@ -29,7 +31,7 @@ pub struct Topic {
     pub published: Time,
     pub author: Fact<Option<UserId>>,
     pub title: Fact<String>,
-    pub channel: Fact<String>,
+    pub channel: Fact<Channel>,
     pub status: Fact<Option<Status>>,
     pub approval: Approval,
     pub votes: Votes,

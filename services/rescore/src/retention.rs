@@ -23,7 +23,7 @@ async fn forget(deps: &Dependencies, view_memory: Duration) -> Result<()> {
     while store.forget_event_ids(AT_ONCE).await? == AT_ONCE as usize {}
     while store.forget_changes(AT_ONCE).await? == AT_ONCE as usize {}
     while experiments.forget_views(view_memory, AT_ONCE).await? == AT_ONCE as usize {}
-    while boards.forget_board_feed(AT_ONCE).await? == AT_ONCE as usize {}
+    while boards.purge_board_feed(AT_ONCE).await? == AT_ONCE as usize {}
     while experiments.forget_picks(view_memory, AT_ONCE).await? >= AT_ONCE as usize {}
     Ok(())
 }

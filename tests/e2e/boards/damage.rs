@@ -1,6 +1,6 @@
 //! Bad rows and wrong clocks hold up nothing else.
 
-use upthread_boards::Note;
+use upthread_boards::Change;
 
 use super::*;
 
@@ -123,7 +123,7 @@ async fn signals_leave_no_notes_and_a_ban_goes_first(mut site: Site) {
     assert_eq!(store.board_backlog().await.unwrap().size, 0);
     site.publish([win("ann", "", 1.0)]).await;
     site.publish([standing("u1", Standing::Banned)]).await;
-    assert!(matches!(store.board_feed(1).await.unwrap()[0].notes[..], [Note::Standing(_)]));
+    assert!(matches!(store.board_feed(1).await.unwrap()[0].changes[..], [Change::Standing(_)]));
 }
 
 #[tokio::test]

@@ -3,12 +3,13 @@ use upthread_proto::v1::ledger_line::Reason;
 
 use crate::Total;
 
-/// What one rule has come to, before each cap, in the current hour, day and week.
+/// One rule's running totals for the current hour, day and week, each before its cap.
 #[derive(Default)]
 pub(super) struct Meter([((i8, i8), f64); 3]);
 
 impl Meter {
-    /// Pays what keeps each total at the lesser of its cap and its sum, even if some points are negative.
+    /// Pays what keeps each total at the lesser of its cap and its sum, even if some points are
+    /// negative.
     pub fn pay(
         &mut self,
         mut points: f64,

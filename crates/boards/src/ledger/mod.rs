@@ -1,5 +1,5 @@
-//! A user's points for one week, from their deeds in order of time. Every cap and ring lies within a
-//! week, so no other week matters, and nor does the order in which events arrived.
+//! A user's points for one week, from their actions in order of time. Every cap and ring lies
+//! within a week, so no other week matters, and nor does the order in which events arrived.
 
 mod caps;
 mod ring;
@@ -8,16 +8,16 @@ use caps::Meter;
 use foldhash::{HashMap, HashSet};
 use ring::Exchanges;
 use upthread_db::Result;
-use upthread_domain::{UserId, UserKey, board::action, calendar::Period};
+use upthread_domain::{UserId, UserKey, board::ActionKind, calendar::Period};
 use upthread_policy::boards::{Boards, FairPlay};
 use upthread_proto::v1::ledger_line::Reason;
 
-use crate::{BoardStore, Decision, Deed, Footing, Side, Total};
+use crate::{Action, BoardStore, Decision, Eligibility, Side, Total};
 
-const DEEDS_PER_READ: u32 = 5000;
+const ACTIONS_PER_READ: u32 = 5000;
 
 pub struct Line<'a> {
-    pub rule: &'a str,
+    pub rule: &'a ActionKind,
     pub side: Side,
     pub worth: f64,
     pub before_caps: f64,
@@ -26,23 +26,24 @@ pub struct Line<'a> {
 }
 
 impl<'a> Line<'a> {
-    /// What the deed earns by itself, before rings and caps. `None` if that side has no line for it.
-    pub fn assess(deed: &'a Deed, side: Side, fair_play: &FairPlay) -> Option<Self> {
-        let rule = deed.key.rule(side).filter(|_| !deed.is_hidden_from(side))?;
-        let footing = deed.footing_for(side);
+    /// What the action earns by itself, before rings and caps. `None` if that side has no line for
+    /// it.
+    pub fn assess(action: &'a Action, side: Side, fair_play: &FairPlay) -> Option<Self> {
+        let rule = action.key.rule(side).filter(|_| !action.is_hidden_from(side))?;
+        let eligibility = action.eligibility_for(side);
         let (review, is_held) =
-            (&deed.review, footing == Footing::Stands && is_held(deed, fair_play));
-        let mut reasons = Vec::from_iter(match footing {
-            Footing::Stands => None,
-            Footing::Undone => Some(Reason::Undone),
-            Footing::Own => Some(Reason::Own),
-            Footing::ExcludedChannel => Some(Reason::ExcludedChannel),
-            Footing::LowQuality => Some(Reason::LowQuality),
+            (&action.review, eligibility == Eligibility::Eligible && is_held(action, fair_play));
+        let mut reasons = Vec::from_iter(match eligibility {
+            Eligibility::Eligible => None,
+            Eligibility::Undone => Some(Reason::Undone),
+            Eligibility::Own => Some(Reason::Own),
+            Eligibility::ExcludedChannel => Some(Reason::ExcludedChannel),
+            Eligibility::LowQuality => Some(Reason::LowQuality),
         });
-        reasons.extend((is_held && deed.shared_device).then_some(Reason::SharedDevice));
-        reasons.extend((is_held && deed.network_burst).then_some(Reason::NetworkBurst));
+        reasons.extend((is_held && action.shared_device).then_some(Reason::SharedDevice));
+        reasons.extend((is_held && action.network_burst).then_some(Reason::NetworkBurst));
         let is_excused = |reason| review.decision == Decision::Accepted && may_be_appealed(reason);
-        let worth = deed.worth[side as usize];
+        let worth = action.worth[side as usize];
         // Otherwise a cheat could undo a denial, by closing one of their accounts.
         let is_void = review.was_held && review.decision != Decision::Accepted;
         let points = if !is_void && reasons.iter().all(is_excused) { worth } else { 0.0 };
@@ -54,15 +55,15 @@ impl<'a> Line<'a> {
         Some(Self { rule, side, worth, before_caps: points, points, reasons })
     }
 
-    pub fn can_appeal(&self, deed: &Deed) -> bool {
-        !deed.review.appealed
-            && deed.review.decision != Decision::Accepted
+    pub fn can_appeal(&self, action: &Action) -> bool {
+        !action.review.appealed
+            && action.review.decision != Decision::Accepted
             && self.reasons.iter().any(may_be_appealed)
     }
 }
 
-pub fn is_held(deed: &Deed, fair_play: &FairPlay) -> bool {
-    deed.is_suspect() && !fair_play.allows(&deed.actor)
+pub fn is_held(action: &Action, fair_play: &FairPlay) -> bool {
+    action.is_suspect() && !fair_play.allows(&action.actor)
 }
 
 fn may_be_appealed(reason: &Reason) -> bool {
@@ -79,92 +80,92 @@ pub struct Ledger<'a> {
 }
 
 impl Ledger<'_> {
-    /// Hands over each line, and returns how many deeds there are. `known` is all of them, if they
-    /// are at hand. Otherwise they are read a part at a time.
+    /// Calls `take` with each line, and returns the number of actions. `known` is all the week's
+    /// actions, if the caller has them. Otherwise they are read a page at a time.
     pub async fn settle(
         &self,
         store: &BoardStore,
-        known: Option<Vec<Deed>>,
-        mut take: impl FnMut(&Deed, Line<'_>) + Send,
+        known: Option<Vec<Action>>,
+        mut take: impl FnMut(&Action, Line<'_>) + Send,
     ) -> Result<usize> {
         let (first, is_whole) = match known {
-            Some(deeds) => (deeds, true),
+            Some(actions) => (actions, true),
             None => {
-                let deeds = self.read(store, None).await?;
-                let is_whole = deeds.len() < DEEDS_PER_READ as usize;
-                (deeds, is_whole)
+                let actions = self.read(store, None).await?;
+                let is_whole = actions.len() < ACTIONS_PER_READ as usize;
+                (actions, is_whole)
             }
         };
         let mut partners = HashSet::default();
         if let Some(ring) = self.boards.fair_play.ring {
             let mut exchanges = Exchanges::default();
-            self.each(store, &first, is_whole, |deed| {
-                exchanges.add(deed, self.user, &self.boards.fair_play)
+            self.each(store, &first, is_whole, |action| {
+                exchanges.add(action, self.user, &self.boards.fair_play)
             })
             .await?;
             partners = exchanges.partners(ring);
         }
         let (mut meters, mut count) = (HashMap::default(), 0);
-        self.each(store, &first, is_whole, |deed| {
+        self.each(store, &first, is_whole, |action| {
             count += 1;
-            if let Some(line) = self.line(deed, &partners, &mut meters) {
-                take(deed, line);
+            if let Some(line) = self.line(action, &partners, &mut meters) {
+                take(action, line);
             }
         })
         .await?;
         Ok(count)
     }
 
-    /// `None` if no rule is about it, or it is hidden from the user.
+    /// `None` if the policy has no rule for the action, or it is hidden from the user.
     fn line<'d>(
         &self,
-        deed: &'d Deed,
+        action: &'d Action,
         partners: &HashSet<UserKey>,
-        meters: &mut HashMap<String, Meter>,
+        meters: &mut HashMap<ActionKind, Meter>,
     ) -> Option<Line<'d>> {
         let Boards { rules, fair_play, calendar, .. } = self.boards;
-        let mut line = Line::assess(deed, deed.side_of(self.user), fair_play)?;
-        if line.rule == action::ADJUSTMENT {
+        let mut line = Line::assess(action, action.side_of(self.user), fair_play)?;
+        if *line.rule == ActionKind::Adjustment {
             return Some(line);
         }
         let rule = rules.get(line.rule)?;
-        let is_partner = deed
+        let is_partner = action
             .other_than(line.side)
             .as_ref()
             .is_some_and(|other| partners.contains(&other.key()));
         // A moderator who releases a hold has not been told of any ring.
-        let is_excused = deed.review.decision == Decision::Accepted && !deed.review.was_held;
-        let is_discounted = is_partner && deed.key.action == action::LIKE && !is_excused;
+        let is_excused = action.review.decision == Decision::Accepted && !action.review.was_held;
+        let is_discounted = is_partner && action.key.kind == ActionKind::Like && !is_excused;
         if let Some(ring) = fair_play.ring.filter(|_| is_discounted && line.points > 0.0) {
             line.before_caps = Total::round(line.points * ring.keeps);
             line.reasons.insert(0, Reason::Ring);
         }
-        let meter = meters.entry(line.rule.to_owned()).or_default();
+        let meter = meters.entry(line.rule.clone()).or_default();
         line.points =
-            meter.pay(line.before_caps, calendar.local(deed.at), rule.caps, &mut line.reasons);
+            meter.pay(line.before_caps, calendar.local(action.at), rule.caps, &mut line.reasons);
         Some(line)
     }
 
     async fn each(
         &self,
         store: &BoardStore,
-        first: &[Deed],
+        first: &[Action],
         is_whole: bool,
-        mut take: impl FnMut(&Deed) + Send,
+        mut take: impl FnMut(&Action) + Send,
     ) -> Result<()> {
         first.iter().for_each(&mut take);
         let mut last = first.last().filter(|_| !is_whole).cloned();
         while last.is_some() {
-            let mut deeds = self.read(store, last.as_ref()).await?;
-            deeds.iter().for_each(&mut take);
-            last = deeds.pop();
+            let mut actions = self.read(store, last.as_ref()).await?;
+            actions.iter().for_each(&mut take);
+            last = actions.pop();
         }
         Ok(())
     }
 
-    async fn read(&self, store: &BoardStore, after: Option<&Deed>) -> Result<Vec<Deed>> {
+    async fn read(&self, store: &BoardStore, after: Option<&Action>) -> Result<Vec<Action>> {
         store
-            .deeds_of((self.user, self.boards.calendar.times(self.week)), after, DEEDS_PER_READ)
+            .actions_of((self.user, self.boards.calendar.times(self.week)), after, ACTIONS_PER_READ)
             .await
     }
 }

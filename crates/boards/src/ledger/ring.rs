@@ -3,12 +3,12 @@
 use std::cmp::Reverse;
 
 use foldhash::{HashMap, HashSet};
-use upthread_domain::{UserId, UserKey, board::action};
+use upthread_domain::{UserId, UserKey, board::ActionKind};
 use upthread_policy::boards::{FairPlay, Ring};
 
-use crate::{Deed, Footing};
+use crate::{Action, Eligibility};
 
-/// A week's likes: given, and then received.
+/// Counts a user's likes in one week. Each pair is the likes given and the likes received.
 #[derive(Default)]
 pub(super) struct Exchanges {
     in_all: [u32; 2],
@@ -16,18 +16,22 @@ pub(super) struct Exchanges {
 }
 
 impl Exchanges {
-    pub fn add(&mut self, deed: &Deed, user: &UserId, fair_play: &FairPlay) {
-        let side = deed.side_of(user);
-        if deed.key.action == action::LIKE && deed.footing_for(side) == Footing::Stands {
+    pub fn add(&mut self, action: &Action, user: &UserId, fair_play: &FairPlay) {
+        let side = action.side_of(user);
+        if action.key.kind == ActionKind::Like
+            && action.eligibility_for(side) == Eligibility::Eligible
+        {
             self.in_all[side as usize] += 1;
-            let is_allowed = fair_play.allows(&deed.actor) || fair_play.allows(&deed.receiver);
-            if let Some(other) = deed.other_than(side).as_ref().filter(|_| !is_allowed) {
+            let is_allowed = fair_play.allows(&action.actor) || fair_play.allows(&action.receiver);
+            if let Some(other) = action.other_than(side).as_ref().filter(|_| !is_allowed) {
                 self.with.entry(other.key()).or_default()[side as usize] += 1;
             }
         }
     }
 
-    /// Either share will do, since a cheat can like strangers for nothing, and may have real fans.
+    /// The user's partners in a ring, if they account for most of the likes given or most of those
+    /// received. Either is enough, since a cheat can like strangers for free, and may have real
+    /// fans.
     pub fn partners(self, ring: Ring) -> HashSet<UserKey> {
         let mut mutual: Vec<_> = self
             .with

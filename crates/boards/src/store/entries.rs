@@ -1,7 +1,10 @@
 //! Members' standings in each list, and the weeks that users' standings are summed from.
 
 use upthread_db::{Cell, Result, Row, Statement, Value, json, upsert};
-use upthread_domain::{Time, UserId, Version, board::Of};
+use upthread_domain::{
+    Time, UserId, Version,
+    board::{Of, PeriodLabel},
+};
 
 use super::{Work, erasure::TOMBSTONES};
 use crate::{BoardStore, ListKey, Total, Week};
@@ -15,15 +18,19 @@ pub struct Entry {
     pub total: Option<Total>,
 }
 
-pub struct Change {
+pub struct EntryChange {
     pub version: Version,
     pub member: String,
     pub total: Option<Total>,
 }
 
 impl BoardStore {
-    /// Takes members, each with a period's label or, for all periods, `None`.
-    pub async fn entries(&self, of: Of, wanted: &[(&str, Option<&str>)]) -> Result<Vec<Entry>> {
+    /// Loads members' entries, each in one period or, with `None`, in all periods.
+    pub async fn entries(
+        &self,
+        of: Of,
+        wanted: &[(&str, Option<&PeriodLabel>)],
+    ) -> Result<Vec<Entry>> {
         let sql = self.database.lookup(
             "member, board, period, channel, ranked, score, at",
             "entries",
@@ -33,8 +40,8 @@ impl BoardStore {
             vec![
                 (*member).into(),
                 (of as i64).into(),
-                period.unwrap_or("").into(),
-                period.unwrap_or("\u{10FFFF}").into(),
+                period.map_or("".into(), Cell::value),
+                period.map_or("\u{10FFFF}".into(), Cell::value),
             ]
         });
         self.database
@@ -48,14 +55,14 @@ impl BoardStore {
             .await
     }
 
-    /// A list's entries in the order in which they last changed, going on after one.
+    /// A list's entries in the order in which they last changed, after a version and member.
     pub async fn list_changes(
         &self,
         of: Of,
         list: &ListKey,
         (version, member): &(Version, String),
         limit: u32,
-    ) -> Result<Vec<Change>> {
+    ) -> Result<Vec<EntryChange>> {
         let changes = |list: &str| {
             format!(
                 "SELECT * FROM (SELECT version, member, ranked, score, at FROM entries
@@ -71,8 +78,8 @@ impl BoardStore {
                 changes(&format!("$4 > 0 AND {TOMBSTONES}"))
             ),
             [
-                list.board.as_str().into(),
-                list.period.as_str().into(),
+                list.board.value(),
+                list.period.value(),
                 list.channel.value(),
                 version.value(),
                 member.as_str().into(),
@@ -82,7 +89,7 @@ impl BoardStore {
         );
         self.database
             .select(statement, |row| {
-                Ok(Change { version: row.get()?, member: row.get()?, total: total(row)? })
+                Ok(EntryChange { version: row.get()?, member: row.get()?, total: total(row)? })
             })
             .await
     }
@@ -108,7 +115,7 @@ impl BoardStore {
     }
 
     /// When each user first did or received anything, or [`Time::END`].
-    pub async fn first_deeds(&self, users: &[UserId]) -> Result<Vec<(UserId, Time)>> {
+    pub async fn first_actions(&self, users: &[UserId]) -> Result<Vec<(UserId, Time)>> {
         let sql = format!(
             "SELECT column1, coalesce((SELECT min(first_at) FROM weeks WHERE user_id = column1), {}) FROM {{batch}}",
             Time::END.0
@@ -130,7 +137,7 @@ pub(super) fn statements<'a>(work: &'a Work, version: &'a Version) -> [Statement
     let weeks = work.weeks.iter().map(|week| {
         vec![
             week.user.value(),
-            week.label.as_str().into(),
+            week.label.value(),
             week.first.value(),
             week.abnormal_days.value(),
             json(&week.totals),
@@ -141,8 +148,8 @@ pub(super) fn statements<'a>(work: &'a Work, version: &'a Version) -> [Statement
         let key = [
             member.as_str().into(),
             (*of as i64).into(),
-            list.period.as_str().into(),
-            list.board.as_str().into(),
+            list.period.value(),
+            list.board.value(),
             list.channel.value(),
         ];
         key.into_iter()

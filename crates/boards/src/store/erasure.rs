@@ -3,11 +3,11 @@
 use upthread_db::{Cell, Result, Statement, now};
 use upthread_domain::{UserId, Version, board::Of, version_after};
 
-use super::deeds::KEY;
+use super::actions::KEY;
 use crate::BoardStore;
 
-/// An erased user's entries give way to one in this list, which is no board's. Every copy of a list
-/// follows it, and so drops them without any row saying which lists they were in.
+/// An erased user's entries are replaced by one in this list, which belongs to no board. Every copy
+/// of a list reads it too, and so drops the user without any row saying where they were.
 pub(super) const TOMBSTONES: &str = "board = '' AND period = '' AND channel = ''";
 
 impl BoardStore {
@@ -15,11 +15,11 @@ impl BoardStore {
     pub async fn purge_user(&self, user: &UserId) -> Result<()> {
         self.erase_views(user).await?;
         self.database.purge_user_rows("device_users", "device, user_id", "user_id", user).await?;
-        self.forget_appeals(user).await
+        self.purge_appeals(user).await
     }
 
-    /// For when the policy has no boards, and so no worker will do it. Queued work goes too, since
-    /// it may name the user, and boards start from the facts if they are turned on again.
+    /// Erases a user while the policy has no boards, and so no worker runs. Queued work goes too,
+    /// since it may name the user. Boards start from the facts if they are turned on again.
     pub async fn erase_from_idle_boards(&self, user: &UserId) -> Result<()> {
         let some = |condition: &str| {
             format!(
@@ -27,11 +27,11 @@ impl BoardStore {
             )
         };
         let (did, received) = ("actor <> '' AND actor = $1", "receiver <> '' AND receiver = $1");
-        let deeds = [
+        let actions = [
             format!("DELETE FROM deeds WHERE {}", some(did)),
             format!("UPDATE deeds SET receiver = '' WHERE {}", some(received)),
         ];
-        for sql in &deeds {
+        for sql in &actions {
             while self.database.writer().await?.execute(Statement::new(sql, [user.value()])).await?
             {
             }
@@ -57,7 +57,8 @@ impl BoardStore {
     }
 }
 
-/// Removes all but their deeds, which the worker drops one by one, for what depends on each.
+/// Removes these users' rows, except their actions. The worker drops those one by one, so that it
+/// can update what depends on each.
 pub(super) fn statements<'a>(users: &[&'a UserId], version: &'a Version) -> [Statement<'a>; 5] {
     let ids = || users.iter().map(|user| vec![user.value()]);
     let (kind, theirs) = (Of::Users as i64, "IN (SELECT column1 FROM {batch})");

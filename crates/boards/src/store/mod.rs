@@ -1,9 +1,13 @@
-//! The boards' tables. One process at a time reads what waits, works out [`Work`], and commits it.
+//! The boards' tables. One process at a time reads the queues, works out [`Work`], and commits it.
+//!
+//! SQL keeps some older words. Actions are in `deeds`, with their eligibility in `footing` and the
+//! time of their provenance in `sighted_at`. Tasks are in `chores`, and changes in
+//! `board_feed.notes`.
 
-mod crowds;
-mod deeds;
+mod actions;
 mod entries;
 mod erasure;
+mod origin_groups;
 mod queue;
 mod rechecks;
 mod rehash;
@@ -17,21 +21,22 @@ mod work;
 use upthread_db::Database;
 use upthread_store::Store;
 
-use crate::{Decision, Footing};
+use crate::{Decision, Eligibility};
 
-pub use entries::{Change, Entry};
-pub use queue::{Backlog, ChoreId, ChoreKind, Due, Fed, record_changes};
+pub use entries::{Entry, EntryChange};
+pub use queue::{Backlog, BoardTaskId, BoardTaskKind, Due, Fed, record_changes};
 pub use rehash::{KnownVisitor, Rehash, RehashStage, Sketch, TEMPORARY_VISITOR};
 pub use retries::WorkQueue;
 pub use reviews::{AuditRecord, ReviewTransaction};
-pub use scan::Source;
-
-pub use views::{ActivityKey, ActivityRange, Credit, REGISTER_BITS, ViewKey, ViewStatus, Visit};
+pub use scan::{ScanPage, ScanSource};
+pub use views::{
+    ActivityKey, ActivityRange, Credit, REGISTER_BITS, StoredView, ViewKey, ViewStatus,
+};
 pub use visitors::{VisitorKeys, visitor_id};
 pub use work::{State, Work};
 
 upthread_db::as_number! {
-    Footing: |footing| footing as i64, Footing::from_number;
+    Eligibility: |eligibility| eligibility as i64, Eligibility::from_number;
     Decision: |decision| decision as i64, Decision::from_number;
 }
 

@@ -1,4 +1,4 @@
-//! What waits for the boards role: notes from other processes, and chores of its own.
+//! What waits for the boards role: changes from other processes, and tasks of its own.
 
 use std::time::Duration;
 
@@ -9,9 +9,9 @@ use upthread_domain::{Time, calendar::Unit};
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::{rechecks::RECHECKS, retries::TABLES};
-use crate::{BoardStore, Chore, Cursor, Note};
+use crate::{BoardStore, BoardTask, Change, Cursor};
 
-const NOTES_PER_ROW: usize = 1000;
+const CHANGES_PER_ROW: usize = 1000;
 
 /// A feed row's size, within bounds even if the row is damaged.
 const SIZE: &str = "CASE WHEN size BETWEEN 1 AND 1000 THEN size ELSE 1 END";
@@ -22,13 +22,13 @@ const FEED_MEMORY: Duration = Duration::from_secs(86_400);
 pub struct Fed {
     pub received: Time,
     pub(super) id: i64,
-    pub notes: Vec<Note>,
+    pub changes: Vec<Change>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum ChoreKind {
+pub enum BoardTaskKind {
     Scan = 1,
-    Crowd = 2,
+    OriginGroup = 2,
     Week = 3,
     Score = 4,
 }
@@ -38,42 +38,42 @@ pub(super) const ANY_KIND: &str = "kind IN (1, 2, 3, 4)";
 /// The rows that are not set aside, in the order in which they are taken.
 pub(super) const NEXT_FEED: &str =
     "board_feed WHERE retry_at = 0 ORDER BY priority, received_at, feed_id";
-pub(super) const NEXT_CHORES: &str =
+pub(super) const NEXT_TASKS: &str =
     "chores WHERE kind = $1 AND due_at <= $2 AND retry_at = 0 ORDER BY due_at";
 
-/// A hash of its JSON, so that requests for the same chore coalesce.
+/// A hash of its JSON, so that requests for the same task coalesce.
 #[derive(Clone, Copy, Debug)]
-pub struct ChoreId(pub(super) i64);
+pub struct BoardTaskId(pub(super) i64);
 
-impl ChoreId {
-    pub fn of(chore: &Chore) -> Self {
-        Self(xxh3_64(to_json(chore).as_bytes()).cast_signed())
+impl BoardTaskId {
+    pub fn of(task: &BoardTask) -> Self {
+        Self(xxh3_64(to_json(task).as_bytes()).cast_signed())
     }
 }
 
-impl ChoreKind {
-    pub(super) fn of(chore: &Chore) -> Self {
-        match chore {
-            Chore::Scan(_) => Self::Scan,
-            Chore::Crowd(_) => Self::Crowd,
-            Chore::Week(..) => Self::Week,
-            Chore::Score(..) => Self::Score,
+impl BoardTaskKind {
+    pub(super) fn of(task: &BoardTask) -> Self {
+        match task {
+            BoardTask::Scan(_) => Self::Scan,
+            BoardTask::OriginGroup(_) => Self::OriginGroup,
+            BoardTask::Week(_) => Self::Week,
+            BoardTask::Score(_) => Self::Score,
         }
     }
 }
 
 #[derive(Clone, Debug)]
 pub struct Due {
-    pub id: ChoreId,
-    pub chore: Chore,
+    pub id: BoardTaskId,
+    pub task: BoardTask,
     pub cursor: Cursor,
-    /// When the earliest event that calls for it came, unless it is for later.
+    /// When the earliest event behind the task arrived, or the later time that it is put off to.
     pub at: Time,
 }
 
 #[derive(Default)]
 pub struct Backlog {
-    /// Notes, views and chores. Each is counted only up to 10,000 rows.
+    /// Changes, views and tasks. Each is counted only up to 10,000 rows.
     pub size: u32,
     pub lag: Duration,
     /// Rows whose last try failed. They count in neither `size` nor `lag`.
@@ -81,16 +81,16 @@ pub struct Backlog {
 }
 
 /// Queues the changes in the transaction that makes them.
-pub async fn record_changes(transaction: &mut Connection, notes: &[Note]) -> Result<()> {
-    transaction.execute(feed(notes)).await.map(drop)
+pub async fn record_changes(transaction: &mut Connection, changes: &[Change]) -> Result<()> {
+    transaction.execute(feed(changes)).await.map(drop)
 }
 
 /// Changes of standing get rows of their own, which are read first.
-pub(super) fn feed(notes: &[Note]) -> Statement<'static> {
+pub(super) fn feed(changes: &[Change]) -> Statement<'static> {
     let (urgent, rest): (Vec<_>, Vec<_>) =
-        notes.iter().partition(|note| matches!(note, Note::Standing(_)));
-    let rows = [(0, &urgent), (1, &rest)].into_iter().flat_map(|(priority, notes)| {
-        notes.chunks(NOTES_PER_ROW).map(move |notes| feed_row(now(), priority, notes))
+        changes.iter().partition(|change| matches!(change, Change::Standing(_)));
+    let rows = [(0, &urgent), (1, &rest)].into_iter().flat_map(|(priority, changes)| {
+        changes.chunks(CHANGES_PER_ROW).map(move |changes| feed_row(now(), priority, changes))
     });
     insert_feed(rows)
 }
@@ -98,10 +98,10 @@ pub(super) fn feed(notes: &[Note]) -> Statement<'static> {
 pub(super) fn feed_row(
     received: Time,
     priority: i64,
-    notes: &[impl serde::Serialize],
+    changes: &[impl serde::Serialize],
 ) -> Vec<Value<'static>> {
-    let numbers = [received.0, fastrand::i64(..), priority, notes.len() as i64];
-    numbers.map(Value::Int).into_iter().chain([json(&notes)]).collect()
+    let numbers = [received.0, fastrand::i64(..), priority, changes.len() as i64];
+    numbers.map(Value::Int).into_iter().chain([json(&changes)]).collect()
 }
 
 pub(super) fn insert_feed(rows: impl Iterator<Item = Vec<Value<'static>>>) -> Statement<'static> {
@@ -109,7 +109,7 @@ pub(super) fn insert_feed(rows: impl Iterator<Item = Vec<Value<'static>>>) -> St
 }
 
 impl BoardStore {
-    /// The first rows, up to the one that brings them to `enough` notes.
+    /// The first rows, up to the one that brings them to `enough` changes.
     pub async fn board_feed(&self, enough: u32) -> Result<Vec<Fed>> {
         let sql = format!("SELECT received_at, feed_id, {SIZE} FROM {NEXT_FEED} LIMIT $1");
         let rows = self
@@ -134,34 +134,34 @@ impl BoardStore {
         );
         self.database
             .select(Statement::batch(sql, keys), |row| {
-                Ok(Fed { received: row.get()?, id: row.get()?, notes: row.json()? })
+                Ok(Fed { received: row.get()?, id: row.get()?, changes: row.json()? })
             })
             .await
     }
 
-    /// Those that have been due longest.
-    pub async fn chores(&self, kind: ChoreKind, limit: u32) -> Result<Vec<Due>> {
-        let sql = format!("SELECT chore_id, chore, place, due_at FROM {NEXT_CHORES} LIMIT $3");
+    /// The tasks of this kind that have been due longest.
+    pub async fn tasks(&self, kind: BoardTaskKind, limit: u32) -> Result<Vec<Due>> {
+        let sql = format!("SELECT chore_id, chore, place, due_at FROM {NEXT_TASKS} LIMIT $3");
         let statement = Statement::new(sql, [(kind as i64).into(), now().0.into(), limit.value()]);
         self.database.select(statement, |row| {
             let due = Due {
-                id: ChoreId(row.int()?),
-                chore: row.json()?,
+                id: BoardTaskId(row.int()?),
+                task: row.json()?,
                 cursor: row.json()?,
                 at: row.get()?,
             };
             let has_bad_label =
-                matches!(&due.chore, Chore::Week(_, label) if Unit::Week.parse(label).is_none());
-            if has_bad_label || ChoreKind::of(&due.chore) != kind {
-                return Err(DbError::corrupt("a chore with a wrong kind or week"));
+                matches!(&due.task, BoardTask::Week(key) if Unit::Week.parse(&key.week).is_none());
+            if has_bad_label || BoardTaskKind::of(&due.task) != kind {
+                return Err(DbError::corrupt("a board task with a wrong kind or week"));
             }
             Ok(due)
         })
         .await
     }
 
-    /// How many were due by then, counting no further than `most`.
-    pub async fn chores_due_by(&self, time: Time, most: u32) -> Result<usize> {
+    /// How many tasks were due by `time`, counting no further than `most`.
+    pub async fn tasks_due_by(&self, time: Time, most: u32) -> Result<usize> {
         let sql = format!(
             "SELECT kind FROM chores WHERE {ANY_KIND} AND due_at <= $1 AND retry_at = 0 LIMIT $2"
         );
@@ -172,7 +172,7 @@ impl BoardStore {
             .len())
     }
 
-    /// Whether any note from then or before is still waiting.
+    /// Whether any change that arrived by `time` is still in the feed.
     pub async fn has_feed_by(&self, time: Time) -> Result<bool> {
         let sql = "SELECT size FROM board_feed WHERE received_at <= $1 AND retry_at = 0 LIMIT 1";
         Ok(!self.database.select(Statement::new(sql, [time.value()]), |_| Ok(())).await?.is_empty())
@@ -192,7 +192,7 @@ impl BoardStore {
     }
 
     pub async fn board_backlog(&self) -> Result<Backlog> {
-        let chores = (1..=4).map(|kind| {
+        let tasks = (1..=4).map(|kind| {
             format!(
                 "SELECT 1 AS size, due_at AS at FROM chores WHERE kind = {kind} AND due_at <= $1"
             )
@@ -202,7 +202,7 @@ impl BoardStore {
             "SELECT 1 AS size, received_at AS at FROM views WHERE counted = 0".into(),
             format!("SELECT 1 AS size, recheck_at AS at FROM {RECHECKS}"),
         ];
-        let waiting = others.into_iter().chain(chores).map(|rows| {
+        let waiting = others.into_iter().chain(tasks).map(|rows| {
             format!("SELECT * FROM ({rows} AND failures = 0 ORDER BY at LIMIT 10000) AS part")
         });
         let failing = TABLES.map(|table| {
@@ -227,7 +227,7 @@ impl BoardStore {
 
     /// Deletes up to `limit` rows that nobody has read in time, and says how many. The boards are
     /// then worked out afresh.
-    pub async fn forget_board_feed(&self, limit: u32) -> Result<usize> {
+    pub async fn purge_board_feed(&self, limit: u32) -> Result<usize> {
         let mut transaction = self.database.transaction().await?;
         let expired = Statement::new(
             "DELETE FROM board_feed WHERE (received_at, feed_id) IN
@@ -246,10 +246,15 @@ impl BoardStore {
 #[cfg(test)]
 mod tests {
     use serde::{Serialize, de::DeserializeOwned};
-    use upthread_domain::{CommentId, TopicId, UserId, board::Origin};
+    use upthread_domain::{
+        CommentId, TopicId, UserId,
+        board::{ActionKind, Origin},
+    };
 
     use super::*;
-    use crate::{Crowd, DeedKey, ListKey, Scan, Sighting, Total};
+    use crate::{
+        ActionKey, BoardPeriod, ListKey, OriginGroup, Provenance, Scan, ScoreKey, Total, WeekKey,
+    };
 
     fn is_stored_as<T: Serialize + DeserializeOwned + PartialEq>(value: T, stored: &str) {
         assert_eq!(to_json(&value), stored);
@@ -264,29 +269,40 @@ mod tests {
             CommentId::new("c").unwrap(),
             || UserId::new("u").unwrap(),
         );
-        let like = DeedKey::votes(&topic(), Some(&comment), &user()).next().unwrap();
-        let sighting = Sighting(Time(1), Origin { device: 2, network: 3 });
+        let like = ActionKey::votes(&topic(), Some(&comment), &user()).next().unwrap();
+        let provenance = Provenance { at: Time(1), origin: Origin { device: 2, network: 3 } };
+        let score = ScoreKey { topic: topic(), board: "b".into(), period: "p".into() };
+        let period = BoardPeriod { board: "b".into(), period: "p".into() };
+        let week = WeekKey { user: user(), week: "w".into() };
+        let dislike = ActionKey::votes(&topic(), None, &user()).last().unwrap();
+        let adjustment = ActionKey { kind: ActionKind::Adjustment, ..dislike.clone() };
+        is_stored_as(dislike, r#"["t",null,"(dislike)","u",""]"#);
+        is_stored_as(adjustment, r#"["t",null,"(adjustment)","u",""]"#);
         is_stored_as(
-            Note::Deed(like, Some(sighting)),
+            Change::Action(like, Some(provenance)),
             r#"{"Deed":[["t","c","like","u",""],[1,{"device":2,"network":3}]]}"#,
         );
-        is_stored_as(Note::User(user()), r#"{"User":"u"}"#);
-        is_stored_as(Note::Standing(user()), r#"{"Standing":"u"}"#);
-        is_stored_as(Note::Recompute("b".into(), "p".into()), r#"{"Recompute":["b","p"]}"#);
-        for (chore, kind, stored) in [
-            (Chore::Scan(Scan::Everything), 1, r#"{"Scan":"Everything"}"#),
-            (Chore::Scan(Scan::InTopic(topic())), 1, r#"{"Scan":{"InTopic":"t"}}"#),
-            (Chore::Scan(Scan::DoneTo(topic(), comment)), 1, r#"{"Scan":{"DoneTo":["t","c"]}}"#),
-            (Chore::Scan(Scan::Of(user())), 1, r#"{"Scan":{"Of":"u"}}"#),
-            (Chore::Crowd(Crowd::Device(1)), 2, r#"{"Crowd":{"Device":1}}"#),
-            (Chore::Crowd(Crowd::Burst(1, 2)), 2, r#"{"Crowd":{"Burst":[1,2]}}"#),
-            (Chore::Week(user(), "w".into()), 3, r#"{"Week":["u","w"]}"#),
-            (Chore::Score(topic(), "b".into(), "p".into()), 4, r#"{"Score":["t","b","p"]}"#),
+        is_stored_as(Change::User(user()), r#"{"User":"u"}"#);
+        is_stored_as(Change::Standing(user()), r#"{"Standing":"u"}"#);
+        is_stored_as(Change::Recompute(period), r#"{"Recompute":["b","p"]}"#);
+        for (task, kind, stored) in [
+            (BoardTask::Scan(Scan::Everything), 1, r#"{"Scan":"Everything"}"#),
+            (BoardTask::Scan(Scan::InTopic(topic())), 1, r#"{"Scan":{"InTopic":"t"}}"#),
+            (
+                BoardTask::Scan(Scan::DoneTo(topic(), comment)),
+                1,
+                r#"{"Scan":{"DoneTo":["t","c"]}}"#,
+            ),
+            (BoardTask::Scan(Scan::Of(user())), 1, r#"{"Scan":{"Of":"u"}}"#),
+            (BoardTask::OriginGroup(OriginGroup::Device(1)), 2, r#"{"Crowd":{"Device":1}}"#),
+            (BoardTask::OriginGroup(OriginGroup::Burst(1, 2)), 2, r#"{"Crowd":{"Burst":[1,2]}}"#),
+            (BoardTask::Week(week), 3, r#"{"Week":["u","w"]}"#),
+            (BoardTask::Score(score), 4, r#"{"Score":["t","b","p"]}"#),
         ] {
-            assert_eq!(ChoreKind::of(&chore) as i64, kind);
-            is_stored_as(chore, stored);
+            assert_eq!(BoardTaskKind::of(&task) as i64, kind);
+            is_stored_as(task, stored);
         }
-        is_stored_as(Cursor(1, vec!["k".into()]), r#"[1,["k"]]"#);
+        is_stored_as(Cursor { stage: 1, after: vec!["k".into()] }, r#"[1,["k"]]"#);
         is_stored_as(
             (
                 ListKey { board: "b".into(), period: "p".into(), channel: "c".into() },

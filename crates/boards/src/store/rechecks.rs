@@ -4,13 +4,13 @@
 use std::collections::BTreeSet;
 
 use upthread_db::{Cell, Connection, DbError, Result, Statement, Value, insert, now};
-use upthread_domain::{EventId, Time, TopicId, UserId};
+use upthread_domain::{EventId, Time, TopicId, UserId, board::PeriodLabel};
 
 use super::{
-    ViewKey, ViewStatus, Visit,
+    StoredView, ViewKey, ViewStatus,
     views::{
-        IS_SANCTIONED, OF_BURST, OF_HOUR, OF_SESSION, REGISTER_BITS, VIEW_KEY, VISIT, burst_values,
-        key_values, read_visit, read_visitor, stored_visitor,
+        IS_SANCTIONED, OF_BURST, OF_HOUR, OF_SESSION, REGISTER_BITS, VIEW_COLUMNS, VIEW_KEY,
+        burst_values, key_values, read_view, read_visitor, stored_visitor,
     },
     visitors::delete_key,
 };
@@ -18,7 +18,8 @@ use crate::BoardStore;
 
 const AT_ONCE: usize = 2000;
 
-/// One that fails is set aside as if it were new, and takes back its credit when it returns.
+/// The views that wait to be judged again. One that fails is set aside like a new view, and its old
+/// credit is taken back when it is retried.
 pub(super) const RECHECKS: &str = "views WHERE recheck_at > 0 AND counted = 1";
 
 const OF_USER: &str = "user_id <> '' AND user_id = $1";
@@ -35,7 +36,8 @@ impl BoardStore {
         let mut from = self.has_views(user).await?.then_some(Time(0));
         while let Some(at) = from {
             let mut transaction = self.database.transaction().await?;
-            // Waits for a commit of the boards that is under way. A later one sees the new standing.
+            // Waits for a commit of the boards that is under way. A later one sees the new
+            // standing.
             let turn = Statement::new("UPDATE board_state SET version = version WHERE one = 1", []);
             transaction.execute(turn).await?;
             let some = Statement::new(&sql, [user.value(), at.value(), now().0.into()]);
@@ -51,7 +53,7 @@ impl BoardStore {
     pub(crate) async fn erase_views(&self, user: &UserId) -> Result<()> {
         let sql = format!(
             "DELETE FROM views WHERE ({VIEW_KEY}) IN
-               (SELECT {VIEW_KEY} FROM views WHERE {OF_USER} LIMIT {AT_ONCE}) RETURNING {VISIT}"
+               (SELECT {VIEW_KEY} FROM views WHERE {OF_USER} LIMIT {AT_ONCE}) RETURNING {VIEW_COLUMNS}"
         );
         while self.has_views(user).await? {
             let (mut transaction, now) = (self.database.transaction().await?, now());
@@ -59,14 +61,14 @@ impl BoardStore {
             let fence = "UPDATE board_state SET version = version + 1 WHERE one = 1";
             transaction.execute(Statement::new(fence, [])).await?;
             // A damaged row is deleted all the same.
-            let visits = transaction
-                .all(Statement::new(&sql, [user.value()]), |row| Ok(read_visit(row).ok()));
-            let visits: Vec<_> = visits.await?.into_iter().flatten().collect();
-            let next = next_in_line(&mut transaction, &Vec::from_iter(&visits), now).await?;
+            let views = transaction
+                .all(Statement::new(&sql, [user.value()]), |row| Ok(read_view(row).ok()));
+            let views: Vec<_> = views.await?.into_iter().flatten().collect();
+            let next = next_in_line(&mut transaction, &Vec::from_iter(&views), now).await?;
             transaction.execute(queue(&next)).await?;
 
-            let counted = visits.iter().filter(|visit| visit.credit.status >= ViewStatus::Repeat);
-            let rows = counted.map(|Visit { view, at, credit, .. }| {
+            let counted = views.iter().filter(|stored| stored.credit.status >= ViewStatus::Repeat);
+            let rows = counted.map(|StoredView { view, at, credit, .. }| {
                 let id = Value::Text(format!("{:032x}", fastrand::u128(..)).into());
                 let nobody = ["".into(), b""[..].into(), 0.into()];
                 let row =
@@ -82,27 +84,28 @@ impl BoardStore {
         self.database.writer().await?.execute(delete_key(user.key().0)).await.map(drop)
     }
 
-    /// Those that have waited longest.
-    pub async fn views_to_recheck(&self, limit: u32) -> Result<Vec<Visit>> {
-        let sql = format!("SELECT {VISIT} FROM {RECHECKS} ORDER BY recheck_at LIMIT $1");
-        self.database.select(Statement::new(sql, [limit.value()]), read_visit).await
+    /// The views that have waited longest to be judged again.
+    pub async fn views_to_recheck(&self, limit: u32) -> Result<Vec<StoredView>> {
+        let sql = format!("SELECT {VIEW_COLUMNS} FROM {RECHECKS} ORDER BY recheck_at LIMIT $1");
+        self.database.select(Statement::new(sql, [limit.value()]), read_view).await
     }
 
     /// The views that may count in place of these, with `due` as the time to queue them at.
     pub async fn views_next_in_line(
         &self,
-        visits: &[&Visit],
+        views: &[&StoredView],
         due: Time,
     ) -> Result<Vec<(ViewKey, Time)>> {
-        next_in_line(&mut self.database.reader().await?, visits, due).await
+        next_in_line(&mut self.database.reader().await?, views, due).await
     }
 
-    /// Of the views that still count in a topic's hour: the visitors who share a register with one
-    /// of those who have left, and the earliest time. In a busy hour, that is the earliest of a sample.
+    /// Reads the views that still count in a topic's hour. Returns their visitors who share a
+    /// register with one in `left`, and the earliest time. In a busy hour the time is from a
+    /// sample.
     pub async fn rest_of_hour(
         &self,
         topic: &TopicId,
-        hour: &str,
+        hour: &PeriodLabel,
         left: &BTreeSet<u64>,
     ) -> Result<(BTreeSet<u64>, Time)> {
         let staying =
@@ -114,7 +117,7 @@ impl BoardStore {
         );
         let rest = (u64::MAX >> REGISTER_BITS).cast_signed();
         let registers = left.iter().map(|hash| stored_visitor(*hash)).map(|stored| {
-            vec![topic.value(), hour.into(), (stored & !rest).into(), (stored | rest).into()]
+            vec![topic.value(), hour.value(), (stored & !rest).into(), (stored | rest).into()]
         });
         let mut visitors = BTreeSet::new();
         self.database
@@ -127,7 +130,7 @@ impl BoardStore {
             "SELECT coalesce(min(at), -1) FROM (SELECT at FROM views WHERE {} LIMIT {AT_ONCE}) AS sample",
             staying.replace("column", "$")
         );
-        let first = Statement::new(sql, [topic.value(), hour.into()]);
+        let first = Statement::new(sql, [topic.value(), hour.value()]);
         Ok((visitors, self.database.reader().await?.one(first, |row| row.get()).await?))
     }
 
@@ -137,15 +140,15 @@ impl BoardStore {
     }
 }
 
-/// The earliest repeat in each view's session, and the earliest that its burst turned away. If one
-/// of those then changes, it calls the next in turn.
+/// Finds the earliest repeat in each view's session, and the earliest throttled view in its burst.
+/// If the status of one of those then changes, the next is queued in turn.
 async fn next_in_line(
     connection: &mut Connection,
-    visits: &[&Visit],
+    views: &[&StoredView],
     due: Time,
 ) -> Result<Vec<(ViewKey, Time)>> {
-    let sessions: BTreeSet<_> = visits.iter().filter_map(|visit| visit.session()).collect();
-    let bursts: BTreeSet<_> = visits.iter().filter_map(|visit| visit.burst()).collect();
+    let sessions: BTreeSet<_> = views.iter().filter_map(|stored| stored.session()).collect();
+    let bursts: BTreeSet<_> = views.iter().filter_map(|stored| stored.burst()).collect();
     let sessions = sessions.iter().map(|(topic, session)| vec![topic.value(), session.value()]);
     let groups: [(_, _, Vec<_>); 2] = [
         (OF_SESSION, ViewStatus::Repeat, sessions.collect()),

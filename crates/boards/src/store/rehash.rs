@@ -5,15 +5,17 @@
 
 use serde::{Deserialize, Serialize};
 use upthread_db::{Cell, DbError, Result, Row, Statement, Value, delete, insert, json};
-use upthread_domain::{TopicId, UserId, event::View};
+use upthread_domain::{TopicId, UserId, board::PeriodLabel, event::View};
 
 use super::{
-    ChoreId, Visit, VisitorKeys,
-    views::{OF_HOUR, VIEW_KEY, VISIT, read_visit, read_visitor, save_credits, stored_visitor},
+    BoardTaskId, StoredView, VisitorKeys,
+    views::{
+        OF_HOUR, VIEW_COLUMNS, VIEW_KEY, read_view, read_visitor, save_credits, stored_visitor,
+    },
     visitor_id,
     visitors::delete_key,
 };
-use crate::{BoardStore, Chore, Crowd};
+use crate::{BoardStore, BoardTask, OriginGroup};
 
 const ROWS: u32 = 2000;
 const FEED_ROWS: u32 = 20;
@@ -23,13 +25,14 @@ const SKETCH_BYTES: usize = 128 << 10;
 /// The id of a visitor key that lasts only as long as the migration.
 pub const TEMPORARY_VISITOR: u64 = 0;
 
-/// In order. Large sketches are rebuilt from the views' credits, and from small ones' plain hashes.
+/// The stages run in this order, because large sketches are rebuilt from the views' credits and
+/// from the plain hashes in small sketches.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum RehashStage {
-    Deeds,
+    Actions,
     Devices,
-    Notes,
-    Chores,
+    Changes,
+    Tasks,
     Networks,
     Credits,
     LargeSketches,
@@ -38,7 +41,7 @@ pub enum RehashStage {
 
 const STAGES: [RehashStage; 8] = {
     use RehashStage::*;
-    [Deeds, Devices, Notes, Chores, Networks, Credits, LargeSketches, SmallSketches]
+    [Actions, Devices, Changes, Tasks, Networks, Credits, LargeSketches, SmallSketches]
 };
 
 pub struct Rehash {
@@ -58,13 +61,13 @@ enum KeyPart {
 pub struct Sketch {
     pub topic: TopicId,
     pub unit: String,
-    pub period: String,
+    pub period: PeriodLabel,
     pub bytes: Vec<u8>,
 }
 
 /// A visitor of a stored view.
 pub struct KnownVisitor {
-    pub hour: String,
+    pub hour: PeriodLabel,
     pub plain: u64,
     pub keyed: u64,
 }
@@ -84,7 +87,7 @@ impl BoardStore {
         Ok(found.await?.pop())
     }
 
-    pub async fn rehash_deeds(&self, rehash: Rehash) -> Result<()> {
+    pub async fn rehash_actions(&self, rehash: Rehash) -> Result<()> {
         let key = "topic_id, comment_id, action, user_id, source";
         self.rehash_columns(rehash, "deeds", key, &["device", "network"]).await
     }
@@ -116,43 +119,45 @@ impl BoardStore {
         self.commit_part(rehash, statements).await
     }
 
-    /// As plain JSON, so that a note that can't be decoded loses its plain hashes too.
-    pub async fn rehash_notes(&self, rehash: Rehash) -> Result<()> {
+    /// Edits the raw JSON, so that a change that can't be decoded loses its plain hashes too.
+    pub async fn rehash_changes(&self, rehash: Rehash) -> Result<()> {
         let table = ("board_feed", "received_at, feed_id");
         let read = |row: &mut Row<'_>| Ok(row.json::<Vec<serde_json::Value>>().ok());
         let (rehash, mut rows) = self.page(rehash, table, "notes", FEED_ROWS, read).await?;
-        for note in rows.iter_mut().flat_map(|(_, notes)| notes).flatten() {
+        for change in rows.iter_mut().flat_map(|(_, changes)| changes).flatten() {
             for path in ["/Deed/1/1/device", "/Deed/1/1/network"] {
-                if let Some(hash) = note.pointer_mut(path) {
+                if let Some(hash) = change.pointer_mut(path) {
                     *hash = self.database.hash_key().hash(hash.as_i64().unwrap_or(0)).into();
                 }
             }
         }
-        let rows = rows.iter().filter_map(|(key, notes)| {
-            Some(values(key).into_iter().chain([json(notes.as_ref()?)]).collect())
+        let rows = rows.iter().filter_map(|(key, changes)| {
+            Some(values(key).into_iter().chain([json(changes.as_ref()?)]).collect())
         });
         let sql = "UPDATE board_feed SET notes = column3 FROM {batch} WHERE received_at = column1 AND feed_id = column2";
         self.commit_part(rehash, vec![Statement::batch(sql, rows)]).await
     }
 
-    /// The SQL has set the crowds' chores apart, under a negative kind.
-    pub async fn rehash_chores(&self, mut rehash: Rehash) -> Result<()> {
+    /// The SQL migration has marked the origin groups' tasks with a negative kind.
+    pub async fn rehash_tasks(&self, mut rehash: Rehash) -> Result<()> {
         let sql = "SELECT chore_id, chore FROM chores WHERE kind = -2 LIMIT $1";
         let rows = self
             .database
             .select(Statement::new(sql, [ROWS.value()]), |row| Ok((row.int()?, row.json().ok())));
-        let rows: Vec<(i64, Option<Chore>)> = rows.await?;
+        let rows: Vec<(i64, Option<BoardTask>)> = rows.await?;
         rehash.place = Vec::from_iter(rows.last().map(|(id, _)| KeyPart::Int(*id)));
         let hash = |plain| self.database.hash_key().hash(plain);
-        let keyed = rows.iter().filter_map(|(id, chore)| {
-            let chore = Chore::Crowd(match chore.as_ref()? {
-                Chore::Crowd(Crowd::Device(device)) => Crowd::Device(hash(*device)),
-                Chore::Crowd(Crowd::Burst(network, minute)) => {
-                    Crowd::Burst(hash(*network), *minute)
+        let keyed = rows.iter().filter_map(|(id, task)| {
+            let task = BoardTask::OriginGroup(match task.as_ref()? {
+                BoardTask::OriginGroup(OriginGroup::Device(device)) => {
+                    OriginGroup::Device(hash(*device))
+                }
+                BoardTask::OriginGroup(OriginGroup::Burst(network, minute)) => {
+                    OriginGroup::Burst(hash(*network), *minute)
                 }
                 _ => return None,
             });
-            Some(vec![id.value(), ChoreId::of(&chore).0.into(), json(&chore)])
+            Some(vec![id.value(), BoardTaskId::of(&task).0.into(), json(&task)])
         });
         let statements = vec![
             Statement::batch(
@@ -169,24 +174,24 @@ impl BoardStore {
     }
 
     /// The next views that were counted without a record of their credit.
-    pub async fn uncredited_views(&self, rehash: Rehash) -> Result<(Rehash, Vec<Visit>)> {
+    pub async fn uncredited_views(&self, rehash: Rehash) -> Result<(Rehash, Vec<StoredView>)> {
         let read =
-            |row: &mut Row<'_>| Ok(row.get::<bool>()?.then(|| read_visit(row).ok()).flatten());
-        let columns = format!("counted, {VISIT}");
+            |row: &mut Row<'_>| Ok(row.get::<bool>()?.then(|| read_view(row).ok()).flatten());
+        let columns = format!("counted, {VIEW_COLUMNS}");
         let (rehash, rows) = self.page(rehash, ("views", VIEW_KEY), &columns, ROWS, read).await?;
-        Ok((rehash, rows.into_iter().filter_map(|(_, visit)| visit).collect()))
+        Ok((rehash, rows.into_iter().filter_map(|(_, stored)| stored).collect()))
     }
 
     pub async fn credit_views(
         &self,
         rehash: Rehash,
-        visits: &[Visit],
+        views: &[StoredView],
         keys: &VisitorKeys,
     ) -> Result<()> {
-        self.commit_part(rehash, vec![save_credits(visits, "0"), keys.save()]).await
+        self.commit_part(rehash, vec![save_credits(views, "0"), keys.save()]).await
     }
 
-    /// The next sketches whose length is wanted.
+    /// The next sketches whose length in bytes passes `is_wanted`.
     pub async fn plain_sketches(
         &self,
         rehash: Rehash,
@@ -221,7 +226,7 @@ impl BoardStore {
         Ok((rehash, sketches.await?))
     }
 
-    /// Leaves the totals as they are.
+    /// Saves the sketches, and leaves the totals as they are.
     pub async fn replace_sketches(
         &self,
         rehash: Rehash,
@@ -229,7 +234,7 @@ impl BoardStore {
         keys: &VisitorKeys,
     ) -> Result<()> {
         let rows = sketches.iter().map(|Sketch { topic, unit, period, bytes }| {
-            vec![topic.value(), unit.as_str().into(), period.as_str().into(), bytes[..].into()]
+            vec![topic.value(), unit.as_str().into(), period.value(), bytes[..].into()]
         });
         let sql = "UPDATE activity SET sketch = column4 FROM {batch} WHERE topic_id = column1 AND unit = column2 AND period = column3";
         self.commit_part(rehash, vec![keys.save(), Statement::batch(sql, rows)]).await
@@ -250,14 +255,14 @@ impl BoardStore {
         transaction.commit().await.map(|()| true)
     }
 
-    /// Some labels and sketches of a range of hours, after a label, that are shorter than `large`.
+    /// A page of the hours in a range whose sketches have under `large` bytes, after `after`.
     pub async fn small_hours(
         &self,
         topic: &TopicId,
         (first, last): (&str, &str),
         after: &str,
         large: usize,
-    ) -> Result<Vec<(String, Vec<u8>)>> {
+    ) -> Result<Vec<(PeriodLabel, Vec<u8>)>> {
         let sql = format!(
             "SELECT period, sketch FROM activity
              WHERE topic_id = $1 AND unit = 'hour' AND period >= $2 AND period <= $3 AND period > $4
@@ -269,7 +274,7 @@ impl BoardStore {
             .await
     }
 
-    /// Some visitors of the views that count in a range of hours, going on after an earlier call's last.
+    /// A page of the visitors whose views count in a range of hours, after `after`.
     pub async fn known_visitors(
         &self,
         topic: &TopicId,
@@ -277,7 +282,7 @@ impl BoardStore {
         after: Option<&KnownVisitor>,
     ) -> Result<Vec<KnownVisitor>> {
         let (hour, visitor) =
-            after.map_or((first, i64::MIN), |one| (&one.hour, stored_visitor(one.keyed)));
+            after.map_or((first, i64::MIN), |one| (&*one.hour, stored_visitor(one.keyed)));
         let sql = format!(
             "SELECT local_hour, visitor, user_id, session FROM views
              WHERE {OF_HOUR} AND visitor <> 0 AND topic_id = $1 AND (local_hour, visitor) > ($2, $3) AND local_hour <= $4
@@ -357,7 +362,7 @@ impl BoardStore {
         Ok((rehash, rows))
     }
 
-    /// An empty place ends the stage.
+    /// Commits the statements with the progress. An empty `place` moves on to the next stage.
     async fn commit_part(&self, rehash: Rehash, mut statements: Vec<Statement<'_>>) -> Result<()> {
         let stage = rehash.stage as usize + usize::from(rehash.place.is_empty());
         let mut transaction = self.database.transaction().await?;

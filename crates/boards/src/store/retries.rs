@@ -1,4 +1,4 @@
-//! Queued rows that can't go now: those that failed and are set aside, and those that a clock put off.
+//! Retries queued rows that failed, and wakes tasks that a wrong clock dated in the future.
 
 use std::time::Duration;
 
@@ -6,8 +6,8 @@ use upthread_db::{Result, Statement, Value, now};
 use upthread_domain::Time;
 
 use super::{
-    ChoreKind,
-    queue::{ANY_KIND, NEXT_CHORES, NEXT_FEED, feed_row, insert_feed},
+    BoardTaskKind,
+    queue::{ANY_KIND, NEXT_FEED, NEXT_TASKS, feed_row, insert_feed},
     rechecks::RECHECKS,
 };
 use crate::BoardStore;
@@ -15,20 +15,20 @@ use crate::BoardStore;
 /// The wait doubles from a second up to this.
 const LONGEST_WAIT: Duration = Duration::from_secs(60);
 
-/// From each table, so that a great many bad rows can't crowd out new work.
+/// The most rows to retry from each table, so that many bad rows can't hold up new work.
 const RETRIES_AT_ONCE: u32 = 20;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum WorkQueue {
     Feed,
     Views,
-    Chores(ChoreKind),
+    Tasks(BoardTaskKind),
 }
 
 pub(super) struct Table {
     name: &'static str,
     key: &'static str,
-    /// As its partial index has it.
+    /// The condition for failing rows, spelled as in the table's partial index.
     is_failing: &'static str,
     /// What else changes as a row leaves its queue, and as it returns.
     leave: &'static str,
@@ -42,7 +42,7 @@ const FEED: Table = Table {
     leave: "",
     rejoin: "",
 };
-const CHORES: Table = Table { name: "chores", key: "chore_id", ..FEED };
+const TASKS: Table = Table { name: "chores", key: "chore_id", ..FEED };
 const VIEWS: Table = Table {
     name: "views",
     key: "received_at, event_id",
@@ -50,7 +50,7 @@ const VIEWS: Table = Table {
     leave: ", counted = -1",
     rejoin: ", counted = 0",
 };
-pub(super) const TABLES: [Table; 3] = [FEED, CHORES, VIEWS];
+pub(super) const TABLES: [Table; 3] = [FEED, TASKS, VIEWS];
 
 impl Table {
     pub fn failing(&self) -> String {
@@ -59,8 +59,9 @@ impl Table {
 }
 
 impl BoardStore {
-    /// Takes the queue's first row out of it, for longer each time that it fails. A feed row of many
-    /// notes is halved instead, so that in the end only the bad note waits. False if the queue is empty.
+    /// Takes the queue's first row out of it, for longer each time that it fails. A feed row of
+    /// many changes is halved instead, so that in the end only the bad change waits. False if the
+    /// queue is empty.
     pub async fn set_aside(&self, queue: WorkQueue) -> Result<bool> {
         let rechecks = format!("{RECHECKS} ORDER BY recheck_at");
         let has_rechecks = Statement::new(format!("SELECT counted FROM {rechecks} LIMIT 1"), []);
@@ -71,8 +72,8 @@ impl BoardStore {
                 (VIEWS, rechecks.as_str(), vec![])
             }
             WorkQueue::Views => (VIEWS, "views WHERE counted = 0 ORDER BY received_at", vec![]),
-            WorkQueue::Chores(kind) => {
-                (CHORES, NEXT_CHORES, vec![(kind as i64).into(), now().0.into()])
+            WorkQueue::Tasks(kind) => {
+                (TASKS, NEXT_TASKS, vec![(kind as i64).into(), now().0.into()])
             }
         };
         let (now, longest) = (self.database.now(), LONGEST_WAIT.as_secs());
@@ -97,7 +98,7 @@ impl BoardStore {
         Ok(!self.database.select(Statement::new(sql, values), |_| Ok(())).await?.is_empty())
     }
 
-    /// Returns some rows whose wait is over to their queues. A chore is put off only until `soon` at
+    /// Returns some rows whose wait is over to their queues. A task is put off only until `soon` at
     /// the latest, or else exactly until `next_hour`. Any other was dated by a clock that has since
     /// stepped back, and falls due now.
     pub async fn wake_board_work(&self, [soon, next_hour]: [Time; 2]) -> Result<()> {
@@ -125,7 +126,7 @@ impl BoardStore {
         format!("{} AND retry_at > 0 AND {has_lapsed}", table.failing())
     }
 
-    /// False unless it is a JSON list of two or more.
+    /// Splits the feed's first row in two. False unless it holds a JSON list of two or more.
     async fn halve_first_feed_row(&self) -> Result<bool> {
         let mut transaction = self.database.transaction().await?;
         let sql = format!(
@@ -135,11 +136,11 @@ impl BoardStore {
         let first = transaction.all(Statement::new(sql, []), |row| {
             Ok((row.get()?, row.int()?, row.json::<Vec<serde_json::Value>>().unwrap_or_default()))
         });
-        let Some((received, priority, notes)) = first.await?.pop().filter(|row| row.2.len() > 1)
+        let Some((received, priority, changes)) = first.await?.pop().filter(|row| row.2.len() > 1)
         else {
             return Ok(false);
         };
-        let halves = notes.chunks(notes.len().div_ceil(2));
+        let halves = changes.chunks(changes.len().div_ceil(2));
         transaction
             .execute(insert_feed(halves.map(|half| feed_row(received, priority, half))))
             .await?;

@@ -1,11 +1,11 @@
-//! What users and moderators say of deeds. Each change is saved with a note for the boards role.
+//! Appeals, decisions and adjustments. Each is saved with a [`Change`] for the boards role.
 
 use upthread_db::{Cell, Connection, Result, Statement, insert, now};
 use upthread_domain::{Time, UserId};
 use upthread_store::Attribution;
 
-use super::deeds::{KEY, NAMED, columns, key, place, read, row, saved};
-use crate::{BoardStore, Decision, Deed, DeedKey, Note, record_changes};
+use super::actions::{KEY, NAMED, columns, key, place, read, row, saved};
+use crate::{Action, ActionKey, BoardStore, Change, Decision, record_changes};
 
 pub struct AuditRecord {
     /// Its time, and a number that tells apart those of one time.
@@ -19,8 +19,8 @@ impl BoardStore {
         Ok(ReviewTransaction { connection: self.database.transaction().await? })
     }
 
-    /// Those that are held or appealed, oldest first, going on after one.
-    pub async fn awaiting_review(&self, after: Option<&Deed>, limit: u32) -> Result<Vec<Deed>> {
+    /// The actions that are held or appealed, oldest first, starting after `after`.
+    pub async fn awaiting_review(&self, after: Option<&Action>, limit: u32) -> Result<Vec<Action>> {
         let sql = format!(
             "SELECT {} FROM deeds WHERE decision = 0 AND held + appealed > 0 AND at >= $6
                AND (at, {KEY}) > ($6, $1, $2, $3, $4, $5) ORDER BY at, {KEY} LIMIT $7",
@@ -31,7 +31,7 @@ impl BoardStore {
         self.database.select(Statement::new(sql, values), read).await
     }
 
-    /// Latest first, going on after one.
+    /// A page of the audit log, latest first, starting after `after`.
     pub async fn audit(&self, after: Option<(Time, i64)>, limit: u32) -> Result<Vec<AuditRecord>> {
         let (at, id) = after.unwrap_or((Time::END, 0));
         let sql = "SELECT at, audit_id, author, reason, change FROM audit WHERE (at, audit_id) < ($1, $2) ORDER BY at DESC, audit_id DESC LIMIT $3";
@@ -46,7 +46,7 @@ impl BoardStore {
             .await
     }
 
-    pub(crate) async fn forget_appeals(&self, user: &UserId) -> Result<()> {
+    pub(crate) async fn purge_appeals(&self, user: &UserId) -> Result<()> {
         for side in ["actor", "receiver"] {
             let sql = format!(
                 "UPDATE deeds SET appeal = '', appellant = '' WHERE {side} <> '' AND {side} = $1 AND appellant = $1"
@@ -67,39 +67,44 @@ impl ReviewTransaction {
         self.connection.commit().await
     }
 
-    pub async fn feed_boards(&mut self, notes: &[Note]) -> Result<()> {
-        record_changes(&mut self.connection, notes).await
+    pub async fn feed_boards(&mut self, changes: &[Change]) -> Result<()> {
+        record_changes(&mut self.connection, changes).await
     }
 
-    /// Does nothing to one that has been appealed or accepted.
-    pub async fn appeal(&mut self, deed: &DeedKey, by: &UserId, text: &str) -> Result<()> {
+    /// Does nothing to an action that has been appealed or accepted.
+    pub async fn appeal(&mut self, action: &ActionKey, by: &UserId, text: &str) -> Result<()> {
         let sql = format!(
             "UPDATE deeds SET appealed = 1, appellant = column6, appeal = column7, decision = 0
              FROM {{batch}} WHERE {NAMED} AND appealed = 0 AND decision <> 1"
         );
-        let values = key(deed).into_iter().chain([by.value(), text.as_bytes().into()]).collect();
+        let values = key(action).into_iter().chain([by.value(), text.as_bytes().into()]).collect();
         self.connection.execute(Statement::batch(sql, [values])).await?;
-        self.feed_boards(&[Note::Deed(deed.clone(), None)]).await
+        self.feed_boards(&[Change::Action(action.clone(), None)]).await
     }
 
-    pub async fn decide(&mut self, deed: &DeedKey, decision: Decision, reason: &str) -> Result<()> {
+    pub async fn decide(
+        &mut self,
+        action: &ActionKey,
+        decision: Decision,
+        reason: &str,
+    ) -> Result<()> {
         let sql = format!(
             "UPDATE deeds SET decision = column6, reason = column7,
                was_held = CASE WHEN was_held = 1 THEN 1 ELSE held END FROM {{batch}} WHERE {NAMED}"
         );
         let values =
-            key(deed).into_iter().chain([decision.value(), reason.as_bytes().into()]).collect();
+            key(action).into_iter().chain([decision.value(), reason.as_bytes().into()]).collect();
         self.connection.execute(Statement::batch(sql, [values])).await?;
-        self.feed_boards(&[Note::Deed(deed.clone(), None)]).await
+        self.feed_boards(&[Change::Action(action.clone(), None)]).await
     }
 
-    /// False if there is one with its key already.
-    pub async fn add_deed(&mut self, deed: &Deed) -> Result<bool> {
+    /// Returns false if an action with its key exists already.
+    pub async fn add_action(&mut self, action: &Action) -> Result<bool> {
         let sql = insert("deeds", KEY, &format!("{}, reason", saved()))
             + " WHERE true ON CONFLICT DO NOTHING RETURNING at";
-        let values = row(deed, false).into_iter().chain([deed.review.reason.value()]).collect();
+        let values = row(action, false).into_iter().chain([action.review.reason.value()]).collect();
         let is_new = self.connection.execute(Statement::batch(sql, [values])).await?;
-        self.feed_boards(&[Note::Deed(deed.key.clone(), None)]).await.map(|()| is_new)
+        self.feed_boards(&[Change::Action(action.key.clone(), None)]).await.map(|()| is_new)
     }
 
     /// The record loses its text if the user whom it is `about` is erased.

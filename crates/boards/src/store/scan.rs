@@ -1,78 +1,128 @@
 //! Goes through the keys of a table, a part at a time.
 
-use upthread_db::{Cell, Result, Statement, Value};
-use upthread_domain::{CommentId, TopicId, UserId};
+use upthread_db::{Cell, Result, Row, Statement, Value};
+use upthread_domain::{CommentId, IdError, TopicId, UserId, board::PeriodLabel};
 
-use super::deeds::KEY;
-use crate::BoardStore;
+use super::actions::KEY;
+use crate::{ActionKey, BoardStore, WeekKey};
 
-/// With the columns that each gives.
-pub enum Source<'a> {
-    /// The topic.
+pub enum ScanSource<'a> {
     Topics,
-    /// The topic and comment.
     Comments,
-    /// The user, topic and comment.
     Votes,
-    /// The user, action, topic and source.
     Awards,
-    /// A deed's key. These are all deeds, or those of a topic, or those of one comment in it.
-    Deeds(Option<&'a TopicId>, Option<&'a CommentId>),
-    /// A deed's key. These are what a user did or received.
-    DeedsOf(&'a UserId),
-    /// The topic and comment of each direct reply to this one.
+    /// All actions, or those in a topic, or those on one comment in it.
+    Actions(Option<&'a TopicId>, Option<&'a CommentId>),
+    /// The actions that a user did or received.
+    ActionsOf(&'a UserId),
+    /// The direct replies to a comment.
     Replies(&'a TopicId, &'a CommentId),
-    /// The topic, unit and period of each hour with a view.
+    /// Each topic's hours that have a view.
     Hours,
-    /// The user and week.
     Weeks,
-    /// The user.
+    /// The users who are erased.
     Erased,
 }
 
+/// What one page of a source names. Rows with a damaged id are left out.
+#[derive(Default)]
+pub struct ScanPage {
+    pub actions: Vec<ActionKey>,
+    pub hours: Vec<(TopicId, PeriodLabel)>,
+    pub weeks: Vec<WeekKey>,
+    pub erased: Vec<UserId>,
+    /// The last row's key, if the page is full.
+    pub last: Option<Vec<String>>,
+}
+
+impl ScanPage {
+    fn add(&mut self, source: &ScanSource<'_>, row: &[String]) -> Result<(), IdError> {
+        match (source, row) {
+            (ScanSource::Topics, [topic]) => {
+                self.actions.push(ActionKey::writing(&TopicId::new(topic)?, None))
+            }
+            (ScanSource::Comments | ScanSource::Replies(..), [topic, comment]) => {
+                let (topic, comment) = (TopicId::new(topic)?, CommentId::new(comment)?);
+                self.actions.push(ActionKey::writing(&topic, Some(&comment)));
+            }
+            (ScanSource::Votes, [user, topic, comment]) => {
+                let (topic, comment) = (TopicId::new(topic)?, CommentId::optional(comment)?);
+                self.actions.extend(ActionKey::votes(
+                    &topic,
+                    comment.as_ref(),
+                    &UserId::new(user)?,
+                ));
+            }
+            (ScanSource::Awards, [user, kind, topic, source]) => self.actions.push(ActionKey {
+                topic: TopicId::optional(topic)?,
+                comment: None,
+                kind: kind.as_str().into(),
+                user: Some(UserId::new(user)?),
+                source: source.clone(),
+            }),
+            (_, [topic, comment, kind, user, source]) => self.actions.push(ActionKey {
+                topic: TopicId::optional(topic)?,
+                comment: CommentId::optional(comment)?,
+                kind: kind.as_str().into(),
+                user: UserId::optional(user)?,
+                source: source.clone(),
+            }),
+            (ScanSource::Hours, [topic, _, hour]) => {
+                self.hours.push((TopicId::new(topic)?, hour.into()))
+            }
+            (ScanSource::Weeks, [user, week]) => {
+                self.weeks.push(WeekKey { user: UserId::new(user)?, week: week.into() })
+            }
+            (ScanSource::Erased, [user]) => self.erased.push(UserId::new(user)?),
+            _ => {}
+        }
+        Ok(())
+    }
+}
+
 impl BoardStore {
-    /// `after` is empty, or the last row of an earlier call.
+    /// `after` is empty, or the `last` of the page before.
     pub async fn scan(
         &self,
-        source: &Source<'_>,
+        source: &ScanSource<'_>,
         after: &[String],
         limit: u32,
-    ) -> Result<Vec<Vec<String>>> {
+    ) -> Result<ScanPage> {
         let (table, key, condition, mut values) = match source {
-            Source::Topics => ("topics", "topic_id", "true", vec![]),
-            Source::Comments => ("comments", "topic_id, comment_id", "true", vec![]),
-            Source::Votes => ("votes", "user_id, topic_id, comment_id", "true", vec![]),
-            Source::Awards => ("awards", "user_id, action, topic_id, source", "true", vec![]),
-            Source::Deeds(None, _) => ("deeds", KEY, "true", vec![]),
-            Source::Deeds(Some(topic), None) => {
+            ScanSource::Topics => ("topics", "topic_id", "true", vec![]),
+            ScanSource::Comments => ("comments", "topic_id, comment_id", "true", vec![]),
+            ScanSource::Votes => ("votes", "user_id, topic_id, comment_id", "true", vec![]),
+            ScanSource::Awards => ("awards", "user_id, action, topic_id, source", "true", vec![]),
+            ScanSource::Actions(None, _) => ("deeds", KEY, "true", vec![]),
+            ScanSource::Actions(Some(topic), None) => {
                 ("deeds", KEY, "topic_id = $1", vec![topic.value()])
             }
-            Source::Deeds(Some(topic), Some(comment)) => (
+            ScanSource::Actions(Some(topic), Some(comment)) => (
                 "deeds",
                 KEY,
                 "topic_id = $1 AND comment_id = $2",
                 vec![topic.value(), comment.value()],
             ),
-            Source::DeedsOf(user) => (
+            ScanSource::ActionsOf(user) => (
                 "deeds",
                 KEY,
                 "(actor <> '' AND actor = $1 OR receiver <> '' AND receiver = $1)",
                 vec![user.value()],
             ),
-            Source::Replies(topic, parent) => (
+            ScanSource::Replies(topic, parent) => (
                 "deeds",
                 "topic_id, comment_id",
                 "parent_id <> '' AND topic_id = $1 AND parent_id = $2",
                 vec![topic.value(), parent.value()],
             ),
-            Source::Erased => ("users", "user_id", "standing = 3", vec![]),
-            Source::Hours => ("activity", "topic_id, unit, period", "unit = 'hour'", vec![]),
-            Source::Weeks => ("weeks", "user_id, week", "true", vec![]),
+            ScanSource::Erased => ("users", "user_id", "standing = 3", vec![]),
+            ScanSource::Hours => ("activity", "topic_id, unit, period", "unit = 'hour'", vec![]),
+            ScanSource::Weeks => ("weeks", "user_id, week", "true", vec![]),
         };
-        // An index is entered at the right place only if the columns that are fixed are left out.
+        // The database seeks in the index only if the comparison leaves out the fixed columns.
         let fixed = match source {
-            Source::Deeds(..) => values.len(),
-            Source::Replies(..) => 1,
+            ScanSource::Actions(..) => values.len(),
+            ScanSource::Replies(..) => 1,
             _ => 0,
         };
         let columns: Vec<_> = key.split(", ").collect();
@@ -85,8 +135,12 @@ impl BoardStore {
             "SELECT {key} FROM {table} WHERE {condition} AND ({free}) > ({}) ORDER BY {free} LIMIT {limit}",
             beyond.join(", ")
         );
-        self.database
-            .select(Statement::new(sql, values), |row| columns.iter().map(|_| row.get()).collect())
-            .await
+        let read = |row: &mut Row<'_>| columns.iter().map(|_| row.get()).collect();
+        let rows: Vec<Vec<String>> =
+            self.database.select(Statement::new(sql, values), read).await?;
+        let mut page =
+            ScanPage { last: rows.get(limit as usize - 1).cloned(), ..Default::default() };
+        rows.iter().for_each(|row| _ = page.add(source, row));
+        Ok(page)
     }
 }

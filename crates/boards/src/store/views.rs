@@ -3,15 +3,16 @@
 use std::{collections::BTreeSet, time::Duration};
 
 use upthread_db::{Cell, DbError, Result, Row, Statement, Value, delete, now, upsert};
-use upthread_domain::{EventId, Time, TopicId, event::View};
+use upthread_domain::{EventId, Time, TopicId, board::PeriodLabel, event::View};
 
 use super::Work;
-use crate::{Activity, BoardStore, Crowd};
+use crate::{Activity, BoardStore, OriginGroup};
 
 const TOTALS: &str = "views, visitors, dwell_millis, dwells, first_at";
 
 pub(super) const VIEW_KEY: &str = "received_at, event_id";
-pub(super) const VISIT: &str = "received_at, event_id, at, network, topic_id, user_id, session,
+pub(super) const VIEW_COLUMNS: &str =
+    "received_at, event_id, at, network, topic_id, user_id, session,
     dwell_millis, recheck_at, erased, status, local_hour, visitor, added_dwell";
 
 // Conditions that match the partial indexes. A view that waits for a recheck holds no place in its
@@ -39,7 +40,7 @@ pub enum ViewStatus {
     Withheld = 1,
     /// Its network was past the limit.
     Throttled = 2,
-    /// Counts, but its session's view is another.
+    /// Adds its visitor and dwell, but no view, since its session already has one.
     Repeat = 3,
     Counted = 4,
 }
@@ -49,12 +50,12 @@ pub enum ViewStatus {
 pub struct Credit {
     pub status: ViewStatus,
     /// The label of its hour, in the time zone that was set. Empty if it added nothing.
-    pub hour: String,
+    pub hour: PeriodLabel,
     pub visitor: Option<u64>,
     pub dwell_millis: Option<u64>,
 }
 
-pub struct Visit {
+pub struct StoredView {
     pub(super) key: ViewKey,
     /// When it came or, if later, was queued for a recheck.
     pub due: Time,
@@ -72,31 +73,33 @@ pub type ViewKey = (Time, EventId);
 pub type Burst = (TopicId, i64, i64);
 
 /// A topic, the name of a unit, and a period's label.
-pub type ActivityKey = (TopicId, &'static str, String);
+pub type ActivityKey = (TopicId, &'static str, PeriodLabel);
 
 /// As [`ActivityKey`], with the first label and the last.
-pub type ActivityRange<'a> = (&'a TopicId, &'static str, String, String);
+pub type ActivityRange<'a> = (&'a TopicId, &'static str, PeriodLabel, PeriodLabel);
 
-impl Visit {
+impl StoredView {
     pub fn session(&self) -> Option<(TopicId, String)> {
         let View { topic, session, .. } = &self.view;
         (!session.is_empty()).then(|| (topic.clone(), session.clone()))
     }
 
     pub fn burst(&self) -> Option<Burst> {
-        (self.network != 0).then(|| (self.view.topic.clone(), self.network, Crowd::minute(self.at)))
+        (self.network != 0)
+            .then(|| (self.view.topic.clone(), self.network, OriginGroup::minute(self.at)))
     }
 }
 
 impl BoardStore {
-    /// In the order in which they came.
-    pub async fn uncounted_views(&self, limit: u32) -> Result<Vec<Visit>> {
-        let sql =
-            format!("SELECT {VISIT} FROM views WHERE counted = 0 ORDER BY received_at LIMIT $1");
-        self.database.select(Statement::new(sql, [limit.value()]), read_visit).await
+    /// The views that have not been judged, in order of arrival.
+    pub async fn uncounted_views(&self, limit: u32) -> Result<Vec<StoredView>> {
+        let sql = format!(
+            "SELECT {VIEW_COLUMNS} FROM views WHERE counted = 0 ORDER BY received_at LIMIT $1"
+        );
+        self.database.select(Statement::new(sql, [limit.value()]), read_view).await
     }
 
-    /// Those of the sessions that have a counted view.
+    /// Which of these sessions already have a counted view.
     pub async fn counted_sessions(
         &self,
         sessions: &BTreeSet<(TopicId, String)>,
@@ -107,7 +110,7 @@ impl BoardStore {
         self.database.select(Statement::batch(sql, rows), |row| Ok((row.get()?, row.get()?))).await
     }
 
-    /// How many views count in each.
+    /// How many views count in each burst.
     pub async fn burst_sizes(&self, bursts: &BTreeSet<Burst>) -> Result<Vec<(Burst, u64)>> {
         let sql = format!(
             "SELECT column1, column2, column3,
@@ -115,12 +118,13 @@ impl BoardStore {
         );
         self.database
             .select(Statement::batch(sql, bursts.iter().map(burst_values)), |row| {
-                Ok(((row.get()?, row.get()?, Crowd::minute(row.get()?)), row.get()?))
+                Ok(((row.get()?, row.get()?, OriginGroup::minute(row.get()?)), row.get()?))
             })
             .await
     }
 
-    /// Hands each period's activity to `take`, with the place of its range, since together they may be large.
+    /// Calls `take` with the index of a range and the activity of each period in it. They are not
+    /// collected, since together they may be large.
     pub async fn activity(
         &self,
         ranges: &[ActivityRange<'_>],
@@ -135,7 +139,7 @@ impl BoardStore {
         &self,
         ranges: &[ActivityRange<'_>],
         with_sketch: impl Fn(usize) -> bool,
-        mut take: impl FnMut(usize, String, Activity) + Send,
+        mut take: impl FnMut(usize, PeriodLabel, Activity) + Send,
     ) -> Result<()> {
         let sql = self.database.lookup(
             &format!("column1, period, {TOTALS}, CASE WHEN column6 = 1 THEN sketch ELSE '' END"),
@@ -147,8 +151,8 @@ impl BoardStore {
                 (at as i64).into(),
                 topic.value(),
                 (*unit).into(),
-                first.as_str().into(),
-                last.as_str().into(),
+                first.value(),
+                last.value(),
                 i64::from(with_sketch(at)).into(),
             ]
         });
@@ -175,7 +179,7 @@ impl BoardStore {
 
 pub(super) fn statements(work: &Work) -> [Statement<'_>; 6] {
     fn key((topic, unit, period): &ActivityKey) -> Vec<Value<'_>> {
-        vec![topic.value(), (*unit).into(), period.as_str().into()]
+        vec![topic.value(), (*unit).into(), period.value()]
     }
     let (emptied, kept): (Vec<_>, Vec<_>) =
         work.activity.iter().partition(|(_, one)| [one.views, one.visitors, one.dwells] == [0; 3]);
@@ -184,7 +188,7 @@ pub(super) fn statements(work: &Work) -> [Statement<'_>; 6] {
         let rest = [one.first.value(), one.sketch[..].into()];
         key(place).into_iter().chain(totals).chain(rest).collect()
     });
-    let erased = work.counted.iter().filter(|visit| visit.is_erased);
+    let erased = work.counted.iter().filter(|stored| stored.is_erased);
     [
         // A standing may have changed since it was read, and its job found nothing to queue.
         save_credits(
@@ -193,7 +197,7 @@ pub(super) fn statements(work: &Work) -> [Statement<'_>; 6] {
                 "CASE WHEN column3 > 0 AND (column3 = 1) <> {IS_SANCTIONED} THEN column7 ELSE 0 END"
             ),
         ),
-        Statement::batch(delete("views", VIEW_KEY), erased.map(|visit| key_values(&visit.key))),
+        Statement::batch(delete("views", VIEW_KEY), erased.map(|stored| key_values(&stored.key))),
         super::rechecks::queue(&work.rechecks),
         work.visitor_keys.save(),
         Statement::batch(
@@ -208,28 +212,28 @@ pub(super) fn statements(work: &Work) -> [Statement<'_>; 6] {
 }
 
 /// `recheck_at` is SQL, in which `column3` is the new status and `column7` is the time.
-pub(super) fn save_credits<'a>(visits: &'a [Visit], recheck_at: &str) -> Statement<'a> {
+pub(super) fn save_credits<'a>(views: &'a [StoredView], recheck_at: &str) -> Statement<'a> {
     let sql = format!(
         "UPDATE views SET counted = 1, failures = 0, status = column3, local_hour = column4, visitor = column5,
            added_dwell = column6, recheck_at = {recheck_at}
          FROM {{batch}} WHERE received_at = column1 AND event_id = column2"
     );
     let now = now();
-    let row = |visit: &'a Visit| {
-        key_values(&visit.key)
+    let row = |stored: &'a StoredView| {
+        key_values(&stored.key)
             .into_iter()
-            .chain(visit.credit.values())
+            .chain(stored.credit.values())
             .chain([now.0.into()])
             .collect()
     };
-    Statement::batch(sql, visits.iter().map(row))
+    Statement::batch(sql, views.iter().map(row))
 }
 
 impl Credit {
     pub(super) fn values(&self) -> [Value<'_>; 4] {
         [
             (self.status as i64).into(),
-            self.hour.as_str().into(),
+            self.hour.value(),
             self.visitor.map_or(0, stored_visitor).into(),
             self.dwell_millis.map_or(-1, u64::cast_signed).into(),
         ]
@@ -249,11 +253,11 @@ pub(super) fn key_values((received, id): &ViewKey) -> Vec<Value<'_>> {
 }
 
 pub(super) fn burst_values((topic, network, minute): &Burst) -> Vec<Value<'_>> {
-    let times = Crowd::times(*minute);
+    let times = OriginGroup::times(*minute);
     vec![topic.value(), network.value(), times.start.0.into(), times.end.0.into()]
 }
 
-pub(super) fn read_visit(row: &mut Row<'_>) -> Result<Visit> {
+pub(super) fn read_view(row: &mut Row<'_>) -> Result<StoredView> {
     use ViewStatus::{Counted, Ignored, Repeat, Throttled, Withheld};
     let status = |number| {
         let known = [Ignored, Withheld, Throttled, Repeat, Counted];
@@ -261,7 +265,7 @@ pub(super) fn read_visit(row: &mut Row<'_>) -> Result<Visit> {
         status.ok_or_else(|| DbError::corrupt(format!("{number} as a view's status")))
     };
     let key: ViewKey = (row.get()?, row.get()?);
-    Ok(Visit {
+    Ok(StoredView {
         at: row.get()?,
         network: row.get()?,
         view: View {

@@ -9,37 +9,39 @@ use upthread_db::{Cell, Holder, Result, Row, Statement, delete, insert, json, no
 use upthread_domain::{Time, UserId, Version, board::Of, version_after};
 
 use super::{
-    ActivityKey, ChoreId, ChoreKind, Entry, Fed, ViewKey, Visit, VisitorKeys, deeds, entries,
-    erasure, queue, views,
+    ActivityKey, BoardTaskId, BoardTaskKind, Entry, Fed, StoredView, ViewKey, VisitorKeys, actions,
+    entries, erasure, queue, views,
 };
-use crate::{Activity, BoardStore, Chore, Cursor, Deed, DeedKey, Note, Week};
+use crate::{
+    Action, ActionKey, Activity, BoardPeriod, BoardStore, BoardTask, Change, Cursor, Week,
+};
 
 const STATE: &str = "version, revision, scoring_version, reopened";
 
 #[derive(Clone, Debug)]
 pub struct State {
     pub version: Version,
-    /// Of the policy that the work follows.
+    /// The revision of the policy that the worker last adopted.
     pub revision: u32,
     /// 0 if some events may have been missed.
     pub scoring_version: i64,
     /// Boards and periods that count as open until they are recomputed.
-    pub reopened: BTreeSet<(String, String)>,
+    pub reopened: BTreeSet<BoardPeriod>,
 }
 
 /// All that one step changes.
 #[derive(Default)]
 pub struct Work {
     pub fed: Vec<Fed>,
-    pub counted: Vec<Visit>,
-    /// For the feed, which takes them apart if one of them fails.
-    pub notes: Vec<Note>,
-    pub done: Vec<ChoreId>,
-    /// With when each is due. One that is waiting already starts again from this cursor.
-    pub chores: HashMap<Chore, (Time, Cursor)>,
-    /// With whether each is held for review.
-    pub deeds: Vec<(Deed, bool)>,
-    pub dropped: Vec<DeedKey>,
+    pub counted: Vec<StoredView>,
+    /// Changes to put back in the feed, which can isolate one that fails.
+    pub changes: Vec<Change>,
+    pub done: Vec<BoardTaskId>,
+    /// Tasks to queue, with when each is due. One that is queued already restarts from this cursor.
+    pub tasks: HashMap<BoardTask, (Time, Cursor)>,
+    /// Actions to save, with whether each is held for review.
+    pub actions: Vec<(Action, bool)>,
+    pub dropped: Vec<ActionKey>,
     pub device_users: BTreeSet<(i64, UserId)>,
     /// Views to judge again, with when each is due.
     pub rechecks: Vec<(ViewKey, Time)>,
@@ -60,8 +62,8 @@ impl BoardStore {
         self.database.reader().await?.one(statement, read).await
     }
 
-    /// Takes or renews it. `None` while another process holds it. It only saves wasted work: what
-    /// keeps two processes from both committing is the version.
+    /// Takes or renews the lease. `None` while another process holds it. The lease only saves
+    /// wasted work: it is the version that keeps two processes from both committing.
     pub async fn lease_boards(&self, holder: Holder, term: Duration) -> Result<Option<State>> {
         let (now, is_free) = (self.database.now(), self.database.has_lapsed("leased_until", "$2"));
         let sql = format!(
@@ -92,11 +94,11 @@ impl BoardStore {
                 due_at = CASE WHEN excluded.due_at < chores.due_at THEN excluded.due_at ELSE chores.due_at END
                 WHERE excluded.due_at < chores.due_at OR excluded.place <> chores.place
                   OR excluded.kind <> chores.kind OR excluded.chore <> chores.chore";
-        let chores = work.chores.iter().map(|(chore, (due, cursor))| {
+        let tasks = work.tasks.iter().map(|(task, (due, cursor))| {
             vec![
-                ChoreId::of(chore).0.into(),
-                (ChoreKind::of(chore) as i64).into(),
-                json(chore),
+                BoardTaskId::of(task).0.into(),
+                (BoardTaskKind::of(task) as i64).into(),
+                json(task),
                 json(cursor),
                 due.value(),
             ]
@@ -110,15 +112,15 @@ impl BoardStore {
                 delete("chores", "chore_id"),
                 work.done.iter().map(|id| vec![id.0.into()]),
             ),
-            Statement::batch(request, chores),
-            queue::feed(&work.notes),
+            Statement::batch(request, tasks),
+            queue::feed(&work.changes),
             Statement::batch(
                 insert("device_users", "device", "user_id") + " WHERE true ON CONFLICT DO NOTHING",
                 work.device_users.iter().map(|(device, user)| vec![device.value(), user.value()]),
             ),
         ];
         statements.extend(
-            deeds::statements(work)
+            actions::statements(work)
                 .into_iter()
                 .chain(views::statements(work))
                 .chain(entries::statements(work, &version))

@@ -1,4 +1,4 @@
-//! What the facts, as they are now, make of a deed.
+//! Works out an action from the current topics, comments, votes, awards and users.
 
 use std::{
     collections::{BTreeMap, BTreeSet, HashMap},
@@ -9,7 +9,7 @@ use upthread_api::Result;
 use upthread_db::now;
 use upthread_domain::{
     Award, AwardKey, Ballot, BallotKey, Comment, CommentId, Standing, Standings, Status, Time,
-    Topic, TopicId, UserId, Vote, board::action,
+    Topic, TopicId, UserId, Vote, board::ActionKind,
 };
 use upthread_formula::Formula;
 use upthread_policy::boards::Boards;
@@ -17,10 +17,7 @@ use upthread_scoring::Batch;
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::Step;
-use crate::{Deed, DeedKey, Footing, Side, Sighting, Total};
-
-/// Stands among the rules' names for the formula that judges quality.
-const QUALITY: &str = "";
+use crate::{Action, ActionKey, Eligibility, Provenance, Side, Total};
 
 type CommentKey = (TopicId, CommentId);
 
@@ -28,8 +25,8 @@ pub(super) struct Facts<'a> {
     boards: &'a Boards,
     topics: HashMap<TopicId, Arc<Topic>>,
     comments: HashMap<CommentKey, Comment>,
-    /// For each comment, the values of the formulas that read it, by rule.
-    values: HashMap<CommentKey, Vec<(&'a str, f64)>>,
+    /// For each comment, the value of each built-in rule and, under `None`, of the quality formula.
+    values: HashMap<CommentKey, Vec<(Option<&'a ActionKind>, f64)>>,
     ballots: HashMap<BallotKey, Ballot>,
     awards: HashMap<AwardKey, Award>,
     /// From the users' own rows. The copies in comments and votes follow later.
@@ -39,8 +36,8 @@ pub(super) struct Facts<'a> {
 impl<'a> Facts<'a> {
     pub async fn load(
         step: &Step<'a>,
-        keys: &[&DeedKey],
-        known: &HashMap<DeedKey, Deed>,
+        keys: &[&ActionKey],
+        known: &HashMap<ActionKey, Action>,
     ) -> Result<Self> {
         let (store, boards) = (step.store, step.boards);
         let topics =
@@ -60,15 +57,15 @@ impl<'a> Facts<'a> {
         // Formulas must read a banned user's comment as its author does.
         for (topic, comment) in named.iter_mut().filter(|(_, one)| one.standing == Standing::Banned)
         {
-            let deed = known.get(&DeedKey::writing(topic, Some(&comment.id)));
+            let action = known.get(&ActionKey::writing(topic, Some(&comment.id)));
             (comment.standing, comment.duplicate) =
-                (Standing::Active, deed.is_some_and(|deed| deed.duplicate));
+                (Standing::Active, action.is_some_and(|action| action.duplicate));
         }
         let authors = topics
             .iter()
             .map(|topic| &topic.author.value)
             .chain(named.iter().chain(&parents).map(|(_, comment)| &comment.author))
-            .chain(known.values().flat_map(|deed| [&deed.actor, &deed.receiver]));
+            .chain(known.values().flat_map(|action| [&action.actor, &action.receiver]));
         let users = store
             .facts
             .users(&distinct(keys.iter().map(|key| &key.user).chain(authors).flatten().cloned()))
@@ -93,11 +90,10 @@ impl<'a> Facts<'a> {
             ),
         };
 
-        let rules = action::BUILT_IN
-            .into_iter()
-            .flat_map(|name| Some((name, &boards.rules.get(name)?.points)));
+        let rules = boards.rules.iter().filter(|(kind, _)| ActionKind::BUILT_IN.contains(kind));
+        let rules = rules.map(|(kind, rule)| (Some(kind), &rule.points));
         let (names, formulas): (Vec<_>, Vec<&Formula>) =
-            rules.chain(boards.fair_play.quality.iter().map(|formula| (QUALITY, formula))).unzip();
+            rules.chain(boards.fair_play.quality.iter().map(|formula| (None, formula))).unzip();
         let mut by_topic = BTreeMap::<_, Vec<_>>::new();
         named.iter().for_each(|(topic, comment)| by_topic.entry(topic).or_default().push(comment));
         for (topic, comments) in by_topic {
@@ -115,7 +111,7 @@ impl<'a> Facts<'a> {
                         .values
                         .entry((topic.id.clone(), comment.id.clone()))
                         .or_default()
-                        .push((name, value));
+                        .push((*name, value));
                 }
             }
         }
@@ -127,98 +123,105 @@ impl<'a> Facts<'a> {
         Ok(facts)
     }
 
-    /// `None` if there is no such deed, or its user is erased.
-    pub fn deed(&self, mut deed: Deed, sightings: &[Sighting]) -> Option<Deed> {
-        let key = deed.key.clone();
+    /// `None` if there is no such action, or its user is erased.
+    pub fn action(&self, mut action: Action, provenances: &[Provenance]) -> Option<Action> {
+        let key = action.key.clone();
         if self.standing(&key.user) == Standing::Erased {
             return None;
         }
-        if let Some(earlier) = sightings.iter().min().filter(|sighting| **sighting < deed.sighting)
+        if let Some(earlier) =
+            provenances.iter().min().filter(|provenance| **provenance < action.provenance)
         {
-            (deed.sighting, deed.shared_device, deed.network_burst) = (*earlier, false, false);
+            (action.provenance, action.shared_device, action.network_burst) =
+                (*earlier, false, false);
         }
         let topic = key.topic.as_ref().and_then(|topic| self.topics.get(topic));
         let stands;
         let mut is_own = false;
-        deed.receiver = match key.action.as_str() {
-            action::ADJUSTMENT => return Some(deed).filter(|deed| deed.at.has_happened()),
-            action::TOPIC => {
+        action.receiver = match key.kind {
+            ActionKind::Adjustment => {
+                return Some(action).filter(|action| action.at.has_happened());
+            }
+            ActionKind::Topic => {
                 let topic = topic?;
-                if [&deed.actor, &topic.author.value]
+                if [&action.actor, &topic.author.value]
                     .map(|user| self.standing(user))
                     .contains(&Standing::Erased)
                 {
                     // The topic stays, but not the device that it came from.
-                    deed = Deed::unknown(key.clone());
+                    action = Action::unknown(key.clone());
                 }
-                (deed.actor, stands) = self.target(&key, None);
-                deed.at = topic.published.max(Time(0));
-                deed.basis = basis(&deed.actor, stands, topic.channel.value.as_bytes());
+                (action.actor, stands) = self.target(&key, None);
+                action.at = topic.published.max(Time(0));
+                action.basis = basis(&action.actor, stands, topic.channel.value.as_bytes());
                 None
             }
-            action::COMMENT => {
+            ActionKind::Comment => {
                 let comment = self
                     .comment(&key, key.comment.as_ref())
                     .filter(|one| one.posted.has_happened() && !self.is_by_erased(one))?;
-                (deed.at, deed.parent, deed.duplicate) =
+                (action.at, action.parent, action.duplicate) =
                     (comment.created, comment.parent.clone(), comment.duplicate);
-                (deed.actor, stands) = self.target(&key, key.comment.as_ref());
-                let likes = [action::LIKE, action::LIKE_RECEIVED]
-                    .map(|rule| self.value(&key, rule).unwrap_or_default().to_le_bytes());
-                deed.basis = basis(&deed.actor, stands, likes.as_flattened());
+                (action.actor, stands) = self.target(&key, key.comment.as_ref());
+                let likes = [ActionKind::Like, ActionKind::LikeReceived]
+                    .map(|rule| self.value(&key, Some(&rule)).unwrap_or_default().to_le_bytes());
+                action.basis = basis(&action.actor, stands, likes.as_flattened());
                 let (answered, is_visible) = self.target(&key, comment.parent.as_ref());
-                is_own = answered.is_some() && answered == deed.actor;
+                is_own = answered.is_some() && answered == action.actor;
                 answered.filter(|_| is_visible)
             }
-            action::LIKE | action::DISLIKE => {
+            ActionKind::Like | ActionKind::Dislike => {
                 let Ballot { vote, .. } = self.ballots.get(&ballot_key(&key)?)?;
                 let is_cast = vote.value
-                    == if key.action == action::LIKE { Vote::Like } else { Vote::Dislike };
+                    == if key.kind == ActionKind::Like { Vote::Like } else { Vote::Dislike };
                 // The earliest, so that liking again each day earns nothing.
-                let times = [deed.at, deed.sighting.0, if is_cast { vote.at } else { Time::END }];
-                deed.at =
+                let times =
+                    [action.at, action.provenance.at, if is_cast { vote.at } else { Time::END }];
+                action.at =
                     times.into_iter().filter(|at| at.has_happened() && *at != Time::END).min()?;
                 let (liked, is_visible) = self.target(&key, key.comment.as_ref());
-                (stands, is_own) = (is_cast && is_visible, liked == deed.actor);
-                deed.target_banned =
+                (stands, is_own) = (is_cast && is_visible, liked == action.actor);
+                action.target_banned =
                     key.comment.is_some() && !is_own && self.standing(&liked) == Standing::Banned;
-                liked.filter(|_| key.action == action::LIKE)
+                liked.filter(|_| key.kind == ActionKind::Like)
             }
-            _ => {
+            ActionKind::CommentReceived | ActionKind::LikeReceived => return None,
+            ActionKind::Award(_) => {
                 let award = self
                     .awards
                     .get(&key.as_award()?)
                     .filter(|award| award.earned.has_happened())?;
-                (deed.at, stands) = (award.earned, !award.latest.value.revoked);
+                (action.at, stands) = (award.earned, !award.latest.value.revoked);
                 None
             }
         }
         .filter(|_| !is_own);
 
-        deed.actor_banned = self.standing(&deed.actor) == Standing::Banned;
-        deed.channel = topic.map(|topic| topic.channel.value.clone()).unwrap_or_default();
-        deed.footing = match () {
-            () if !stands => Footing::Undone,
-            () if is_own => Footing::Own,
-            () if self.boards.fair_play.excluded_channels.contains(&deed.channel) => {
-                Footing::ExcludedChannel
+        action.actor_banned = self.standing(&action.actor) == Standing::Banned;
+        action.channel = topic.map(|topic| topic.channel.value.clone()).unwrap_or_default();
+        action.eligibility = match () {
+            () if !stands => Eligibility::Undone,
+            () if is_own => Eligibility::Own,
+            () if self.boards.fair_play.excluded_channels.contains(&action.channel) => {
+                Eligibility::ExcludedChannel
             }
-            () if key.action == action::COMMENT && self.value(&key, QUALITY) == Some(0.0) => {
-                Footing::LowQuality
+            () if key.kind == ActionKind::Comment && self.value(&key, None) == Some(0.0) => {
+                Eligibility::LowQuality
             }
-            () => Footing::Stands,
+            () => Eligibility::Eligible,
         };
-        deed.worth =
-            [(Side::Actor, &deed.actor), (Side::Receiver, &deed.receiver)].map(|(side, user)| {
+        action.worth = [(Side::Actor, &action.actor), (Side::Receiver, &action.receiver)].map(
+            |(side, user)| {
                 let value = key
                     .rule(side)
                     .filter(|_| user.is_some())
-                    .and_then(|rule| self.value(&key, rule));
+                    .and_then(|rule| self.value(&key, Some(rule)));
                 value
                     .filter(|value| value.is_finite())
                     .map_or(0.0, |value| Total::round(value.clamp(-Total::MOST, Total::MOST)))
-            });
-        Some(deed)
+            },
+        );
+        Some(action)
     }
 
     pub fn is_erased(&self, user: &UserId) -> bool {
@@ -237,12 +240,13 @@ impl<'a> Facts<'a> {
         [comment.standing, self.standing(&comment.author)].contains(&Standing::Erased)
     }
 
-    fn comment(&self, key: &DeedKey, id: Option<&CommentId>) -> Option<&Comment> {
+    fn comment(&self, key: &ActionKey, id: Option<&CommentId>) -> Option<&Comment> {
         self.comments.get(&(key.topic.clone()?, id?.clone()))
     }
 
-    /// The author of a comment or, with `None`, of the topic, and whether it is visible, bans aside.
-    fn target(&self, key: &DeedKey, comment: Option<&CommentId>) -> (Option<UserId>, bool) {
+    /// The author of a comment or, with `None`, of the topic, and whether it is visible, bans
+    /// aside.
+    fn target(&self, key: &ActionKey, comment: Option<&CommentId>) -> (Option<UserId>, bool) {
         let topic = key.topic.as_ref().and_then(|topic| self.topics.get(topic));
         let (author, is_visible) = match comment {
             Some(_) => self.comment(key, comment).map_or((&None, false), |one| {
@@ -253,7 +257,7 @@ impl<'a> Facts<'a> {
         (author.clone().filter(|author| !self.is_erased(author)), is_visible)
     }
 
-    fn value(&self, key: &DeedKey, rule: &str) -> Option<f64> {
+    fn value(&self, key: &ActionKey, rule: Option<&ActionKind>) -> Option<f64> {
         if let Some(comment) = key.topic.clone().zip(key.comment.clone()) {
             return self
                 .values
@@ -263,7 +267,7 @@ impl<'a> Facts<'a> {
                 .map(|(_, value)| *value);
         }
         let award = key.as_award().and_then(|award| self.awards.get(&award));
-        Some(self.boards.rules.get(rule)?.points.at_rest_with(|factor| {
+        Some(self.boards.rules.get(rule?)?.points.at_rest_with(|factor| {
             let signal = factor.strip_prefix("signal.")?;
             award?
                 .latest
@@ -276,8 +280,8 @@ impl<'a> Facts<'a> {
     }
 }
 
-fn ballot_key(key: &DeedKey) -> Option<BallotKey> {
-    let is_vote = [action::LIKE, action::DISLIKE].contains(&key.action.as_str());
+fn ballot_key(key: &ActionKey) -> Option<BallotKey> {
+    let is_vote = matches!(key.kind, ActionKind::Like | ActionKind::Dislike);
     Some((key.topic.clone().filter(|_| is_vote)?, key.comment.clone(), key.user.clone()?))
 }
 
@@ -285,7 +289,7 @@ pub(super) fn distinct<T: Ord>(items: impl Iterator<Item = T>) -> Vec<T> {
     BTreeSet::from_iter(items).into_iter().collect()
 }
 
-/// A hash of all that the deeds done to a topic or comment read of it.
+/// Hashes the parts of a topic or comment that its likes and replies depend on.
 fn basis(author: &Option<UserId>, stands: bool, rest: &[u8]) -> i64 {
     // No id holds NUL.
     xxh3_64(&[UserId::or_empty(author).as_bytes(), &[0, stands.into()], rest].concat())

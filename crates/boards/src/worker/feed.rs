@@ -1,49 +1,45 @@
-//! Takes in the notes that other processes have left.
+//! Reads the changes that writers have queued in the feed.
 
 use upthread_api::Result;
-use upthread_domain::{
-    Standing,
-    board::{Of, action},
-};
+use upthread_domain::{Standing, board::Of};
 
 use super::{
     Step,
-    deeds::{Cause, Leads},
+    actions::{Cause, Leads},
 };
-use crate::{Chore, Note, Scan};
+use crate::{BoardTask, Change, Scan};
 
-const NOTES_PER_STEP: u32 = 1000;
+const CHANGES_PER_STEP: u32 = 1000;
 
 impl Step<'_> {
     pub async fn read_feed(&mut self) -> Result<()> {
-        let mut fed = self.store.board_feed(NOTES_PER_STEP.min(self.limit)).await?;
+        let mut fed = self.store.board_feed(CHANGES_PER_STEP.min(self.limit)).await?;
         self.as_of = fed.iter().map(|fed| fed.received).fold(self.as_of, Ord::min);
-        let notes: Vec<_> = fed.iter_mut().flat_map(|fed| fed.notes.drain(..)).collect();
-        (self.has_more, self.work.fed) = (notes.len() >= NOTES_PER_STEP as usize, fed);
+        let changes: Vec<_> = fed.iter_mut().flat_map(|fed| fed.changes.drain(..)).collect();
+        (self.has_more, self.work.fed) = (changes.len() >= CHANGES_PER_STEP as usize, fed);
 
         let (mut leads, mut users) = (Leads::new(), Vec::new());
-        for note in notes {
-            match note {
-                Note::Deed(key, sighting) => {
-                    let retitled = key.topic.as_ref().filter(|_| key.action == action::TOPIC);
-                    self.work.touched.extend(retitled.map(|topic| (Of::Topics, topic.to_string())));
-                    leads.entry(key).or_default().extend(sighting);
+        for change in changes {
+            match change {
+                Change::Action(key, provenance) => {
+                    self.touch_topic(&key);
+                    leads.entry(key).or_default().extend(provenance);
                 }
-                Note::User(user) => _ = self.work.touched.insert((Of::Users, user.to_string())),
-                Note::Standing(user) => users.push(user),
-                Note::Recompute(board, period) => {
-                    self.state.reopened.insert((board, period));
-                    self.ask(Chore::Scan(Scan::Everything));
+                Change::User(user) => _ = self.work.touched.insert((Of::Users, user.to_string())),
+                Change::Standing(user) => users.push(user),
+                Change::Recompute(period) => {
+                    self.state.reopened.insert(period);
+                    self.ask(BoardTask::Scan(Scan::Everything));
                 }
             }
         }
         for user in self.store.facts.users(&users).await? {
             self.work.touched.insert((Of::Users, user.id.to_string()));
-            self.ask(Chore::Scan(Scan::Of(user.id.clone())));
+            self.ask(BoardTask::Scan(Scan::Of(user.id.clone())));
             if user.standing.value == Standing::Erased {
                 self.work.erased.insert(user.id);
             }
         }
-        self.rework(leads, Cause::Note).await
+        self.rework(leads, Cause::Change).await
     }
 }

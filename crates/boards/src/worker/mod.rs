@@ -1,15 +1,15 @@
 //! Keeps the boards' tables equal to the facts, in rounds of small steps.
 //!
-//! Each step reads what waits for it, works its rows out afresh, and commits them with the chores
+//! Each step reads what waits for it, works its rows out afresh, and commits them with the tasks
 //! that follow from them. So a step that is cut short, or done twice, leaves nothing wrong.
 //!
 //! A step that fails is followed by one of a single row, and then by ever larger ones. So a bad row
 //! soon fails alone, and is set aside.
 
-mod crowds;
-mod deeds;
+mod actions;
 mod facts;
 mod feed;
+mod origin_groups;
 mod scans;
 mod scores;
 mod step;
@@ -32,34 +32,34 @@ use upthread_policy::{LivePolicy, boards::Boards};
 use upthread_scoring::Scorer;
 use weeks::Resting;
 
-use crate::{BoardStore, Chore, ChoreId, ChoreKind, Cursor, Scan, State, WorkQueue};
+use crate::{BoardStore, BoardTask, BoardTaskId, BoardTaskKind, Cursor, Scan, State, WorkQueue};
 
 const POLL: Duration = Duration::from_millis(150);
 const RETRY_DELAY: Duration = Duration::from_secs(1);
 const LEASE: Duration = Duration::from_millis(1200);
 
-/// By then every process has the policy that turned boards on, and notes its events.
+/// By then every process has the policy that turned boards on, and records its changes.
 const POLICY_SPREAD: Duration = Duration::from_secs(1);
 
 /// While events are waiting, scans go on only once in so many rounds.
 const ROUNDS_PER_SCAN: u64 = 5;
 
-/// Between looks for work that was set aside, or put off by a wrong clock.
+/// How often to look for work that was set aside, or put off by a wrong clock.
 const WAKE_INTERVAL: Duration = Duration::from_secs(1);
 
 /// No step takes this many rows.
 const NO_LIMIT: u32 = 1 << 13;
 
-const SCANS: WorkQueue = WorkQueue::Chores(ChoreKind::Scan);
+const SCANS: WorkQueue = WorkQueue::Tasks(BoardTaskKind::Scan);
 
 /// A round has a step for each, in this order.
 const QUEUES: [WorkQueue; 6] = [
     WorkQueue::Feed,
     WorkQueue::Views,
     SCANS,
-    WorkQueue::Chores(ChoreKind::Crowd),
-    WorkQueue::Chores(ChoreKind::Week),
-    WorkQueue::Chores(ChoreKind::Score),
+    WorkQueue::Tasks(BoardTaskKind::OriginGroup),
+    WorkQueue::Tasks(BoardTaskKind::Week),
+    WorkQueue::Tasks(BoardTaskKind::Score),
 ];
 
 struct Worker {
@@ -172,8 +172,8 @@ impl Worker {
         let mut step = Step::new(&self.store, &self.scorer, boards, state, NO_LIMIT);
         if may_have_missed || step.state.scoring_version != boards.scoring_version {
             let due = if may_have_missed { now() + POLICY_SPREAD } else { now() };
-            step.work.done.push(ChoreId::of(&Chore::Scan(Scan::Everything)));
-            step.work.chores.insert(Chore::Scan(Scan::Everything), (due, Cursor::default()));
+            step.work.done.push(BoardTaskId::of(&BoardTask::Scan(Scan::Everything)));
+            step.work.tasks.insert(BoardTask::Scan(Scan::Everything), (due, Cursor::default()));
         }
         (step.state.revision, step.state.scoring_version) = (revision, boards.scoring_version);
         step.commit().await
@@ -189,7 +189,8 @@ impl Worker {
         {
             let limit = std::mem::replace(&mut self.limits[at], 1);
             let mut outcome = self.step(queue, boards, state, limit, false).await;
-            // One bad fact must not stop a scan. The feed can tell which of its deeds is the cause.
+            // One bad fact must not stop a scan. The feed can tell which of its actions is the
+            // cause.
             if queue == SCANS && limit == 1 && matches!(outcome, Outcome::Poisoned(_)) {
                 outcome = self.step(queue, boards, state, limit, true).await;
             }
@@ -238,10 +239,12 @@ impl Worker {
             match queue {
                 WorkQueue::Feed => step.read_feed().await?,
                 WorkQueue::Views => step.count_views().await?,
-                WorkQueue::Chores(ChoreKind::Scan) => step.scan().await?,
-                WorkQueue::Chores(ChoreKind::Crowd) => step.judge_crowds().await?,
-                WorkQueue::Chores(ChoreKind::Week) => step.settle_weeks(&mut self.resting).await?,
-                WorkQueue::Chores(ChoreKind::Score) => step.score_topics().await?,
+                WorkQueue::Tasks(BoardTaskKind::Scan) => step.scan().await?,
+                WorkQueue::Tasks(BoardTaskKind::OriginGroup) => step.judge_origin_groups().await?,
+                WorkQueue::Tasks(BoardTaskKind::Week) => {
+                    step.settle_weeks(&mut self.resting).await?
+                }
+                WorkQueue::Tasks(BoardTaskKind::Score) => step.score_topics().await?,
             }
             let has_more = step.has_more || (limit < NO_LIMIT && !step.is_empty());
             let is_saved = step.is_empty() || step.commit().await?;
@@ -259,7 +262,7 @@ impl Worker {
     }
 }
 
-/// How far chores are ever put off: a rescan for a moment, and a window's scores to the next hour.
+/// How far tasks are ever put off: a rescan for a moment, and a window's scores to the next hour.
 fn planned(boards: &Boards) -> [Time; 2] {
     let (calendar, now) = (&boards.calendar, now());
     let soon = now + POLICY_SPREAD;

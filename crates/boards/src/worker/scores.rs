@@ -7,7 +7,7 @@ use upthread_api::Result;
 use upthread_db::now;
 use upthread_domain::{
     Time, Topic, TopicId,
-    board::Of,
+    board::{Channel, Of},
     calendar::{Period, Schedule, Unit},
 };
 use upthread_formula::Formula;
@@ -15,36 +15,37 @@ use upthread_policy::boards::{Board, Ranks};
 
 use super::{Step, facts::distinct, views::ALL_TIME};
 use crate::{
-    Activity, ActivityRange, Chore, ChoreKind, Cursor, Entry, ListKey, Total, visitors::Visitors,
+    Activity, ActivityRange, BoardTask, BoardTaskKind, Cursor, Entry, ListKey, ScoreKey, Total,
+    visitors::Visitors,
 };
 
 const SCORES_PER_STEP: u32 = 400;
 
-struct Sheet<'a> {
+struct ScoreInput<'a> {
     topic: Topic,
     board: &'a Board,
     period: Period,
     activity: Activity,
-    /// Of the counts that the board reads, apart from views.
+    /// The likes, dislikes, comments and awards that the board reads, by factor.
     counts: BTreeMap<&'a str, u64>,
 }
 
 impl<'a> Step<'a> {
     pub async fn score_topics(&mut self) -> Result<()> {
-        let mut sheets = self.open_sheets().await?;
-        self.read_activity(&mut sheets).await?;
-        self.read_counts(&mut sheets).await?;
-        let undated: BTreeSet<_> = sheets
+        let mut inputs = self.claim_inputs().await?;
+        self.read_activity(&mut inputs).await?;
+        self.read_counts(&mut inputs).await?;
+        let undated: BTreeSet<_> = inputs
             .iter()
-            .filter(|sheet| !sheet.topic.published.has_happened())
-            .map(|sheet| &sheet.topic.id)
+            .filter(|input| !input.topic.published.has_happened())
+            .map(|input| &input.topic.id)
             .collect();
         let first_signs: HashMap<_, _> =
             self.store.first_signs(&Vec::from_iter(undated)).await?.into_iter().collect();
 
-        let wanted: BTreeSet<_> = sheets
+        let wanted: BTreeSet<_> = inputs
             .iter()
-            .map(|sheet| (sheet.topic.id.as_str(), Some(sheet.period.label.as_str())))
+            .map(|input| (input.topic.id.as_str(), Some(&input.period.label)))
             .collect();
         let mut known = HashMap::<_, Vec<_>>::new();
         for entry in self.store.entries(Of::Topics, &Vec::from_iter(wanted)).await? {
@@ -54,8 +55,8 @@ impl<'a> Step<'a> {
                 .push(entry);
         }
         let mut redated = BTreeSet::new();
-        for sheet in &sheets {
-            let Sheet { topic, board, period, .. } = sheet;
+        for input in &inputs {
+            let ScoreInput { topic, board, period, .. } = input;
             let dates = [
                 Some(topic.published),
                 first_signs.get(&topic.id).copied(),
@@ -65,16 +66,19 @@ impl<'a> Step<'a> {
                 .into_iter()
                 .flatten()
                 .find(|time| time.has_happened())
-                .filter(|_| sheet.is_active())
+                .filter(|_| input.is_active())
                 .map(|began| topic.first_visible(began));
-            let total = published.and_then(|at| Some(Total { score: sheet.score()?, at }));
+            let total = published.and_then(|at| Some(Total { score: input.score()?, at }));
             // One that is only ineligible gets a row too, so that a change of its signals finds it.
-            let channels =
-                BTreeSet::from_iter(published.into_iter().flat_map(|_| ["", &topic.channel.value]));
-            let list = |channel: &str| ListKey {
+            let channels = BTreeSet::from_iter(
+                published
+                    .into_iter()
+                    .flat_map(|_| [Channel::default(), topic.channel.value.clone()]),
+            );
+            let list = |channel| ListKey {
                 board: board.name.clone(),
                 period: period.label.clone(),
-                channel: channel.into(),
+                channel,
             };
             let old = known
                 .remove(&(topic.id.to_string(), board.name.clone(), period.label.clone()))
@@ -96,13 +100,14 @@ impl<'a> Step<'a> {
             if published.is_some() && matches!(board.schedule, Schedule::Window(_)) {
                 let next_hour =
                     self.boards.calendar.times(&self.boards.calendar.period(Unit::Hour, now())).end;
-                self.work.chores.insert(
-                    Chore::Score(topic.id.clone(), board.name.clone(), period.label.clone()),
-                    (next_hour, Cursor::default()),
-                );
+                let (topic, board) = (topic.id.clone(), board.name.clone());
+                let task =
+                    BoardTask::Score(ScoreKey { topic, board, period: period.label.clone() });
+                self.work.tasks.insert(task, (next_hour, Cursor::default()));
             }
         }
-        // An undescribed topic dates from its first sign of life, which a late event may have moved.
+        // An undescribed topic dates from its first sign of life, which a late event may have
+        // moved.
         let has_moved = |topic: &TopicId, entry: &Entry| {
             first_signs.get(topic).is_some_and(|first| is_misdated(entry, *first))
         };
@@ -131,16 +136,16 @@ impl<'a> Step<'a> {
         }));
     }
 
-    async fn open_sheets(&mut self) -> Result<Vec<Sheet<'a>>> {
-        let (boards, mut sheets) = (self.boards, Vec::new());
-        for due in self.claim(ChoreKind::Score, SCORES_PER_STEP).await? {
+    async fn claim_inputs(&mut self) -> Result<Vec<ScoreInput<'a>>> {
+        let (boards, mut inputs) = (self.boards, Vec::new());
+        for due in self.claim(BoardTaskKind::Score, SCORES_PER_STEP).await? {
             self.finish(&due);
-            if let Chore::Score(topic, board, label) = due.chore
+            if let BoardTask::Score(ScoreKey { topic, board, period }) = due.task
                 && let Some(board) = boards.named(&board).filter(|board| board.of() == Of::Topics)
-                && let Ok(period) = board.schedule.parse(&label, &boards.calendar, now())
+                && let Ok(period) = board.schedule.parse(&period, &boards.calendar, now())
                 && self.is_open(board, &period, due.at)
             {
-                sheets.push(Sheet {
+                inputs.push(ScoreInput {
                     topic: Topic::unknown(topic),
                     board,
                     period,
@@ -149,7 +154,7 @@ impl<'a> Step<'a> {
                 });
             }
         }
-        let ids = distinct(sheets.iter().map(|sheet| sheet.topic.id.clone()));
+        let ids = distinct(inputs.iter().map(|input| input.topic.id.clone()));
         let topics: HashMap<_, _> = self
             .store
             .facts
@@ -158,17 +163,17 @@ impl<'a> Step<'a> {
             .into_iter()
             .map(|topic| (topic.id.clone(), topic))
             .collect();
-        for sheet in &mut sheets {
-            topics.get(&sheet.topic.id).into_iter().for_each(|topic| sheet.topic = topic.clone());
+        for input in &mut inputs {
+            topics.get(&input.topic.id).into_iter().for_each(|topic| input.topic = topic.clone());
         }
-        Ok(sheets)
+        Ok(inputs)
     }
 
-    async fn read_activity(&self, sheets: &mut [Sheet<'_>]) -> Result<()> {
-        let ranges: Vec<_> = sheets.iter().map(Sheet::range).collect();
+    async fn read_activity(&self, inputs: &mut [ScoreInput<'_>]) -> Result<()> {
+        let ranges: Vec<_> = inputs.iter().map(ScoreInput::range).collect();
         let merges = |at: usize| {
             ranges[at].2 != ranges[at].3
-                && sheets[at].board.topic_factors().any(|factor| factor == "visitors")
+                && inputs[at].board.topic_factors().any(|factor| factor == "visitors")
         };
         let mut sums: Vec<_> = (0..ranges.len())
             .map(|at| (Activity::default(), merges(at).then(Visitors::default)))
@@ -184,16 +189,16 @@ impl<'a> Step<'a> {
                     .for_each(|(all, sketch)| all.merge(Visitors::from_bytes(sketch)));
             })
             .await?;
-        for (sheet, (sum, visitors)) in sheets.iter_mut().zip(sums) {
-            sheet.activity =
+        for (input, (sum, visitors)) in inputs.iter_mut().zip(sums) {
+            input.activity =
                 Activity { visitors: visitors.map_or(sum.visitors, |all| all.count()), ..sum };
         }
         Ok(())
     }
 
-    async fn read_counts(&self, sheets: &mut [Sheet<'a>]) -> Result<()> {
+    async fn read_counts(&self, inputs: &mut [ScoreInput<'a>]) -> Result<()> {
         let (mut wanted, mut places) = (Vec::new(), Vec::new());
-        for (at, Sheet { topic, board, period, counts, .. }) in sheets.iter_mut().enumerate() {
+        for (at, ScoreInput { topic, board, period, counts, .. }) in inputs.iter_mut().enumerate() {
             let times = self.boards.calendar.times(period);
             let tally = Some(topic.votes.tally)
                 .filter(|tally| times.contains(&tally.at))
@@ -216,9 +221,9 @@ impl<'a> Step<'a> {
                 }
             }
         }
-        let counts = self.store.count_deeds(&wanted).await?;
+        let counts = self.store.count_actions(&wanted).await?;
         for ((at, factor), count) in places.into_iter().zip(counts) {
-            *sheets[at].counts.entry(factor).or_default() += count;
+            *inputs[at].counts.entry(factor).or_default() += count;
         }
         Ok(())
     }
@@ -228,7 +233,7 @@ fn is_misdated(entry: &Entry, first: Time) -> bool {
     entry.total.is_some_and(|total| total.at != first)
 }
 
-impl Sheet<'_> {
+impl ScoreInput<'_> {
     fn range(&self) -> ActivityRange<'_> {
         let Period { label, start, end } = &self.period;
         let (unit, first, last) = match &self.board.schedule {
@@ -246,7 +251,7 @@ impl Sheet<'_> {
         (&self.topic.id, unit, first, last)
     }
 
-    /// Otherwise every topic would be in every period.
+    /// Whether anything happened in the period. Without this, every topic would be in every one.
     fn is_active(&self) -> bool {
         self.board.schedule == Schedule::All
             || self.activity.first.has_happened()

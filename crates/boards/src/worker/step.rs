@@ -2,28 +2,32 @@ use upthread_api::Result;
 use upthread_db::now;
 use upthread_domain::{
     Time, TopicId,
-    board::Of,
+    board::{ActionKind, Of},
     calendar::{Period, Schedule, Unit},
 };
 use upthread_jobs::{Queue, Task};
 use upthread_policy::boards::{Board, Boards};
 use upthread_scoring::Scorer;
 
-use crate::{BoardStore, Chore, ChoreKind, Cursor, Due, State, Work};
+use crate::{
+    ActionKey, BoardPeriod, BoardStore, BoardTask, BoardTaskKind, Cursor, Due, ScoreKey, State,
+    Work,
+};
 
-/// One commit in the making.
+/// Gathers the work for one commit.
 pub(super) struct Step<'a> {
     pub store: &'a BoardStore,
     pub scorer: &'a Scorer,
     pub boards: &'a Boards,
     pub state: &'a mut State,
     pub work: Work,
-    /// When the oldest event behind this work came. A backlog must not make it miss a period's close.
+    /// When the oldest event behind this work came. A backlog must not make it miss a period's
+    /// close.
     pub as_of: Time,
     pub has_more: bool,
     /// The most queued rows to take. It is small after a failure.
     pub limit: u32,
-    /// Hands deeds to the feed, instead of working them out.
+    /// Hands actions to the feed, instead of working them out.
     pub defers: bool,
 }
 
@@ -48,12 +52,12 @@ impl<'a> Step<'a> {
         }
     }
 
-    /// The caller says which of them it has done.
-    pub async fn claim(&mut self, kind: ChoreKind, limit: u32) -> Result<Vec<Due>> {
+    /// Loads due tasks. Each stays queued until the caller passes it to [`Self::finish`].
+    pub async fn claim(&mut self, kind: BoardTaskKind, limit: u32) -> Result<Vec<Due>> {
         let limit = limit.min(self.limit);
-        let chores = self.store.chores(kind, limit).await?;
-        self.has_more = chores.len() == limit as usize;
-        Ok(chores)
+        let tasks = self.store.tasks(kind, limit).await?;
+        self.has_more = tasks.len() == limit as usize;
+        Ok(tasks)
     }
 
     pub fn finish(&mut self, due: &Due) {
@@ -61,11 +65,12 @@ impl<'a> Step<'a> {
         self.work.done.push(due.id);
     }
 
-    pub fn ask(&mut self, chore: Chore) {
-        self.work.chores.insert(chore, (self.as_of, Cursor::default()));
+    pub fn ask(&mut self, task: BoardTask) {
+        self.work.tasks.insert(task, (self.as_of, Cursor::default()));
     }
 
-    /// For the topic's scores that depend on a count, or on any, which changed at that time.
+    /// Queues the topic's scores that read `factor`, or all with `None`, in the periods around
+    /// `at`.
     pub fn ask_scores(&mut self, topic: &TopicId, factor: Option<&str>, at: Time) {
         let Boards { all, calendar, .. } = self.boards;
         let hour = calendar.period(Unit::Hour, at);
@@ -75,15 +80,23 @@ impl<'a> Step<'a> {
                 && (board.schedule == Schedule::All || factor.is_none_or(reads))
             {
                 for period in board.schedule.overlapping(&hour, calendar, now()) {
-                    self.ask(Chore::Score(topic.clone(), board.name.clone(), period.label));
+                    let (topic, board) = (topic.clone(), board.name.clone());
+                    self.ask(BoardTask::Score(ScoreKey { topic, board, period: period.label }));
                 }
             }
         }
     }
 
+    /// If the key is of a topic's writing, has the lists load that topic's title and status again.
+    pub fn touch_topic(&mut self, key: &ActionKey) {
+        let topic = key.topic.as_ref().filter(|_| key.kind == ActionKind::Topic);
+        self.work.touched.extend(topic.map(|topic| (Of::Topics, topic.to_string())));
+    }
+
     pub fn is_open(&self, board: &Board, period: &Period, as_of: Time) -> bool {
+        let key = || BoardPeriod { board: board.name.clone(), period: period.label.clone() };
         !board.is_closed(period, &self.boards.calendar, as_of)
-            || self.state.reopened.contains(&(board.name.clone(), period.label.clone()))
+            || self.state.reopened.contains(&key())
     }
 
     pub fn is_empty(&self) -> bool {

@@ -14,7 +14,7 @@ use upthread_domain::{
 
 use super::Step;
 use crate::{
-    Activity, ActivityKey, ViewStatus, Visit,
+    Activity, ActivityKey, StoredView, ViewStatus,
     credit::{Pass, judge},
     visitors::{Visitors, labels_within},
 };
@@ -22,10 +22,10 @@ use crate::{
 const VIEWS_PER_STEP: u32 = 5000;
 const RECHECKS_PER_STEP: u32 = 1000;
 
-/// Each has five sketches of up to 64 KiB.
+/// Each topic's hour touches five sketches of up to 64 KiB.
 const TOPIC_HOURS_PER_STEP: usize = 200;
 
-/// Each also reads the sketches of its day's hours, its month's days and all months.
+/// Each rechecked hour also reads the sketches of its day's hours, its month's days and all months.
 const RECHECKED_HOURS_PER_STEP: usize = 25;
 
 /// The unit of the one period that is all time.
@@ -41,7 +41,7 @@ const LEVELS: [(Option<Unit>, Option<Unit>); 5] = [
 ];
 
 /// What a step does to a topic's activity in one period.
-struct Change {
+struct ActivityDelta {
     period: Period,
     gained: Views,
     lost: Views,
@@ -54,8 +54,8 @@ struct Views {
 }
 
 #[derive(Default)]
-struct Changes {
-    periods: BTreeMap<ActivityKey, Change>,
+struct ActivityDeltas {
+    periods: BTreeMap<ActivityKey, ActivityDelta>,
     /// By topic and hour, since when its scores have been out of date.
     stale: BTreeMap<(TopicId, Time), Time>,
 }
@@ -64,99 +64,116 @@ impl Step<'_> {
     pub async fn count_views(&mut self) -> Result<()> {
         let limit = RECHECKS_PER_STEP.min(self.limit);
         let rechecks = self.store.views_to_recheck(limit).await?;
-        let mut visits = self.limit_hours(rechecks, limit, RECHECKED_HOURS_PER_STEP);
-        let limit = VIEWS_PER_STEP.min(self.limit.saturating_sub(visits.len() as u32));
+        let mut views = self.limit_hours(rechecks, limit, RECHECKED_HOURS_PER_STEP);
+        let limit = VIEWS_PER_STEP.min(self.limit.saturating_sub(views.len() as u32));
         let new = self.store.uncounted_views(limit).await?;
-        visits.extend(self.limit_hours(new, limit, TOPIC_HOURS_PER_STEP));
-        if visits.is_empty() {
+        views.extend(self.limit_hours(new, limit, TOPIC_HOURS_PER_STEP));
+        if views.is_empty() {
             return Ok(());
         }
         // Of a session or a burst, the earliest are those that count.
-        visits.sort_by_key(|visit| visit.at);
+        views.sort_by_key(|stored| stored.at);
 
-        let mut changes = Changes::default();
-        let before: Vec<_> = visits.iter().map(|visit| visit.credit.status).collect();
-        visits.iter().for_each(|visit| self.note(&mut changes, visit, |change| &mut change.lost));
-        self.work.visitor_keys = judge(self.store, self.boards, &mut visits, Pass::Live).await?;
-        visits.iter().for_each(|visit| self.note(&mut changes, visit, |change| &mut change.gained));
+        let mut deltas = ActivityDeltas::default();
+        let before: Vec<_> = views.iter().map(|stored| stored.credit.status).collect();
+        views
+            .iter()
+            .for_each(|stored| self.add_credit(&mut deltas, stored, |delta| &mut delta.lost));
+        self.work.visitor_keys = judge(self.store, self.boards, &mut views, Pass::Live).await?;
+        views
+            .iter()
+            .for_each(|stored| self.add_credit(&mut deltas, stored, |delta| &mut delta.gained));
 
-        let moved: Vec<_> = (visits.iter().zip(before))
-            .filter(|(visit, was)| *was >= ViewStatus::Throttled && *was != visit.credit.status)
-            .map(|(visit, _)| visit)
+        let moved: Vec<_> = (views.iter().zip(before))
+            .filter(|(stored, was)| *was >= ViewStatus::Throttled && *was != stored.credit.status)
+            .map(|(stored, _)| stored)
             .collect();
-        if let Some(due) = moved.iter().map(|visit| visit.due).min() {
+        if let Some(due) = moved.iter().map(|stored| stored.due).min() {
             self.work.rechecks = self.store.views_next_in_line(&moved, due).await?;
             self.has_more |= !self.work.rechecks.is_empty();
         }
         for (unit, parts) in LEVELS {
             let name = unit.map_or(ALL_TIME, Unit::name);
-            let level = changes.periods.extract_if(.., |key, _| key.1 == name).collect();
+            let level = deltas.periods.extract_if(.., |key, _| key.1 == name).collect();
             self.apply(level, parts).await?;
         }
 
         // Each hour has its own time, so that a ban does not reach a period that closed before it.
         // Of two requests for one score the later stands, so the earliest time goes last.
-        let mut stale = Vec::from_iter(changes.stale);
+        let mut stale = Vec::from_iter(deltas.stale);
         stale.sort_by_key(|(_, since)| Reverse(*since));
         for ((topic, hour), since) in stale {
             self.as_of = since;
             self.ask_scores(&topic, None, hour);
         }
-        self.work.counted = visits;
+        self.work.counted = views;
         Ok(())
     }
 
-    /// Keeps those of the first so many topics' hours. `asked` is how many were asked for.
-    fn limit_hours(&mut self, mut visits: Vec<Visit>, asked: u32, most: usize) -> Vec<Visit> {
-        let (waiting, mut hours) = (visits.len(), HashSet::new());
-        visits.retain(|visit| {
-            let hour =
-                (visit.view.topic.clone(), self.boards.calendar.period(Unit::Hour, visit.at).start);
+    /// Keeps the views of the first `most` pairs of topic and hour. `asked` is the query's limit.
+    fn limit_hours(
+        &mut self,
+        mut views: Vec<StoredView>,
+        asked: u32,
+        most: usize,
+    ) -> Vec<StoredView> {
+        let (waiting, mut hours) = (views.len(), HashSet::new());
+        views.retain(|stored| {
+            let hour = (
+                stored.view.topic.clone(),
+                self.boards.calendar.period(Unit::Hour, stored.at).start,
+            );
             hours.contains(&hour) || (hours.len() < most && hours.insert(hour))
         });
-        self.has_more |= visits.len() < waiting || waiting == asked as usize;
-        visits
+        self.has_more |= views.len() < waiting || waiting == asked as usize;
+        views
     }
 
-    /// Puts a view's credit on one side of the change to each of its periods.
-    fn note(&self, changes: &mut Changes, visit: &Visit, side: fn(&mut Change) -> &mut Views) {
-        let Visit { view, credit, .. } = visit;
+    /// Adds a view's credit to the gains or the losses of each period that holds it.
+    fn add_credit(
+        &self,
+        deltas: &mut ActivityDeltas,
+        stored: &StoredView,
+        side: fn(&mut ActivityDelta) -> &mut Views,
+    ) {
+        let StoredView { view, credit, .. } = stored;
         let Some(hour) = Unit::Hour.parse(&credit.hour) else { return };
         let totals = Activity {
             views: (credit.status == ViewStatus::Counted).into(),
             dwell_millis: credit.dwell_millis.unwrap_or(0),
             dwells: credit.dwell_millis.is_some().into(),
-            first: visit.at,
+            first: stored.at,
             ..Activity::default()
         };
         for (unit, _) in LEVELS {
             let period = unit.map_or_else(Period::all, |unit| unit.at(hour.start));
             let key = (view.topic.clone(), unit.map_or(ALL_TIME, Unit::name), period.label.clone());
             let (gained, lost) = Default::default();
-            let views = side(changes.periods.entry(key).or_insert(Change { period, gained, lost }));
+            let views =
+                side(deltas.periods.entry(key).or_insert(ActivityDelta { period, gained, lost }));
             views.totals.add(&totals);
             views.visitors.extend(credit.visitor);
         }
         let start = self.boards.calendar.times(&hour).start;
-        let since = changes.stale.entry((view.topic.clone(), start)).or_insert(visit.due);
-        *since = visit.due.min(*since);
+        let since = deltas.stale.entry((view.topic.clone(), start)).or_insert(stored.due);
+        *since = stored.due.min(*since);
     }
 
     /// Works out the new activity of periods of one unit. Their `parts` are worked out already.
     async fn apply(
         &mut self,
-        changes: Vec<(ActivityKey, Change)>,
+        deltas: Vec<(ActivityKey, ActivityDelta)>,
         parts: Option<Unit>,
     ) -> Result<()> {
-        let ranges: Vec<_> = changes
+        let ranges: Vec<_> = deltas
             .iter()
             .map(|((topic, unit, period), _)| (topic, *unit, period.clone(), period.clone()))
             .collect();
         let mut stored = vec![Activity::default(); ranges.len()];
         self.store.activity(&ranges, |_| true, |at, known| stored[at] = known).await?;
 
-        for ((key, Change { period, gained, lost }), mut activity) in
-            changes.into_iter().zip(stored)
+        for ((key, ActivityDelta { period, gained, lost }), mut activity) in
+            deltas.into_iter().zip(stored)
         {
             let mut visitors = Visitors::from_bytes(std::mem::take(&mut activity.sketch));
             if lost.totals.first.has_happened() {

@@ -10,31 +10,31 @@ use upthread_api::Result;
 use upthread_db::now;
 use upthread_domain::{
     Time, UserId,
-    board::Of,
+    board::{ActionKind, BoardId, Channel, Of, PeriodLabel},
     calendar::{Period, Schedule, Unit},
 };
 use upthread_policy::boards::{Board, Boards, Ranks};
 
 use super::Step;
-use crate::{Chore, ChoreKind, Deed, ListKey, Total, Week, ledger::Ledger};
+use crate::{Action, BoardTask, BoardTaskKind, ListKey, Total, Week, ledger::Ledger};
 
 pub(super) const ABNORMAL_DAYS: &str = "upthread_abnormal_days_total";
 
 const WEEKS_PER_STEP: u32 = 1000;
 
-/// Weeks with no more deeds than this are read together.
-const FEW_DEEDS: u32 = 50;
+/// Weeks with no more actions than this are read together.
+const FEW_ACTIONS: u32 = 50;
 
 /// After this long, a step takes on no more of the weeks that have many.
 const STEP_TIME: Duration = Duration::from_millis(300);
 
-/// A week with more deeds than this waits some times as long as it took, before it is done again.
+/// After a week with more actions than this is summed, it waits a multiple of the time taken.
 const HEAVY: usize = 5000;
 const REST_PER_EFFORT: u32 = 4;
 
 /// Until when each heavy week is left alone, so that a viral comment can't keep the rest waiting.
 #[derive(Default)]
-pub(super) struct Resting(HashMap<Chore, Instant>);
+pub(super) struct Resting(HashMap<BoardTask, Instant>);
 
 /// A period of a leaderboard that one week may add to.
 struct Scope<'a> {
@@ -48,18 +48,18 @@ impl Scope<'_> {
         matches!(self.board.schedule, Schedule::Every(Unit::Hour | Unit::Day | Unit::Week))
     }
 
-    fn counts(&self, rule: &str, at: Time) -> bool {
+    fn counts(&self, rule: &ActionKind, at: Time) -> bool {
         self.times.contains(&at)
             && !matches!(&self.board.ranks, Ranks::Users { actions: Some(actions), .. } if !actions.contains(rule))
     }
 }
 
-/// What a step has found of one user.
+/// The weeks and totals that a step has worked out for one user.
 #[derive(Default)]
 struct Account<'a> {
     weeks: Vec<Week>,
     /// The boards and periods to bring up to date.
-    open: BTreeMap<(&'a str, &'a str), &'a Board>,
+    open: BTreeMap<(&'a BoardId, &'a PeriodLabel), &'a Board>,
     totals: BTreeMap<ListKey, Total>,
 }
 
@@ -67,26 +67,26 @@ impl Step<'_> {
     pub async fn settle_weeks(&mut self, resting: &mut Resting) -> Result<()> {
         let (boards, start) = (self.boards, Instant::now());
         resting.0.retain(|_, until| *until > start);
-        let mut due = self.claim(ChoreKind::Week, WEEKS_PER_STEP).await?;
-        due.retain(|due| !resting.0.contains_key(&due.chore));
+        let mut due = self.claim(BoardTaskKind::Week, WEEKS_PER_STEP).await?;
+        due.retain(|due| !resting.0.contains_key(&due.task));
         let weeks: Vec<_> = due
             .iter()
-            .filter_map(|due| match &due.chore {
-                Chore::Week(user, label) => Some((due, user, Unit::Week.parse(label)?)),
+            .filter_map(|due| match &due.task {
+                BoardTask::Week(key) => Some((due, &key.user, Unit::Week.parse(&key.week)?)),
                 _ => None,
             })
             .collect();
         let ranges: Vec<_> =
             weeks.iter().map(|(_, user, week)| (*user, boards.calendar.times(week))).collect();
-        let few = self.store.few_deeds_of(&ranges, FEW_DEEDS).await?;
+        let few = self.store.few_actions_of(&ranges, FEW_ACTIONS).await?;
         let mut scopes_by_week = HashMap::new();
         weeks.iter().for_each(|(.., week)| {
             _ = scopes_by_week.entry(&week.label).or_insert_with(|| scopes(boards, week))
         });
 
         let (mut accounts, mut has_done_many) = (BTreeMap::<_, Account>::new(), false);
-        for ((due, user, week), deeds) in weeks.iter().zip(few) {
-            if deeds.is_none()
+        for ((due, user, week), actions) in weeks.iter().zip(few) {
+            if actions.is_none()
                 && std::mem::replace(&mut has_done_many, true)
                 && start.elapsed() > STEP_TIME
             {
@@ -95,55 +95,56 @@ impl Step<'_> {
             }
             let (scopes, account, began) =
                 (&scopes_by_week[&week.label], accounts.entry(*user).or_default(), Instant::now());
-            if self.sum_week(Ledger { boards, user, week }, deeds, scopes, account).await? > HEAVY {
+            if self.sum_week(Ledger { boards, user, week }, actions, scopes, account).await? > HEAVY
+            {
                 resting
                     .0
-                    .insert(due.chore.clone(), Instant::now() + began.elapsed() * REST_PER_EFFORT);
+                    .insert(due.task.clone(), Instant::now() + began.elapsed() * REST_PER_EFFORT);
             }
             let open =
                 scopes.iter().filter(|scope| self.is_open(scope.board, &scope.period, due.at));
-            account.open.extend(open.map(|scope| {
-                ((scope.board.name.as_str(), scope.period.label.as_str()), scope.board)
-            }));
+            account
+                .open
+                .extend(open.map(|scope| ((&scope.board.name, &scope.period.label), scope.board)));
             self.finish(due);
         }
         self.save_accounts(accounts).await
     }
 
-    /// Returns how many deeds it has.
+    /// Adds a user's week to their account, and returns its number of actions.
     async fn sum_week(
         &self,
         ledger: Ledger<'_>,
-        deeds: Option<Vec<Deed>>,
+        actions: Option<Vec<Action>>,
         scopes: &[Scope<'_>],
         account: &mut Account<'_>,
     ) -> Result<usize> {
         let (mut sums, mut days, mut first) =
             (BTreeMap::<_, Total>::new(), HashMap::<_, f64>::new(), Time::END);
-        let count = ledger
-            .settle(self.store, deeds, |deed, line| {
-                first = first.min(deed.at);
-                // A banned user's spam shows on no board, and calls for no alert.
-                if !deed.actor_banned {
-                    *days.entry(self.boards.calendar.local(deed.at).date()).or_default() +=
-                        line.before_caps;
-                }
-                for (at, scope) in scopes
-                    .iter()
-                    .enumerate()
-                    .filter(|(_, scope)| line.points != 0.0 && scope.counts(line.rule, deed.at))
-                {
-                    for channel in [String::new()]
-                        .into_iter()
-                        .chain((!deed.channel.is_empty()).then(|| deed.channel.clone()))
-                    {
-                        sums.entry((at, channel))
-                            .or_default()
-                            .add(Total { score: line.points, at: deed.at }, scope.board.half_life);
+        let count =
+            ledger
+                .settle(self.store, actions, |action, line| {
+                    first = first.min(action.at);
+                    // A banned user's spam shows on no board, and calls for no alert.
+                    if !action.actor_banned {
+                        *days.entry(self.boards.calendar.local(action.at).date()).or_default() +=
+                            line.before_caps;
                     }
-                }
-            })
-            .await?;
+                    for (at, scope) in scopes.iter().enumerate().filter(|(_, scope)| {
+                        line.points != 0.0 && scope.counts(line.rule, action.at)
+                    }) {
+                        for channel in [Channel::default()]
+                            .into_iter()
+                            .chain((!action.channel.is_empty()).then(|| action.channel.clone()))
+                        {
+                            sums.entry((at, channel)).or_default().add(
+                                Total { score: line.points, at: action.at },
+                                scope.board.half_life,
+                            );
+                        }
+                    }
+                })
+                .await?;
 
         let most = self.boards.fair_play.abnormal_daily_points.unwrap_or(f64::INFINITY);
         let abnormal_days = days.values().filter(|points| **points > most).count() as u32;
@@ -191,8 +192,7 @@ impl Step<'_> {
         for (user, Account { weeks, open, mut totals }) in accounts {
             let mut all = known_weeks.remove(user).unwrap_or_default();
             self.save_weeks(weeks, &mut all);
-            let board_of =
-                |list: &ListKey| open.get(&(list.board.as_str(), list.period.as_str())).copied();
+            let board_of = |list: &ListKey| open.get(&(&list.board, &list.period)).copied();
             for (list, total) in all.values().flat_map(|week| &week.totals) {
                 if let Some(board) = board_of(list) {
                     totals.entry(list.clone()).or_default().add(*total, board.half_life);
@@ -213,7 +213,7 @@ impl Step<'_> {
         Ok(())
     }
 
-    fn save_weeks(&mut self, weeks: Vec<Week>, all: &mut BTreeMap<String, Week>) {
+    fn save_weeks(&mut self, weeks: Vec<Week>, all: &mut BTreeMap<PeriodLabel, Week>) {
         let first_of = |all: &BTreeMap<_, Week>| all.values().map(|week| week.first).min();
         for week in weeks {
             let (old, first) = (all.get(&week.label), first_of(all));
@@ -226,7 +226,7 @@ impl Step<'_> {
                 metrics::counter!(ABNORMAL_DAYS).increment(more.into());
                 tracing::warn!(
                     user = week.user.as_str(),
-                    week = week.label,
+                    week = &*week.label,
                     "abnormal growth in points"
                 );
             }
@@ -245,7 +245,7 @@ fn scopes<'a>(boards: &'a Boards, week: &Period) -> Vec<Scope<'a>> {
     leaderboards
         .flat_map(|board| {
             let periods = match &board.schedule {
-                // An edit may have moved one off this week.
+                // Every season, since an edit of the policy may have moved one off this week.
                 Schedule::Seasons(seasons) => seasons.clone(),
                 other => other.overlapping(week, &boards.calendar, now()),
             };

@@ -45,7 +45,7 @@ impl<'e> Draft<'_, 'e> {
                 Ok(self.comment(comment)?.signals.set(values, time, "signals.values")?)
             }
 
-            Kind::Reconsider { comment, user } => {
+            Kind::Reapply { comment, user } => {
                 self.reconsider(comment, user, standing).map(|()| true)
             }
             Kind::Rescore { comment } => {

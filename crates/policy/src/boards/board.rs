@@ -3,7 +3,7 @@ use std::{collections::BTreeSet, time::Duration};
 use jiff::ToSpan;
 use upthread_domain::{
     Time,
-    board::Of,
+    board::{ActionKind, BoardId, Of},
     calendar::{Calendar, Period, Schedule, Unit},
 };
 use upthread_formula::{Factor, Formula, advice};
@@ -27,7 +27,7 @@ const MAX_WINDOW_HOURS: u64 = 31 * 24;
 
 #[derive(Debug)]
 pub struct Board {
-    pub name: String,
+    pub name: BoardId,
     pub description: String,
     pub schedule: Schedule,
     pub half_life: Option<Duration>,
@@ -38,7 +38,7 @@ pub struct Board {
 #[derive(Debug)]
 pub enum Ranks {
     Topics { score: Formula, only_if: Option<Formula> },
-    Users { newcomer_for: Option<Duration>, actions: Option<BTreeSet<String>> },
+    Users { newcomer_for: Option<Duration>, actions: Option<BTreeSet<ActionKind>> },
 }
 
 impl Board {
@@ -113,7 +113,7 @@ impl Board {
             return Err(field.refuse("this board's period never ends; remove `close_after`"));
         }
         Ok(Self {
-            name: table.key.to_owned(),
+            name: table.key.into(),
             description: description.map_or(Ok(""), |field| field.text())?.to_owned(),
             schedule,
             half_life: half_life.map(|field| field.duration()).transpose()?,
@@ -126,7 +126,7 @@ impl Board {
         if matches!(self.ranks, Ranks::Topics { .. }) { Of::Topics } else { Of::Users }
     }
 
-    /// What its formulas read, if it has any.
+    /// The factors that a hot list's formulas read. A leaderboard has none.
     pub fn topic_factors(&self) -> impl Iterator<Item = &str> {
         let formulas = match &self.ranks {
             Ranks::Topics { score, only_if } => [Some(score), only_if.as_ref()],
@@ -150,7 +150,7 @@ pub(super) fn parse_seasons(tables: &[Field<'_>]) -> Result<Vec<Period>, Fault> 
             return Err(to.expected("the last day, and so not before `from`"));
         }
         Ok(Period {
-            label: table.key.to_owned(),
+            label: table.key.into(),
             start: from.into(),
             end: to.date()?.saturating_add(1.day()).into(),
         })
@@ -182,9 +182,9 @@ fn parse_window(field: Field<'_>) -> Result<Schedule, Fault> {
     Ok(Schedule::Window(length))
 }
 
-fn parse_actions(list: Field<'_>, rules: &[&str]) -> Result<BTreeSet<String>, Fault> {
+fn parse_actions(list: Field<'_>, rules: &[&str]) -> Result<BTreeSet<ActionKind>, Fault> {
     let action = |item: &Field<'_>| match item.text()? {
-        name if rules.contains(&name) => Ok(name.to_owned()),
+        name if rules.contains(&name) => Ok(name.into()),
         name => Err(item.refuse(advice::unknown("rule", name, rules))),
     };
     match &list.items()?[..] {

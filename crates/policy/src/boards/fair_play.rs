@@ -1,6 +1,9 @@
 use std::collections::BTreeSet;
 
-use upthread_domain::{UserId, board::Origin};
+use upthread_domain::{
+    UserId,
+    board::{Channel, Origin},
+};
 use upthread_formula::Formula;
 
 use super::{formula, rule::COMMENT_FACTORS, texts};
@@ -11,7 +14,7 @@ use crate::{document::Field, error::Fault, scope::Scope};
 pub struct FairPlay {
     /// A comment for which this formula gives 0 earns no points for being written.
     pub quality: Option<Formula>,
-    pub excluded_channels: BTreeSet<String>,
+    pub excluded_channels: BTreeSet<Channel>,
     pub ring: Option<Ring>,
     pub accounts_per_device: Option<u32>,
     pub network_actions_per_minute: Option<u32>,
@@ -58,7 +61,7 @@ impl FairPlay {
             quality: quality
                 .map(|field| formula(field, COMMENT_FACTORS, |name| scope.check(name)))
                 .transpose()?,
-            excluded_channels: texts(channels)?,
+            excluded_channels: texts(channels)?.into_iter().map(Channel::from).collect(),
             ring: ring.map(Ring::parse).transpose()?,
             accounts_per_device: limit(accounts)?,
             network_actions_per_minute: limit(actions)?,

@@ -12,7 +12,11 @@ use std::{
 };
 
 use jiff::{fmt::temporal::DateTimeParser, tz::TimeZone};
-use upthread_domain::{UserId, board::Of, calendar::Calendar};
+use upthread_domain::{
+    UserId,
+    board::{ActionKind, Of},
+    calendar::Calendar,
+};
 use upthread_formula::{Factor, Formula, Terms};
 
 use crate::{Sources, document::Field, error::Fault, scope::Scope};
@@ -31,8 +35,7 @@ pub struct Boards {
     pub visits: Visits,
     /// In the order written.
     pub all: Vec<Board>,
-    /// By action.
-    pub rules: BTreeMap<String, Rule>,
+    pub rules: BTreeMap<ActionKind, Rule>,
     pub fair_play: FairPlay,
     /// By login, in lower case.
     pub github_users: BTreeMap<String, UserId>,
@@ -84,7 +87,7 @@ impl Boards {
         };
         let rules = entries(rules)?
             .into_iter()
-            .map(|rule| Ok((rule.key.to_owned(), Rule::parse(rule, scope)?)));
+            .map(|rule| Ok((ActionKind::from(rule.key), Rule::parse(rule, scope)?)));
         let rules = rules.collect::<Result<BTreeMap<_, _>, Fault>>()?;
         let (seasons, boards) = (board::parse_seasons(&entries(seasons)?)?, entries(boards)?);
         if let Some(extra) = boards.get(MAX_BOARDS) {
@@ -92,7 +95,7 @@ impl Boards {
                 extra.refuse(format!("there are more than {MAX_BOARDS} boards; remove some"))
             );
         }
-        let actions: Vec<_> = rules.keys().map(String::as_str).collect();
+        let actions: Vec<_> = rules.keys().map(ActionKind::as_str).collect();
 
         let mut ids = BTreeSet::new();
         for (of, list) in [
@@ -135,7 +138,7 @@ impl Boards {
     }
 
     pub fn named(&self, name: &str) -> Option<&Board> {
-        self.all.iter().find(|board| board.name == name)
+        self.all.iter().find(|board| *board.name == *name)
     }
 
     /// The formulas that may read a comment.

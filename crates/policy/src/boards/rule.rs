@@ -1,4 +1,4 @@
-use upthread_domain::{AwardKey, board::action};
+use upthread_domain::board::ActionKind;
 use upthread_formula::{Factor, Formula};
 
 use super::formula;
@@ -26,13 +26,13 @@ pub struct Rule {
 
 impl Rule {
     pub(super) fn parse(table: Field<'_>, scope: &Scope<'_>) -> Result<Self, Fault> {
-        let factors = match table.key {
-            action::TOPIC => &[][..],
-            name if action::BUILT_IN.contains(&name) => COMMENT_FACTORS,
-            name => AwardKey::check_action(name).map(|()| &[SIGNAL][..]).map_err(|cause| {
+        let factors = match ActionKind::from(table.key) {
+            ActionKind::Topic => &[][..],
+            kind if ActionKind::BUILT_IN.contains(&kind) => COMMENT_FACTORS,
+            _ => ActionKind::award(table.key).map(|_| &[SIGNAL][..]).map_err(|cause| {
                 table.refuse(format!(
                     "a rule's name {cause}; the built-in actions are {}",
-                    action::BUILT_IN.join(", ")
+                    ActionKind::BUILT_IN.each_ref().map(ActionKind::as_str).join(", ")
                 ))
             })?,
         };

@@ -3,7 +3,7 @@
 
 use std::{fmt::Display, time::Duration};
 
-use upthread_domain::calendar::Schedule;
+use upthread_domain::{board::ActionKind, calendar::Schedule};
 use upthread_formula::Formula;
 use xxhash_rust::xxh3::Xxh3;
 
@@ -15,7 +15,7 @@ pub(super) fn scoring(boards: &Boards) -> i64 {
     let listing = |formula| boards.sources.listing(formula);
     hash.add(boards.rules.len());
     for (action, Rule { points, caps }) in &boards.rules {
-        hash.add(action).add(listing(points)).all(caps);
+        hash.add(action.as_str()).add(listing(points)).all(caps);
     }
     let FairPlay {
         quality,
@@ -65,9 +65,10 @@ impl Hash {
                     .add("topics")
                     .add(score.listing())
                     .all(only_if.iter().map(Formula::listing)),
-                Ranks::Users { newcomer_for, actions } => {
-                    hash.add("users").all(newcomer_for.map(nanos)).all(actions.iter().flatten())
-                }
+                Ranks::Users { newcomer_for, actions } => hash
+                    .add("users")
+                    .all(newcomer_for.map(nanos))
+                    .all(actions.iter().flatten().map(ActionKind::as_str)),
             };
         }
         hash

@@ -5,12 +5,12 @@ use std::{collections::HashMap, sync::Arc};
 
 use parking_lot::RwLock;
 use upthread_api::Result;
-use upthread_boards::{BoardStore, Change, ListKey};
+use upthread_boards::{BoardStore, EntryChange, ListKey};
 use upthread_db::now;
 use upthread_domain::{SortKey, Time, UserId, Version, calendar::Period};
 use upthread_policy::boards::{Board, Boards, Ranks};
 
-use super::{Ranked, Row};
+use super::{Ranked, RankedMember};
 
 const CHANGES_PER_READ: u32 = 2000;
 
@@ -38,11 +38,11 @@ impl Loader {
             let (mut listings, is_last) =
                 (self.listings(board, &changes).await?, changes.len() < CHANGES_PER_READ as usize);
             let mut ranked = ranked.write();
-            for Change { version, member, total } in changes {
+            for EntryChange { version, member, total } in changes {
                 let (title, until) = listings.remove(&member).unwrap_or((String::new(), Time::END));
                 match total.filter(|_| until > as_of && !self.boards.hides(board.of(), &member)) {
                     None => ranked.remove(&member),
-                    Some(total) => ranked.put(Row {
+                    Some(total) => ranked.put(RankedMember {
                         key: SortKey::new(total.score, total.at, board.half_life),
                         at: total.at,
                         id: member.as_str().into(),
@@ -60,11 +60,11 @@ impl Loader {
         }
     }
 
-    /// Whoever is left out has no title, and is listed for good.
+    /// Loads members' listings. A member who is not in the result has no title, and never expires.
     async fn listings(
         &self,
         board: &Board,
-        changes: &[Change],
+        changes: &[EntryChange],
     ) -> Result<HashMap<String, Listing>> {
         let ranked = changes.iter().filter(|change| change.total.is_some());
         let members = Vec::from_iter(ranked.map(|change| change.member.as_str()));
@@ -81,7 +81,7 @@ impl Loader {
         let mut listings = HashMap::new();
         if let Some(span) = newcomer_for {
             let ids = Vec::from_iter(members.iter().copied().flat_map(UserId::new));
-            let firsts = self.store.first_deeds(&ids).await?.into_iter();
+            let firsts = self.store.first_actions(&ids).await?.into_iter();
             listings.extend(
                 firsts.map(|(user, first)| (user.to_string(), (String::new(), first + *span))),
             );

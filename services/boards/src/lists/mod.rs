@@ -1,5 +1,5 @@
-//! This process's copies of the lists that are being read. Each catches up from SQL when it is asked for,
-//! and in the background when it is not.
+//! This process's copies of the lists that are being read. Each catches up from SQL when it is
+//! asked for, and in the background when it is not.
 
 mod load;
 mod ranked;
@@ -20,11 +20,11 @@ use upthread_db::Health;
 use upthread_domain::{Version, calendar::Period};
 use upthread_policy::boards::Boards;
 
-pub(crate) use ranked::{Ranked, Row};
+pub(crate) use ranked::{Ranked, RankedMember};
 
 pub(crate) const TRUSTED: Duration = Duration::from_millis(250);
 const FIRST_LOADS_AT_ONCE: usize = 4;
-/// A first node, and what surrounds it.
+/// The memory that an empty list takes: its tree's first node, and the structs around it.
 const EMPTY_BYTES: usize = 24 << 10;
 
 pub(crate) struct Lists {
@@ -35,7 +35,7 @@ pub(crate) struct Lists {
 }
 
 struct Held {
-    /// With the bytes that each was last found to take.
+    /// Each list's copy, with its last measured size in bytes.
     replicas: LruCache<ListKey, (Arc<Replica>, usize)>,
     bytes: usize,
 }
@@ -44,9 +44,9 @@ pub(crate) struct Replica {
     pub ranked: RwLock<Ranked>,
     listing_version: u64,
     period: Period,
-    /// The last change that it has. Whoever holds this is catching it up.
+    /// The version and member of the last change applied. It is locked during a catch-up.
     reached: Arc<tokio::sync::Mutex<(Version, String)>>,
-    /// `None` until it is whole.
+    /// When the copy last caught up. `None` until its first load has finished.
     checked: Mutex<Option<Instant>>,
 }
 
@@ -62,7 +62,7 @@ impl Lists {
         Self { store, budget, held, first_loads: Arc::new(Semaphore::new(FIRST_LOADS_AT_ONCE)) }
     }
 
-    /// Also says whether it is as it last was, for want of the database.
+    /// Returns the list's copy, and whether it may be stale because the database is out of reach.
     pub async fn get(
         self: &Arc<Self>,
         boards: &Arc<Boards>,

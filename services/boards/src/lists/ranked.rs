@@ -8,12 +8,12 @@ use upthread_boards::Total;
 use upthread_domain::{SortKey, Time};
 
 /// An estimate, with the slack of half-full nodes and tables.
-const ROW_BYTES: usize = 200;
+const MEMBER_BYTES: usize = 200;
 
 /// The order of the fields is the tie rule. Short texts are kept in place, so that a page far down
 /// a long list is one run of memory and not forty misses of the processor's cache.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) struct Row {
+pub(crate) struct RankedMember {
     pub key: SortKey,
     pub at: Time,
     pub id: CompactString,
@@ -23,21 +23,21 @@ pub(crate) struct Row {
     pub until: Time,
 }
 
-impl Row {
+impl RankedMember {
     pub fn total(&self) -> Total {
         Total { score: f64::from_bits(self.score_bits), at: self.at }
     }
 
     fn bytes(&self) -> usize {
         let apart = |text: &CompactString| if text.is_heap_allocated() { text.len() } else { 0 };
-        ROW_BYTES + 2 * apart(&self.id) + apart(&self.title)
+        MEMBER_BYTES + 2 * apart(&self.id) + apart(&self.title)
     }
 }
 
 pub(crate) struct Ranked {
-    order: indexset::BTreeSet<Row>,
+    order: indexset::BTreeSet<RankedMember>,
     members: HashMap<CompactString, (SortKey, Time)>,
-    /// No row's `until` is earlier.
+    /// No member's `until` is earlier.
     next_expiry: Time,
     pub bytes: usize,
 }
@@ -57,12 +57,12 @@ impl Ranked {
         self.members.len()
     }
 
-    pub fn put(&mut self, row: Row) {
-        self.remove(&row.id);
-        self.bytes += row.bytes();
-        self.next_expiry = self.next_expiry.min(row.until);
-        self.members.insert(row.id.clone(), (row.key, row.at));
-        self.order.insert(row);
+    pub fn put(&mut self, member: RankedMember) {
+        self.remove(&member.id);
+        self.bytes += member.bytes();
+        self.next_expiry = self.next_expiry.min(member.until);
+        self.members.insert(member.id.clone(), (member.key, member.at));
+        self.order.insert(member);
     }
 
     pub fn remove(&mut self, id: &str) {
@@ -77,31 +77,32 @@ impl Ranked {
             let expired: Vec<_> = self
                 .order
                 .iter()
-                .filter(|row| row.until <= now)
-                .map(|row| row.id.clone())
+                .filter(|member| member.until <= now)
+                .map(|member| member.id.clone())
                 .collect();
             expired.iter().for_each(|id| self.remove(id));
-            self.next_expiry = self.order.iter().map(|row| row.until).min().unwrap_or(Time::END);
+            self.next_expiry =
+                self.order.iter().map(|member| member.until).min().unwrap_or(Time::END);
         }
     }
 
-    /// From 0.
+    /// A member's place in the list, counted from 0.
     pub fn place_of(&self, id: &str) -> Option<usize> {
-        self.members.get(id).map(|&(key, at)| self.rows_before(key, at, id.into()))
+        self.members.get(id).map(|&(key, at)| self.members_before(key, at, id.into()))
     }
 
     /// The place that follows where a member stood, whether or not they still do.
     pub fn place_after(&self, key: SortKey, at: Time, id: &str) -> usize {
-        // No id holds NUL, so this is the very next.
-        self.rows_before(key, at, format_compact!("{id}\0"))
+        // No id holds NUL, so no other id sorts between this one and the member's.
+        self.members_before(key, at, format_compact!("{id}\0"))
     }
 
-    pub fn rows(&self, places: Range<usize>) -> impl Iterator<Item = &Row> {
+    pub fn members_at(&self, places: Range<usize>) -> impl Iterator<Item = &RankedMember> {
         places.map_while(|place| self.order.get_index(place))
     }
 
-    fn rows_before(&self, key: SortKey, at: Time, id: CompactString) -> usize {
-        self.order.rank(&Row {
+    fn members_before(&self, key: SortKey, at: Time, id: CompactString) -> usize {
+        self.order.rank(&RankedMember {
             key,
             at,
             id,
@@ -127,7 +128,7 @@ mod tests {
         for step in 0..40_000 {
             let (id, score) = (format!("u{}", random.u32(..1500)), random.u32(..300));
             if step < 20_000 && random.u32(..4) > 0 {
-                ranked.put(Row {
+                ranked.put(RankedMember {
                     key: key(score),
                     at: Time(0),
                     id: id.as_str().into(),
@@ -146,8 +147,8 @@ mod tests {
                 sorted.sort();
                 assert!(
                     ranked
-                        .rows(0..usize::MAX)
-                        .map(|row| (row.key, row.id.as_str()))
+                        .members_at(0..usize::MAX)
+                        .map(|member| (member.key, member.id.as_str()))
                         .eq(sorted.iter().copied())
                 );
                 for (place, (key, id)) in sorted.into_iter().enumerate() {

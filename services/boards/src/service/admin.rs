@@ -3,9 +3,11 @@ use std::time::Duration;
 use tokio::time::{sleep, timeout};
 use tonic::{Request, Response, Status};
 use upthread_api::{Caller, Error, invalid, note, paging, show};
-use upthread_boards::{Decision, Deed, DeedKey, Footing, Line, Note, Side, Total};
+use upthread_boards::{
+    Action, ActionKey, BoardPeriod, Change, Decision, Eligibility, Line, Side, Total,
+};
 use upthread_db::{DbError, now};
-use upthread_domain::{EventId, Standing, Time, UserId, board::action};
+use upthread_domain::{EventId, Standing, Time, UserId, board::ActionKind};
 use upthread_proto::v1::{self, board_admin_service_server::BoardAdminService, review_request};
 use upthread_store::Attribution;
 
@@ -24,18 +26,18 @@ impl BoardAdminService for BoardKeeper {
         const LIST: &str = "reviews";
         let (request, boards) = (request.into_inner(), self.boards()?);
         let size = paging::page_size(request.page_size, 20, 100)?;
-        let after = paging::last_in::<(Time, DeedKey)>(&request.page_token, LIST)?
-            .map(|(at, key)| Deed { at, ..Deed::unknown(key) });
-        let mut deeds = self
+        let after = paging::last_in::<(Time, ActionKey)>(&request.page_token, LIST)?
+            .map(|(at, key)| Action { at, ..Action::unknown(key) });
+        let mut actions = self
             .store
             .awaiting_review(after.as_ref(), size as u32 + 1)
             .await
             .map_err(Error::from)?;
         let next_page_token =
-            paging::cut(&mut deeds, size, LIST, |last| (last.at, last.key.clone()));
-        let actions = deeds.iter().filter_map(|deed| {
-            let line = Line::assess(deed, Side::Actor, &boards.fair_play)?;
-            let line = present(deed, Line { worth: deed.worth.iter().sum(), ..line });
+            paging::cut(&mut actions, size, LIST, |last| (last.at, last.key.clone()));
+        let actions = actions.iter().filter_map(|action| {
+            let line = Line::assess(action, Side::Actor, &boards.fair_play)?;
+            let line = present(action, Line { worth: action.worth.iter().sum(), ..line });
             Some(v1::LedgerLine { can_appeal: false, ..line })
         });
         Ok(Response::new(v1::ListReviewsResponse { actions: actions.collect(), next_page_token }))
@@ -56,7 +58,7 @@ impl BoardAdminService for BoardKeeper {
             review_request::Decision::Accept => (Decision::Accepted, "Accepted"),
             review_request::Decision::Deny => (Decision::Denied, "Denied"),
         };
-        let (ids, mut deeds) = (&request.get_ref().action_ids, Vec::new());
+        let (ids, mut actions) = (&request.get_ref().action_ids, Vec::new());
         if !(1..=MOST_REVIEWED).contains(&ids.len()) {
             return Err(invalid("action_ids")(format!(
                 "has {}; send from 1 to {MOST_REVIEWED}",
@@ -64,18 +66,18 @@ impl BoardAdminService for BoardKeeper {
             )));
         }
         for id in ids {
-            deeds.push(self.deed("action_ids", id).await?);
+            actions.push(self.action("action_ids", id).await?);
         }
-        if deeds.iter().any(|deed| deed.key.action == action::ADJUSTMENT) {
+        if actions.iter().any(|action| action.key.kind == ActionKind::Adjustment) {
             return Err(invalid("action_ids")("name an adjustment; undo it with another"));
         }
-        deeds.sort_by(|a, b| a.key.cmp(&b.key));
+        actions.sort_by(|a, b| a.key.cmp(&b.key));
         self.save(async {
             let mut transaction = self.store.begin().await?;
-            for deed in &deeds {
-                transaction.decide(&deed.key, decision, &by.note).await?;
+            for action in &actions {
+                transaction.decide(&action.key, decision, &by.note).await?;
                 transaction
-                    .record_audit(&by, &deed.actor, &format!("{verb} {}", describe(deed)))
+                    .record_audit(&by, &action.actor, &format!("{verb} {}", describe(action)))
                     .await?;
             }
             transaction.commit().await
@@ -109,30 +111,30 @@ impl BoardAdminService for BoardKeeper {
         let source =
             source.map_or_else(|| format!("{:016x}", fastrand::u64(..)), |id| id.to_string());
 
-        // The audit log would name them again.
+        // Adjusting an erased user would put their id back in the audit log.
         let known =
             self.store.facts.users(std::slice::from_ref(&user)).await.map_err(Error::from)?;
         if known.iter().any(|known| known.standing.value == Standing::Erased) {
             return Err(Status::failed_precondition("the user is erased"));
         }
 
-        let mut deed = Deed::unknown(
-            (None, None, action::ADJUSTMENT.into(), Some(user.clone()), source).into(),
-        );
-        (deed.at, deed.channel, deed.footing, deed.worth) =
-            (at, channel(request.channel)?, Footing::Stands, [points, 0.0]);
-        deed.review.reason = by.note.clone();
+        let (kind, user_id) = (ActionKind::Adjustment, Some(user.clone()));
+        let mut action =
+            Action::unknown(ActionKey { topic: None, comment: None, kind, user: user_id, source });
+        (action.at, action.channel, action.eligibility, action.worth) =
+            (at, channel(request.channel)?, Eligibility::Eligible, [points, 0.0]);
+        action.review.reason = by.note.clone();
         self.save(async {
             let mut transaction = self.store.begin().await?;
-            if transaction.add_deed(&deed).await? {
+            if transaction.add_action(&action).await? {
                 transaction
-                    .record_audit(&by, &deed.actor, &format!("Adjusted {user} by {points:+}"))
+                    .record_audit(&by, &action.actor, &format!("Adjusted {user} by {points:+}"))
                     .await?;
             }
             transaction.commit().await
         })
         .await?;
-        Ok(Response::new(v1::AdjustPointsResponse { action_id: action_id(&deed.key) }))
+        Ok(Response::new(v1::AdjustPointsResponse { action_id: action_id(&action.key) }))
     }
 
     async fn recompute_period(
@@ -142,12 +144,13 @@ impl BoardAdminService for BoardKeeper {
         let (by, boards, store) =
             (reasoned(&request, &request.get_ref().reason)?, self.boards()?, &self.store);
         let board = board(&boards, &request.get_ref().board)?;
-        let list = (board.name.clone(), period(&boards, board, &request.get_ref().period)?.label);
+        let period = period(&boards, board, &request.get_ref().period)?.label;
+        let list = BoardPeriod { board: board.name.clone(), period };
         self.save(async {
             let mut transaction = store.begin().await?;
-            transaction.feed_boards(&[Note::Recompute(list.0.clone(), list.1.clone())]).await?;
+            transaction.feed_boards(&[Change::Recompute(list.clone())]).await?;
             transaction
-                .record_audit(&by, &None, &format!("Recomputed {} for {}", list.0, list.1))
+                .record_audit(&by, &None, &format!("Recomputed {} for {}", list.board, list.period))
                 .await?;
             transaction.commit().await
         })
@@ -206,7 +209,7 @@ fn reasoned<T>(request: &Request<T>, reason: &str) -> Result<Attribution, Status
     Ok(Attribution { author: Caller::of(request), note: note("reason", reason)? })
 }
 
-fn describe(Deed { key, actor, .. }: &Deed) -> String {
+fn describe(Action { key, actor, .. }: &Action) -> String {
     let parts = [
         key.topic.as_ref().map(|id| format!(" in {id}")),
         key.comment.as_ref().map(|id| format!(", comment {id}")),
@@ -216,7 +219,7 @@ fn describe(Deed { key, actor, .. }: &Deed) -> String {
     ];
     format!(
         "{} by {}{}",
-        key.action,
+        key.kind.as_str(),
         UserId::or_empty(actor),
         String::from_iter(parts.into_iter().flatten())
     )

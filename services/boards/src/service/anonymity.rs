@@ -1,21 +1,21 @@
-//! Takes out of a ledger's lines whomever its user's pages hide. The lines stay, so that they still
-//! add up. This reads the facts themselves, and so holds however far behind the boards are.
+//! Blanks the other user in a ledger's line if its owner's pages would hide them. The lines stay,
+//! so that they still add up. It reads the facts, and so holds however far behind the boards are.
 
 use std::collections::HashSet;
 
-use upthread_boards::{BoardStore, DeedKey, Side};
+use upthread_boards::{ActionKey, BoardStore, Side};
 use upthread_db::Result;
-use upthread_domain::{UserId, board::action};
+use upthread_domain::{UserId, board::ActionKind};
 use upthread_proto::v1::LedgerLine;
 
 pub(super) async fn anonymise(
     store: &BoardStore,
     user: &UserId,
-    lines: Vec<(DeedKey, Side, LedgerLine)>,
+    lines: Vec<(ActionKey, Side, LedgerLine)>,
 ) -> Result<Vec<LedgerLine>> {
     // The comment is the other user's if it is their reply, or the one that this user liked.
-    let their_comment = |key: &DeedKey, side| {
-        let is_theirs = (key.action == action::COMMENT) == (side == Side::Receiver);
+    let their_comment = |key: &ActionKey, side| {
+        let is_theirs = (key.kind == ActionKind::Comment) == (side == Side::Receiver);
         key.topic.clone().zip(key.comment.clone()).filter(|_| is_theirs)
     };
     let shared = || lines.iter().filter(|(.., line)| !line.other_id.is_empty());
@@ -36,7 +36,7 @@ pub(super) async fn anonymise(
         .map(|(topic, comment)| (topic, comment.id))
         .collect();
 
-    let show = |(key, side, mut line): (DeedKey, Side, LedgerLine)| {
+    let show = |(key, side, mut line): (ActionKey, Side, LedgerLine)| {
         let is_shown = users.get(&line.other_id).is_none_or(|other| other.is_active)
             && !blocked.contains(&line.other_id)
             && topics.get(&line.topic_id).is_none_or(|topic| topic.is_visible)
@@ -46,9 +46,9 @@ pub(super) async fn anonymise(
         }
         line.other_id.clear();
         if side == Side::Receiver {
-            // The id spells out the reply, or who liked.
+            // The action's id would reveal the reply, or who liked.
             (line.action_id, line.can_appeal) = (String::new(), false);
-            if key.action == action::COMMENT {
+            if key.kind == ActionKind::Comment {
                 line.comment_id.clear();
             }
         }

@@ -63,30 +63,37 @@ impl BoardService for BoardKeeper {
         let (end, as_of) =
             (list.size().min(start + size), now.min(boards.calendar.times(&period).end));
         let mut entries = Vec::with_capacity(end.saturating_sub(start));
-        entries.extend(list.rows(start..end).zip(start as i32 + 1..).map(|(row, rank)| {
-            v1::BoardEntry {
-                member_id: row.id.to_string(),
-                title: row.title.to_string(),
-                rank,
-                score: Some(row.total().as_of(as_of, board.half_life))
-                    .filter(|score| score.is_finite())
-                    .unwrap_or(0.0),
-            }
-        }));
-        let last = list.rows(end.saturating_sub(1)..end).next().filter(|_| end < list.size());
+        entries.extend(list.members_at(start..end).zip(start as i32 + 1..).map(
+            |(member, rank)| {
+                v1::BoardEntry {
+                    member_id: member.id.to_string(),
+                    title: member.title.to_string(),
+                    rank,
+                    score: Some(member.total().as_of(as_of, board.half_life))
+                        .filter(|score| score.is_finite())
+                        .unwrap_or(0.0),
+                }
+            },
+        ));
+        let last = list.members_at(end.saturating_sub(1)..end).next().filter(|_| end < list.size());
         Ok(Response::new(v1::ListEntriesResponse {
             entries,
             next_page_token: last
-                .map(|row| {
+                .map(|member| {
                     paging::token(
                         &name,
-                        (&period.label, row.key.stored().to_bits(), row.at, row.id.as_str()),
+                        (
+                            &period.label,
+                            member.key.stored().to_bits(),
+                            member.at,
+                            member.id.as_str(),
+                        ),
                     )
                 })
                 .unwrap_or_default(),
             total_size: list.size() as i32,
             closed: board.is_closed(&period, &boards.calendar, now),
-            period: period.label,
+            period: period.label.to_string(),
             degraded: Vec::from_iter(lacks_store.then(|| "store".into())),
         }))
     }
@@ -97,7 +104,7 @@ impl BoardService for BoardKeeper {
     ) -> Result<Response<v1::ListBoardsResponse>, Status> {
         let Ok(boards) = self.boards() else { return Ok(Response::new(Default::default())) };
         let describe = |board: &Board| v1::Board {
-            name: board.name.clone(),
+            name: board.name.to_string(),
             description: board.description.clone(),
             of: if board.of() == Of::Topics { "topics" } else { "users" }.into(),
             periods: recent_periods(&boards, board),
@@ -122,5 +129,5 @@ fn recent_periods(boards: &Boards, board: &Board) -> Vec<String> {
             .collect(),
         Schedule::All | Schedule::Window(_) => vec![current],
     };
-    periods.into_iter().map(|period| period.label).collect()
+    periods.into_iter().map(|period| period.label.to_string()).collect()
 }

@@ -1,6 +1,6 @@
 use tonic::{Request, Response, Status};
 use upthread_api::{Error, invalid, note, paging, show};
-use upthread_boards::{Deed, Ledger, Line, Side, Total};
+use upthread_boards::{Action, Ledger, Line, Side, Total};
 use upthread_db::now;
 use upthread_domain::{
     CommentId, Time, TopicId, UserId,
@@ -22,8 +22,10 @@ impl LedgerService for BoardKeeper {
         let (size, list) =
             (paging::page_size(request.page_size, 50, 500)?, format!("ledger of {user}"));
         let weeks = store.weeks(&[&user]).await.map_err(Error::from)?.into_iter();
-        let mut weeks: Vec<_> =
-            weeks.filter(|week| week.first != Time::END).map(|week| week.label).collect();
+        let mut weeks: Vec<_> = weeks
+            .filter(|week| week.first != Time::END)
+            .map(|week| week.label.to_string())
+            .collect();
         weeks.sort_by(|a, b| b.cmp(a));
         let asked = if request.week.is_empty() {
             weeks.first().cloned().unwrap_or_default()
@@ -39,14 +41,14 @@ impl LedgerService for BoardKeeper {
         let (mut lines, mut points, mut count) = (Vec::new(), 0.0, 0);
         let ledger = Ledger { boards: &boards, user: &user, week: &week };
         ledger
-            .settle(store, None, |deed, line| {
+            .settle(store, None, |action, line| {
                 (points, count) = (Total::round(points + line.points), count + 1);
                 if count > skipped && lines.len() <= size {
-                    let (side, mut line) = (line.side, present(deed, line));
-                    if deed.review.appellant.as_ref() != Some(&user) {
+                    let (side, mut line) = (line.side, present(action, line));
+                    if action.review.appellant.as_ref() != Some(&user) {
                         line.appeal.clear();
                     }
-                    lines.push((deed.key.clone(), side, line));
+                    lines.push((action.key.clone(), side, line));
                 }
             })
             .await
@@ -56,7 +58,7 @@ impl LedgerService for BoardKeeper {
         Ok(Response::new(v1::GetLedgerResponse {
             lines: anonymise(store, &user, lines).await.map_err(Error::from)?,
             next_page_token,
-            week: week.label,
+            week: week.label.to_string(),
             points,
             weeks,
         }))
@@ -71,12 +73,12 @@ impl LedgerService for BoardKeeper {
             UserId::new(&request.user_id).map_err(invalid("user_id"))?,
             note("text", &request.text)?,
         );
-        let appealed = self.deed("action_id", &request.action_id).await?;
+        let appealed = self.action("action_id", &request.action_id).await?;
         let (week, mut may_appeal) = (boards.calendar.period(Unit::Week, appealed.at), false);
         let ledger = Ledger { boards: &boards, user: &user, week: &week };
         ledger
-            .settle(store, None, |deed, line| {
-                may_appeal |= deed.key == appealed.key && line.can_appeal(deed)
+            .settle(store, None, |action, line| {
+                may_appeal |= action.key == appealed.key && line.can_appeal(action)
             })
             .await
             .map_err(Error::from)?;
@@ -95,29 +97,29 @@ impl LedgerService for BoardKeeper {
     }
 }
 
-pub(super) fn present(deed: &Deed, line: Line<'_>) -> v1::LedgerLine {
+pub(super) fn present(action: &Action, line: Line<'_>) -> v1::LedgerLine {
     let sentences = line
         .reasons
         .iter()
         .copied()
         .map(|reason| -> &str { explain(reason) })
-        .chain([deed.review.reason.as_str()]);
+        .chain([action.review.reason.as_str()]);
     let other_side = if line.side == Side::Actor { Side::Receiver } else { Side::Actor };
     v1::LedgerLine {
-        action_id: action_id(&deed.key),
-        time: show::time(deed.at),
-        action: line.rule.trim_matches(['(', ')']).into(),
-        topic_id: TopicId::or_empty(&deed.key.topic).into(),
-        comment_id: CommentId::or_empty(&deed.key.comment).into(),
-        source_id: deed.key.source.clone(),
-        user_id: UserId::or_empty(deed.other_than(other_side)).into(),
-        other_id: UserId::or_empty(deed.other_than(line.side)).into(),
+        action_id: action_id(&action.key),
+        time: show::time(action.at),
+        action: line.rule.as_str().trim_matches(['(', ')']).into(),
+        topic_id: TopicId::or_empty(&action.key.topic).into(),
+        comment_id: CommentId::or_empty(&action.key.comment).into(),
+        source_id: action.key.source.clone(),
+        user_id: UserId::or_empty(action.other_than(other_side)).into(),
+        other_id: UserId::or_empty(action.other_than(line.side)).into(),
         worth: line.worth,
         points: line.points,
         explanation: Vec::from_iter(sentences).join(" ").trim().into(),
-        can_appeal: line.can_appeal(deed),
+        can_appeal: line.can_appeal(action),
         reasons: line.reasons.into_iter().map(Into::into).collect(),
-        appeal: deed.review.appeal.clone(),
+        appeal: action.review.appeal.clone(),
     }
 }
 

@@ -9,9 +9,9 @@ use std::sync::Arc;
 
 use tonic::Status;
 use upthread_api::{Error, invalid, paging};
-use upthread_boards::{Deed, DeedKey};
+use upthread_boards::{Action, ActionKey};
 use upthread_db::now;
-use upthread_domain::{MAX_NAME_BYTES, calendar::Period};
+use upthread_domain::{MAX_NAME_BYTES, board::Channel, calendar::Period};
 use upthread_policy::boards::{Board, Boards};
 
 use crate::BoardKeeper;
@@ -26,23 +26,23 @@ impl BoardKeeper {
         })
     }
 
-    async fn deed(&self, field: &str, action_id: &str) -> Result<Deed, Status> {
-        let key = paging::last_in::<DeedKey>(action_id, ACTION).ok().flatten();
+    async fn action(&self, field: &str, action_id: &str) -> Result<Action, Status> {
+        let key = paging::last_in::<ActionKey>(action_id, ACTION).ok().flatten();
 
         let key =
             key.ok_or_else(|| invalid(field)("must be as a ledger or the review queue gives it"))?;
-        let deed = self.store.deeds(&[&key]).await.map_err(Error::from)?.pop();
-        deed.ok_or_else(|| Status::not_found("there is no such action"))
+        let action = self.store.actions(&[&key]).await.map_err(Error::from)?.pop();
+        action.ok_or_else(|| Status::not_found("there is no such action"))
     }
 }
 
-fn action_id(key: &DeedKey) -> String {
+fn action_id(key: &ActionKey) -> String {
     paging::token(ACTION, key)
 }
 
 fn board<'a>(boards: &'a Boards, name: &str) -> Result<&'a Board, Status> {
     boards.named(name).ok_or_else(|| {
-        let known: Vec<_> = boards.all.iter().map(|board| board.name.as_str()).collect();
+        let known: Vec<_> = boards.all.iter().map(|board| &*board.name).collect();
         Status::not_found(format!(
             "unknown board {:?}; the known ones are {:.1000}",
             format!("{name:.64}"),
@@ -55,9 +55,9 @@ fn period(boards: &Boards, board: &Board, label: &str) -> Result<Period, Status>
     board.schedule.parse(label, &boards.calendar, now()).map_err(invalid("period"))
 }
 
-fn channel(text: String) -> Result<String, Status> {
+fn channel(text: String) -> Result<Channel, Status> {
     match text.len() {
-        ..=MAX_NAME_BYTES => Ok(text),
+        ..=MAX_NAME_BYTES => Ok(text.into()),
         bytes => {
             Err(invalid("channel")(format!("has {bytes} bytes; the limit is {MAX_NAME_BYTES}")))
         }

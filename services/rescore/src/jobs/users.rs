@@ -65,7 +65,7 @@ impl Jobs {
     }
 
     async fn reconsider(&self, user: &UserId, targets: Vec<Target>) -> Result<()> {
-        let event = |(topic, comment)| (topic, Kind::Reconsider { comment, user: user.clone() });
+        let event = |(topic, comment)| (topic, Kind::Reapply { comment, user: user.clone() });
         self.ingest.apply(targets.into_iter().map(event).collect::<Vec<_>>()).await
     }
 }

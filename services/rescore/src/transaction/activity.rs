@@ -28,7 +28,24 @@ pub(super) async fn write(
             About::User(_, UserKind::Award(key, grant)) => {
                 grants.push((key, grant, event.time, place))
             }
-            _ => {}
+            About::User(_, UserKind::Describe { .. } | UserKind::Relate { .. })
+            | About::Topic(
+                _,
+                Kind::Comment(_)
+                | Kind::Vote { .. }
+                | Kind::Tally { .. }
+                | Kind::Status { .. }
+                | Kind::Pin { .. }
+                | Kind::Report { .. }
+                | Kind::DismissReports { .. }
+                | Kind::Signals { .. }
+                | Kind::Topic(_)
+                | Kind::Exposure { .. }
+                | Kind::Rescore { .. }
+                | Kind::Reapply { .. }
+                | Kind::Duplicate { .. }
+                | Kind::Predicted { .. },
+            ) => {}
         }
     }
     if sightings.is_empty() && views.is_empty() && grants.is_empty() {

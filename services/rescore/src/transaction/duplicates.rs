@@ -1,7 +1,7 @@
 use std::collections::BTreeSet;
 
 use upthread_api::Result;
-use upthread_boards::{DeedKey, Note};
+use upthread_boards::{ActionKey, Change};
 use upthread_db::now;
 use upthread_domain::{
     EventTime, TopicId,
@@ -21,13 +21,14 @@ pub(super) async fn settle(
     changes: &[Changes<'_>],
     locked: &BTreeSet<&TopicId>,
     tasks: &mut BTreeSet<Task>,
-    notes: &mut Vec<Note>,
+    board_changes: &mut Vec<Change>,
 ) -> Result<Vec<Commit>> {
     let wordings = changes.iter().flat_map(|changes| &changes.wordings).copied().collect();
     let mut flags = Vec::new();
     for wrong in misflagged(transaction.occurrences(&wordings).await?) {
         if locked.contains(&wrong.topic) {
-            notes.push(Note::Deed(DeedKey::writing(&wrong.topic, Some(&wrong.comment)), None));
+            board_changes
+                .push(Change::Action(ActionKey::writing(&wrong.topic, Some(&wrong.comment)), None));
             flags.push((
                 wrong.topic,
                 Kind::Duplicate { comment: wrong.comment, is: !wrong.flagged },

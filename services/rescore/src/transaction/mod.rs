@@ -11,7 +11,7 @@ use std::{
 };
 
 use upthread_api::Result;
-use upthread_boards::{Note, record_changes};
+use upthread_boards::{Change, record_changes};
 use upthread_domain::{
     Event,
     event::{About, Outcome},
@@ -68,17 +68,18 @@ pub(crate) async fn write(
 
     let (mut outcomes, mut tasks) = (vec![Outcome::Repeated; events.len()], BTreeSet::new());
     new.iter().for_each(|(place, _)| outcomes[*place] = Outcome::Applied);
-    let mut notes = Vec::new();
-    let users = users::write(&mut transaction, of_users, &mut outcomes, &mut notes).await?;
+    let mut board_changes = Vec::new();
+    let users = users::write(&mut transaction, of_users, &mut outcomes, &mut board_changes).await?;
     activity::write(&deps.experiments, &mut transaction, &new, &mut outcomes).await?;
     let changes = topics::write(&mut transaction, locked, of_topics, &mut outcomes).await?;
     let is_rejected = |place: &usize| matches!(outcomes[*place], Outcome::Rejected(_));
     let flagged =
-        duplicates::settle(&mut transaction, &changes, &named, &mut tasks, &mut notes).await?;
+        duplicates::settle(&mut transaction, &changes, &named, &mut tasks, &mut board_changes)
+            .await?;
     if policy.boards().is_some() {
         let accepted = new.into_iter().filter(|(place, _)| !is_rejected(place));
-        notes.extend(accepted.flat_map(|(_, event)| Note::of(event)));
-        record_changes(transaction.connection(), &notes).await?;
+        board_changes.extend(accepted.flat_map(|(_, event)| Change::of(event)));
+        record_changes(transaction.connection(), &board_changes).await?;
     }
     let moved = changes.iter().filter(|changes| changes.is_hidden_or_restored);
     tasks.extend(moved.map(|changes| Task::Originals(changes.topic.id.clone())));

@@ -1,7 +1,7 @@
 use std::collections::BTreeSet;
 
 use upthread_api::Result;
-use upthread_boards::Note;
+use upthread_boards::Change;
 use upthread_db::now;
 use upthread_domain::{
     EventTime, Relation, UserId,
@@ -15,7 +15,7 @@ pub(super) async fn write(
     transaction: &mut Transaction,
     events: Vec<(usize, (EventTime, &UserId, &UserKind))>,
     outcomes: &mut [Outcome],
-    notes: &mut Vec<Note>,
+    board_changes: &mut Vec<Change>,
 ) -> Result<UserChanges> {
     let (places, events): (Vec<_>, Vec<_>) = events.into_iter().unzip();
     let users = transaction.lock_users(&events.iter().map(|(_, user, _)| *user).collect()).await?;
@@ -32,7 +32,8 @@ pub(super) async fn write(
 
     let changes = fold_users(&users, &relations, &standings, &events, now());
     transaction.save_users(&changes).await?;
-    notes.extend(changes.users.iter().filter_map(|new| Note::of_user(users.get(&new.id), new)));
+    board_changes
+        .extend(changes.users.iter().filter_map(|new| Change::of_user(users.get(&new.id), new)));
     for (place, outcome) in places.into_iter().zip(&changes.outcomes) {
         outcomes[place] = outcome.clone();
     }

@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use upthread_domain::{
     AwardKey, Grant, TopicId, UserId,
+    board::ActionKind,
     event::{About, UserKind, View},
 };
 use upthread_proto::v1;
@@ -30,11 +31,11 @@ pub(super) fn view(topic: &str, event: v1::ViewEvent) -> Checked<About> {
 }
 
 pub(super) fn award(topic: &str, event: v1::AwardEvent) -> Checked<About> {
-    field("award.action", AwardKey::check_action(&event.action))?;
+    let action = field("award.action", ActionKind::award(&event.action))?;
     require("award.source_id", !event.source_id.contains('\0'), "may not contain NUL")?;
     let key = AwardKey {
         user: field("award.user_id", UserId::new(&event.user_id))?,
-        action: event.action,
+        action,
         topic: field("topic_id", TopicId::optional(topic))?,
         source: within("award.source_id", event.source_id, MAX_NAME_BYTES)?,
     };

@@ -110,7 +110,7 @@ fn description(event: v1::TopicEvent) -> Checked<Description> {
             .transpose()?,
         channel: event
             .channel
-            .map(|name| within("topic.channel", name, MAX_NAME_BYTES))
+            .map(|name| within("topic.channel", name, MAX_NAME_BYTES).map(Into::into))
             .transpose()?,
         signals: signals("topic.signals", event.signals)?,
     })

@@ -4,7 +4,7 @@ use upthread_db::{Cell, Result, Row, Statement, Value, delete, upsert};
 use upthread_domain::{CommentId, Time, TopicId, UserId, board::Origin};
 
 use super::Work;
-use crate::{BoardStore, Deed, DeedKey, Footing, Review, Sighting};
+use crate::{Action, ActionKey, BoardStore, Eligibility, Provenance, Review};
 
 pub(super) const KEY: &str = "topic_id, comment_id, action, user_id, source";
 const WORKED_OUT: &str = "at, actor, receiver, channel, footing, actor_worth, receiver_worth, basis, \
@@ -17,19 +17,19 @@ const SIDES: [&str; 2] = ["actor", "receiver"];
 type UserWeek<'a> = (&'a UserId, Range<Time>);
 
 impl BoardStore {
-    /// Those that exist, in no order.
-    pub async fn deeds(&self, keys: &[&DeedKey]) -> Result<Vec<Deed>> {
+    /// Loads the actions with these keys, in no order. Unknown keys are left out.
+    pub async fn actions(&self, keys: &[&ActionKey]) -> Result<Vec<Action>> {
         let sql = self.database.lookup(&columns(), "deeds", NAMED);
         self.database.select(Statement::batch(sql, keys.iter().map(|one| key(one))), read).await
     }
 
-    /// What a user did or received, in order of time and then of key, going on after one.
-    pub async fn deeds_of(
+    /// What a user did or received, in order of time and then of key, starting after `after`.
+    pub async fn actions_of(
         &self,
         (user, times): UserWeek<'_>,
-        after: Option<&Deed>,
+        after: Option<&Action>,
         limit: u32,
-    ) -> Result<Vec<Deed>> {
+    ) -> Result<Vec<Action>> {
         let (columns, order) = (columns(), format!("ORDER BY at, {KEY} LIMIT $9"));
         let side = |side| {
             format!(
@@ -47,15 +47,16 @@ impl BoardStore {
             .await
     }
 
-    /// As [`Self::deeds_of`], for many at once. `None` for one with more than `most` on either side.
-    pub async fn few_deeds_of(
+    /// Loads the actions of many users' weeks at once. A week gives `None` if its user did or
+    /// received more than `most`.
+    pub async fn few_actions_of(
         &self,
         weeks: &[UserWeek<'_>],
         most: u32,
-    ) -> Result<Vec<Option<Vec<Deed>>>> {
+    ) -> Result<Vec<Option<Vec<Action>>>> {
         let within =
             |side| format!("{side} <> '' AND {side} = column2 AND at >= column3 AND at < column4");
-        let rows = |found: &[Option<Vec<Deed>>]| {
+        let rows = |found: &[Option<Vec<Action>>]| {
             let wanted = (0..).zip(weeks).zip(found).filter(|(_, found)| found.is_some());
             wanted
                 .map(|((at, (user, times)), _)| {
@@ -75,22 +76,22 @@ impl BoardStore {
         for side in SIDES {
             let sql =
                 self.database.lookup(&format!("column1, {}", columns()), "deeds", &within(side));
-            for (at, deed) in self
+            for (at, action) in self
                 .database
                 .select(Statement::batch(sql, rows(&found)), |row| Ok((row.int()?, read(row)?)))
                 .await?
             {
-                found[at as usize].get_or_insert_default().push(deed);
+                found[at as usize].get_or_insert_default().push(action);
             }
         }
         found
             .iter_mut()
             .flatten()
-            .for_each(|deeds| deeds.sort_by(|a, b| (a.at, &a.key).cmp(&(b.at, &b.key))));
+            .for_each(|actions| actions.sort_by(|a, b| (a.at, &a.key).cmp(&(b.at, &b.key))));
         Ok(found)
     }
 
-    /// Those of these comments that have the deed of a like or a reply, whether or not it stands.
+    /// Which of these comments have a like or a reply, even one that was undone.
     pub async fn liked_or_answered(
         &self,
         comments: &[(&TopicId, &CommentId)],
@@ -105,8 +106,12 @@ impl BoardStore {
         self.database.select(Statement::batch(sql, rows), |row| Ok((row.get()?, row.get()?))).await
     }
 
-    /// For each topic, factor and range of time: how many deeds stand or, for an award, how many users have one.
-    pub async fn count_deeds(&self, wanted: &[(&TopicId, &str, Range<Time>)]) -> Result<Vec<u64>> {
+    /// For each topic, factor and range of time: the number of actions that count. For an award it
+    /// is the number of users who have one.
+    pub async fn count_actions(
+        &self,
+        wanted: &[(&TopicId, &str, Range<Time>)],
+    ) -> Result<Vec<u64>> {
         let counted = "FROM deeds WHERE factor <> '' AND topic_id = column2 AND factor = column3 AND at >= column4 AND at < column5";
         let sql = format!(
             "SELECT column1, CASE WHEN column3 LIKE 'action.%' THEN (SELECT count(DISTINCT actor) {counted})
@@ -144,15 +149,15 @@ impl BoardStore {
     }
 }
 
-/// A condition that reads no more rows than it has to.
+/// SQL for "more than `count` rows match", which stops reading as soon as that is known.
 pub(super) fn more_than(count: u32, table: &str, condition: &str) -> String {
     format!("(SELECT 1 FROM {table} WHERE {condition} LIMIT 1 OFFSET {count}) IS NOT NULL")
 }
 
-/// The key and time to go on after.
-pub(super) fn place(after: Option<&Deed>, start: Time) -> (Vec<Value<'_>>, Value<'_>) {
+/// The SQL values of the key and the time after which a page starts.
+pub(super) fn place(after: Option<&Action>, start: Time) -> (Vec<Value<'_>>, Value<'_>) {
     match after {
-        Some(deed) => (key(&deed.key), deed.at.value()),
+        Some(action) => (key(&action.key), action.at.value()),
         None => ([""; 5].map(Value::from).into(), start.0.into()),
     }
 }
@@ -162,7 +167,7 @@ pub(super) fn statements(work: &Work) -> [Statement<'_>; 2] {
         Statement::batch(delete("deeds", KEY), work.dropped.iter().map(key)),
         Statement::batch(
             upsert("deeds", KEY, &saved()),
-            work.deeds.iter().map(|(deed, held)| row(deed, *held)),
+            work.actions.iter().map(|(action, held)| row(action, *held)),
         ),
     ]
 }
@@ -171,40 +176,40 @@ pub(super) fn saved() -> String {
     format!("{WORKED_OUT}, held, factor")
 }
 
-pub(super) fn row(deed: &Deed, held: bool) -> Vec<Value<'_>> {
-    let Sighting(sighted, origin) = &deed.sighting;
-    let counts = deed.footing != Footing::Undone && !deed.actor_banned;
-    let factor = deed.key.factor().filter(|_| counts).unwrap_or_default();
-    let mut values = key(&deed.key);
+pub(super) fn row(action: &Action, held: bool) -> Vec<Value<'_>> {
+    let Provenance { at: sighted, origin } = &action.provenance;
+    let counts = action.eligibility != Eligibility::Undone && !action.actor_banned;
+    let factor = action.key.factor().filter(|_| counts).unwrap_or_default();
+    let mut values = key(&action.key);
     values.extend([
-        deed.at.value(),
-        deed.actor.value(),
-        deed.receiver.value(),
-        deed.channel.value(),
-        deed.footing.value(),
-        deed.worth[0].value(),
-        deed.worth[1].value(),
-        deed.basis.value(),
+        action.at.value(),
+        action.actor.value(),
+        action.receiver.value(),
+        action.channel.value(),
+        action.eligibility.value(),
+        action.worth[0].value(),
+        action.worth[1].value(),
+        action.basis.value(),
         sighted.value(),
         origin.device.value(),
         origin.network.value(),
-        deed.shared_device.value(),
-        deed.network_burst.value(),
-        deed.parent.value(),
-        deed.actor_banned.value(),
-        deed.target_banned.value(),
-        deed.duplicate.value(),
+        action.shared_device.value(),
+        action.network_burst.value(),
+        action.parent.value(),
+        action.actor_banned.value(),
+        action.target_banned.value(),
+        action.duplicate.value(),
         Value::Int(held.into()),
         Value::Text(factor.into()),
     ]);
     values
 }
 
-pub(super) fn key(key: &DeedKey) -> Vec<Value<'_>> {
+pub(super) fn key(key: &ActionKey) -> Vec<Value<'_>> {
     vec![
         key.topic.value(),
         key.comment.value(),
-        key.action.as_str().into(),
+        key.kind.value(),
         key.user.value(),
         key.source.as_str().into(),
     ]
@@ -214,17 +219,26 @@ pub(super) fn columns() -> String {
     format!("{KEY}, {WORKED_OUT}, appealed, appellant, appeal, decision, was_held, reason")
 }
 
-pub(super) fn read(row: &mut Row<'_>) -> Result<Deed> {
-    Ok(Deed {
-        key: (row.get()?, row.get()?, row.get()?, row.get()?, row.get()?).into(),
+pub(super) fn read(row: &mut Row<'_>) -> Result<Action> {
+    Ok(Action {
+        key: ActionKey {
+            topic: row.get()?,
+            comment: row.get()?,
+            kind: row.get()?,
+            user: row.get()?,
+            source: row.get()?,
+        },
         at: row.get()?,
         actor: row.get()?,
         receiver: row.get()?,
         channel: row.get()?,
-        footing: row.get()?,
+        eligibility: row.get()?,
         worth: [row.get()?, row.get()?],
         basis: row.get()?,
-        sighting: Sighting(row.get()?, Origin { device: row.get()?, network: row.get()? }),
+        provenance: Provenance {
+            at: row.get()?,
+            origin: Origin { device: row.get()?, network: row.get()? },
+        },
         shared_device: row.get()?,
         network_burst: row.get()?,
         parent: row.get()?,

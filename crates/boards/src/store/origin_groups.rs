@@ -5,27 +5,30 @@ use std::collections::BTreeMap;
 use upthread_db::{Cell, Result, Statement, Value};
 use upthread_domain::Time;
 
-use super::deeds::{columns, more_than, read};
-use crate::{BoardStore, Crowd, Deed};
+use super::actions::{columns, more_than, read};
+use crate::{Action, BoardStore, OriginGroup};
 
-/// Banned users add to no crowd. Their own holds are never lifted, or the ban would show.
+/// Banned users count in no group. Their own holds are never lifted, or the ban would show.
 const IS_ACTIVE: &str =
     "coalesce((SELECT standing FROM users WHERE users.user_id = device_users.user_id), 1) = 1";
 
 impl BoardStore {
-    /// Takes each crowd with the most accounts or deeds that it may have. Gives those in which some
-    /// deed's flag is wrong, with whether they are past that.
-    pub async fn misjudged(&self, crowds: &[(Crowd, Option<u32>)]) -> Result<Vec<(Crowd, bool)>> {
-        let mut groups = BTreeMap::<_, Vec<_>>::new();
-        for (at, (crowd, most)) in (0..).zip(crowds) {
-            let (condition, flag, values) = members(*crowd);
-            groups
+    /// Takes groups, each with its limit of accounts or actions. Returns the groups in which some
+    /// action's flag is wrong, each with whether it is past its limit.
+    pub async fn misjudged(
+        &self,
+        groups: &[(OriginGroup, Option<u32>)],
+    ) -> Result<Vec<(OriginGroup, bool)>> {
+        let mut batches = BTreeMap::<_, Vec<_>>::new();
+        for (at, (group, most)) in (0..).zip(groups) {
+            let (condition, flag, values) = members(*group);
+            batches
                 .entry((condition, flag, *most))
                 .or_default()
                 .push(values.into_iter().chain([at]).map(Value::Int).collect());
         }
         let mut found = Vec::new();
-        for ((condition, flag, most), rows) in groups {
+        for ((condition, flag, most), rows) in batches {
             let is_past = match (most, flag) {
                 (None, _) => "false".to_owned(),
                 (Some(most), "shared_device") => {
@@ -49,7 +52,7 @@ impl BoardStore {
             found.extend(
                 self.database
                     .select(Statement::batch(sql, rows), |row| {
-                        Ok((crowds[row.int()? as usize].0, row.get()?))
+                        Ok((groups[row.int()? as usize].0, row.get()?))
                     })
                     .await?,
             );
@@ -57,9 +60,14 @@ impl BoardStore {
         Ok(found)
     }
 
-    /// Some of a crowd's deeds whose flag is this.
-    pub async fn deeds_in(&self, crowd: Crowd, flagged: bool, limit: u32) -> Result<Vec<Deed>> {
-        let (condition, flag, values) = members(crowd);
+    /// Up to `limit` of a group's actions whose flag equals `flagged`.
+    pub async fn actions_in(
+        &self,
+        group: OriginGroup,
+        flagged: bool,
+        limit: u32,
+    ) -> Result<Vec<Action>> {
+        let (condition, flag, values) = members(group);
         let sql = format!(
             "SELECT {} FROM deeds WHERE {} AND {flag} = $4 AND {flag} * actor_banned = 0 LIMIT $5",
             columns(),
@@ -71,16 +79,16 @@ impl BoardStore {
     }
 }
 
-/// A condition on three values, the crowd's flag, and the values.
-fn members(crowd: Crowd) -> (&'static str, &'static str, [i64; 3]) {
-    match crowd {
-        Crowd::Device(device) => (
+/// The SQL condition for a group's actions, the column of its flag, and the condition's values.
+fn members(group: OriginGroup) -> (&'static str, &'static str, [i64; 3]) {
+    match group {
+        OriginGroup::Device(device) => (
             "device <> 0 AND device = column1 AND sighted_at >= column2 AND sighted_at <= column3",
             "shared_device",
             [device, 0, Time::END.0],
         ),
-        Crowd::Burst(network, minute) => {
-            let times = Crowd::times(minute);
+        OriginGroup::Burst(network, minute) => {
+            let times = OriginGroup::times(minute);
             (
                 "network <> 0 AND network = column1 AND sighted_at >= column2 AND sighted_at < column3",
                 "network_burst",
