@@ -111,6 +111,7 @@ impl Server {
         self.close_port.cancel();
         let calls = timeout(DRAIN_TIME, self.serving).await;
         self.stop_tasks.cancel();
+        tracing::debug!("told the background tasks to stop");
         self.tasks.close();
         let work = timeout(DRAIN_TIME, self.tasks.wait()).await;
         if calls.is_err() || work.is_err() {

@@ -170,6 +170,7 @@ async fn bad_messages_become_dead_letters_before_they_are_committed() {
     kafka.cluster.request_errors(RDKafkaApiKey::Produce, &[refusal; 1000]);
     let consumer = kafka.consumer(&site, &[]).await;
     eventually("the first is written", async || consumer.metric(ACCEPTED).await > 0.0).await;
+    eventually("a refusal", async || consumer.log().contains("sending dead letters failed")).await;
     sleep(TIME_TO_COMMIT).await;
     assert!(kafka.committed(GROUP) <= 1);
 

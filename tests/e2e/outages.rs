@@ -8,7 +8,7 @@ use std::{
 };
 
 use futures_util::future::{join_all, select_all};
-use tokio::{io::AsyncWriteExt, net::TcpStream, time::sleep};
+use tokio::{io::AsyncWriteExt, net::TcpStream};
 use tonic::{Code, IntoRequest};
 use tonic_types::StatusExt;
 
@@ -244,19 +244,18 @@ async fn calls_that_time_out_or_are_abandoned_are_counted() {
 #[ignore = "needs PostgreSQL and Redis; use tests/run"]
 async fn on_sigterm_a_job_under_way_still_writes() {
     let mut site = Site::start(SetUp::Production).await;
+    site.restart_logging("info,sqlx=warn,upthread::server=debug").await;
     site.publish([post("a").by("bo")]).await;
     let mut lock = lock(&site, "comments").await;
     site.publish([standing("bo", Standing::Banned)]).await;
     eventually("the job waits", async || waiting_for(&mut lock).await > 0).await;
 
-    let address = site.server.address.clone();
-    let release = async {
-        eventually("the port closes", async || TcpStream::connect(&address).await.is_err()).await;
-        // Nothing shows from outside that the tasks have been told to stop.
-        sleep(Duration::from_secs(1)).await;
-        drop(lock);
-    };
-    assert!(tokio::join!(site.server.terminate(), release).0);
+    site.server.send_sigterm().await;
+    eventually("tasks are told to stop", async || site.server.log().contains("tasks to stop"))
+        .await;
+    assert!(waiting_for(&mut lock).await > 0);
+    drop(lock);
+    assert!(site.server.exits_cleanly().await);
     site.server = site.process("rerank").await;
     assert!(site.order("top").await.is_empty());
 }

@@ -59,8 +59,15 @@ impl Process {
     }
 
     pub async fn start_by(clock: Option<&Clock>, arguments: &[impl AsRef<OsStr>]) -> Self {
-        let mut command = command(arguments);
-        command.envs(clock.into_iter().flat_map(Clock::variables));
+        Self::spawn(command(arguments).envs(clock.into_iter().flat_map(Clock::variables))).await
+    }
+
+    /// `level` is the value of `UPTHREAD_LOG`.
+    pub async fn start_logging(level: &str, arguments: &[impl AsRef<OsStr>]) -> Self {
+        Self::spawn(command(arguments).env("UPTHREAD_LOG", level)).await
+    }
+
+    async fn spawn(command: &mut Command) -> Self {
         command.args(["--listen", "127.0.0.1:0"]).stdout(Stdio::piped()).stderr(Stdio::piped());
         let mut child = command.spawn().unwrap();
 
@@ -115,8 +122,16 @@ impl Process {
 
     /// Sends SIGTERM, and says whether it then exited with 0.
     pub async fn terminate(&mut self) -> bool {
+        self.send_sigterm().await;
+        self.exits_cleanly().await
+    }
+
+    pub async fn send_sigterm(&self) {
         let pid = self.child.id().unwrap().to_string();
         Command::new("sh").args(["-c", "kill -TERM $0", &pid]).status().await.unwrap();
+    }
+
+    pub async fn exits_cleanly(&mut self) -> bool {
         self.child.wait().await.unwrap().success()
     }
 

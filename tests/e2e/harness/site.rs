@@ -75,6 +75,13 @@ impl Site {
         self.server = Process::start(&serve(self.stores.as_ref(), &self.folder, true)).await;
     }
 
+    /// Restarts the server with this value of `UPTHREAD_LOG`.
+    pub async fn restart_logging(&mut self, level: &str) {
+        self.server.kill().await;
+        let arguments = serve(self.stores.as_ref(), &self.folder, true);
+        self.server = Process::start_logging(level, &arguments).await;
+    }
+
     /// To bring on at once what would take the server days, or luck.
     pub async fn database(&self) -> Database {
         let secret = HashSecret::default();
