@@ -6,7 +6,9 @@ use serde::{Deserialize, Serialize};
 use upthread_domain::{
     Time, UserId,
     board::{BoardId, Channel, PeriodLabel},
+    calendar::Period,
 };
+use upthread_policy::boards::Board;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct ListKey {
@@ -17,6 +19,12 @@ pub struct ListKey {
     /// Empty for the whole site.
     #[serde(rename = "channel")]
     pub channel: Channel,
+}
+
+impl ListKey {
+    pub fn new(board: &Board, period: &Period, channel: Channel) -> Self {
+        Self { board: board.name.clone(), period: period.label.clone(), channel }
+    }
 }
 
 /// A score as of a time: when a user reached it, or a topic was published. Ties go to the earlier.

@@ -129,10 +129,8 @@ impl Ledger<'_> {
             return Some(line);
         }
         let rule = rules.get(line.rule)?;
-        let is_partner = action
-            .other_than(line.side)
-            .as_ref()
-            .is_some_and(|other| partners.contains(&other.key()));
+        let other = action.other_than(line.side).as_ref();
+        let is_partner = other.is_some_and(|other| partners.contains(&other.key()));
         // A moderator who releases a hold has not been told of any ring.
         let is_excused = action.review.decision == Decision::Accepted && !action.review.was_held;
         let is_discounted = is_partner && action.key.kind == ActionKind::Like && !is_excused;
@@ -164,8 +162,7 @@ impl Ledger<'_> {
     }
 
     async fn read(&self, store: &BoardStore, after: Option<&Action>) -> Result<Vec<Action>> {
-        store
-            .actions_of((self.user, self.boards.calendar.times(self.week)), after, ACTIONS_PER_READ)
-            .await
+        let times = self.boards.calendar.times(self.week);
+        store.actions_of((self.user, times), after, ACTIONS_PER_READ).await
     }
 }

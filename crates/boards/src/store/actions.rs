@@ -39,12 +39,8 @@ impl BoardStore {
         };
         let (mut values, from) = place(after, times.start);
         values.extend([from, user.value(), times.end.value(), limit.value()]);
-        self.database
-            .select(
-                Statement::new(format!("{} {order}", SIDES.map(side).join(" UNION ALL ")), values),
-                read,
-            )
-            .await
+        let sql = format!("{} {order}", SIDES.map(side).join(" UNION ALL "));
+        self.database.select(Statement::new(sql, values), read).await
     }
 
     /// Loads the actions of many users' weeks at once. A week gives `None` if its user did or
@@ -76,10 +72,9 @@ impl BoardStore {
         for side in SIDES {
             let sql =
                 self.database.lookup(&format!("column1, {}", columns()), "deeds", &within(side));
-            for (at, action) in self
-                .database
-                .select(Statement::batch(sql, rows(&found)), |row| Ok((row.int()?, read(row)?)))
-                .await?
+            let read = |row: &mut Row<'_>| Ok((row.int()?, read(row)?));
+            for (at, action) in
+                self.database.select(Statement::batch(sql, rows(&found)), read).await?
             {
                 found[at as usize].get_or_insert_default().push(action);
             }
@@ -118,13 +113,8 @@ impl BoardStore {
                ELSE (SELECT count(*) {counted}) END FROM {{batch}}"
         );
         let rows = (0..).zip(wanted).map(|(at, (topic, factor, times))| {
-            vec![
-                Value::Int(at),
-                topic.value(),
-                (*factor).into(),
-                times.start.value(),
-                times.end.value(),
-            ]
+            let (start, end) = (times.start.value(), times.end.value());
+            vec![Value::Int(at), topic.value(), (*factor).into(), start, end]
         });
         let mut counts = self
             .database
@@ -206,13 +196,8 @@ pub(super) fn row(action: &Action, held: bool) -> Vec<Value<'_>> {
 }
 
 pub(super) fn key(key: &ActionKey) -> Vec<Value<'_>> {
-    vec![
-        key.topic.value(),
-        key.comment.value(),
-        key.kind.value(),
-        key.user.value(),
-        key.source.as_str().into(),
-    ]
+    let ActionKey { topic, comment, kind, user, source } = key;
+    vec![topic.value(), comment.value(), kind.value(), user.value(), source.as_str().into()]
 }
 
 pub(super) fn columns() -> String {

@@ -37,19 +37,13 @@ impl BoardStore {
             "member = column1 AND kind = column2 AND period >= column3 AND period <= column4",
         );
         let rows = wanted.iter().map(|(member, period)| {
-            vec![
-                (*member).into(),
-                (of as i64).into(),
-                period.map_or("".into(), Cell::value),
-                period.map_or("\u{10FFFF}".into(), Cell::value),
-            ]
+            let bound = |open: &'static str| period.map_or(open.into(), Cell::value);
+            vec![(*member).into(), (of as i64).into(), bound(""), bound("\u{10FFFF}")]
         });
         self.database
             .select(Statement::batch(sql, rows), |row| {
-                let (member, list) = (
-                    row.get()?,
-                    ListKey { board: row.get()?, period: row.get()?, channel: row.get()? },
-                );
+                let member = row.get()?;
+                let list = ListKey { board: row.get()?, period: row.get()?, channel: row.get()? };
                 Ok(Entry { of, member, list, total: total(row)? })
             })
             .await
@@ -134,23 +128,18 @@ fn total(row: &mut Row<'_>) -> Result<Option<Total>> {
 }
 
 pub(super) fn statements<'a>(work: &'a Work, version: &'a Version) -> [Statement<'a>; 3] {
-    let weeks = work.weeks.iter().map(|week| {
-        vec![
-            week.user.value(),
-            week.label.value(),
-            week.first.value(),
-            week.abnormal_days.value(),
-            json(&week.totals),
-        ]
+    let weeks = work.weeks.iter().map(|Week { user, label, first, abnormal_days, totals }| {
+        vec![user.value(), label.value(), first.value(), abnormal_days.value(), json(totals)]
     });
     let entries = work.entries.iter().map(|Entry { of, member, list, total }| {
         let Total { score, at } = total.as_ref().unwrap_or(&Total { score: 0.0, at: Time::NEVER });
+        let ListKey { board, period, channel } = list;
         let key = [
             member.as_str().into(),
             (*of as i64).into(),
-            list.period.value(),
-            list.board.value(),
-            list.channel.value(),
+            period.value(),
+            board.value(),
+            channel.value(),
         ];
         key.into_iter()
             .chain([Value::Int(total.is_some().into()), score.value(), at.value(), version.value()])

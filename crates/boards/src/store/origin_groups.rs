@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use upthread_db::{Cell, Result, Statement, Value};
+use upthread_db::{Cell, Result, Row, Statement, Value};
 use upthread_domain::Time;
 
 use super::actions::{columns, more_than, read};
@@ -22,10 +22,8 @@ impl BoardStore {
         let mut batches = BTreeMap::<_, Vec<_>>::new();
         for (at, (group, most)) in (0..).zip(groups) {
             let (condition, flag, values) = members(*group);
-            batches
-                .entry((condition, flag, *most))
-                .or_default()
-                .push(values.into_iter().chain([at]).map(Value::Int).collect());
+            let row = values.into_iter().chain([at]).map(Value::Int).collect();
+            batches.entry((condition, flag, *most)).or_default().push(row);
         }
         let mut found = Vec::new();
         for ((condition, flag, most), rows) in batches {
@@ -49,13 +47,8 @@ impl BoardStore {
             let sql = format!(
                 "SELECT column4, is_past FROM (SELECT *, {is_past} AS is_past FROM {{batch}}) AS judged WHERE {is_wrong}"
             );
-            found.extend(
-                self.database
-                    .select(Statement::batch(sql, rows), |row| {
-                        Ok((groups[row.int()? as usize].0, row.get()?))
-                    })
-                    .await?,
-            );
+            let read = |row: &mut Row<'_>| Ok((groups[row.int()? as usize].0, row.get()?));
+            found.extend(self.database.select(Statement::batch(sql, rows), read).await?);
         }
         Ok(found)
     }

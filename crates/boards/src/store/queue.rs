@@ -165,11 +165,8 @@ impl BoardStore {
         let sql = format!(
             "SELECT kind FROM chores WHERE {ANY_KIND} AND due_at <= $1 AND retry_at = 0 LIMIT $2"
         );
-        Ok(self
-            .database
-            .select(Statement::new(sql, [time.value(), most.value()]), |_| Ok(()))
-            .await?
-            .len())
+        let statement = Statement::new(sql, [time.value(), most.value()]);
+        Ok(self.database.select(statement, |_| Ok(())).await?.len())
     }
 
     /// Whether any change that arrived by `time` is still in the feed.
@@ -184,11 +181,8 @@ impl BoardStore {
              OR EXISTS (SELECT 1 FROM {RECHECKS})
              OR EXISTS (SELECT 1 FROM chores WHERE {ANY_KIND} AND due_at <= $1 AND retry_at = 0)"
         );
-        Ok(!self
-            .database
-            .select(Statement::new(sql, [now().0.into()]), |_| Ok(()))
-            .await?
-            .is_empty())
+        let statement = Statement::new(sql, [now().0.into()]);
+        Ok(!self.database.select(statement, |_| Ok(())).await?.is_empty())
     }
 
     pub async fn board_backlog(&self) -> Result<Backlog> {

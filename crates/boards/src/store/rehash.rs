@@ -88,8 +88,7 @@ impl BoardStore {
     }
 
     pub async fn rehash_actions(&self, rehash: Rehash) -> Result<()> {
-        let key = "topic_id, comment_id, action, user_id, source";
-        self.rehash_columns(rehash, "deeds", key, &["device", "network"]).await
+        self.rehash_columns(rehash, "deeds", super::actions::KEY, &["device", "network"]).await
     }
 
     pub async fn rehash_networks(&self, rehash: Rehash) -> Result<()> {
@@ -216,12 +215,8 @@ impl BoardStore {
             "topic_id = column1 AND unit = column2 AND period = column3",
         );
         let sketches = self.database.select(Statement::batch(sql, wanted), |row| {
-            Ok(Sketch {
-                topic: row.get()?,
-                unit: row.get()?,
-                period: row.get()?,
-                bytes: row.bytes()?.to_vec(),
-            })
+            let (topic, unit, period) = (row.get()?, row.get()?, row.get()?);
+            Ok(Sketch { topic, unit, period, bytes: row.bytes()?.to_vec() })
         });
         Ok((rehash, sketches.await?))
     }
@@ -288,18 +283,14 @@ impl BoardStore {
              WHERE {OF_HOUR} AND visitor <> 0 AND topic_id = $1 AND (local_hour, visitor) > ($2, $3) AND local_hour <= $4
              ORDER BY local_hour, visitor LIMIT {ROWS}"
         );
-        self.database
-            .select(
-                Statement::new(sql, [topic.value(), hour.into(), visitor.into(), last.into()]),
-                |row| {
-                    let (hour, keyed) = (row.get()?, read_visitor(row)?.unwrap_or(0));
-                    let (user, session): (Option<UserId>, _) = (row.get()?, row.get()?);
-                    let view =
-                        View { topic: topic.clone(), user, session, dwell: Default::default() };
-                    Ok(KnownVisitor { hour, plain: visitor_id(&view).unwrap_or(0), keyed })
-                },
-            )
-            .await
+        let read = |row: &mut Row<'_>| {
+            let (hour, keyed) = (row.get()?, read_visitor(row)?.unwrap_or(0));
+            let (user, session): (Option<UserId>, _) = (row.get()?, row.get()?);
+            let view = View { topic: topic.clone(), user, session, dwell: Default::default() };
+            Ok(KnownVisitor { hour, plain: visitor_id(&view).unwrap_or(0), keyed })
+        };
+        let values = [topic.value(), hour.into(), visitor.into(), last.into()];
+        self.database.select(Statement::new(sql, values), read).await
     }
 
     async fn rehash_columns(

@@ -122,12 +122,7 @@ impl ReviewTransaction {
             by.note.value(),
             about.value(),
         ];
-        self.connection
-            .execute(Statement::batch(
-                insert("audit", "at, audit_id", "author, change, reason, user_id"),
-                [values],
-            ))
-            .await
-            .map(drop)
+        let sql = insert("audit", "at, audit_id", "author, change, reason, user_id");
+        self.connection.execute(Statement::batch(sql, [values])).await.map(drop)
     }
 }

@@ -3,6 +3,7 @@
 use upthread_db::{Cell, Result, Row, Statement, Value};
 use upthread_domain::{CommentId, IdError, TopicId, UserId, board::PeriodLabel};
 
+use self::ScanSource::*;
 use super::actions::KEY;
 use crate::{ActionKey, BoardStore, WeekKey};
 
@@ -38,22 +39,17 @@ pub struct ScanPage {
 impl ScanPage {
     fn add(&mut self, source: &ScanSource<'_>, row: &[String]) -> Result<(), IdError> {
         match (source, row) {
-            (ScanSource::Topics, [topic]) => {
-                self.actions.push(ActionKey::writing(&TopicId::new(topic)?, None))
-            }
-            (ScanSource::Comments | ScanSource::Replies(..), [topic, comment]) => {
+            (Topics, [topic]) => self.actions.push(ActionKey::writing(&TopicId::new(topic)?, None)),
+            (Comments | Replies(..), [topic, comment]) => {
                 let (topic, comment) = (TopicId::new(topic)?, CommentId::new(comment)?);
                 self.actions.push(ActionKey::writing(&topic, Some(&comment)));
             }
-            (ScanSource::Votes, [user, topic, comment]) => {
+            (Votes, [user, topic, comment]) => {
                 let (topic, comment) = (TopicId::new(topic)?, CommentId::optional(comment)?);
-                self.actions.extend(ActionKey::votes(
-                    &topic,
-                    comment.as_ref(),
-                    &UserId::new(user)?,
-                ));
+                let user = UserId::new(user)?;
+                self.actions.extend(ActionKey::votes(&topic, comment.as_ref(), &user));
             }
-            (ScanSource::Awards, [user, kind, topic, source]) => self.actions.push(ActionKey {
+            (Awards, [user, kind, topic, source]) => self.actions.push(ActionKey {
                 topic: TopicId::optional(topic)?,
                 comment: None,
                 kind: kind.as_str().into(),
@@ -67,13 +63,11 @@ impl ScanPage {
                 user: UserId::optional(user)?,
                 source: source.clone(),
             }),
-            (ScanSource::Hours, [topic, _, hour]) => {
-                self.hours.push((TopicId::new(topic)?, hour.into()))
-            }
-            (ScanSource::Weeks, [user, week]) => {
+            (Hours, [topic, _, hour]) => self.hours.push((TopicId::new(topic)?, hour.into())),
+            (Weeks, [user, week]) => {
                 self.weeks.push(WeekKey { user: UserId::new(user)?, week: week.into() })
             }
-            (ScanSource::Erased, [user]) => self.erased.push(UserId::new(user)?),
+            (Erased, [user]) => self.erased.push(UserId::new(user)?),
             _ => {}
         }
         Ok(())
@@ -89,40 +83,38 @@ impl BoardStore {
         limit: u32,
     ) -> Result<ScanPage> {
         let (table, key, condition, mut values) = match source {
-            ScanSource::Topics => ("topics", "topic_id", "true", vec![]),
-            ScanSource::Comments => ("comments", "topic_id, comment_id", "true", vec![]),
-            ScanSource::Votes => ("votes", "user_id, topic_id, comment_id", "true", vec![]),
-            ScanSource::Awards => ("awards", "user_id, action, topic_id, source", "true", vec![]),
-            ScanSource::Actions(None, _) => ("deeds", KEY, "true", vec![]),
-            ScanSource::Actions(Some(topic), None) => {
-                ("deeds", KEY, "topic_id = $1", vec![topic.value()])
-            }
-            ScanSource::Actions(Some(topic), Some(comment)) => (
+            Topics => ("topics", "topic_id", "true", vec![]),
+            Comments => ("comments", "topic_id, comment_id", "true", vec![]),
+            Votes => ("votes", "user_id, topic_id, comment_id", "true", vec![]),
+            Awards => ("awards", "user_id, action, topic_id, source", "true", vec![]),
+            Actions(None, _) => ("deeds", KEY, "true", vec![]),
+            Actions(Some(topic), None) => ("deeds", KEY, "topic_id = $1", vec![topic.value()]),
+            Actions(Some(topic), Some(comment)) => (
                 "deeds",
                 KEY,
                 "topic_id = $1 AND comment_id = $2",
                 vec![topic.value(), comment.value()],
             ),
-            ScanSource::ActionsOf(user) => (
+            ActionsOf(user) => (
                 "deeds",
                 KEY,
                 "(actor <> '' AND actor = $1 OR receiver <> '' AND receiver = $1)",
                 vec![user.value()],
             ),
-            ScanSource::Replies(topic, parent) => (
+            Replies(topic, parent) => (
                 "deeds",
                 "topic_id, comment_id",
                 "parent_id <> '' AND topic_id = $1 AND parent_id = $2",
                 vec![topic.value(), parent.value()],
             ),
-            ScanSource::Erased => ("users", "user_id", "standing = 3", vec![]),
-            ScanSource::Hours => ("activity", "topic_id, unit, period", "unit = 'hour'", vec![]),
-            ScanSource::Weeks => ("weeks", "user_id, week", "true", vec![]),
+            Erased => ("users", "user_id", "standing = 3", vec![]),
+            Hours => ("activity", "topic_id, unit, period", "unit = 'hour'", vec![]),
+            Weeks => ("weeks", "user_id, week", "true", vec![]),
         };
         // The database seeks in the index only if the comparison leaves out the fixed columns.
         let fixed = match source {
-            ScanSource::Actions(..) => values.len(),
-            ScanSource::Replies(..) => 1,
+            Actions(..) => values.len(),
+            Replies(..) => 1,
             _ => 0,
         };
         let columns: Vec<_> = key.split(", ").collect();

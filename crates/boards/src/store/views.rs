@@ -123,22 +123,13 @@ impl BoardStore {
             .await
     }
 
-    /// Calls `take` with the index of a range and the activity of each period in it. They are not
-    /// collected, since together they may be large.
+    /// Calls `take` with the index of a range, and the label and activity of each period in it.
+    /// They are not collected, since together they may be large.
     pub async fn activity(
         &self,
         ranges: &[ActivityRange<'_>],
         with_sketch: impl Fn(usize) -> bool,
-        mut take: impl FnMut(usize, Activity) + Send,
-    ) -> Result<()> {
-        self.labelled_activity(ranges, with_sketch, |at, _, activity| take(at, activity)).await
-    }
 
-    /// As [`Self::activity`], with each period's label.
-    pub async fn labelled_activity(
-        &self,
-        ranges: &[ActivityRange<'_>],
-        with_sketch: impl Fn(usize) -> bool,
         mut take: impl FnMut(usize, PeriodLabel, Activity) + Send,
     ) -> Result<()> {
         let sql = self.database.lookup(
@@ -156,24 +147,15 @@ impl BoardStore {
                 i64::from(with_sketch(at)).into(),
             ]
         });
-        self.database
-            .select(Statement::batch(sql, rows), |row| {
-                take(
-                    row.int()? as usize,
-                    row.get()?,
-                    Activity {
-                        views: row.get()?,
-                        visitors: row.get()?,
-                        dwell_millis: row.get()?,
-                        dwells: row.get()?,
-                        first: row.get()?,
-                        sketch: row.bytes()?.to_vec(),
-                    },
-                );
-                Ok(())
-            })
-            .await
-            .map(drop)
+        let read = |row: &mut Row<'_>| {
+            let (at, label) = (row.int()? as usize, row.get()?);
+            let [views, visitors, dwell_millis, dwells] =
+                [row.get()?, row.get()?, row.get()?, row.get()?];
+            let (first, sketch) = (row.get()?, row.bytes()?.to_vec());
+            take(at, label, Activity { views, visitors, dwell_millis, dwells, first, sketch });
+            Ok(())
+        };
+        self.database.select(Statement::batch(sql, rows), read).await.map(drop)
     }
 }
 
@@ -219,12 +201,8 @@ pub(super) fn save_credits<'a>(views: &'a [StoredView], recheck_at: &str) -> Sta
          FROM {{batch}} WHERE received_at = column1 AND event_id = column2"
     );
     let now = now();
-    let row = |stored: &'a StoredView| {
-        key_values(&stored.key)
-            .into_iter()
-            .chain(stored.credit.values())
-            .chain([now.0.into()])
-            .collect()
+    let row = |StoredView { key, credit, .. }: &'a StoredView| {
+        key_values(key).into_iter().chain(credit.values()).chain([now.0.into()]).collect()
     };
     Statement::batch(sql, views.iter().map(row))
 }

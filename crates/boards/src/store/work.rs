@@ -95,13 +95,8 @@ impl BoardStore {
                 WHERE excluded.due_at < chores.due_at OR excluded.place <> chores.place
                   OR excluded.kind <> chores.kind OR excluded.chore <> chores.chore";
         let tasks = work.tasks.iter().map(|(task, (due, cursor))| {
-            vec![
-                BoardTaskId::of(task).0.into(),
-                (BoardTaskKind::of(task) as i64).into(),
-                json(task),
-                json(cursor),
-                due.value(),
-            ]
+            let (id, kind) = (BoardTaskId::of(task).0, BoardTaskKind::of(task) as i64);
+            vec![id.into(), kind.into(), json(task), json(cursor), due.value()]
         });
         let mut statements = vec![
             Statement::batch(

@@ -37,21 +37,16 @@ impl Step<'_> {
             return Ok(());
         }
         let keys: Vec<_> = leads.keys().collect();
-        let mut known: HashMap<_, _> = self
-            .store
-            .actions(&keys)
-            .await?
-            .into_iter()
-            .map(|action| (action.key.clone(), action))
-            .collect();
+        let known = self.store.actions(&keys).await?.into_iter();
+        let mut known: HashMap<_, _> = known.map(|action| (action.key.clone(), action)).collect();
         let facts = Facts::load(self, &keys, &known).await?;
         let (is_forced, mut topics) = (matches!(cause, Cause::Change | Cause::Policy), Vec::new());
         let mut changed_comments = Vec::new();
 
-        for (key, provenances) in &leads {
+        for (key, events) in &leads {
             let old = known.remove(key);
-            let new = facts
-                .action(old.clone().unwrap_or_else(|| Action::unknown(key.clone())), provenances);
+            let new =
+                facts.action(old.clone().unwrap_or_else(|| Action::unknown(key.clone())), events);
             if old == new && !is_forced {
                 continue;
             }

@@ -39,21 +39,13 @@ impl<'a> Facts<'a> {
         keys: &[&ActionKey],
         known: &HashMap<ActionKey, Action>,
     ) -> Result<Self> {
-        let (store, boards) = (step.store, step.boards);
-        let topics =
-            store.facts.topics(&distinct(keys.iter().flat_map(|key| key.topic.clone()))).await?;
-        let mut named = store
-            .facts
-            .comments_anywhere(&distinct(
-                keys.iter().flat_map(|key| key.topic.clone().zip(key.comment.clone())),
-            ))
-            .await?;
-        let parents = distinct(
-            named
-                .iter()
-                .flat_map(|(topic, comment)| Some((topic.clone(), comment.parent.clone()?))),
-        );
-        let parents = store.facts.comments_anywhere(&parents).await?;
+        let (store, boards) = (&step.store.facts, step.boards);
+        let topics = store.topics(&distinct(keys.iter().flat_map(|key| key.topic.clone()))).await?;
+        let named = distinct(keys.iter().flat_map(|key| comment_key(key)));
+        let mut named = store.comments_anywhere(&named).await?;
+        let parents =
+            named.iter().flat_map(|(topic, one)| Some((topic.clone(), one.parent.clone()?)));
+        let parents = store.comments_anywhere(&distinct(parents)).await?;
         // Formulas must read a banned user's comment as its author does.
         for (topic, comment) in named.iter_mut().filter(|(_, one)| one.standing == Standing::Banned)
         {
@@ -66,28 +58,17 @@ impl<'a> Facts<'a> {
             .map(|topic| &topic.author.value)
             .chain(named.iter().chain(&parents).map(|(_, comment)| &comment.author))
             .chain(known.values().flat_map(|action| [&action.actor, &action.receiver]));
-        let users = store
-            .facts
-            .users(&distinct(keys.iter().map(|key| &key.user).chain(authors).flatten().cloned()))
-            .await?;
+        let users = distinct(keys.iter().map(|key| &key.user).chain(authors).flatten().cloned());
+        let users = store.users(&users).await?.into_iter();
+        let ballots = distinct(keys.iter().flat_map(|key| ballot_key(key)));
         let mut facts = Self {
             boards,
             topics: topics.into_iter().map(|topic| (topic.id.clone(), Arc::new(topic))).collect(),
             comments: HashMap::new(),
             values: HashMap::new(),
-            ballots: store
-                .facts
-                .ballots(&distinct(keys.iter().flat_map(|key| ballot_key(key))))
-                .await?
-                .into_iter()
-                .collect(),
-            awards: store
-                .facts
-                .awards(&distinct(keys.iter().flat_map(|key| key.as_award())))
-                .await?,
-            standings: Standings(
-                users.into_iter().map(|user| (user.id, user.standing.value)).collect(),
-            ),
+            ballots: store.ballots(&ballots).await?.into_iter().collect(),
+            awards: store.awards(&distinct(keys.iter().flat_map(|key| key.as_award()))).await?,
+            standings: Standings(users.map(|user| (user.id, user.standing.value)).collect()),
         };
 
         let rules = boards.rules.iter().filter(|(kind, _)| ActionKind::BUILT_IN.contains(kind));
@@ -103,35 +84,26 @@ impl<'a> Facts<'a> {
                 comments: comments.iter().copied().cloned().collect(),
                 as_of: now(),
             };
-            for (name, column) in
-                names.iter().zip(step.scorer.evaluate(batch, &boards.sources, &formulas).await?)
-            {
+            let columns = step.scorer.evaluate(batch, &boards.sources, &formulas).await?;
+            for (name, column) in names.iter().zip(columns) {
                 for (comment, value) in comments.iter().zip(column) {
-                    facts
-                        .values
-                        .entry((topic.id.clone(), comment.id.clone()))
-                        .or_default()
-                        .push((*name, value));
+                    let key = (topic.id.clone(), comment.id.clone());
+                    facts.values.entry(key).or_default().push((*name, value));
                 }
             }
         }
-        facts.comments = parents
-            .into_iter()
-            .chain(named)
-            .map(|(topic, comment)| ((topic, comment.id.clone()), comment))
-            .collect();
+        let all = parents.into_iter().chain(named);
+        facts.comments = all.map(|(topic, one)| ((topic, one.id.clone()), one)).collect();
         Ok(facts)
     }
 
     /// `None` if there is no such action, or its user is erased.
-    pub fn action(&self, mut action: Action, provenances: &[Provenance]) -> Option<Action> {
+    pub fn action(&self, mut action: Action, events: &[Provenance]) -> Option<Action> {
         let key = action.key.clone();
         if self.standing(&key.user) == Standing::Erased {
             return None;
         }
-        if let Some(earlier) =
-            provenances.iter().min().filter(|provenance| **provenance < action.provenance)
-        {
+        if let Some(earlier) = events.iter().min().filter(|event| **event < action.provenance) {
             (action.provenance, action.shared_device, action.network_burst) =
                 (*earlier, false, false);
         }
@@ -139,15 +111,11 @@ impl<'a> Facts<'a> {
         let stands;
         let mut is_own = false;
         action.receiver = match key.kind {
-            ActionKind::Adjustment => {
-                return Some(action).filter(|action| action.at.has_happened());
-            }
+            ActionKind::Adjustment => return action.at.has_happened().then_some(action),
             ActionKind::Topic => {
                 let topic = topic?;
-                if [&action.actor, &topic.author.value]
-                    .map(|user| self.standing(user))
-                    .contains(&Standing::Erased)
-                {
+                let authors = [&action.actor, &topic.author.value];
+                if authors.map(|user| self.standing(user)).contains(&Standing::Erased) {
                     // The topic stays, but not the device that it came from.
                     action = Action::unknown(key.clone());
                 }
@@ -187,10 +155,8 @@ impl<'a> Facts<'a> {
             }
             ActionKind::CommentReceived | ActionKind::LikeReceived => return None,
             ActionKind::Award(_) => {
-                let award = self
-                    .awards
-                    .get(&key.as_award()?)
-                    .filter(|award| award.earned.has_happened())?;
+                let award = self.awards.get(&key.as_award()?);
+                let award = award.filter(|award| award.earned.has_happened())?;
                 (action.at, stands) = (award.earned, !award.latest.value.revoked);
                 None
             }
@@ -210,17 +176,13 @@ impl<'a> Facts<'a> {
             }
             () => Eligibility::Eligible,
         };
-        action.worth = [(Side::Actor, &action.actor), (Side::Receiver, &action.receiver)].map(
-            |(side, user)| {
-                let value = key
-                    .rule(side)
-                    .filter(|_| user.is_some())
-                    .and_then(|rule| self.value(&key, Some(rule)));
-                value
-                    .filter(|value| value.is_finite())
-                    .map_or(0.0, |value| Total::round(value.clamp(-Total::MOST, Total::MOST)))
-            },
-        );
+        let worth = |side, user: &Option<UserId>| {
+            let rule = key.rule(side).filter(|_| user.is_some())?;
+            let value = self.value(&key, Some(rule)).filter(|value| value.is_finite())?;
+            Some(Total::round(value.clamp(-Total::MOST, Total::MOST)))
+        };
+        let sides = [(Side::Actor, &action.actor), (Side::Receiver, &action.receiver)];
+        action.worth = sides.map(|(side, user)| worth(side, user).unwrap_or(0.0));
         Some(action)
     }
 
@@ -244,8 +206,7 @@ impl<'a> Facts<'a> {
         self.comments.get(&(key.topic.clone()?, id?.clone()))
     }
 
-    /// The author of a comment or, with `None`, of the topic, and whether it is visible, bans
-    /// aside.
+    /// The author of a comment or, with `None`, the topic, and whether it is visible, bans aside.
     fn target(&self, key: &ActionKey, comment: Option<&CommentId>) -> (Option<UserId>, bool) {
         let topic = key.topic.as_ref().and_then(|topic| self.topics.get(topic));
         let (author, is_visible) = match comment {
@@ -258,26 +219,19 @@ impl<'a> Facts<'a> {
     }
 
     fn value(&self, key: &ActionKey, rule: Option<&ActionKind>) -> Option<f64> {
-        if let Some(comment) = key.topic.clone().zip(key.comment.clone()) {
-            return self
-                .values
-                .get(&comment)?
-                .iter()
-                .find(|(name, _)| *name == rule)
-                .map(|(_, value)| *value);
+        if let Some(comment) = comment_key(key) {
+            return Some(self.values.get(&comment)?.iter().find(|(name, _)| *name == rule)?.1);
         }
         let award = key.as_award().and_then(|award| self.awards.get(&award));
         Some(self.boards.rules.get(rule?)?.points.at_rest_with(|factor| {
             let signal = factor.strip_prefix("signal.")?;
-            award?
-                .latest
-                .value
-                .signals
-                .iter()
-                .find(|(name, _)| name == signal)
-                .map(|(_, value)| *value)
+            Some(award?.latest.value.signals.iter().find(|(name, _)| name == signal)?.1)
         }))
     }
+}
+
+fn comment_key(key: &ActionKey) -> Option<CommentKey> {
+    key.topic.clone().zip(key.comment.clone())
 }
 
 fn ballot_key(key: &ActionKey) -> Option<BallotKey> {

@@ -18,17 +18,13 @@ impl Step<'_> {
         for due in self.claim(BoardTaskKind::OriginGroup, GROUPS_PER_STEP).await? {
             self.finish(&due);
             let BoardTask::OriginGroup(group) = due.task else { continue };
-            limits.push((
-                group,
-                match group {
-                    OriginGroup::Device(device) => {
-                        fair_play.accounts_per_device.filter(|_| !devices.contains(&device))
-                    }
-                    OriginGroup::Burst(network, _) => fair_play
-                        .network_actions_per_minute
-                        .filter(|_| !networks.contains(&network)),
-                },
-            ));
+            let limit = match group {
+                OriginGroup::Device(device) if devices.contains(&device) => None,
+                OriginGroup::Device(_) => fair_play.accounts_per_device,
+                OriginGroup::Burst(network, _) if networks.contains(&network) => None,
+                OriginGroup::Burst(..) => fair_play.network_actions_per_minute,
+            };
+            limits.push((group, limit));
         }
 
         // An action may be in two groups.

@@ -49,19 +49,14 @@ impl<'a> Step<'a> {
             .collect();
         let mut known = HashMap::<_, Vec<_>>::new();
         for entry in self.store.entries(Of::Topics, &Vec::from_iter(wanted)).await? {
-            known
-                .entry((entry.member.clone(), entry.list.board.clone(), entry.list.period.clone()))
-                .or_default()
-                .push(entry);
+            let key = (entry.member.clone(), entry.list.board.clone(), entry.list.period.clone());
+            known.entry(key).or_default().push(entry);
         }
         let mut redated = BTreeSet::new();
         for input in &inputs {
             let ScoreInput { topic, board, period, .. } = input;
-            let dates = [
-                Some(topic.published),
-                first_signs.get(&topic.id).copied(),
-                Some(topic.votes.tally.at),
-            ];
+            let first_sign = first_signs.get(&topic.id).copied();
+            let dates = [Some(topic.published), first_sign, Some(topic.votes.tally.at)];
             let published = dates
                 .into_iter()
                 .flatten()
@@ -75,27 +70,18 @@ impl<'a> Step<'a> {
                     .into_iter()
                     .flat_map(|_| [Channel::default(), topic.channel.value.clone()]),
             );
-            let list = |channel| ListKey {
-                board: board.name.clone(),
-                period: period.label.clone(),
-                channel,
-            };
+            let new = channels.into_iter().map(|one| (ListKey::new(board, period, one), total));
             let old = known
                 .remove(&(topic.id.to_string(), board.name.clone(), period.label.clone()))
                 .unwrap_or_default();
-            if let Some(&first) = first_signs.get(&topic.id) {
+            if let Some(first) = first_sign {
                 let is_first_period = board.schedule != Schedule::All
                     && first >= self.boards.calendar.times(period).start;
                 if is_first_period || old.iter().any(|entry| is_misdated(entry, first)) {
                     redated.insert(&topic.id);
                 }
             }
-            self.replace_entries(
-                Of::Topics,
-                topic.id.as_str(),
-                old,
-                channels.into_iter().map(|channel| (list(channel), total)).collect(),
-            );
+            self.replace_entries(Of::Topics, topic.id.as_str(), old, new.collect());
 
             if published.is_some() && matches!(board.schedule, Schedule::Window(_)) {
                 let next_hour =
@@ -128,12 +114,8 @@ impl<'a> Step<'a> {
                 new.remove(&entry.list);
             }
         }
-        self.work.entries.extend(new.into_iter().map(|(list, total)| Entry {
-            of,
-            member: member.to_owned(),
-            list,
-            total,
-        }));
+        let entry = |(list, total)| Entry { of, member: member.to_owned(), list, total };
+        self.work.entries.extend(new.into_iter().map(entry));
     }
 
     async fn claim_inputs(&mut self) -> Result<Vec<ScoreInput<'a>>> {
@@ -155,14 +137,8 @@ impl<'a> Step<'a> {
             }
         }
         let ids = distinct(inputs.iter().map(|input| input.topic.id.clone()));
-        let topics: HashMap<_, _> = self
-            .store
-            .facts
-            .topics(&ids)
-            .await?
-            .into_iter()
-            .map(|topic| (topic.id.clone(), topic))
-            .collect();
+        let topics = self.store.facts.topics(&ids).await?.into_iter();
+        let topics: HashMap<_, _> = topics.map(|topic| (topic.id.clone(), topic)).collect();
         for input in &mut inputs {
             topics.get(&input.topic.id).into_iter().for_each(|topic| input.topic = topic.clone());
         }
@@ -179,14 +155,13 @@ impl<'a> Step<'a> {
             .map(|at| (Activity::default(), merges(at).then(Visitors::default)))
             .collect();
         self.store
-            .activity(&ranges, merges, |at, part| {
+            .activity(&ranges, merges, |at, _, part| {
                 let (sum, visitors) = &mut sums[at];
                 sum.add(&part);
                 sum.visitors = part.visitors;
-                visitors
-                    .iter_mut()
-                    .zip([part.sketch])
-                    .for_each(|(all, sketch)| all.merge(Visitors::from_bytes(sketch)));
+                if let Some(all) = visitors {
+                    all.merge(Visitors::from_bytes(part.sketch));
+                }
             })
             .await?;
         for (input, (sum, visitors)) in inputs.iter_mut().zip(sums) {
@@ -200,10 +175,8 @@ impl<'a> Step<'a> {
         let (mut wanted, mut places) = (Vec::new(), Vec::new());
         for (at, ScoreInput { topic, board, period, counts, .. }) in inputs.iter_mut().enumerate() {
             let times = self.boards.calendar.times(period);
-            let tally = Some(topic.votes.tally)
-                .filter(|tally| times.contains(&tally.at))
-                .unwrap_or_default()
-                .value;
+            let tally = topic.votes.tally;
+            let tally = if times.contains(&tally.at) { tally.value } else { Default::default() };
             for factor in BTreeSet::from_iter(board.topic_factors()) {
                 // For all time, the topic's own row has counted them already.
                 let (tallied, in_all) = match factor {
@@ -273,10 +246,7 @@ impl ScoreInput<'_> {
                     .or_else(|| Some(*self.counts.get(factor)? as f64)),
             })
         };
-        only_if
-            .as_ref()
-            .map(value)
-            .is_none_or(|holds| holds != 0.0 && !holds.is_nan())
-            .then(|| value(score))
+        let holds = only_if.as_ref().map(value);
+        holds.is_none_or(|holds| holds != 0.0 && !holds.is_nan()).then(|| value(score))
     }
 }

@@ -76,13 +76,9 @@ impl Step<'_> {
 
         let mut deltas = ActivityDeltas::default();
         let before: Vec<_> = views.iter().map(|stored| stored.credit.status).collect();
-        views
-            .iter()
-            .for_each(|stored| self.add_credit(&mut deltas, stored, |delta| &mut delta.lost));
+        views.iter().for_each(|one| self.add_credit(&mut deltas, one, |delta| &mut delta.lost));
         self.work.visitor_keys = judge(self.store, self.boards, &mut views, Pass::Live).await?;
-        views
-            .iter()
-            .for_each(|stored| self.add_credit(&mut deltas, stored, |delta| &mut delta.gained));
+        views.iter().for_each(|one| self.add_credit(&mut deltas, one, |delta| &mut delta.gained));
 
         let moved: Vec<_> = (views.iter().zip(before))
             .filter(|(stored, was)| *was >= ViewStatus::Throttled && *was != stored.credit.status)
@@ -119,10 +115,8 @@ impl Step<'_> {
     ) -> Vec<StoredView> {
         let (waiting, mut hours) = (views.len(), HashSet::new());
         views.retain(|stored| {
-            let hour = (
-                stored.view.topic.clone(),
-                self.boards.calendar.period(Unit::Hour, stored.at).start,
-            );
+            let start = self.boards.calendar.period(Unit::Hour, stored.at).start;
+            let hour = (stored.view.topic.clone(), start);
             hours.contains(&hour) || (hours.len() < most && hours.insert(hour))
         });
         self.has_more |= views.len() < waiting || waiting == asked as usize;
@@ -170,7 +164,7 @@ impl Step<'_> {
             .map(|((topic, unit, period), _)| (topic, *unit, period.clone(), period.clone()))
             .collect();
         let mut stored = vec![Activity::default(); ranges.len()];
-        self.store.activity(&ranges, |_| true, |at, known| stored[at] = known).await?;
+        self.store.activity(&ranges, |_| true, |at, _, known| stored[at] = known).await?;
 
         for ((key, ActivityDelta { period, gained, lost }), mut activity) in
             deltas.into_iter().zip(stored)
@@ -229,9 +223,7 @@ impl Step<'_> {
                 add(part);
             }
         };
-        self.store
-            .labelled_activity(&[(topic, unit.name(), from, to)], |_| true, unchanged)
-            .await?;
+        self.store.activity(&[(topic, unit.name(), from, to)], |_| true, unchanged).await?;
         Ok((visitors, first))
     }
 }

@@ -16,7 +16,7 @@ use upthread_domain::{
 use upthread_policy::boards::{Board, Boards, Ranks};
 
 use super::Step;
-use crate::{Action, BoardTask, BoardTaskKind, ListKey, Total, Week, ledger::Ledger};
+use crate::{Action, BoardTask, BoardTaskKind, Line, ListKey, Total, Week, ledger::Ledger};
 
 pub(super) const ABNORMAL_DAYS: &str = "upthread_abnormal_days_total";
 
@@ -97,15 +97,14 @@ impl Step<'_> {
                 (&scopes_by_week[&week.label], accounts.entry(*user).or_default(), Instant::now());
             if self.sum_week(Ledger { boards, user, week }, actions, scopes, account).await? > HEAVY
             {
-                resting
-                    .0
-                    .insert(due.task.clone(), Instant::now() + began.elapsed() * REST_PER_EFFORT);
+                let until = Instant::now() + began.elapsed() * REST_PER_EFFORT;
+                resting.0.insert(due.task.clone(), until);
             }
-            let open =
-                scopes.iter().filter(|scope| self.is_open(scope.board, &scope.period, due.at));
-            account
-                .open
-                .extend(open.map(|scope| ((&scope.board.name, &scope.period.label), scope.board)));
+            for Scope { board, period, .. } in scopes {
+                if self.is_open(board, period, due.at) {
+                    account.open.insert((&board.name, &period.label), board);
+                }
+            }
             self.finish(due);
         }
         self.save_accounts(accounts).await
@@ -121,47 +120,31 @@ impl Step<'_> {
     ) -> Result<usize> {
         let (mut sums, mut days, mut first) =
             (BTreeMap::<_, Total>::new(), HashMap::<_, f64>::new(), Time::END);
-        let count =
-            ledger
-                .settle(self.store, actions, |action, line| {
-                    first = first.min(action.at);
-                    // A banned user's spam shows on no board, and calls for no alert.
-                    if !action.actor_banned {
-                        *days.entry(self.boards.calendar.local(action.at).date()).or_default() +=
-                            line.before_caps;
-                    }
-                    for (at, scope) in scopes.iter().enumerate().filter(|(_, scope)| {
-                        line.points != 0.0 && scope.counts(line.rule, action.at)
-                    }) {
-                        for channel in [Channel::default()]
-                            .into_iter()
-                            .chain((!action.channel.is_empty()).then(|| action.channel.clone()))
-                        {
-                            sums.entry((at, channel)).or_default().add(
-                                Total { score: line.points, at: action.at },
-                                scope.board.half_life,
-                            );
-                        }
-                    }
-                })
-                .await?;
+        let add = |action: &Action, line: Line<'_>| {
+            first = first.min(action.at);
+            // A banned user's spam shows on no board, and calls for no alert.
+            if !action.actor_banned {
+                let day = self.boards.calendar.local(action.at).date();
+                *days.entry(day).or_default() += line.before_caps;
+            }
+            let total = Total { score: line.points, at: action.at };
+            let counts = |scope: &Scope| line.points != 0.0 && scope.counts(line.rule, action.at);
+            for (at, scope) in scopes.iter().enumerate().filter(|(_, scope)| counts(scope)) {
+                let own = (!action.channel.is_empty()).then(|| action.channel.clone());
+                for channel in [Channel::default()].into_iter().chain(own) {
+                    sums.entry((at, channel)).or_default().add(total, scope.board.half_life);
+                }
+            }
+        };
+        let count = ledger.settle(self.store, actions, add).await?;
 
         let most = self.boards.fair_play.abnormal_daily_points.unwrap_or(f64::INFINITY);
         let abnormal_days = days.values().filter(|points| **points > most).count() as u32;
-        let mut week = Week {
-            user: ledger.user.clone(),
-            label: ledger.week.label.clone(),
-            first,
-            abnormal_days,
-            totals: Vec::new(),
-        };
+        let (user, label) = (ledger.user.clone(), ledger.week.label.clone());
+        let mut week = Week { user, label, first, abnormal_days, totals: Vec::new() };
         for ((at, channel), total) in sums {
             let scope = &scopes[at];
-            let list = ListKey {
-                board: scope.board.name.clone(),
-                period: scope.period.label.clone(),
-                channel,
-            };
+            let list = ListKey::new(scope.board, &scope.period, channel);
             if scope.is_within_a_week() {
                 account.totals.extend([(list, total)])
             } else {
@@ -200,15 +183,9 @@ impl Step<'_> {
             }
             let mut old = known_entries.remove(user.as_str()).unwrap_or_default();
             old.retain(|entry| board_of(&entry.list).is_some());
-            let new = totals
-                .into_iter()
-                .filter(|(list, total)| board_of(list).is_some() && total.score != 0.0);
-            self.replace_entries(
-                Of::Users,
-                user.as_str(),
-                old,
-                new.map(|(list, total)| (list, Some(total))).collect(),
-            );
+            totals.retain(|list, total| board_of(list).is_some() && total.score != 0.0);
+            let new = totals.into_iter().map(|(list, total)| (list, Some(total)));
+            self.replace_entries(Of::Users, user.as_str(), old, new.collect());
         }
         Ok(())
     }
@@ -224,11 +201,8 @@ impl Step<'_> {
                 week.abnormal_days.checked_sub(old.map_or(0, |old| old.abnormal_days))
             {
                 metrics::counter!(ABNORMAL_DAYS).increment(more.into());
-                tracing::warn!(
-                    user = week.user.as_str(),
-                    week = &*week.label,
-                    "abnormal growth in points"
-                );
+                let (user, week) = (week.user.as_str(), &*week.label);
+                tracing::warn!(user, week, "abnormal growth in points");
             }
             all.insert(week.label.clone(), week.clone());
             // They may no longer be a newcomer.
@@ -249,11 +223,9 @@ fn scopes<'a>(boards: &'a Boards, week: &Period) -> Vec<Scope<'a>> {
                 Schedule::Seasons(seasons) => seasons.clone(),
                 other => other.overlapping(week, &boards.calendar, now()),
             };
-            periods.into_iter().map(move |period| Scope {
-                board,
-                times: boards.calendar.times(&period),
-                period,
-            })
+            let scope =
+                move |period| Scope { board, times: boards.calendar.times(&period), period };
+            periods.into_iter().map(scope)
         })
         .collect()
 }

@@ -74,12 +74,8 @@ impl Ranked {
 
     pub fn expire(&mut self, now: Time) {
         if self.next_expiry <= now {
-            let expired: Vec<_> = self
-                .order
-                .iter()
-                .filter(|member| member.until <= now)
-                .map(|member| member.id.clone())
-                .collect();
+            let expired = self.order.iter().filter(|member| member.until <= now);
+            let expired = Vec::from_iter(expired.map(|member| member.id.clone()));
             expired.iter().for_each(|id| self.remove(id));
             self.next_expiry =
                 self.order.iter().map(|member| member.until).min().unwrap_or(Time::END);
@@ -102,14 +98,8 @@ impl Ranked {
     }
 
     fn members_before(&self, key: SortKey, at: Time, id: CompactString) -> usize {
-        self.order.rank(&RankedMember {
-            key,
-            at,
-            id,
-            title: CompactString::default(),
-            score_bits: 0,
-            until: Time(i64::MIN),
-        })
+        let (title, until) = (CompactString::default(), Time(i64::MIN));
+        self.order.rank(&RankedMember { key, at, id, title, score_bits: 0, until })
     }
 }
 

@@ -28,11 +28,8 @@ impl BoardAdminService for BoardKeeper {
         let size = paging::page_size(request.page_size, 20, 100)?;
         let after = paging::last_in::<(Time, ActionKey)>(&request.page_token, LIST)?
             .map(|(at, key)| Action { at, ..Action::unknown(key) });
-        let mut actions = self
-            .store
-            .awaiting_review(after.as_ref(), size as u32 + 1)
-            .await
-            .map_err(Error::from)?;
+        let actions = self.store.awaiting_review(after.as_ref(), size as u32 + 1).await;
+        let mut actions = actions.map_err(Error::from)?;
         let next_page_token =
             paging::cut(&mut actions, size, LIST, |last| (last.at, last.key.clone()));
         let actions = actions.iter().filter_map(|action| {
@@ -93,10 +90,8 @@ impl BoardAdminService for BoardKeeper {
         self.boards()?;
         let by = reasoned(&request, &request.get_ref().reason)?;
         let request = request.into_inner();
-        let (user, points) = (
-            UserId::new(&request.user_id).map_err(invalid("user_id"))?,
-            Total::round(request.points),
-        );
+        let user = UserId::new(&request.user_id).map_err(invalid("user_id"))?;
+        let points = Total::round(request.points);
         if points == 0.0 || !(-Total::MOST..=Total::MOST).contains(&points) {
             return Err(invalid("points")(format!(
                 "must be within {} of 0, and not 0",
@@ -177,10 +172,8 @@ impl BoardAdminService for BoardKeeper {
     ) -> Result<Response<v1::ListAuditResponse>, Status> {
         const LIST: &str = "audit";
         let request = request.into_inner();
-        let (size, after) = (
-            paging::page_size(request.page_size, 20, 100)?,
-            paging::last_in(&request.page_token, LIST)?,
-        );
+        let size = paging::page_size(request.page_size, 20, 100)?;
+        let after = paging::last_in(&request.page_token, LIST)?;
         let mut records = self.store.audit(after, size as u32 + 1).await.map_err(Error::from)?;
         let next_page_token = paging::cut(&mut records, size, LIST, |last| last.place);
         let records = records.into_iter().map(|record| v1::AuditRecord {
@@ -217,10 +210,6 @@ fn describe(Action { key, actor, .. }: &Action) -> String {
             .filter(|source| !source.is_empty())
             .map(|source| format!(", for {source}")),
     ];
-    format!(
-        "{} by {}{}",
-        key.kind.as_str(),
-        UserId::or_empty(actor),
-        String::from_iter(parts.into_iter().flatten())
-    )
+    let place = String::from_iter(parts.into_iter().flatten());
+    format!("{} by {}{place}", key.kind.as_str(), UserId::or_empty(actor))
 }

@@ -9,7 +9,7 @@ use upthread_policy::boards::{Board, Boards};
 use upthread_proto::v1::{self, board_service_server::BoardService};
 
 use super::{board, channel, period};
-use crate::BoardKeeper;
+use crate::{BoardKeeper, lists::RankedMember};
 
 const RECENT_PERIODS: usize = 12;
 
@@ -36,7 +36,7 @@ impl BoardService for BoardKeeper {
             Some(_) => return Err(paging::foreign_token()),
             None => period(&boards, board, &request.period)?,
         };
-        let key = ListKey { board: board.name.clone(), period: period.label.clone(), channel };
+        let key = ListKey::new(board, &period, channel);
         let (replica, lacks_store) = self.lists.get(&boards, key, &period).await?;
 
         let list = replica.ranked.read();
@@ -76,21 +76,12 @@ impl BoardService for BoardKeeper {
             },
         ));
         let last = list.members_at(end.saturating_sub(1)..end).next().filter(|_| end < list.size());
+        let next_page_token = last.map(|RankedMember { key, at, id, .. }| {
+            paging::token(&name, (&period.label, key.stored().to_bits(), at, id.as_str()))
+        });
         Ok(Response::new(v1::ListEntriesResponse {
             entries,
-            next_page_token: last
-                .map(|member| {
-                    paging::token(
-                        &name,
-                        (
-                            &period.label,
-                            member.key.stored().to_bits(),
-                            member.at,
-                            member.id.as_str(),
-                        ),
-                    )
-                })
-                .unwrap_or_default(),
+            next_page_token: next_page_token.unwrap_or_default(),
             total_size: list.size() as i32,
             closed: board.is_closed(&period, &boards.calendar, now),
             period: period.label.to_string(),

@@ -69,10 +69,8 @@ impl LedgerService for BoardKeeper {
         request: Request<v1::AppealRequest>,
     ) -> Result<Response<v1::AppealResponse>, Status> {
         let (request, boards, store) = (request.into_inner(), self.boards()?, &self.store);
-        let (user, text) = (
-            UserId::new(&request.user_id).map_err(invalid("user_id"))?,
-            note("text", &request.text)?,
-        );
+        let user = UserId::new(&request.user_id).map_err(invalid("user_id"))?;
+        let text = note("text", &request.text)?;
         let appealed = self.action("action_id", &request.action_id).await?;
         let (week, mut may_appeal) = (boards.calendar.period(Unit::Week, appealed.at), false);
         let ledger = Ledger { boards: &boards, user: &user, week: &week };
@@ -98,12 +96,8 @@ impl LedgerService for BoardKeeper {
 }
 
 pub(super) fn present(action: &Action, line: Line<'_>) -> v1::LedgerLine {
-    let sentences = line
-        .reasons
-        .iter()
-        .copied()
-        .map(|reason| -> &str { explain(reason) })
-        .chain([action.review.reason.as_str()]);
+    let sentences = line.reasons.iter().map(|reason| -> &str { explain(*reason) });
+    let sentences = sentences.chain([action.review.reason.as_str()]);
     let other_side = if line.side == Side::Actor { Side::Receiver } else { Side::Actor };
     v1::LedgerLine {
         action_id: action_id(&action.key),
