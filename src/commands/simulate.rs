@@ -173,7 +173,7 @@ fn heading(scenario: Scenario, seeds: u32) -> String {
 
 fn result(strategy: &Strategy, shares: &Shares) -> Value {
     json!({
-        "strategy": strategy.name,
+        "strategy": &*strategy.name,
         "mean": shares.mean(),
         "sd": shares.deviation(),
         "lowest": shares.lowest(),

@@ -12,7 +12,7 @@ pub struct Serving {
     pub experiment: String,
     #[prost(uint32, tag = "3")]
     pub arm: u32,
-    /// Of the policy, in an experiment.
+    /// The policy's revision. Set only in an experiment.
     #[prost(uint32, tag = "4")]
     pub revision: u32,
     /// With interleaving: the marks of the comments that each side picked.

@@ -4,8 +4,8 @@ use std::{collections::BTreeMap, ops::Deref, time::Duration};
 
 use serde::{Serialize, de::DeserializeOwned};
 use upthread_domain::{
-    CommentId, EventId, Fact, Signals, Standing, Status, Tie, Time, TopicId, UserId, Vote, Wording,
-    board::{ActionKind, BoardId, Channel, PeriodLabel},
+    CommentId, EventId, Fact, Ordinal, RelationKind, Signals, Standing, Status, TextFingerprint,
+    Time, TopicId, UserId, Version, Vote, board::{ActionKind, BoardId, Channel, PeriodLabel},
 };
 
 use crate::{
@@ -63,11 +63,13 @@ as_number! {
     f64: |float: f64| float.to_bits().cast_signed(), |n: i64| Some(f64::from_bits(n.cast_unsigned()));
     u32: i64::from, |number| u32::try_from(number).ok();
     u64: u64::cast_signed, |number| u64::try_from(number).ok();
+    Version: |version: Version| version.0.cast_signed(), |n| u64::try_from(n).ok().map(Version);
+    Ordinal: |ordinal: Ordinal| ordinal.0.into(), |n| u32::try_from(n).ok().map(Ordinal);
     Time: |time: Time| time.0, |number| Some(Time(number));
     Duration: |span| (Time(0) + span).0, |nanos| Some(Time(nanos) - Time(0));
-    Wording: |wording: Wording| wording.0, |number| Some(Wording(number));
+    TextFingerprint: |fingerprint: TextFingerprint| fingerprint.0, |number| Some(TextFingerprint(number));
     Standing: |standing| standing as i64, Standing::from_number;
-    Tie: |tie| tie as i64, Tie::from_number;
+    RelationKind: |kind| kind as i64, RelationKind::from_number;
     Vote: |vote| vote as i64, Vote::from_value;
     Option<Status>: |status: Self| status.map_or(0, |s| s as i64), |n| Some(Status::from_number(n));
 }

@@ -56,7 +56,7 @@ impl HashKey {
         Ok(Self(key))
     }
 
-    /// Never 0.
+    /// The keyed hash of the parts, as a number. It is never 0, which means "none".
     pub fn number(&self, parts: &[&[u8]]) -> u64 {
         let mac = self.mac(parts);
         u64::from_le_bytes(array::from_fn(|at| mac[at])).max(1)

@@ -1,10 +1,19 @@
 use crate::{
-    Approval, CommentId, Edits, EventTime, Fact, Member, Readings, Signals, Standing, Text, Time,
-    Topic, UserId, Version, Votes, Wording,
+    Approval, CommentId, Edits, EventTime, Fact, Member, Signals, Standing, StoredFeatures, Text,
+    TextFingerprint, Time, Topic, UserId, Version, Votes,
 };
 
 /// A comment's small, fixed number within its topic. Page tokens are sets of these.
-pub type Ordinal = u32;
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Ordinal(pub u32);
+
+impl Ordinal {
+    pub const FIRST: Self = Self(0);
+
+    pub fn next(self) -> Self {
+        Self(self.0.saturating_add(1))
+    }
+}
 
 /// The label that a top-level comment shares with all its descendants.
 pub type Thread = u32;
@@ -46,8 +55,8 @@ pub struct Comment {
     pub created: Time,
     pub text: Fact<Text>,
     pub edits: Edits,
-    pub readings: Readings,
-    /// Another visible comment had its wording first.
+    pub features: StoredFeatures,
+    /// Another visible comment had its fingerprint first.
     pub duplicate: bool,
 
     pub status: Fact<Option<Status>>,
@@ -75,7 +84,7 @@ impl Comment {
         Self {
             id,
             ordinal,
-            version: 0,
+            version: Version::NONE,
             posted: Time::NEVER,
             posted_on_receipt: false,
             status_on_receipt: false,
@@ -86,7 +95,7 @@ impl Comment {
             created: Time::NEVER,
             text: Fact::default(),
             edits: Edits::default(),
-            readings: Readings::default(),
+            features: StoredFeatures::default(),
             duplicate: false,
             status: Fact::default(),
             approval: Approval::default(),
@@ -96,7 +105,7 @@ impl Comment {
             reports: 0,
             reports_dismissed: Time::NEVER,
             signals: Signals::default(),
-            thread: ordinal,
+            thread: ordinal.0,
             replies: 0,
             listed_replies: 0,
             thread_replies: 0,
@@ -134,9 +143,9 @@ impl Comment {
         self.approval.first_visible(self.created, self.held).max(topic.released())
     }
 
-    /// When it first had its present wording.
-    pub fn worded(&self) -> Time {
-        self.created.max(self.edits.reworded_at())
+    /// When it first had its present fingerprint.
+    pub fn written(&self) -> Time {
+        self.created.max(self.edits.rewritten_at())
     }
 
     pub fn is_visible(&self) -> bool {
@@ -200,8 +209,9 @@ impl Comment {
     }
 
     /// `None` if it can neither be nor have a duplicate.
-    pub fn wording(&self) -> Option<Wording> {
-        Some(self.shown_text().wording).filter(|wording| *wording != Wording::default())
+    pub fn fingerprint(&self) -> Option<TextFingerprint> {
+        Some(self.shown_text().fingerprint)
+            .filter(|fingerprint| *fingerprint != TextFingerprint::default())
     }
 
     pub fn member(&self) -> Member {

@@ -1,7 +1,7 @@
 //! The texts that a comment has had, as hashes. They tell when its present text was written, and
 //! whether an edit awaits approval, in whatever order the events came.
 
-use crate::{TextHash, Time, Wording};
+use crate::{TextFingerprint, TextHash, Time};
 
 /// What one comment event said of the text.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -10,7 +10,7 @@ pub struct Edit {
     /// When it counts as written. That is `at`, or its receipt if it only reused an earlier text's time.
     pub written: Time,
     pub hash: TextHash,
-    pub wording: Wording,
+    pub fingerprint: TextFingerprint,
     pub pending: bool,
 }
 
@@ -27,8 +27,8 @@ impl Edits {
         self.last_held().map_or(Time::NEVER, |place| self.0[place].written)
     }
 
-    /// When an edit first brought the present wording. `NEVER` if the post itself had it.
-    pub fn reworded_at(&self) -> Time {
+    /// When an edit first brought the present fingerprint. `NEVER` if the post itself had it.
+    pub fn rewritten_at(&self) -> Time {
         self.first_worded()
             .filter(|place| *place > 0)
             .map_or(Time::NEVER, |place| self.0[place].written)
@@ -61,8 +61,8 @@ impl Edits {
     }
 
     fn first_worded(&self) -> Option<usize> {
-        let present = self.0.last()?.wording;
-        self.0.iter().position(|edit| edit.wording == present)
+        let present = self.0.last()?.fingerprint;
+        self.0.iter().position(|edit| edit.fingerprint == present)
     }
 
     fn changes_text(&self, place: usize) -> bool {
@@ -79,13 +79,18 @@ mod tests {
         let mut edits = Edits::default();
         let mut add = |at, text, pending| {
             let at = Time(at);
-            let edit =
-                Edit { at, written: at, hash: TextHash(text), wording: Wording(text), pending };
+            let edit = Edit {
+                at,
+                written: at,
+                hash: TextHash(text),
+                fingerprint: TextFingerprint(text),
+                pending,
+            };
             edits.add(edit, edit.at);
         };
         (1..50).for_each(|at| add(at, at, at == 20));
         (50..100).for_each(|at| add(at, 0, at > 50));
         assert_eq!(edits.0.len(), Edits::MOST);
-        assert_eq!((edits.held_at(), edits.reworded_at()), (Time(20), Time(50)));
+        assert_eq!((edits.held_at(), edits.rewritten_at()), (Time(20), Time(50)));
     }
 }

@@ -3,10 +3,8 @@
 use std::time::Duration;
 
 use crate::{
-    AwardKey, CommentId, EventId, EventTime, Grant, Reading, Standing, Status, Tally, Text, Tie,
-    TopicId, UserId, Vote,
-    board::{Channel, Origin},
-    experiment::Treatment,
+    AwardKey, CommentId, EventId, EventTime, Grant, RelationKind, Standing, Status, StoredFeature,
+    StrategyName, Tally, Text, TopicId, UserId, Vote, board::{Channel, Origin}, experiment::Treatment,
 };
 
 #[derive(Clone, Debug, PartialEq)]
@@ -22,12 +20,25 @@ impl Event {
     pub fn rows(&self) -> usize {
         const SIGNALS_PER_ROW: usize = 8;
         let signals = match &self.about {
-            About::Topic(_, Kind::Exposure { comments, .. }) => return comments.len().max(1),
-            About::Topic(_, Kind::Signals { values: signals, .. })
-            | About::Topic(_, Kind::Topic(Description { signals, .. }))
-            | About::User(_, UserKind::Describe { signals, .. })
+            About::Topic(_, kind) => match kind {
+                Kind::Exposure { comments, .. } => return comments.len().max(1),
+                Kind::Signals { values: signals, .. }
+                | Kind::Topic(Description { signals, .. }) => signals.len(),
+                Kind::Comment(_)
+                | Kind::Vote { .. }
+                | Kind::Tally { .. }
+                | Kind::Status { .. }
+                | Kind::Pin { .. }
+                | Kind::Report { .. }
+                | Kind::DismissReports { .. }
+                | Kind::Rescore { .. }
+                | Kind::Reapply { .. }
+                | Kind::Duplicate { .. }
+                | Kind::Predicted { .. } => 0,
+            },
+            About::User(_, UserKind::Describe { signals, .. })
             | About::User(_, UserKind::Award(_, Grant { signals, .. })) => signals.len(),
-            _ => 0,
+            About::User(_, UserKind::Relate { .. }) | About::View(_) => 0,
         };
         1 + signals / SIGNALS_PER_ROW
     }
@@ -89,7 +100,7 @@ pub enum Kind {
         user: Option<UserId>,
         comments: Vec<CommentId>,
         /// The strategy that served the page, or empty. Only the metrics use it.
-        strategy: String,
+        strategy: StrategyName,
         treatment: Option<Box<Treatment>>,
     },
 
@@ -109,7 +120,7 @@ pub enum Kind {
     },
     Predicted {
         comment: CommentId,
-        reading: Reading,
+        feature: StoredFeature,
     },
 }
 
@@ -143,7 +154,7 @@ pub enum UserKind {
         standing: Option<Standing>,
     },
     Relate {
-        tie: Tie,
+        kind: RelationKind,
         other: UserId,
         ended: bool,
     },
@@ -158,8 +169,8 @@ pub struct Post {
     pub author: Option<UserId>,
     pub text: String,
     pub measured: Text,
-    /// By the word lists in use when it came.
-    pub readings: Vec<Reading>,
+    /// The text's weight in each word list that was in use when the event came.
+    pub features: Vec<StoredFeature>,
     pub pending: bool,
     /// From an export, which may lack columns and times. It never wipes out what is known.
     pub backfill: bool,

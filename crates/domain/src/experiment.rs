@@ -36,7 +36,7 @@ pub struct Phase {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Treatment {
     pub experiment: String,
-    /// Of the policy, which tells the phase.
+    /// The policy's revision, which tells the phase.
     pub revision: u32,
     pub arm: u32,
     /// With interleaving: the exposed comments, and the side that picked each.

@@ -12,12 +12,13 @@ mod edits;
 pub mod event;
 pub mod experiment;
 mod fact;
+mod features;
 pub mod fold;
 mod id;
 mod list;
 mod order;
-mod readings;
 mod signals;
+mod strategy;
 mod text;
 mod time;
 mod topic;
@@ -30,16 +31,17 @@ pub use comment::{Comment, Ordinal, Status, Thread};
 pub use edits::{Edit, Edits};
 pub use event::Event;
 pub use fact::{EventTime, Fact};
+pub use features::{StoredFeature, StoredFeatures};
 pub use id::{CommentId, EventId, IdError, TopicId, UserId};
 pub use list::List;
 pub use order::{Entry, Member, SortKey};
-pub use readings::{Reading, Readings};
 pub use signals::Signals;
-pub use text::{Text, TextHash, Wording, normalise};
+pub use strategy::{StrategyName, StrategyVersion};
+pub use text::{Text, TextFingerprint, TextHash, normalise};
 pub use time::Time;
-pub use topic::{Topic, Version, version_after};
-pub use user::{Relation, Standing, Standings, Tie, User, UserKey};
+pub use topic::{Topic, Version};
+pub use user::{Relation, RelationKind, Standing, Standings, User, UserKey};
 pub use votes::{Ballot, BallotKey, Report, Tally, Vote, Votes};
 
-/// Of a name that a site chooses, such as a user's, a channel's or a signal's.
+/// The limit for a name that a site chooses, such as a user's, a channel's or a signal's.
 pub const MAX_NAME_BYTES: usize = 256;

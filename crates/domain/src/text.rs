@@ -31,12 +31,12 @@ impl TextHash {
 
 /// What comments that are duplicates of each other share. A blank text's is 0, and has none.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub struct Wording(pub i64);
+pub struct TextFingerprint(pub i64);
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Text {
     pub hash: TextHash,
-    pub wording: Wording,
+    pub fingerprint: TextFingerprint,
     /// In characters.
     pub length: u32,
     pub links: u32,
@@ -47,10 +47,10 @@ impl Text {
     pub fn measure(topic: &TopicId, text: &str, normalised: &str) -> Self {
         let is_short = normalised.chars().count() < SITE_WIDE_CHARACTERS;
         let scope = if is_short { xxh3_64(topic.as_str().as_bytes()) } else { 0 };
-        let wording = xxh3_64_with_seed(normalised.as_bytes(), scope).cast_signed();
+        let fingerprint = xxh3_64_with_seed(normalised.as_bytes(), scope).cast_signed();
         Self {
             hash: TextHash::of(text),
-            wording: Wording(if normalised.is_empty() { 0 } else { wording }),
+            fingerprint: TextFingerprint(if normalised.is_empty() { 0 } else { fingerprint }),
             length: text.chars().count() as u32,
             links: links(normalised) as u32,
         }
@@ -80,12 +80,13 @@ mod tests {
     #[test]
     fn width_case_and_spacing_do_not_change_a_wording() {
         assert_eq!(normalise(" ＳＴＲＡßE\u{3000}\n ﬁn "), "strasse fin");
-        assert_eq!(measure("t", " \n").wording, Wording::default());
+        assert_eq!(measure("t", " \n").fingerprint, TextFingerprint::default());
     }
 
     #[test]
     fn only_a_wording_of_twenty_characters_crosses_topics() {
-        let crosses = |text: String| measure("a", &text).wording == measure("b", &text).wording;
+        let crosses =
+            |text: String| measure("a", &text).fingerprint == measure("b", &text).fingerprint;
         assert!(crosses("评".repeat(20)));
         assert!(!crosses("评".repeat(19)));
     }

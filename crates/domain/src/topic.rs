@@ -5,11 +5,26 @@ use crate::{
 /// Rises with each transaction that changes a topic. An index says which version it has reached.
 ///
 /// It follows the clock, so that a database restored from a backup never uses a version again.
-pub type Version = u64;
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Version(pub u64);
 
-/// In microseconds, which a script in Redis can still count exactly.
-pub fn version_after(version: Version, now: Time) -> Version {
-    (version + 1).max(now.0.unsigned_abs() / 1000)
+impl Version {
+    /// The version of what has never been written.
+    pub const NONE: Self = Self(0);
+
+    /// In microseconds, which a script in Redis can still count exactly.
+    pub fn at(time: Time) -> Self {
+        Self(time.0.unsigned_abs() / 1000)
+    }
+
+    pub fn next(self, now: Time) -> Self {
+        Self(self.0 + 1).max(Self::at(now))
+    }
+
+    /// About when it was written.
+    pub fn time(self) -> Time {
+        Time(i64::try_from(self.0).unwrap_or(i64::MAX).saturating_mul(1000))
+    }
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -43,10 +58,10 @@ impl Topic {
     pub fn unknown(id: TopicId) -> Self {
         Self {
             id,
-            version: 0,
-            reshaped_version: 0,
-            factors_version: 0,
-            next_ordinal: 0,
+            version: Version::NONE,
+            reshaped_version: Version::NONE,
+            factors_version: Version::NONE,
+            next_ordinal: Ordinal::FIRST,
             comment_count: 0,
             listed: 0,
             published: Time::NEVER,

@@ -8,7 +8,7 @@ pub enum Standing {
     Active = 1,
     /// Their comments are listed for them alone, and nothing that they do counts.
     Banned = 2,
-    /// Final.
+    /// Their data is removed. No later event can undo it.
     Erased = 3,
 }
 
@@ -43,20 +43,20 @@ impl User {
     /// A user whom no event has described.
     pub fn unknown(id: UserId) -> Self {
         let (joined, name, standing, signals) = Default::default();
-        Self { id, version: 0, joined, name, standing, signals }
+        Self { id, version: Version::NONE, joined, name, standing, signals }
     }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub enum Tie {
+pub enum RelationKind {
     Follow = 1,
     Contact = 2,
     Block = 3,
 }
 
-impl Tie {
+impl RelationKind {
     pub fn from_number(number: i64) -> Option<Self> {
-        [Self::Follow, Self::Contact, Self::Block].into_iter().find(|tie| *tie as i64 == number)
+        [Self::Follow, Self::Contact, Self::Block].into_iter().find(|kind| *kind as i64 == number)
     }
 }
 
@@ -64,7 +64,7 @@ impl Tie {
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Relation {
     pub user: UserId,
-    pub tie: Tie,
+    pub kind: RelationKind,
     pub other: UserId,
 }
 

@@ -45,7 +45,7 @@ impl Ballot {
 pub struct Report {
     /// True until it is withdrawn or dismissed.
     pub stands: Fact<bool>,
-    /// As for a [`Ballot`].
+    /// While its user is banned, it is kept but not counted.
     pub void: bool,
 }
 

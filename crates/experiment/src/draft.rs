@@ -8,7 +8,7 @@ use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 pub struct Pick {
     /// 0 for the control, 1 for the challenger.
     pub side: usize,
-    /// In that side's ranking.
+    /// The comment's position in that side's ranking.
     pub position: usize,
     /// False if the other side would have picked the same, or had nothing left. A like of it then
     /// says nothing about which is better.

@@ -90,7 +90,7 @@ impl ExperimentStore {
 
     /// Deletes up to `limit` views that came longer ago than `kept`, and says how many. What they
     /// added to experiments stays.
-    pub async fn forget_views(&self, kept: Duration, limit: u32) -> Result<usize> {
+    pub async fn purge_old_views(&self, kept: Duration, limit: u32) -> Result<usize> {
         let mut transaction = self.store.begin().await?;
         let mut views = transaction.purge_views(kept, limit).await?;
         views.sort();
@@ -124,7 +124,7 @@ impl ExperimentStore {
 
     /// Goes through up to `limit` picks that came longer ago than `kept`, and says how many. One
     /// that its reader liked is part of a report, and stays for good.
-    pub async fn forget_picks(&self, kept: Duration, limit: u32) -> Result<usize> {
+    pub async fn purge_old_picks(&self, kept: Duration, limit: u32) -> Result<usize> {
         let oldest = format!(
             "({PICK_KEY}) IN (SELECT {PICK_KEY} FROM picks WHERE received_at < $1 ORDER BY received_at LIMIT $2)"
         );

@@ -37,7 +37,7 @@ pub struct Gain {
 }
 
 /// Where a metric comes from. In the SQL, the rows are `fact`.
-struct Source {
+struct MetricQuery {
     table: String,
     user: &'static str,
     time: &'static str,
@@ -78,7 +78,9 @@ impl ExperimentStore {
         };
         let end = if phase.ended.has_happened() { phase.ended } else { Time::END };
 
-        for Source { table, user, time, metric, amount, condition, per_unit } in sources(phase) {
+        for MetricQuery { table, user, time, metric, amount, condition, per_unit } in
+            metric_queries(phase)
+        {
             let sql = format!(
                 "SELECT enrolments.user_id, {metric}, (fact.{time} - $4) / $5, CAST({amount} AS BIGINT)
                  FROM enrolments CROSS JOIN {table} AS fact
@@ -114,8 +116,8 @@ impl ExperimentStore {
     }
 }
 
-fn sources(phase: &Phase) -> Vec<Source> {
-    let count = |table: &str, metric: &str, condition| Source {
+fn metric_queries(phase: &Phase) -> Vec<MetricQuery> {
+    let count = |table: &str, metric: &str, condition| MetricQuery {
         table: table.to_owned(),
         user: "user_id",
         time: "at",
@@ -132,9 +134,9 @@ fn sources(phase: &Phase) -> Vec<Source> {
               WHERE phase_id = $1 AND side IN (0, 1) AND {FIRST_LIKED} >= picks.at)"
         );
         let metric = format!("CASE side WHEN 0 THEN '{}' ELSE '{}' END", CREDITS[0], CREDITS[1]);
-        return vec![Source { metric, ..count(credited, "", liked) }];
+        return vec![MetricQuery { metric, ..count(credited, "", liked) }];
     }
-    let dwell = |table, condition| Source {
+    let dwell = |table, condition| MetricQuery {
         amount: "sum(dwell_millis)",
         per_unit: 1000.0,
         ..count(table, DWELL, condition)
@@ -145,13 +147,17 @@ fn sources(phase: &Phase) -> Vec<Source> {
             LIKES,
             liked,
         ),
-        Source {
+        MetricQuery {
             user: "author_id",
             time: "created_at",
             ..count("comments", COMMENTS, "author_id <> '' AND visible = 1")
         },
         dwell("views", "fact.user_id <> ''"),
         dwell("past_dwell", "fact.phase_id = $1"),
-        Source { metric: "action".into(), time: "earned_at", ..count("awards", "", "revoked = 0") },
+        MetricQuery {
+            metric: "action".into(),
+            time: "earned_at",
+            ..count("awards", "", "revoked = 0")
+        },
     ]
 }

@@ -12,7 +12,7 @@ const MOST_METRICS: usize = 256;
 
 #[derive(Clone, Debug)]
 pub struct Totals {
-    /// By arm.
+    /// The number of readers in each arm.
     pub readers: Vec<u32>,
     /// By metric, and then by arm.
     samples: BTreeMap<String, Vec<Sample>>,

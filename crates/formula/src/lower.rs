@@ -91,7 +91,10 @@ impl<'a> Lowering<'a> {
                 }
             }
         }
-        Ok(values.pop().map_or(Operand::constant(f64::NAN), |value| value.operand))
+        values
+            .pop()
+            .map(|value| value.operand)
+            .ok_or_else(|| FormulaError::new("the formula is empty"))
     }
 
     fn enter(&mut self, term: Option<&'a str>, expression: &'a Expression) -> Frame<'a> {

@@ -9,7 +9,7 @@ use std::time::Duration;
 
 use async_trait::async_trait;
 pub use memory::{MemoryIndexes, Placed};
-use upthread_domain::{Entry, List, Member, Time, TopicId, Version};
+use upthread_domain::{Entry, List, Member, StrategyName, StrategyVersion, Time, TopicId, Version};
 
 pub use self::redis::{RedisIndexes, RedisSettings};
 
@@ -54,11 +54,11 @@ impl From<::redis::RedisError> for IndexError {
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct IndexKey {
     pub list: List,
-    pub strategy: String,
-    pub strategy_version: String,
+    pub strategy: StrategyName,
+    pub strategy_version: StrategyVersion,
 }
 
-/// Where an index stands.
+/// Which build an index is, and how far it has caught up.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Stamp {
     /// Random. Scores belong only in the build that they were computed for.
@@ -73,7 +73,7 @@ pub struct Stamp {
 #[derive(Debug, PartialEq)]
 pub struct Slice {
     pub stamp: Stamp,
-    /// Of the whole index.
+    /// The number of members in the whole index.
     pub size: u32,
     pub members: Vec<Member>,
 }

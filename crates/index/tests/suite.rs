@@ -3,7 +3,9 @@
 
 use std::{collections::BTreeSet, time::Duration};
 
-use upthread_domain::{CommentId, Entry, List, Member, SortKey, Time, TopicId, UserKey};
+use upthread_domain::{
+    CommentId, Entry, List, Member, Ordinal, SortKey, Time, TopicId, UserKey, Version,
+};
 use upthread_index::{
     IDLE_LIFE, IndexKey, Indexes, MemoryIndexes, RedisIndexes, RedisSettings, Stamp, Update,
 };
@@ -39,7 +41,8 @@ on_both!(
 
 type Open = fn(Duration) -> Box<dyn Indexes>;
 
-const STAMP: Stamp = Stamp { build: u64::MAX, version: 5, as_of: Time(1_800_000_000_000_000_001) };
+const STAMP: Stamp =
+    Stamp { build: u64::MAX, version: Version(5), as_of: Time(1_800_000_000_000_000_001) };
 
 fn redis_url() -> String {
     std::env::var("UPTHREAD_TEST_REDIS_URL").expect("UPTHREAD_TEST_REDIS_URL")
@@ -65,17 +68,18 @@ fn key(topic: &str, parent: &str) -> IndexKey {
 fn entry(ordinal: u32, score: f64) -> Entry {
     let id =
         CommentId::new(&format!("{}{ordinal}", ["", "评", "|"][ordinal as usize % 3])).unwrap();
-    let member = Member { created: Time(i64::from(ordinal % 4) * 15), id, ordinal };
+    let member =
+        Member { created: Time(i64::from(ordinal % 4) * 15), id, ordinal: Ordinal(ordinal) };
     Entry { key: SortKey::new(score, member.created, None), member, author: None }
 }
 
 fn put(from: Stamp, to: u64, entry: Entry) -> Update {
-    Update { from, to, put: vec![entry], remove: vec![] }
+    Update { from, to: Version(to), put: vec![entry], remove: vec![] }
 }
 
 async fn ordinals(indexes: &dyn Indexes, key: &IndexKey) -> Option<Vec<u32>> {
     let slice = indexes.read(key, 0, 100).await.unwrap()?;
-    Some(slice.members.iter().map(|member| member.ordinal).collect())
+    Some(slice.members.iter().map(|member| member.ordinal.0).collect())
 }
 
 async fn an_index_stays_in_order_through_random_updates(open: Open) {
@@ -85,15 +89,20 @@ async fn an_index_stays_in_order_through_random_updates(open: Open) {
     let mut model: BTreeSet<_> = (0..6000).map(|n| entry(n, 1.0)).collect();
     assert!(indexes.replace(&key, STAMP, model.iter().cloned().collect()).await.unwrap());
 
-    for version in STAMP.version..STAMP.version + 12 {
+    for version in STAMP.version.0..STAMP.version.0 + 12 {
         let share = [10, 100, 12_000][version as usize % 3];
         let touched: BTreeSet<_> = (0..share).map(|_| random.u32(..9000)).collect();
         let (remove, put): (Vec<_>, Vec<_>) = touched.iter().partition(|_| random.u8(..4) == 0);
         let put: Vec<_> = put.iter().map(|n| entry(*n, random.choice(scores).unwrap())).collect();
-        model.retain(|entry| !touched.contains(&entry.member.ordinal));
+        model.retain(|entry| !touched.contains(&entry.member.ordinal.0));
         model.extend(put.clone());
         let remove = remove.iter().map(|n| entry(*n, 0.0).member).collect();
-        let update = Update { from: Stamp { version, ..STAMP }, to: version + 1, put, remove };
+        let update = Update {
+            from: Stamp { version: Version(version), ..STAMP },
+            to: Version(version + 1),
+            put,
+            remove,
+        };
         assert!(indexes.update(&key, update).await.unwrap());
 
         let from = random.usize(..model.len() + 100);
@@ -101,7 +110,7 @@ async fn an_index_stays_in_order_through_random_updates(open: Open) {
         let expected = model.iter().skip(from).take(3000).map(|entry| entry.member.clone());
         assert_eq!(slice.members, expected.collect::<Vec<_>>());
         assert_eq!(slice.size as usize, model.len());
-        assert_eq!(slice.stamp, Stamp { version: version + 1, ..STAMP });
+        assert_eq!(slice.stamp, Stamp { version: Version(version + 1), ..STAMP });
     }
     assert_eq!(BTreeSet::from_iter(indexes.entries(&key).await.unwrap()), model);
 }
@@ -114,18 +123,21 @@ async fn an_update_needs_the_same_build_and_no_gap(open: Open) {
     indexes.replace(&key, STAMP, vec![entry(1, 1.0)]).await.unwrap();
 
     assert!(!applies(Stamp { build: u64::MAX - 1, ..STAMP }, 6).await, "another build");
-    assert!(!applies(Stamp { version: 6, ..STAMP }, 7).await, "version 6 is missing");
-    assert!(!applies(Stamp { version: 4, ..STAMP }, 5).await, "old news");
+    assert!(!applies(Stamp { version: Version(6), ..STAMP }, 7).await, "version 6 is missing");
+    assert!(!applies(Stamp { version: Version(4), ..STAMP }, 5).await, "old news");
     assert_eq!(ordinals(&*indexes, &key).await, Some(vec![1]));
 
-    assert!(applies(Stamp { version: 3, ..STAMP }, 10).await, "it covers all that is missing");
+    assert!(
+        applies(Stamp { version: Version(3), ..STAMP }, 10).await,
+        "it covers all that is missing"
+    );
     assert_eq!(ordinals(&*indexes, &key).await, Some(vec![2, 1]));
 }
 
 async fn a_swap_never_goes_back_in_time(open: Open) {
     let (indexes, key) = (open(IDLE_LIFE), key("t", ""));
     let swap = async |build, nanos, ordinal| {
-        let stamp = Stamp { build, version: 9, as_of: Time(STAMP.as_of.0 + nanos) };
+        let stamp = Stamp { build, version: Version(9), as_of: Time(STAMP.as_of.0 + nanos) };
         indexes.replace(&key, stamp, vec![entry(ordinal, 1.0)]).await.unwrap()
     };
     assert!(swap(1, 0, 1).await);
@@ -170,10 +182,10 @@ async fn only_reads_keep_an_index_alive(open: Open) {
     for key in [&read, &written] {
         indexes.replace(key, STAMP, vec![entry(1, 1.0)]).await.unwrap();
     }
-    for version in STAMP.version.. {
+    for version in STAMP.version.0.. {
         assert!(version < 1000, "the unread index never expired");
         assert_eq!(ordinals(&*indexes, &read).await, Some(vec![1]));
-        let update = put(Stamp { version, ..STAMP }, version + 1, entry(2, 1.0));
+        let update = put(Stamp { version: Version(version), ..STAMP }, version + 1, entry(2, 1.0));
         if !indexes.update(&written, update).await.unwrap() {
             break;
         }
@@ -238,10 +250,11 @@ async fn the_best_by_some_authors_are_found_through_random_updates() {
     let (indexes, key) = (MemoryIndexes::new(usize::MAX, IDLE_LIFE), key("t", ""));
     let (mut random, mut model) = (fastrand::Rng::with_seed(3), BTreeSet::<Entry>::new());
     indexes.replace(&key, STAMP, vec![]).await.unwrap();
-    for version in STAMP.version..500 {
+    for version in STAMP.version.0..500 {
         let author = Some(UserKey(random.u64(..8)));
         let entry = Entry { author, ..entry(random.u32(..60), random.f64()) };
-        let mut update = put(Stamp { version, ..STAMP }, version + 1, entry.clone());
+        let mut update =
+            put(Stamp { version: Version(version), ..STAMP }, version + 1, entry.clone());
         model.retain(|other| other.member != entry.member);
         if random.u8(..4) == 0 {
             (update.put, update.remove) = (vec![], vec![entry.member]);
@@ -249,7 +262,8 @@ async fn the_best_by_some_authors_are_found_through_random_updates() {
         model.extend(update.put.clone());
         indexes.update(&key, update).await.unwrap();
 
-        let (authors, seen) = ([1, 2, 4, 7, 99].map(UserKey), |ordinal| ordinal % 3 == 0);
+        let (authors, seen) =
+            ([1, 2, 4, 7, 99].map(UserKey), |ordinal: Ordinal| ordinal.0.is_multiple_of(3));
         let wanted = |e: &Entry| authors.contains(&e.author.unwrap()) && !seen(e.member.ordinal);
         let mut met = BTreeSet::new();
         let expected = (0..)

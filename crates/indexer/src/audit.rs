@@ -105,7 +105,8 @@ impl Indexer {
         if stamp.version > topic.version {
             let (index, sql) = (stamp.version, topic.version);
             return Ok(Verdict::Differs(format!(
-                "it is at version {index}, and SQL only at {sql}"
+                "it is at version {}, and SQL only at {}",
+                index.0, sql.0
             )));
         }
 
@@ -127,7 +128,7 @@ impl Indexer {
         } else {
             0
         };
-        // Read last, so that it covers every write and job that ended during the readings above.
+        // Read last, so that it covers every write and job that ended during the features above.
         let now = self.store.topic(id).await?;
         let changed = self.store.changed(id, stamp.version..now.version, usize::MAX).await?;
         let Some(changed) = changed.filter(|_| !is_obsolete(stamp, strategy, &now)) else {

@@ -11,7 +11,7 @@ use std::{
 
 use futures_util::future::try_join_all;
 use upthread_api::Result;
-use upthread_domain::{List, Time, TopicId};
+use upthread_domain::{List, Time, TopicId, Version};
 use upthread_index::Stamp;
 use upthread_policy::Strategy;
 
@@ -31,7 +31,7 @@ impl Indexer {
     pub async fn resort(&self, topic: &TopicId) -> Result<()> {
         let revision = self.policy.current();
         let known = self.store.topic(topic).await?;
-        if known.version == 0 {
+        if known.version == Version::NONE {
             return Ok(());
         }
         let in_use = revision.policy.in_use(&known.channel.value).into_iter().cloned().collect();

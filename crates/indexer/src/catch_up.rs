@@ -13,7 +13,7 @@ use crate::{Indexer, key};
 
 #[derive(PartialEq)]
 pub(super) enum CatchUp {
-    /// By this call or, in a race, by another.
+    /// The index has reached the topic, through this call or one that raced with it.
     Done,
     NeedsResort,
 }

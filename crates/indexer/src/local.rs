@@ -18,7 +18,7 @@ pub struct LocalIndex {
 }
 
 impl Indexer {
-    /// It reflects every write that `topic` does.
+    /// This process's copy of the index, caught up to the version of `topic`.
     pub async fn local(
         &self,
         list: &List,

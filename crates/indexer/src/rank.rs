@@ -6,7 +6,7 @@ use std::sync::Arc;
 use tokio::sync::mpsc;
 use tokio_util::task::AbortOnDropHandle;
 use upthread_api::Result;
-use upthread_domain::{Entry, List, Time, Topic};
+use upthread_domain::{Entry, List, Ordinal, Time, Topic};
 use upthread_jobs::Task;
 use upthread_policy::Strategy;
 use upthread_scoring::{Batch, lacks_output, models};
@@ -65,10 +65,10 @@ impl Indexer {
         let models: Vec<_> =
             strategies.iter().flat_map(|s| models(&s.sources, s.score.factors())).collect();
         let (mut comments, mut lacks_model) =
-            (self.store.listed(&list, 0, ROWS_PER_READ).await?, false);
+            (self.store.listed(&list, Ordinal::FIRST, ROWS_PER_READ).await?, false);
         while !comments.is_empty() {
             let last = comments.get(ROWS_PER_READ as usize - 1);
-            let next = last.and_then(|last| last.ordinal.checked_add(1));
+            let next = last.map(|last| last.ordinal.next());
             lacks_model |= comments.iter().any(|comment| lacks_output(comment, &models));
             let batch = Batch { topic: topic.clone(), comments, as_of };
             let read_on = async {

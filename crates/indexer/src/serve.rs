@@ -35,7 +35,7 @@ impl Ranking {
     }
 }
 
-/// One reader's need.
+/// The part of a list that a reader asks for.
 struct Read<'a> {
     list: &'a List,
     /// The answer must be at least as new as this.

@@ -100,7 +100,7 @@ fn post(name: &str) -> Kind {
         author: None,
         text: String::new(),
         measured: Text::default(),
-        readings: Vec::new(),
+        features: Vec::new(),
         pending: false,
         backfill: false,
     })
@@ -149,7 +149,7 @@ async fn a_change_to_a_factor_of_the_topic_calls_for_a_rebuild() {
 #[tokio::test]
 async fn an_index_that_is_ahead_of_sql_is_dropped() {
     let fixture = Fixture::new("likes").await;
-    let version = upthread_domain::version_after(fixture.topic().await.version, now());
+    let version = fixture.topic().await.version.next(now());
     fixture.forge(Stamp { build: 1, version, as_of: now() }).await;
     assert_eq!(fixture.read().await, "abc");
 }

@@ -6,7 +6,7 @@ use upthread_db::{Cell, Connection, Database, Result, Statement, Value};
 
 use crate::{Lane, Task};
 
-/// One request, to ask after.
+/// Identifies a request, so that its caller can ask whether it is done.
 #[derive(Debug)]
 pub struct Ticket {
     task: Task,
@@ -39,7 +39,7 @@ impl Job {
 pub struct QueueDepth {
     pub queued: u32,
     pub running: u32,
-    /// Those among the others whose last run failed.
+    /// How many of the waiting and running jobs failed on their last run.
     pub failing: u32,
     /// The age of the oldest job that is queued or failing.
     pub lag: Duration,
@@ -65,7 +65,7 @@ impl Queue {
         transaction.execute(self.requests(tasks)).await.map(drop)
     }
 
-    /// Those of the tasks that are waiting or running.
+    /// Which of these tasks are still waiting or running.
     pub async fn unfinished(&self, tasks: &BTreeSet<Task>) -> Result<BTreeSet<Task>> {
         let sql = self.database.lookup("task", "jobs", "lane = column1 AND task = column2");
         let keys = tasks.iter().map(|task| vec![Value::Int(task.lane() as i64), name(task)]);

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use upthread_domain::{TopicId, UserId, Wording};
+use upthread_domain::{TextFingerprint, TopicId, UserId};
 
 /// Each has workers of its own, so that one kind of work never holds up another.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -39,8 +39,8 @@ pub enum Task {
     Standing(UserId),
     /// Drops the database's own copies of erased rows.
     Scrub,
-    /// Sets the duplicate flags of a wording, in any topic.
-    Wording(Wording),
+    /// Sets the duplicate flags of a fingerprint, in any topic.
+    Duplicates(TextFingerprint),
     /// Does the same for each text of a topic that was hidden or restored.
     Originals(TopicId),
     /// Asks the stored models about the topic's new and changed comments.
@@ -51,7 +51,7 @@ impl Task {
     pub fn lane(&self) -> Lane {
         match self {
             Self::Resort(_) => Lane::Resort,
-            Self::Author(_) | Self::Wording(_) | Self::Originals(_) => Lane::FanOut,
+            Self::Author(_) | Self::Duplicates(_) | Self::Originals(_) => Lane::FanOut,
             Self::Standing(_) | Self::Scrub => Lane::Standing,
             Self::Predict(_) => Lane::Models,
         }
@@ -63,7 +63,7 @@ impl Task {
             ("resort", topic) => Self::Resort(TopicId::new(topic).ok()?),
             ("author", user) => Self::Author(UserId::new(user).ok()?),
             ("standing", user) => Self::Standing(UserId::new(user).ok()?),
-            ("wording", hash) => Self::Wording(Wording(hash.parse().ok()?)),
+            ("wording", hash) => Self::Duplicates(TextFingerprint(hash.parse().ok()?)),
             ("originals", topic) => Self::Originals(TopicId::new(topic).ok()?),
             ("predict", topic) => Self::Predict(TopicId::new(topic).ok()?),
             _ => return None,
@@ -78,7 +78,7 @@ impl fmt::Display for Task {
             Self::Author(user) => write!(f, "author {user}"),
             Self::Standing(user) => write!(f, "standing {user}"),
             Self::Scrub => write!(f, "scrub"),
-            Self::Wording(Wording(hash)) => write!(f, "wording {hash}"),
+            Self::Duplicates(TextFingerprint(hash)) => write!(f, "wording {hash}"),
             Self::Originals(topic) => write!(f, "originals {topic}"),
             Self::Predict(topic) => write!(f, "predict {topic}"),
         }

@@ -82,8 +82,8 @@ impl Experiment {
         let arm = |(&id, &weight)| {
             let strategy = resolve(id);
             Arm {
-                strategy: strategy.name.clone(),
-                version: strategy.version.clone(),
+                strategy: strategy.name.to_string(),
+                version: strategy.version.to_string(),
                 online: strategy.online_version.clone(),
                 weight,
             }

@@ -47,7 +47,7 @@ impl Revision {
 
     /// The strategy at that version, current or earlier.
     pub fn find(&self, name: &str, version: &str) -> Option<&Arc<Strategy>> {
-        self.versions(name).find(|strategy| strategy.version == version)
+        self.versions(name).find(|strategy| &*strategy.version == version)
     }
 
     fn versions(&self, name: &str) -> impl Iterator<Item = &Arc<Strategy>> + use<'_> {
@@ -57,7 +57,7 @@ impl Revision {
     fn followed_by(&self, number: u32, policy: Policy) -> Self {
         let history = |new: &Arc<Strategy>| {
             let others = self.versions(&new.name).filter(|old| old.version != new.version);
-            (new.name.clone(), others.take(EARLIER_VERSIONS).cloned().collect())
+            (new.name.to_string(), others.take(EARLIER_VERSIONS).cloned().collect())
         };
         let earlier = policy.strategies().map(history).collect();
         Self { number, policy, earlier }

@@ -71,14 +71,14 @@ impl Policy {
     }
 
     pub fn strategy(&self, name: &str) -> Option<&Arc<Strategy>> {
-        let position = self.strategies.binary_search_by_key(&name, |strategy| &strategy.name);
+        let position = self.strategies.binary_search_by_key(&name, |strategy| &*strategy.name);
         self.strategies.get(position.ok()?)
     }
 
     /// The strategy of that name. The error lists the known names.
     pub fn named(&self, name: &str) -> Result<&Arc<Strategy>, String> {
         self.strategy(name).ok_or_else(|| {
-            let known: Vec<_> = self.strategies().map(|strategy| strategy.name.as_str()).collect();
+            let known: Vec<_> = self.strategies().map(|strategy| &*strategy.name).collect();
             // The message travels in a header, so it must not grow with the request.
             let (name, known) = (format!("{name:.64}"), known.join(", "));
             format!("unknown strategy {name:?}; the known ones are {known}")
@@ -117,7 +117,7 @@ impl Policy {
 
     /// The site's default, and those of the channels that have their own.
     pub fn defaults(&self) -> (&str, impl Iterator<Item = (&str, &str)>) {
-        let name = |id: StrategyId| self.resolve(id).name.as_str();
+        let name = |id: StrategyId| &*self.resolve(id).name;
         (
             name(self.traffic.default),
             self.traffic.channels.iter().map(move |(channel, id)| (channel.as_str(), name(*id))),

@@ -4,6 +4,7 @@ use std::iter;
 use std::sync::Arc;
 use std::time::Duration;
 
+use upthread_domain::{StrategyName, StrategyVersion};
 use upthread_formula::{Check, ENGINE_VERSION, Factor, Formula, FormulaError, Terms, advice};
 use xxhash_rust::xxh3::xxh3_64;
 
@@ -21,9 +22,8 @@ const MAX_EXPLAINED_TERMS: usize = 256;
 
 #[derive(Clone, Debug)]
 pub struct Strategy {
-    pub name: String,
-    /// Twelve hex digits that change when, and only when, something that affects scores does.
-    pub version: String,
+    pub name: StrategyName,
+    pub version: StrategyVersion,
     /// Like `version`, but for `rerank` and `replies`.
     pub(crate) online_version: String,
     pub description: String,
@@ -84,9 +84,9 @@ impl Strategy {
         let online_listing =
             rerank.as_ref().map(|rerank| scope.sources.listing(rerank)).unwrap_or_default();
         Ok(Self {
-            name: name.to_owned(),
+            name: name.into(),
             online_version: version(&format!("{flat}\n{online_listing}"), None),
-            version: version(&scope.sources.listing(&score), half_life),
+            version: version(&scope.sources.listing(&score), half_life).as_str().into(),
             description: description.map_or(Ok(""), |field| field.text())?.to_owned(),
             score,
             half_life,

@@ -9,7 +9,7 @@ const HALVES: &str =
     "arms = [{ strategy = 'hot', weight = 0.5 }, { strategy = 'top', weight = 0.5 }]";
 
 fn version(strategy: impl AsRef<[u8]>) -> String {
-    load(&[(BEST, strategy)]).unwrap().strategy("best").unwrap().version.clone()
+    load(&[(BEST, strategy)]).unwrap().strategy("best").unwrap().version.to_string()
 }
 
 fn traffic(rules: &str) -> Policy {
@@ -100,7 +100,7 @@ fn backups_swap_files_and_hidden_files_are_ignored() {
         "strategies/4913",
     ];
     let policy = load(&litter.map(|path| (path, b"\xff\0"))).unwrap();
-    let names: Vec<_> = policy.strategies().map(|strategy| &strategy.name).collect();
+    let names: Vec<_> = policy.strategies().map(|strategy| &*strategy.name).collect();
     assert_eq!(names, ["best", "hot", "top"]);
 }
 
@@ -202,7 +202,7 @@ fn raising_coverage_enrols_more_readers_and_moves_nobody() {
 fn an_empty_viewer_is_never_enrolled() {
     let policy = traffic(&experiment("all", ""));
     let (strategy, assignment) = policy.assign("news", "");
-    assert_eq!((strategy.name.as_str(), assignment), ("best", None));
+    assert_eq!((&*strategy.name, assignment), ("best", None));
 }
 
 #[test]
@@ -218,7 +218,7 @@ fn buckets_match_growthbook_s_javascript_sdk_beyond_ascii() {
 fn only_strategies_that_a_reader_can_get_are_in_use() {
     let policy =
         traffic(&(experiment("a", "channels = ['news']") + &experiment("b", "coverage = 0")));
-    let names = |channel| -> Vec<_> { policy.in_use(channel).iter().map(|s| &s.name).collect() };
+    let names = |channel| -> Vec<_> { policy.in_use(channel).iter().map(|s| &*s.name).collect() };
     assert_eq!(names("news"), ["best", "hot", "top"]);
     assert_eq!(names("sport"), ["best"]);
 }

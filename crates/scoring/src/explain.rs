@@ -5,7 +5,7 @@ use std::{borrow::Cow, collections::BTreeMap};
 use upthread_formula::Formula;
 use upthread_policy::Strategy;
 
-use crate::{Batch, Result, Round, Scorer, ScoringError, factors, sheet::evaluate};
+use crate::{Batch, RerankInput, Result, Scorer, ScoringError, factors, matrix::evaluate};
 
 #[derive(Debug)]
 pub struct Explanation {
@@ -22,7 +22,7 @@ impl Scorer {
         &self,
         batch: Batch,
         strategy: &Strategy,
-        round: Option<(&Round<'_>, usize)>,
+        input: Option<(&RerankInput<'_>, usize)>,
     ) -> Result<Explanation> {
         let terms = strategy.terms();
         let formulas: Vec<_> = [&strategy.score].into_iter().chain(&strategy.rerank).collect();
@@ -31,16 +31,16 @@ impl Scorer {
         let (online, offline): (Vec<_>, Vec<_>) =
             all.partition(|name| factors::is_online(name, &strategy.sources));
 
-        let sheet = self.sheet(batch, &strategy.sources, offline.clone()).await?;
+        let matrix = self.matrix(batch, &strategy.sources, offline.clone()).await?;
         let mut values = BTreeMap::new();
         for name in offline {
-            values.extend(sheet.column(name)?.first().map(|value| (name.as_str(), *value)));
+            values.extend(matrix.column(name)?.first().map(|value| (name.as_str(), *value)));
         }
-        if let Some(((round, position), rerank)) = round.zip(strategy.rerank.as_ref()) {
-            let answers = self.ask(round, rerank).await?;
+        if let Some(((input, position), rerank)) = input.zip(strategy.rerank.as_ref()) {
+            let answers = self.ask(input, rerank).await?;
             for name in online {
                 values.extend(
-                    round.column(name, &answers)?.get(position).map(|v| (name.as_str(), *v)),
+                    input.column(name, &answers)?.get(position).map(|v| (name.as_str(), *v)),
                 );
             }
         }

@@ -3,18 +3,18 @@
 mod error;
 mod explain;
 mod factors;
+mod matrix;
 mod predict;
 mod reader;
-mod round;
+mod rerank;
 mod scorer;
-mod sheet;
 mod store;
 
 pub use error::{Result, ScoringError};
 pub use explain::Explanation;
 pub use factors::{lacks_output, models, reads_authors, reads_topic, vocabulary};
+pub use matrix::{Batch, Score};
 pub use reader::Reader;
-pub use round::{Contender, HEAD_SIZE, Reranked, Round};
-pub use scorer::{Candidate, Scorer};
-pub use sheet::{Batch, Score};
+pub use rerank::{Candidate, HEAD_SIZE, RerankInput, Reranked};
+pub use scorer::{ScoredComment, Scorer};
 pub use store::{FactorStore, FetchError, NoStore};

@@ -2,7 +2,7 @@
 
 use std::{collections::HashMap, sync::Arc};
 
-use upthread_domain::{Comment, CommentId, Reading, TextHash};
+use upthread_domain::{Comment, CommentId, StoredFeature, TextHash};
 use upthread_inference::Rows;
 use upthread_policy::{Inputs, Model, Sources};
 use xxhash_rust::xxh3::xxh3_64;
@@ -15,9 +15,9 @@ impl Scorer {
         batch: Batch,
         sources: &Arc<Sources>,
         model: &Model,
-    ) -> Result<Vec<(CommentId, Reading)>> {
+    ) -> Result<Vec<(CommentId, StoredFeature)>> {
         let is_stale = |comment: &Comment, basis| {
-            comment.readings.of(model.fingerprint).is_none_or(|reading| reading.basis != basis)
+            comment.features.of(model.fingerprint).is_none_or(|feature| feature.basis != basis)
         };
         let (mut asked, outputs) = (Vec::new(), &self.models);
         let outputs = match &model.inputs {
@@ -38,11 +38,11 @@ impl Scorer {
             }
             Inputs::Formulas(inputs) => {
                 let names: Vec<_> = inputs.iter().flat_map(|input| input.factors()).collect();
-                let sheet = self.sheet(batch, sources, names).await?;
-                let all = inputs.iter().map(|input| sheet.evaluate(input).map(finite));
+                let matrix = self.matrix(batch, sources, names).await?;
+                let all = inputs.iter().map(|input| matrix.evaluate(input).map(finite));
                 let all = all.collect::<Result<Vec<_>>>()?;
                 let mut columns = vec![Vec::new(); all.len()];
-                for (row, comment) in sheet.batch.comments.iter().enumerate() {
+                for (row, comment) in matrix.batch.comments.iter().enumerate() {
                     let values = all.iter().map(|column| column[row]);
                     let basis =
                         xxh3_64(&values.clone().flat_map(f64::to_le_bytes).collect::<Vec<_>>());
@@ -58,9 +58,9 @@ impl Scorer {
             }
         };
         let outputs = outputs.map_err(|error| ScoringError::Model(model.name.clone(), error))?;
-        let reading =
-            |((id, basis), value)| (id, Reading { source: model.fingerprint, basis, value });
-        Ok(asked.into_iter().zip(outputs).map(reading).collect())
+        let feature =
+            |((id, basis), value)| (id, StoredFeature { source: model.fingerprint, basis, value });
+        Ok(asked.into_iter().zip(outputs).map(feature).collect())
     }
 }
 

@@ -7,7 +7,7 @@ use upthread_policy::{Sources, Strategy};
 use crate::{
     Batch, FactorStore, Result, Score,
     factors::{self, Weighed},
-    sheet::Sheet,
+    matrix::FeatureMatrix,
 };
 
 /// Fewer comments are scored in less time than it takes to hand them to another thread.
@@ -24,7 +24,7 @@ pub struct Scorer {
 
 /// A comment with all that the online stage needs of it. Nothing here depends on the reader.
 #[derive(Clone, Debug)]
-pub struct Candidate {
+pub struct ScoredComment {
     pub comment: Comment,
     pub score: Score,
     pub parent_author: Option<UserId>,
@@ -49,22 +49,22 @@ impl Scorer {
         Self { is_for_topic_author: true, ..self }
     }
 
-    /// In the order of the batch, with no `parent_author` yet.
-    pub async fn candidates(&self, batch: Batch, strategy: &Strategy) -> Result<Vec<Candidate>> {
+    /// Scores the batch and keeps its order. The caller fills in `parent_author`.
+    pub async fn score(&self, batch: Batch, strategy: &Strategy) -> Result<Vec<ScoredComment>> {
         let names = || strategy.score.factors().iter().chain(&strategy.carried);
-        let sheet = self.sheet(batch, &strategy.sources, names()).await?;
-        let carried = strategy.carried.iter().map(|name| Ok(sheet.column(name)?.into_owned()));
+        let matrix = self.matrix(batch, &strategy.sources, names()).await?;
+        let carried = strategy.carried.iter().map(|name| Ok(matrix.column(name)?.into_owned()));
         let carried = carried.collect::<Result<Vec<_>>>()?;
         let (scores, models) =
-            (sheet.scores(strategy)?, factors::models(&strategy.sources, names()));
-        let candidate = |(row, (comment, score)): (usize, (Comment, Score))| Candidate {
+            (matrix.scores(strategy)?, factors::models(&strategy.sources, names()));
+        let scored = |(row, (comment, score)): (usize, (Comment, Score))| ScoredComment {
             lacks_model: factors::lacks_output(&comment, &models),
             carried: carried.iter().filter_map(|column| column.get(row).copied()).collect(),
             parent_author: None,
             comment,
             score,
         };
-        Ok(sheet.batch.comments.into_iter().zip(scores).enumerate().map(candidate).collect())
+        Ok(matrix.batch.comments.into_iter().zip(scores).enumerate().map(scored).collect())
     }
 
     /// Any offline formulas of one policy: for each, a value for each comment.
@@ -75,8 +75,8 @@ impl Scorer {
         formulas: &[&Formula],
     ) -> Result<Vec<Vec<f64>>> {
         let names: Vec<_> = formulas.iter().flat_map(|formula| formula.factors()).collect();
-        let sheet = self.sheet(batch, sources, names).await?;
-        formulas.iter().map(|formula| sheet.evaluate(formula)).collect()
+        let matrix = self.matrix(batch, sources, names).await?;
+        formulas.iter().map(|formula| matrix.evaluate(formula)).collect()
     }
 
     /// The batch's entries in order under each strategy, all of one policy, from one fetch of their factors.
@@ -88,13 +88,13 @@ impl Scorer {
         let Some(first) = strategies.first() else { return Ok(Vec::new()) };
         let names: Vec<_> =
             strategies.iter().flat_map(|strategy| strategy.score.factors()).collect();
-        let sheet = self.sheet(batch, &first.sources, names).await?;
+        let matrix = self.matrix(batch, &first.sources, names).await?;
         let (is_small, strategies) =
-            (sheet.batch.comments.len() <= SCORED_IN_PLACE, strategies.to_vec());
+            (matrix.batch.comments.len() <= SCORED_IN_PLACE, strategies.to_vec());
         let score = move || {
             let entries = |strategy: &Arc<Strategy>| {
                 let mut entries: Vec<_> =
-                    sheet.scores(strategy)?.into_iter().map(|s| s.entry).collect();
+                    matrix.scores(strategy)?.into_iter().map(|s| s.entry).collect();
                 entries.sort_unstable();
                 Ok(entries)
             };
@@ -103,14 +103,14 @@ impl Scorer {
         if is_small { score() } else { tokio::task::spawn_blocking(score).await? }
     }
 
-    pub(crate) async fn sheet<'a>(
+    pub(crate) async fn matrix<'a>(
         &self,
         batch: Batch,
         sources: &Arc<Sources>,
         names: impl IntoIterator<Item = &'a String>,
-    ) -> Result<Sheet> {
+    ) -> Result<FeatureMatrix> {
         let names = names.into_iter().map(String::as_str).collect();
         let fetched = factors::fetch(self, &batch, sources, names).await?;
-        Ok(Sheet { batch, fetched })
+        Ok(FeatureMatrix { batch, fetched })
     }
 }

@@ -3,10 +3,12 @@
 
 use std::{sync::Arc, time::Duration};
 
-use upthread_domain::{Comment, CommentId, Fact, Status, Tie, Time, Topic, TopicId, User, UserId};
+use upthread_domain::{
+    Comment, CommentId, Fact, Ordinal, RelationKind, Status, Time, Topic, TopicId, User, UserId,
+};
 use upthread_policy::{Policy, PolicyFiles, Strategy};
 use upthread_scoring::{
-    Batch, Contender, FactorStore, FetchError, NoStore, Reader, Round, Scorer, ScoringError,
+    Batch, Candidate, FactorStore, FetchError, NoStore, Reader, RerankInput, Scorer, ScoringError,
     vocabulary,
 };
 
@@ -22,7 +24,7 @@ fn strategy(file: &str) -> Arc<Strategy> {
 /// Posted at the start of 1970 by these authors, with these likes, and scored two days later.
 fn batch(comments: &[(&str, u32)]) -> Batch {
     let comment = |(ordinal, &(author, likes)): (u32, &(&str, u32))| {
-        let mut comment = Comment::unknown(CommentId::new(author).unwrap(), ordinal);
+        let mut comment = Comment::unknown(CommentId::new(author).unwrap(), Ordinal(ordinal));
         (comment.posted, comment.created) = (Time(0), Time(0));
         (comment.author, comment.votes.held.likes) = (UserId::optional(author).unwrap(), likes);
         comment
@@ -33,7 +35,7 @@ fn batch(comments: &[(&str, u32)]) -> Batch {
 
 async fn scores(scorer: &Scorer, batch: Batch, file: &str) -> Result<Vec<f64>, ScoringError> {
     let (strategy, now) = (strategy(file), batch.as_of);
-    let scored = scorer.candidates(batch, &strategy).await?;
+    let scored = scorer.score(batch, &strategy).await?;
     Ok(scored.iter().map(|one| one.score.shown(&strategy, now)).collect())
 }
 
@@ -67,11 +69,11 @@ async fn rerank_lifts_a_followed_author_keeps_ties_in_order_and_puts_nan_last() 
     let strategy = strategy("score = 'likes'\nrerank = 'is_followed + 0 / (likes - 9)'");
     let (scorer, key) = (Scorer::new(NoStore), |user| UserId::new(user).unwrap().key());
     let batch = batch(&[("ann", 9), ("bo", 5), ("cy", 3), ("dee", 1)]);
-    let scored = scorer.candidates(batch, &strategy).await.unwrap().into_iter().zip(0..);
-    let contenders: Vec<_> =
-        scored.map(|(one, place)| Contender::new(Arc::new(one), place, false)).collect();
-    let reader = Reader::new(key("eli"), Default::default(), &[(Tie::Follow, key("dee"))]);
-    let round =
-        Round { strategy: &strategy, reader: &reader, contenders: &contenders, now: Time(0) };
-    assert_eq!(scorer.rerank(&round, 4).await.unwrap().order, [3, 1, 2, 0]);
+    let scored = scorer.score(batch, &strategy).await.unwrap().into_iter().zip(0..);
+    let candidates: Vec<_> =
+        scored.map(|(one, place)| Candidate::new(Arc::new(one), place, false)).collect();
+    let reader = Reader::new(key("eli"), Default::default(), &[(RelationKind::Follow, key("dee"))]);
+    let input =
+        RerankInput { strategy: &strategy, reader: &reader, candidates: &candidates, now: Time(0) };
+    assert_eq!(scorer.rerank(&input, 4).await.unwrap().order, [3, 1, 2, 0]);
 }

@@ -4,7 +4,7 @@ use std::{mem, sync::Arc};
 
 use upthread_domain::{Comment, Time, Topic, TopicId, Vote};
 use upthread_policy::Strategy;
-use upthread_scoring::{Batch, Contender, HEAD_SIZE, Reader, Round, Scorer};
+use upthread_scoring::{Batch, Candidate, HEAD_SIZE, Reader, RerankInput, Scorer};
 
 use crate::{
     Result, Scenario,
@@ -20,7 +20,7 @@ pub(crate) struct Ranking<'a> {
     /// By ordinal: whether the row has changed since it was scored.
     stale: Vec<bool>,
     /// In the offline order.
-    order: Vec<Contender>,
+    order: Vec<Candidate>,
     /// The moment that every score is of. `None` until the first read.
     as_of: Option<Time>,
 }
@@ -54,8 +54,8 @@ impl<'a> Ranking<'a> {
         self.rescore(now).await?;
         let (head, tail) = self.order.split_at(self.order.len().min(HEAD_SIZE as usize));
         let reader = Reader::default();
-        let round = Round { strategy: self.strategy, reader: &reader, contenders: head, now };
-        let reranked = self.scorer.rerank(&round, count).await?.order;
+        let input = RerankInput { strategy: self.strategy, reader: &reader, candidates: head, now };
+        let reranked = self.scorer.rerank(&input, count).await?.order;
         let served = reranked.into_iter().filter_map(|at| head.get(at)).chain(tail);
         Ok(served.take(count).map(ordinal).collect())
     }
@@ -75,16 +75,16 @@ impl<'a> Ranking<'a> {
         let batch =
             Batch { topic: self.topic.clone(), comments: comments.collect(), as_of: *as_of };
 
-        let scored = self.scorer.candidates(batch, self.strategy).await?;
-        let contender = |candidate| Contender::new(Arc::new(candidate), 0, false);
-        self.order.extend(scored.into_iter().map(contender));
+        let scored = self.scorer.score(batch, self.strategy).await?;
+        let candidate = |scored| Candidate::new(Arc::new(scored), 0, false);
+        self.order.extend(scored.into_iter().map(candidate));
         // The stable sort is quick on a list that is nearly in order.
-        self.order.sort_by(|a, b| a.candidate.score.entry.cmp(&b.candidate.score.entry));
+        self.order.sort_by(|a, b| a.scored.score.entry.cmp(&b.scored.score.entry));
         (0..).zip(&mut self.order).for_each(|(place, one)| one.place = place);
         Ok(())
     }
 }
 
-fn ordinal(contender: &Contender) -> usize {
-    contender.candidate.comment.ordinal as usize
+fn ordinal(candidate: &Candidate) -> usize {
+    candidate.scored.comment.ordinal.0 as usize
 }

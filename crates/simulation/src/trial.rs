@@ -25,7 +25,7 @@ async fn play(
     strategy: &Strategy,
     scenario: Scenario,
     world: &World,
-    row_of: impl Fn(Ordinal, &Post) -> Result<Comment>,
+    row_of: impl Fn(u32, &Post) -> Result<Comment>,
 ) -> Result<f64> {
     let mut ranking = Ranking::new(scorer, strategy)?;
     let mut unposted = (0..).zip(&world.posts).peekable();
@@ -51,12 +51,12 @@ async fn play(
 }
 
 /// A visible top-level comment with no text, by an author of its own.
-pub(crate) fn comment(ordinal: Ordinal, post: &Post) -> Result<Comment> {
+pub(crate) fn comment(ordinal: u32, post: &Post) -> Result<Comment> {
     Ok(Comment {
         posted: post.at,
         created: post.at,
         author: Some(UserId::new(&format!("u{ordinal}"))?),
-        ..Comment::unknown(CommentId::new(&format!("c{ordinal}"))?, ordinal)
+        ..Comment::unknown(CommentId::new(&format!("c{ordinal}"))?, Ordinal(ordinal))
     })
 }
 

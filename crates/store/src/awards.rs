@@ -9,7 +9,7 @@ const KEY: &str = "user_id, action, topic_id, source";
 const COLUMNS: &str = "earned_at, at, revoked, signals";
 
 impl Transaction {
-    /// Those that exist.
+    /// Leaves out keys that have no row.
     pub async fn awards(&mut self, keys: &BTreeSet<&AwardKey>) -> Result<HashMap<AwardKey, Award>> {
         let statement = lookup(&self.store, keys.iter().copied());
         Ok(self.connection.all(statement, read).await?.into_iter().collect())
@@ -30,7 +30,7 @@ impl Transaction {
 }
 
 impl Store {
-    /// Those that exist.
+    /// Leaves out keys that have no row.
     pub async fn awards(&self, keys: &[AwardKey]) -> Result<HashMap<AwardKey, Award>> {
         Ok(self.database.select(lookup(self, keys.iter()), read).await?.into_iter().collect())
     }

@@ -10,7 +10,7 @@ use upthread_domain::{CommentId, TopicId, Version, fold::Changes};
 
 use crate::Store;
 
-/// Whatever has fallen further behind than this starts afresh.
+/// How long entries are kept. An index that is further behind is rebuilt.
 const MEMORY: Duration = Duration::from_secs(15 * 60);
 
 const ENTRIES_PER_READ: u32 = 1000;
@@ -70,14 +70,13 @@ impl Store {
     }
 
     /// Deletes up to `limit` old entries, and says how many.
-    pub async fn forget_changes(&self, limit: u32) -> Result<usize> {
-        // Versions follow the clock, in microseconds.
-        let oldest = now().0 / 1000 - MEMORY.as_micros() as i64;
+    pub async fn purge_old_changes(&self, limit: u32) -> Result<usize> {
+        let oldest = Version::at(now() - MEMORY);
         let statement = Statement::new(
             "DELETE FROM changes WHERE (topic_id, version) IN
                (SELECT topic_id, version FROM changes WHERE version < $1 ORDER BY version LIMIT $2)
              RETURNING since",
-            [oldest.into(), limit.value()],
+            [oldest.value(), limit.value()],
         );
         Ok(self.database.writer().await?.all(statement, |_| Ok(())).await?.len())
     }

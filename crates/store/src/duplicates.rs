@@ -1,9 +1,9 @@
-//! Finds the comments of a wording whose duplicate flag may be wrong.
+//! Finds the comments of a fingerprint whose duplicate flag may be wrong.
 
 use std::collections::BTreeSet;
 
 use upthread_db::{Cell, Connection, Database, Result, Statement};
-use upthread_domain::{Wording, duplicate::Occurrence};
+use upthread_domain::{TextFingerprint, duplicate::Occurrence};
 
 use crate::{Store, Transaction};
 
@@ -15,29 +15,37 @@ const WORDED: &str = "wording <> 0 AND wording = column1
 const STRIPES: i64 = 64;
 
 impl Transaction {
-    /// Waits for its turn at each wording, so that it sees the comments of every transaction that
+    /// Waits for its turn at each fingerprint, so that it sees the comments of every transaction that
     /// had one before. Two new comments that each missed the other would both pass as the original.
-    pub async fn occurrences(&mut self, wordings: &BTreeSet<Wording>) -> Result<Vec<Occurrence>> {
-        if let Some(lock) = self.store.database.lock_stripes().filter(|_| !wordings.is_empty()) {
-            let stripes: BTreeSet<_> = wordings.iter().map(|w| w.0.rem_euclid(STRIPES)).collect();
+    pub async fn occurrences(
+        &mut self,
+        fingerprints: &BTreeSet<TextFingerprint>,
+    ) -> Result<Vec<Occurrence>> {
+        if let Some(lock) = self.store.database.lock_stripes().filter(|_| !fingerprints.is_empty())
+        {
+            let stripes: BTreeSet<_> =
+                fingerprints.iter().map(|w| w.0.rem_euclid(STRIPES)).collect();
             let keys = stripes.into_iter().map(|stripe| vec![stripe.into()]);
             self.connection.execute(Statement::batch(lock, keys)).await?;
         }
-        occurrences(&self.store.database, &mut self.connection, wordings).await
+        occurrences(&self.store.database, &mut self.connection, fingerprints).await
     }
 }
 
 impl Store {
-    pub async fn occurrences(&self, wordings: &BTreeSet<Wording>) -> Result<Vec<Occurrence>> {
-        occurrences(&self.database, &mut self.database.reader().await?, wordings).await
+    pub async fn occurrences(
+        &self,
+        fingerprints: &BTreeSet<TextFingerprint>,
+    ) -> Result<Vec<Occurrence>> {
+        occurrences(&self.database, &mut self.database.reader().await?, fingerprints).await
     }
 }
 
-/// For each wording, those that are not flagged and the earliest that is.
+/// For each fingerprint, those that are not flagged and the earliest that is.
 async fn occurrences(
     database: &Database,
     connection: &mut Connection,
-    wordings: &BTreeSet<Wording>,
+    fingerprints: &BTreeSet<TextFingerprint>,
 ) -> Result<Vec<Occurrence>> {
     let earliest = |column| {
         format!(
@@ -52,12 +60,13 @@ async fn occurrences(
     ] {
         let columns =
             "wording, created_at + worded_after, comment_id, topic_id, CAST(duplicate AS BIGINT)";
-        let keys: Vec<_> = wordings.iter().map(|wording| vec![wording.value()]).collect();
+        let keys: Vec<_> =
+            fingerprints.iter().map(|fingerprint| vec![fingerprint.value()]).collect();
         let statement = Statement::batch(database.lookup(columns, "comments", &condition), keys);
         let rows = connection.all(statement, |row| {
             Ok(Occurrence {
-                wording: row.get()?,
-                worded: row.get()?,
+                fingerprint: row.get()?,
+                written: row.get()?,
                 comment: row.get()?,
                 topic: row.get()?,
                 flagged: row.get()?,

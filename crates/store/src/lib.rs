@@ -25,7 +25,7 @@ pub use policy::{Attribution, StoredPolicy};
 pub use read::TopicState;
 pub use readers::Presence;
 use upthread_db::Database;
-pub use users::{Mark, Target};
+pub use users::{Target, Trace};
 pub use write::{FIRST_LIKED, Transaction};
 
 /// Cheap to clone.

@@ -4,7 +4,7 @@
 use std::collections::{HashMap, HashSet};
 
 use upthread_db::{Cell, Result, Row, Statement};
-use upthread_domain::{Standing, Status, Tie, Time, UserId};
+use upthread_domain::{RelationKind, Standing, Status, Time, UserId};
 
 use crate::Store;
 
@@ -21,7 +21,7 @@ pub struct UserListing {
 }
 
 impl Store {
-    /// Those that exist, by id.
+    /// Leaves out keys that have no row.
     pub async fn topic_listings(&self, ids: &[&str]) -> Result<HashMap<String, TopicListing>> {
         let columns = "topic_id, title, status,
             coalesce((SELECT standing FROM users WHERE user_id = author_id), 0)";
@@ -35,7 +35,7 @@ impl Store {
         Ok(found.await?.into_iter().collect())
     }
 
-    /// Those that exist, by id.
+    /// Leaves out keys that have no row.
     pub async fn user_listings(&self, ids: &[&str]) -> Result<HashMap<String, UserListing>> {
         let columns = "user_id, name, joined_at, standing";
         let sql = self.database.lookup(columns, "users", "user_id = column1");
@@ -46,12 +46,13 @@ impl Store {
         Ok(found.await?.into_iter().collect())
     }
 
-    /// Those of `others` whom the user blocks.
+    /// Which of `others` the user blocks.
     pub async fn blocked_among(&self, user: &UserId, others: &[&str]) -> Result<HashSet<String>> {
         let blocks = "user_id = column1 AND tie = column2 AND other_id = column3 AND value = 1";
         let sql = self.database.lookup("other_id", "relations", blocks);
-        let rows =
-            others.iter().map(|other| vec![user.value(), Tie::Block.value(), (*other).into()]);
+        let rows = others
+            .iter()
+            .map(|other| vec![user.value(), RelationKind::Block.value(), (*other).into()]);
         Ok(self.database.select(Statement::batch(sql, rows), text).await?.into_iter().collect())
     }
 }

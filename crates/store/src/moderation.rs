@@ -14,7 +14,7 @@ pub enum CommentFilter {
     By(UserId),
 }
 
-/// In a filter's order.
+/// A comment's place in a filter's order, from which the next page goes on.
 pub type Place = (i64, TopicId, CommentId);
 
 pub struct TopicHeading {

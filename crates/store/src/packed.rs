@@ -4,8 +4,9 @@
 use prost::Message;
 use upthread_db::{DbError, Result};
 use upthread_domain::{
-    Approval, Comment, CommentId, Edit, Edits, Fact, Reading, Readings, Signals, Standing, Status,
-    Tally, Text, TextHash, Time, UserId, Votes, Wording,
+    Approval, Comment, CommentId, Edit, Edits, Fact, Ordinal, Signals, Standing, Status,
+    StoredFeature, StoredFeatures, Tally, Text, TextFingerprint, TextHash, Time, UserId, Version,
+    Votes,
 };
 
 /// A time is kept as one more than its nanoseconds, so that "never" is 0 and takes no room.
@@ -24,14 +25,14 @@ struct Packed {
     #[prost(sfixed64, tag = "6")]
     text_hash: i64,
     #[prost(sfixed64, tag = "7")]
-    wording: i64,
+    fingerprint: i64,
     #[prost(uint32, tag = "8")]
     length: u32,
     #[prost(fixed64, tag = "9")]
     text_at: u64,
     /// The source, basis and bits of the value of each.
     #[prost(fixed64, repeated, tag = "10")]
-    readings: Vec<u64>,
+    features: Vec<u64>,
     #[prost(uint32, tag = "11")]
     thread: u32,
     #[prost(uint32, tag = "12")]
@@ -97,7 +98,7 @@ struct PackedEdit {
     #[prost(sfixed64, tag = "2")]
     hash: i64,
     #[prost(sfixed64, tag = "3")]
-    wording: i64,
+    fingerprint: i64,
     #[prost(bool, tag = "4")]
     pending: bool,
     #[prost(fixed64, tag = "5")]
@@ -126,23 +127,23 @@ pub(crate) fn pack(comment: &Comment) -> Vec<u8> {
         at: time(edit.at),
         written: time(edit.written),
         hash: edit.hash.0,
-        wording: edit.wording.0,
+        fingerprint: edit.fingerprint.0,
         pending: edit.pending,
     };
     Packed {
-        ordinal: comment.ordinal,
-        version: comment.version,
+        ordinal: comment.ordinal.0,
+        version: comment.version.0,
         posted: time(comment.posted),
         posted_on_receipt: comment.posted_on_receipt,
         status_on_receipt: comment.status_on_receipt,
         created: time(comment.created),
         author: UserId::or_empty(&comment.author).into(),
         text_hash: text.value.hash.0,
-        wording: text.value.wording.0,
+        fingerprint: text.value.fingerprint.0,
         length: text.value.length,
         text_at: time(text.at),
-        readings: comment
-            .readings
+        features: comment
+            .features
             .0
             .iter()
             .flat_map(|r| [r.source, r.basis, r.value.to_bits()])
@@ -180,27 +181,30 @@ pub(crate) fn pack(comment: &Comment) -> Vec<u8> {
 pub(crate) fn unpack(id: CommentId, bytes: &[u8]) -> Result<Comment> {
     let time = |stored: u64| Time(stored.wrapping_sub(1).cast_signed());
     let row = Packed::decode(bytes).map_err(DbError::corrupt)?;
-    let reading =
-        |&[source, basis, bits]: &[u64; 3]| Reading { source, basis, value: f64::from_bits(bits) };
+    let feature = |&[source, basis, bits]: &[u64; 3]| StoredFeature {
+        source,
+        basis,
+        value: f64::from_bits(bits),
+    };
     let signal = |Signal { name, value, at }| (name, Fact { value, at: time(at) });
-    let edit = |PackedEdit { at, written, hash, wording, pending }| Edit {
+    let edit = |PackedEdit { at, written, hash, fingerprint, pending }| Edit {
         written: time(written),
         at: time(at),
         hash: TextHash(hash),
-        wording: Wording(wording),
+        fingerprint: TextFingerprint(fingerprint),
         pending,
     };
     let text = Text {
         hash: TextHash(row.text_hash),
-        wording: Wording(row.wording),
+        fingerprint: TextFingerprint(row.fingerprint),
         length: row.length,
         links: row.links,
     };
     let tally = Tally { likes: row.tally_likes, dislikes: row.tally_dislikes };
     Ok(Comment {
         id,
-        ordinal: row.ordinal,
-        version: row.version,
+        ordinal: Ordinal(row.ordinal),
+        version: Version(row.version),
         posted: time(row.posted),
         posted_on_receipt: row.posted_on_receipt,
         status_on_receipt: row.status_on_receipt,
@@ -212,7 +216,7 @@ pub(crate) fn unpack(id: CommentId, bytes: &[u8]) -> Result<Comment> {
         created: time(row.created),
         text: Fact { value: text, at: time(row.text_at) },
         edits: Edits(row.edits.into_iter().map(edit).collect()),
-        readings: Readings(row.readings.as_chunks().0.iter().map(reading).collect()),
+        features: StoredFeatures(row.features.as_chunks().0.iter().map(feature).collect()),
         duplicate: row.duplicate,
         status: Fact { value: Status::from_number(row.status.into()), at: time(row.status_at) },
         approval: Approval {

@@ -12,7 +12,7 @@ impl Store {
         let found = self
             .database
             .select(Statement::new(sql, [topic.value(), models.into()]), |row| row.get());
-        Ok(found.await?.pop().unwrap_or(0))
+        Ok(found.await?.pop().unwrap_or(Version::NONE))
     }
 
     pub async fn set_predicted_version(

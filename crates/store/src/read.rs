@@ -60,7 +60,7 @@ impl Store {
         self.database.select(by_comment(sql, topic, ids), comments::read).await
     }
 
-    /// Those that exist and can be read, in no order. A damaged row must not hold up other topics.
+    /// Leaves out rows that are missing or damaged. A damaged row must not hold up other topics.
     pub async fn comments_anywhere(
         &self,
         keys: &[(TopicId, CommentId)],
@@ -168,7 +168,7 @@ fn entries<'a>(columns: &str, list: &'a List, from: Ordinal, limit: u32) -> Stat
     );
     Statement::new(
         sql,
-        [list.topic.value(), key, Value::Int(from.into()), Value::Int(limit.into())],
+        [list.topic.value(), key, Value::Int(from.0.into()), Value::Int(limit.into())],
     )
 }
 

@@ -2,8 +2,8 @@
 
 use upthread_db::{Cell, Result, Statement};
 use upthread_domain::{
-    Ballot, BallotKey, Comment, CommentId, Ordinal, Thread, Tie, TopicId, UserId, UserKey, Version,
-    Vote,
+    Ballot, BallotKey, Comment, CommentId, Ordinal, RelationKind, Thread, TopicId, UserId, UserKey,
+    Version, Vote,
 };
 
 use crate::{
@@ -49,7 +49,7 @@ impl Store {
                     Presence {
                         version: row.get()?,
                         has_voted: row.get()?,
-                        latest: row.int()?.try_into().ok(),
+                        latest: row.int()?.try_into().ok().map(Ordinal),
                         has_private: row.get()?,
                     },
                 ))
@@ -66,7 +66,11 @@ impl Store {
     }
 
     /// Past the limit it leaves out follows first, and blocks last.
-    pub async fn ties(&self, user: &UserId, limit: u32) -> Result<Vec<(Tie, UserKey)>> {
+    pub async fn relations(
+        &self,
+        user: &UserId,
+        limit: u32,
+    ) -> Result<Vec<(RelationKind, UserKey)>> {
         let statement = Statement::new(
             "SELECT tie, other_id FROM relations WHERE user_id = $1 AND value = 1
              ORDER BY tie DESC, other_id DESC LIMIT $2",

@@ -118,11 +118,11 @@ pub(crate) mod comments {
 
     pub fn values(comment: &Comment) -> impl Iterator<Item = Value<'_>> {
         let numbers = [
-            comment.ordinal.into(),
+            comment.ordinal.0.into(),
             comment.thread.into(),
             comment.created.0,
-            comment.wording().unwrap_or_default().0,
-            comment.worded().0 - comment.created.0,
+            comment.fingerprint().unwrap_or_default().0,
+            comment.written().0 - comment.created.0,
             comment.pinned_at().unwrap_or_default().0,
             if comment.is_live() { comment.reports.into() } else { 0 },
             (comment.is_live() && comment.is_pending()).into(),

@@ -31,7 +31,7 @@ impl Transaction {
         Ok(Standings(found.into_iter().collect()))
     }
 
-    /// Those that exist.
+    /// Leaves out keys that have no row.
     pub async fn relations(
         &mut self,
         keys: &BTreeSet<Relation>,
@@ -42,7 +42,10 @@ impl Transaction {
             "user_id = column1 AND tie = column2 AND other_id = column3",
         );
         let found = self.connection.all(Statement::batch(sql, keys.iter().map(key)), |row| {
-            Ok((Relation { user: row.get()?, tie: row.get()?, other: row.get()? }, read_fact(row)?))
+            Ok((
+                Relation { user: row.get()?, kind: row.get()?, other: row.get()? },
+                read_fact(row)?,
+            ))
         });
         Ok(found.await?.into_iter().collect())
     }
@@ -60,7 +63,7 @@ impl Transaction {
 
 /// What a user leaves behind, apart from comments.
 #[derive(Clone, Copy)]
-pub enum Mark {
+pub enum Trace {
     Vote,
     Report,
     /// They are its author.
@@ -71,7 +74,7 @@ pub enum Mark {
 pub type Target = (TopicId, Option<CommentId>);
 
 impl Store {
-    /// Those that exist, in no order.
+    /// Leaves out keys that have no row. In no order.
     pub async fn users(&self, ids: &[UserId]) -> Result<Vec<User>> {
         let sql = self.database.lookup(&users::columns(), "users", BY_ID);
         self.database
@@ -86,7 +89,8 @@ impl Store {
         after: Option<&(TopicId, Ordinal, CommentId)>,
         limit: u32,
     ) -> Result<Vec<(TopicId, Ordinal, CommentId)>> {
-        let (topic, ordinal) = after.map_or(("", 0), |(topic, at, _)| (topic.as_str(), *at));
+        let (topic, ordinal) =
+            after.map_or(("", Ordinal::FIRST), |(topic, at, _)| (topic.as_str(), *at));
         let statement = Statement::new(
             "SELECT topic_id, ordinal, comment_id FROM comments
              WHERE author_id <> '' AND author_id = $1 AND (topic_id, ordinal) > ($2, $3)
@@ -96,18 +100,18 @@ impl Store {
         self.database.select(statement, |row| Ok((row.get()?, row.get()?, row.get()?))).await
     }
 
-    /// Where a user has left this mark, going on from the last of an earlier call.
-    pub async fn marked(
+    /// Where a user has left this kind of trace, going on from the last of an earlier call.
+    pub async fn traces(
         &self,
         user: &UserId,
-        mark: Mark,
+        trace: Trace,
         after: Option<&Target>,
         limit: u32,
     ) -> Result<Vec<Target>> {
-        let table = match mark {
-            Mark::Vote => "votes",
-            Mark::Report => "reports",
-            Mark::Topic => {
+        let table = match trace {
+            Trace::Vote => "votes",
+            Trace::Report => "reports",
+            Trace::Topic => {
                 "(SELECT author_id AS user_id, topic_id, CAST('' AS TEXT) AS comment_id
                   FROM topics WHERE author_id <> '') AS authored"
             }
@@ -139,5 +143,5 @@ impl Store {
 }
 
 fn key(relation: &Relation) -> Vec<Value<'_>> {
-    vec![relation.user.value(), relation.tie.value(), relation.other.value()]
+    vec![relation.user.value(), relation.kind.value(), relation.other.value()]
 }

@@ -25,7 +25,7 @@ pub const FIRST_LIKED: &str =
 const BY_THREAD: &str = "topic_id = column1 AND thread = column2 AND threaded = 1";
 
 /// Rolls back if dropped. To be free of deadlocks, take these once each and in this order: topics,
-/// event ids, users, enrolments, picks, wordings, jobs.
+/// event ids, users, enrolments, picks, fingerprints, jobs.
 pub struct Transaction {
     pub(crate) store: Store,
     pub(crate) connection: Connection,
@@ -37,7 +37,7 @@ impl Store {
     }
 
     /// Deletes up to `limit` event ids whose time is up, and says how many.
-    pub async fn forget_event_ids(&self, limit: u32) -> Result<usize> {
+    pub async fn purge_old_event_ids(&self, limit: u32) -> Result<usize> {
         let now = now();
         let statement = Statement::new(
             "DELETE FROM event_ids WHERE expires_at <= $1 AND event_id IN

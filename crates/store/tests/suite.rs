@@ -8,6 +8,7 @@ use futures_util::future::join_all;
 use tokio::time::timeout;
 use upthread_db::Holder;
 use upthread_domain::{
+    Ordinal, Version,
     event::{Description, Kind, Post},
     fold::{Changes, fold},
     *,
@@ -50,7 +51,7 @@ fn post(comment: impl ToString, parent: &str, text: &str) -> Kind {
         author: UserId::optional("007").unwrap(),
         text: text.into(),
         measured: Text::measure(&topic(), text, text),
-        readings: vec![Reading { source: u64::MAX, basis: 1, value: -0.1 }],
+        features: vec![StoredFeature { source: u64::MAX, basis: 1, value: -0.1 }],
         pending: false,
         backfill: false,
     })
@@ -134,17 +135,21 @@ async fn lists_are_read_by_ordinal_version_and_pin(place: Place) {
     let more = events([post("reply", "1", ""), pin(2), pin(3), pin(4), delete]);
     let last = write(&store, &more, true).await.unwrap().topic.version;
 
-    let ordinals = |rows: Vec<Comment>| BTreeSet::from_iter(rows.iter().map(|c| c.ordinal));
-    assert_eq!(store.listed(&list, 0, 1000).await.unwrap().len(), 776);
-    assert_eq!(ordinals(store.listed(&list, 1, 3).await.unwrap()), [1, 3, 4].into());
-    assert_eq!(store.listed_ids(&list, 776, 9).await.unwrap(), [(776, id(776))]);
+    let ordinals = |rows: Vec<Comment>| BTreeSet::from_iter(rows.iter().map(|c| c.ordinal.0));
+    assert_eq!(store.listed(&list, Ordinal(0), 1000).await.unwrap().len(), 776);
+    assert_eq!(ordinals(store.listed(&list, Ordinal(1), 3).await.unwrap()), [1, 3, 4].into());
+    assert_eq!(store.listed_ids(&list, Ordinal(776), 9).await.unwrap(), [(Ordinal(776), id(776))]);
     let changed = async |versions, limit| store.changed(&topic(), versions, limit).await.unwrap();
     assert_eq!(changed(first..last, 5).await.unwrap(), ["1", "2", "3", "4", "reply"].map(id));
-    assert_eq!(changed(0..last, 1000).await.unwrap().len(), 778);
+    assert_eq!(changed(Version::NONE..last, 1000).await.unwrap().len(), 778);
     assert_eq!(changed(first..last, 4).await, None);
-    assert_eq!(changed(first + 1..last, 5).await, None, "the topic never had that version");
-    assert_eq!(store.forget_changes(9).await.unwrap(), 0);
-    assert_eq!(store.pins(&list).await.unwrap(), [(4, id(4)), (3, id(3))]);
+    assert_eq!(
+        changed(Version(first.0 + 1)..last, 5).await,
+        None,
+        "the topic never had that version"
+    );
+    assert_eq!(store.purge_old_changes(9).await.unwrap(), 0);
+    assert_eq!(store.pins(&list).await.unwrap(), [(Ordinal(4), id(4)), (Ordinal(3), id(3))]);
 }
 
 async fn writers_of_one_topic_take_turns(place: Place) {
@@ -180,7 +185,7 @@ async fn an_event_id_is_claimed_once_until_it_expires(place: Place) {
     assert!(claim("a", HOUR, false).await, "it was released");
     assert!(claim("b", Duration::ZERO, false).await);
     assert!(claim("b", Duration::ZERO, false).await, "it had expired");
-    assert_eq!(store.forget_event_ids(10).await.unwrap(), 1);
+    assert_eq!(store.purge_old_event_ids(10).await.unwrap(), 1);
     assert!(!claim("a", HOUR, false).await);
 }
 
@@ -230,9 +235,12 @@ async fn a_wait_for_writers_neither_holds_up_nor_awaits_later_ones() {
 #[ignore = "needs PostgreSQL: use tests/run"]
 async fn writers_take_turns_at_one_wording_but_not_at_all() {
     let store = Store::new(Place::new_database().await.open().await);
-    let settle = async |wordings: &[i64]| {
+    let settle = async |fingerprints: &[i64]| {
         let mut transaction = store.begin().await.unwrap();
-        transaction.occurrences(&wordings.iter().copied().map(Wording).collect()).await.unwrap();
+        transaction
+            .occurrences(&fingerprints.iter().copied().map(TextFingerprint).collect())
+            .await
+            .unwrap();
         transaction
     };
     let (first, _other) = (settle(&[i64::MIN, -1]).await, settle(&[1]).await);

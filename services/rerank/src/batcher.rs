@@ -40,10 +40,13 @@ where
         Self(asks)
     }
 
-    /// From a query that begins after this call does.
+    /// The answer comes from a query that begins after this call does, so it is fresh.
     pub async fn look_up(&self, keys: Vec<K>) -> Result<Found<K, V>> {
         let (reply, found) = oneshot::channel();
-        self.0.try_send((keys, reply)).map_err(|_| Error::Overloaded("reads"))?;
+        self.0.try_send((keys, reply)).map_err(|error| match error {
+            flume::TrySendError::Full(_) => Error::Overloaded("reads"),
+            flume::TrySendError::Disconnected(_) => Error::Stopping,
+        })?;
         found.await.map_err(|_| Error::Stopping)?
     }
 

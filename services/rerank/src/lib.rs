@@ -11,13 +11,13 @@ mod viewer;
 
 use std::{collections::HashMap, sync::Arc};
 
-use cache::{Caches, FirstPages, Recency, Source};
+use cache::{Caches, FirstPages, Recency, TopicLists};
 use request::PageRequest;
 use sweep::Sweeper;
 use tokio_util::{sync::CancellationToken, task::TaskTracker};
 use tonic::{Code, Request, Response, Status};
 use upthread_api::{Error, invalid, show};
-use upthread_domain::{CommentId, Topic, TopicId, UserId};
+use upthread_domain::{CommentId, Topic, TopicId, UserId, Version};
 use upthread_proto::{Page, served::rerank_service_server::RerankService, v1};
 use viewer::{Viewer, Viewers};
 
@@ -50,9 +50,9 @@ impl Rerank {
         topic: &TopicId,
         viewer: Option<&UserId>,
         recency: Recency,
-    ) -> Result<(Source<'_>, Viewer), Error> {
+    ) -> Result<(TopicLists<'_>, Viewer), Error> {
         tokio::try_join!(
-            Source::open(&self.caches, topic, recency),
+            TopicLists::open(&self.caches, topic, recency),
             self.viewers.get(viewer, topic, recency)
         )
     }
@@ -65,12 +65,14 @@ impl RerankService for Rerank {
         request: Request<v1::ListCommentsRequest>,
     ) -> Result<Response<Page>, Status> {
         let request = PageRequest::new(request.into_inner())?;
-        let recency =
-            Recency::new(request.fresh, request.walk.as_ref().map_or(0, |walk| walk.topic_version));
+        let recency = Recency::new(
+            request.fresh,
+            request.walk.as_ref().map_or(Version::NONE, |walk| walk.topic_version),
+        );
         let page = async |recency| {
-            let (source, viewer) =
+            let (lists, viewer) =
                 self.load(&request.topic, request.viewer.as_ref(), recency).await?;
-            pipeline::serve(&source, &viewer, &self.first_pages, &request).await
+            pipeline::serve(&lists, &viewer, &self.first_pages, &request).await
         };
         // Nothing that is cached can be known to be fresh.
         let usual = tokio::select! {
@@ -95,8 +97,9 @@ impl RerankService for Rerank {
         let comment = CommentId::new(&request.comment_id).map_err(invalid("comment_id"))?;
         let viewer = UserId::optional(&request.viewer_id).map_err(invalid("viewer_id"))?;
         let strategy = Some(&*request.strategy).filter(|name| !name.is_empty());
-        let (source, viewer) = self.load(&topic, viewer.as_ref(), Recency::new(true, 0)).await?;
-        pipeline::explain(&source, &viewer, &comment, strategy).await.map(Response::new)
+        let (lists, viewer) =
+            self.load(&topic, viewer.as_ref(), Recency::new(true, Version::NONE)).await?;
+        pipeline::explain(&lists, &viewer, &comment, strategy).await.map(Response::new)
     }
 
     async fn batch_get_topics(

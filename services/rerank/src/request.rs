@@ -18,7 +18,7 @@ pub(crate) struct PageRequest {
     pub options: PageOptions,
     /// `None` for the first page.
     pub walk: Option<Walk>,
-    /// Only on the first page.
+    /// A permalink's comment. It is set only on the first page.
     pub focus: Option<CommentId>,
     pub fresh: bool,
 }

@@ -17,7 +17,7 @@ use upthread_api::Result;
 use upthread_domain::{TopicId, UserId};
 
 use crate::{
-    cache::{Caches, FirstPages, HeadKey, Moment, PageKey, Recency, Source},
+    cache::{Caches, FirstPages, HeadKey, Moment, PageKey, Recency, TopicLists},
     request::DEFAULT_PAGE_SIZE,
     viewer::Viewers,
 };
@@ -114,7 +114,7 @@ impl Sweeper {
         dropped.sort_by_key(|(_, read)| Reverse(*read));
         let mut read_with_texts = HashSet::default();
         self.caches.texts.cache.for_each(|(id, ..), _| _ = read_with_texts.insert(id.clone()));
-        let (began, fresh) = (Instant::now(), Recency::new(true, 0));
+        let (began, fresh) = (Instant::now(), Recency::new(true, upthread_domain::Version::NONE));
         for (done, (copy, read)) in dropped.into_iter().enumerate() {
             if done >= FEWEST_RELOADS && began.elapsed() > RELOAD_TIME {
                 break;
@@ -136,16 +136,16 @@ impl Sweeper {
             Dropped::Topic(id) => _ = topics.get(&id, recency).await?,
             Dropped::Profile(id) => _ = self.viewers.profile(&id, None, recency.wanted).await?,
             Dropped::FirstPage(key) => {
-                if let Some(source) = self.open(&key.head, recency).await? {
-                    self.first_pages.get(&source, &key).await?;
+                if let Some(lists) = self.open(&key.head, recency).await? {
+                    self.first_pages.get(&lists, &key).await?;
                 }
             }
             Dropped::Head(key) => {
-                let Some(source) = self.open(&key, recency).await? else { return Ok(()) };
-                let Some(strategy) = source.revision.policy.strategy(&key.strategy) else {
+                let Some(lists) = self.open(&key, recency).await? else { return Ok(()) };
+                let Some(strategy) = lists.revision.policy.strategy(&key.strategy) else {
                     return Ok(());
                 };
-                let head = source.head(key.parent.as_ref(), key.flat, strategy).await?;
+                let head = lists.head(key.parent.as_ref(), key.flat, strategy).await?;
                 // Comments may have reached the first page since, and it can't be served without them.
                 if read_with_texts.contains(&key.topic) {
                     let page = head.pinned.iter().chain(&head.best).take(DEFAULT_PAGE_SIZE);
@@ -158,10 +158,9 @@ impl Sweeper {
     }
 
     /// `None` if the list is no longer served under this key.
-    async fn open(&self, key: &HeadKey, recency: Recency) -> Result<Option<Source<'_>>> {
-        let source = Source::open(&self.caches, &key.topic, recency).await?;
-        let is_served =
-            source.revision.number == key.revision && source.snapshot.topic.is_visible();
-        Ok(is_served.then_some(source))
+    async fn open(&self, key: &HeadKey, recency: Recency) -> Result<Option<TopicLists<'_>>> {
+        let lists = TopicLists::open(&self.caches, &key.topic, recency).await?;
+        let is_served = lists.revision.number == key.revision && lists.snapshot.topic.is_visible();
+        Ok(is_served.then_some(lists))
     }
 }

@@ -3,7 +3,9 @@
 use base64::{Engine, prelude::BASE64_URL_SAFE_NO_PAD};
 use prost::Message;
 use roaring::RoaringBitmap;
-use upthread_domain::{Comment, CommentId, List, Ordinal, Time, Topic, Version};
+use upthread_domain::{
+    Comment, CommentId, List, Ordinal, StrategyName, StrategyVersion, Topic, Version,
+};
 use upthread_policy::Strategy;
 use xxhash_rust::xxh3::Xxh3;
 
@@ -20,8 +22,8 @@ pub(crate) enum TokenError {
 /// How far one reader has got through one list.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct Walk {
-    pub strategy: String,
-    pub strategy_version: String,
+    pub strategy: StrategyName,
+    pub strategy_version: StrategyVersion,
     /// The reader chose the strategy, and so is in no experiment.
     pub chosen: bool,
     /// The replies to a top-level comment are all its descendants.
@@ -33,7 +35,7 @@ pub(crate) struct Walk {
     pub topic_version: Version,
     pub cursor: Cursor,
     /// With interleaving: the other strategy's version, and its own cursor.
-    pub rival_version: String,
+    pub rival_version: StrategyVersion,
     pub rival_cursor: Cursor,
     pub seen: RoaringBitmap,
     /// `None` until its first page has been served.
@@ -44,21 +46,20 @@ pub(crate) struct Walk {
 #[derive(Clone, Copy, PartialEq, Message)]
 pub(crate) struct Start {
     #[prost(uint64, tag = "1")]
-    version: Version,
+    version: u64,
     #[prost(uint32, tag = "2")]
-    pub next_ordinal: Ordinal,
+    pub next_ordinal: u32,
 }
 
 impl Start {
     /// Whether the comment has been posted, approved or restored since. One that was visible all
     /// along and is approved again counts too, which only moves it to the end.
     pub fn precedes(self, comment: &Comment) -> bool {
-        if comment.version <= self.version {
+        if comment.version.0 <= self.version {
             return false;
         }
-        // Versions follow the clock, in microseconds.
-        let began = Time(i64::try_from(self.version).unwrap_or(i64::MAX).saturating_mul(1000));
-        comment.ordinal >= self.next_ordinal
+        let began = Version(self.version).time();
+        comment.ordinal.0 >= self.next_ordinal
             || (comment.is_visible() && comment.posted.max(comment.status.at) > began)
     }
 }
@@ -74,7 +75,7 @@ pub(crate) enum Cursor {
 
 impl Cursor {
     /// A place under one formula says nothing about another's order.
-    fn follow(&mut self, version: &mut String, strategy: &Strategy) {
+    fn follow(&mut self, version: &mut StrategyVersion, strategy: &Strategy) {
         if *version != strategy.version && matches!(self, Self::Place(_)) {
             *self = Self::Place(0);
         }
@@ -82,13 +83,13 @@ impl Cursor {
     }
 
     fn new(number: u32, sweeping: bool) -> Self {
-        if sweeping { Self::Sweep(number) } else { Self::Place(number) }
+        if sweeping { Self::Sweep(Ordinal(number)) } else { Self::Place(number) }
     }
 
     fn parts(self) -> (u32, bool) {
         match self {
             Self::Place(place) => (place, false),
-            Self::Sweep(ordinal) => (ordinal, true),
+            Self::Sweep(ordinal) => (ordinal.0, true),
         }
     }
 }
@@ -146,7 +147,7 @@ impl Walk {
 
     /// Marks the start of the walk, if this is the first page to serve anything.
     pub fn begun(self, topic: &Topic) -> Self {
-        let now = Start { version: topic.version, next_ordinal: topic.next_ordinal };
+        let now = Start { version: topic.version.0, next_ordinal: topic.next_ordinal.0 };
         Self { start: self.start.or((!self.seen.is_empty()).then_some(now)), ..self }
     }
 
@@ -158,15 +159,15 @@ impl Walk {
         let ((cursor, sweeping), (rival_cursor, rival_sweeping)) =
             (self.cursor.parts(), self.rival_cursor.parts());
         let mut bytes = Encoded {
-            strategy: self.strategy,
-            strategy_version: self.strategy_version,
+            strategy: self.strategy.to_string(),
+            strategy_version: self.strategy_version.to_string(),
             chosen: self.chosen,
             flat: self.flat,
             needs_fresh: self.needs_fresh,
-            topic_version: self.topic_version,
+            topic_version: self.topic_version.0,
             cursor,
             sweeping,
-            rival_version: self.rival_version,
+            rival_version: self.rival_version.to_string(),
             rival_cursor,
             rival_sweeping,
             seen,
@@ -191,14 +192,14 @@ impl Walk {
         let encoded = Encoded::decode(body).ok()?;
 
         Some(Self {
-            strategy: encoded.strategy,
-            strategy_version: encoded.strategy_version,
+            strategy: encoded.strategy.as_str().into(),
+            strategy_version: encoded.strategy_version.as_str().into(),
             chosen: encoded.chosen,
             flat: encoded.flat,
             needs_fresh: encoded.needs_fresh,
-            topic_version: encoded.topic_version,
+            topic_version: Version(encoded.topic_version),
             cursor: Cursor::new(encoded.cursor, encoded.sweeping),
-            rival_version: encoded.rival_version,
+            rival_version: encoded.rival_version.as_str().into(),
             rival_cursor: Cursor::new(encoded.rival_cursor, encoded.rival_sweeping),
             seen: RoaringBitmap::deserialize_from(&encoded.seen[..]).ok()?,
             start: encoded.start,
@@ -236,7 +237,7 @@ mod tests {
 
     fn walk(seen: impl IntoIterator<Item = u32>) -> Walk {
         let seen = seen.into_iter().collect();
-        Walk { strategy: "best".into(), cursor: Cursor::Sweep(7), seen, ..Walk::default() }
+        Walk { strategy: "best".into(), cursor: Cursor::Sweep(Ordinal(7)), seen, ..Walk::default() }
     }
 
     #[test]

@@ -37,7 +37,7 @@ use upthread_proto::{
 use upthread_scoring::{Batch, Scorer};
 use upthread_store::Store;
 
-/// In one call.
+/// The limit for all the exposures of one call.
 const MAX_EXPOSED_COMMENTS: usize = 250_000;
 
 /// Texts are normalised and weighed as they come in, which for more would keep other tasks waiting.
@@ -57,7 +57,7 @@ pub struct Dependencies {
 
 /// What came of one call's events.
 struct Accepted {
-    /// By index.
+    /// Each rejected event, with its index in the call.
     rejected: Vec<(i32, Rejection)>,
     superseded: i32,
 }
@@ -184,8 +184,8 @@ impl Rescore {
         let mut scores = BTreeMap::new();
         for strategy in policy.current().policy.strategies() {
             let batch = Batch { topic: topic.clone(), comments: comments.clone(), as_of: now };
-            for candidate in scorer.candidates(batch, strategy).await? {
-                scores.insert(strategy.name.clone(), candidate.score.shown(strategy, now));
+            for scored in scorer.score(batch, strategy).await? {
+                scores.insert(strategy.name.to_string(), scored.score.shown(strategy, now));
             }
         }
         Ok(Some(scores))
@@ -261,6 +261,17 @@ fn entries(event: &v1::Event) -> usize {
         | Some(Kind::Topic(v1::TopicEvent { signals, .. }))
         | Some(Kind::User(v1::UserEvent { signals, .. }))
         | Some(Kind::Award(v1::AwardEvent { signals, .. })) => signals.len(),
-        _ => exposed_comments(event),
+        Some(Kind::Exposure(exposure)) => exposure.comment_ids.len(),
+        Some(
+            Kind::Comment(_)
+            | Kind::Vote(_)
+            | Kind::Tally(_)
+            | Kind::Status(_)
+            | Kind::Pin(_)
+            | Kind::Report(_)
+            | Kind::Relation(_)
+            | Kind::View(_),
+        )
+        | None => 0,
     }
 }

@@ -11,19 +11,19 @@ const INTERVAL: Duration = Duration::from_secs(60);
 
 pub(crate) async fn run(deps: Dependencies, view_memory: Duration) {
     loop {
-        if let Err(error) = forget(&deps, view_memory).await {
+        if let Err(error) = purge(&deps, view_memory).await {
             tracing::warn!(%error, "could not delete expired rows");
         }
         tokio::time::sleep(INTERVAL).await;
     }
 }
 
-async fn forget(deps: &Dependencies, view_memory: Duration) -> Result<()> {
+async fn purge(deps: &Dependencies, view_memory: Duration) -> Result<()> {
     let Dependencies { store, boards, experiments, .. } = deps;
-    while store.forget_event_ids(AT_ONCE).await? == AT_ONCE as usize {}
-    while store.forget_changes(AT_ONCE).await? == AT_ONCE as usize {}
-    while experiments.forget_views(view_memory, AT_ONCE).await? == AT_ONCE as usize {}
+    while store.purge_old_event_ids(AT_ONCE).await? == AT_ONCE as usize {}
+    while store.purge_old_changes(AT_ONCE).await? == AT_ONCE as usize {}
+    while experiments.purge_old_views(view_memory, AT_ONCE).await? == AT_ONCE as usize {}
     while boards.purge_board_feed(AT_ONCE).await? == AT_ONCE as usize {}
-    while experiments.forget_picks(view_memory, AT_ONCE).await? >= AT_ONCE as usize {}
+    while experiments.purge_old_picks(view_memory, AT_ONCE).await? >= AT_ONCE as usize {}
     Ok(())
 }

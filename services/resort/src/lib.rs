@@ -92,14 +92,14 @@ impl ResortService for Resort {
         let differences = audit.differences.into_iter().map(|(key, detail)| v1::IndexDifference {
             topic_id: key.list.topic.to_string(),
             parent_id: key.list.parent.map(|id| id.to_string()).unwrap_or_default(),
-            strategy: key.strategy,
+            strategy: key.strategy.to_string(),
             detail,
             repaired: request.repair,
         });
         let skipped = audit.skipped.into_iter().map(|(key, reason)| v1::SkippedIndex {
             topic_id: key.list.topic.to_string(),
             parent_id: key.list.parent.map(|id| id.to_string()).unwrap_or_default(),
-            strategy: key.strategy,
+            strategy: key.strategy.to_string(),
             reason: reason.into(),
         });
         Ok(Response::new(v1::VerifyIndexesResponse {

@@ -1,7 +1,7 @@
 //! Takes erased users out of the boards' tables.
 
 use upthread_db::{Cell, Result, Statement, now};
-use upthread_domain::{UserId, Version, board::Of, version_after};
+use upthread_domain::{UserId, Version, board::Of};
 
 use super::actions::KEY;
 use crate::BoardStore;
@@ -47,7 +47,7 @@ impl BoardStore {
         let fence = Statement::new(
             "UPDATE board_state SET scoring_version = 0,
                version = CASE WHEN version < $1 THEN $1 ELSE version + 1 END RETURNING version",
-            [version_after(0, now()).cast_signed().into()],
+            [Version::at(now()).0.cast_signed().into()],
         );
         let version = transaction.one(fence, |row| row.get()).await?;
         for statement in statements(&[user], &version) {

@@ -6,7 +6,7 @@ use std::{
 };
 
 use upthread_db::{Cell, Holder, Result, Row, Statement, delete, insert, json, now};
-use upthread_domain::{Time, UserId, Version, board::Of, version_after};
+use upthread_domain::{Time, UserId, Version, board::Of};
 
 use super::{
     ActivityKey, BoardTaskId, BoardTaskKind, Entry, Fed, StoredView, ViewKey, VisitorKeys, actions,
@@ -78,7 +78,7 @@ impl BoardStore {
     /// another commit has come since the state was read.
     pub async fn commit_boards(&self, state: &mut State, work: &Work) -> Result<bool> {
         let (now, mut transaction) = (now(), self.database.transaction().await?);
-        let version = version_after(state.version, now);
+        let version = state.version.next(now);
         let fence = Statement::new(
             "UPDATE board_state SET version = $1, revision = $2, scoring_version = $3, reopened = $4
              WHERE one = 1 AND version = $5 RETURNING one",

@@ -7,8 +7,8 @@ use std::{
 
 use super::{Changes, Loaded, ReportKey, VoteKey, Wants};
 use crate::{
-    Ballot, Comment, CommentId, Ordinal, Report, Standings, TextHash, Thread, Topic, UserId,
-    Wording, event::Rejection,
+    Ballot, Comment, CommentId, Ordinal, Report, Standings, TextFingerprint, TextHash, Thread,
+    Topic, UserId, event::Rejection,
 };
 
 /// Why an event was not applied.
@@ -29,7 +29,7 @@ pub(super) struct Draft<'l, 'e> {
     pub loaded: &'l Loaded,
     pub standings: &'l Standings,
     wants: Wants,
-    pub wordings: BTreeSet<Wording>,
+    pub fingerprints: BTreeSet<TextFingerprint>,
     pub topic: Topic,
     pub texts: HashMap<CommentId, &'e str>,
     pub threads: HashMap<Thread, ThreadInHand>,
@@ -38,7 +38,7 @@ pub(super) struct Draft<'l, 'e> {
     reports: HashMap<CommentId, BTreeMap<UserId, Report>>,
 }
 
-/// Those comments of a thread that the draft holds.
+/// The comments of a thread that the draft has loaded or created.
 #[derive(Default)]
 pub(super) struct ThreadInHand {
     pub root: Option<CommentId>,
@@ -63,7 +63,7 @@ impl<'l, 'e> Draft<'l, 'e> {
             loaded,
             standings,
             wants: Wants::default(),
-            wordings: BTreeSet::new(),
+            fingerprints: BTreeSet::new(),
             topic: loaded.topic.clone(),
             texts: HashMap::new(),
             threads,
@@ -116,7 +116,7 @@ impl<'l, 'e> Draft<'l, 'e> {
 
     /// Labels come from the same sequence as ordinals, so that neither is ever used twice.
     pub fn new_thread(&mut self) -> Thread {
-        take_ordinal(&mut self.topic)
+        take_ordinal(&mut self.topic).0
     }
 
     pub fn vote(&mut self, key: VoteKey) -> Step<&mut Ballot> {
@@ -141,7 +141,7 @@ impl<'l, 'e> Draft<'l, 'e> {
             wants,
             mut topic,
             mut texts,
-            mut wordings,
+            mut fingerprints,
             comments,
             votes,
             reports,
@@ -179,11 +179,12 @@ impl<'l, 'e> Draft<'l, 'e> {
             {
                 new_texts.extend(texts.remove_entry(&comment.id));
             }
-            let occurrence = |comment: &Comment| Some((comment.wording()?, comment.worded()));
+            let occurrence = |comment: &Comment| Some((comment.fingerprint()?, comment.written()));
             let (before, after) = (old.and_then(occurrence), occurrence(comment));
             if before != after {
                 comment.duplicate = false;
-                wordings.extend(before.into_iter().chain(after).map(|(wording, _)| wording));
+                fingerprints
+                    .extend(before.into_iter().chain(after).map(|(fingerprint, _)| fingerprint));
             }
         }
         Ok(Some(Changes {
@@ -194,7 +195,7 @@ impl<'l, 'e> Draft<'l, 'e> {
             texts: new_texts,
             votes,
             reports,
-            wordings,
+            fingerprints,
         }))
     }
 }
@@ -206,7 +207,7 @@ fn has_moved(old: &Comment, new: &Comment) -> bool {
 
 fn take_ordinal(topic: &mut Topic) -> Ordinal {
     let ordinal = topic.next_ordinal;
-    topic.next_ordinal = ordinal.saturating_add(1);
+    topic.next_ordinal = ordinal.next();
     ordinal
 }
 

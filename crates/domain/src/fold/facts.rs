@@ -45,22 +45,20 @@ impl<'e> Draft<'_, 'e> {
                 Ok(self.comment(comment)?.signals.set(values, time, "signals.values")?)
             }
 
-            Kind::Reapply { comment, user } => {
-                self.reconsider(comment, user, standing).map(|()| true)
-            }
+            Kind::Reapply { comment, user } => self.reapply(comment, user, standing).map(|()| true),
             Kind::Rescore { comment } => {
-                let wording = self.comment(comment)?.wording();
-                self.wordings.extend(wording);
+                let fingerprint = self.comment(comment)?.fingerprint();
+                self.fingerprints.extend(fingerprint);
                 self.touch(comment).map(|()| true)
             }
             Kind::Duplicate { comment, is } => {
                 self.comment(comment)?.duplicate = *is;
                 Ok(true)
             }
-            Kind::Predicted { comment, reading } => {
+            Kind::Predicted { comment, feature } => {
                 let comment = self.comment(comment)?;
                 if comment.standing != Standing::Erased {
-                    comment.readings.set(*reading);
+                    comment.features.set(*feature);
                 }
                 Ok(true)
             }
@@ -77,12 +75,7 @@ impl<'e> Draft<'_, 'e> {
         step
     }
 
-    fn reconsider(
-        &mut self,
-        comment: &Option<CommentId>,
-        user: &UserId,
-        standing: Standing,
-    ) -> Step {
+    fn reapply(&mut self, comment: &Option<CommentId>, user: &UserId, standing: Standing) -> Step {
         let void = standing == Standing::Banned;
         let vote = self.recast(comment, user, |ballot| match standing {
             Standing::Erased => *ballot = Default::default(),

@@ -2,7 +2,7 @@
 
 use super::draft::{Draft, Step};
 use crate::{
-    Comment, CommentId, Edit, EventTime, Fact, Readings, Standing, Status, Time, event::Post,
+    Comment, CommentId, Edit, EventTime, Fact, Standing, Status, StoredFeatures, Time, event::Post,
 };
 
 impl<'e> Draft<'_, 'e> {
@@ -40,7 +40,7 @@ impl<'e> Draft<'_, 'e> {
         let time = if post.backfill { time.or_earliest() } else { time };
         let took_effect = self.revise(id, |comment| set_text(comment, post, previous, time))?;
         if took_effect && previous.is_none_or(|previous| previous.hash != post.measured.hash) {
-            self.comment(id)?.readings = Readings(post.readings.clone());
+            self.comment(id)?.features = StoredFeatures(post.features.clone());
             self.texts.insert(id.clone(), &post.text);
         }
         Ok(took_effect)
@@ -92,7 +92,7 @@ impl<'e> Draft<'_, 'e> {
         }
         self.texts.insert(id.clone(), "");
         self.revise(id, |comment| {
-            (comment.author, comment.text, comment.edits, comment.readings) = Default::default();
+            (comment.author, comment.text, comment.edits, comment.features) = Default::default();
             comment.standing = Standing::Erased;
         })
     }
@@ -105,7 +105,7 @@ fn present_text(comment: &Comment) -> Option<Edit> {
         at: text.at.max(Time(0)),
         written: text.at.max(Time(0)),
         hash: text.value.hash,
-        wording: text.value.wording,
+        fingerprint: text.value.fingerprint,
         pending: *held && text.at == *posted,
     })
 }
@@ -113,7 +113,7 @@ fn present_text(comment: &Comment) -> Option<Edit> {
 /// Returns false if the text lost to a later one.
 fn set_text(comment: &mut Comment, post: &Post, previous: Option<Edit>, time: EventTime) -> bool {
     let Some(previous) = previous else { return comment.text.set(post.measured, time) };
-    let (hash, wording) = (post.measured.hash, post.measured.wording);
+    let (hash, fingerprint) = (post.measured.hash, post.measured.fingerprint);
     let is_same = hash == previous.hash;
     let is_redelivery = match time.stated() {
         None => is_same,
@@ -132,7 +132,9 @@ fn set_text(comment: &mut Comment, post: &Post, previous: Option<Edit>, time: Ev
     }
     let at = time.stated().unwrap_or(comment.text.at);
     let written = if at == previous.at && !post.backfill { at.max(time.received()) } else { at };
-    comment.edits.add(Edit { at, written, hash, wording, pending: post.pending }, comment.text.at);
+    comment
+        .edits
+        .add(Edit { at, written, hash, fingerprint, pending: post.pending }, comment.text.at);
 
     // Only the site's own times can say whether an approval that came first is of this text.
     let Fact { value: status, at: decided } = comment.status;

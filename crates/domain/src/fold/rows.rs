@@ -3,8 +3,7 @@
 use std::collections::{BTreeSet, HashMap};
 
 use crate::{
-    Ballot, Comment, CommentId, Report, Thread, Time, Topic, UserId, Version, Wording,
-    topic::version_after,
+    Ballot, Comment, CommentId, Report, TextFingerprint, Thread, Time, Topic, UserId, Version,
 };
 
 /// A user's vote on a comment or, with `None`, on the topic.
@@ -66,7 +65,7 @@ pub struct Loaded {
 impl Loaded {
     pub fn new(topic: Topic, now: Time) -> Self {
         Self {
-            next_version: version_after(topic.version, now),
+            next_version: topic.version.next(now),
             topic,
             sought: Wants::default(),
             comments: HashMap::new(),
@@ -84,12 +83,12 @@ pub struct Changes<'a> {
     /// The topic's version before them.
     pub since: Version,
     pub topic: Topic,
-    /// The topic itself is, which changes whether its comments count as originals.
+    /// The topic was hidden or restored. That changes whether its comments count as originals.
     pub is_hidden_or_restored: bool,
     pub comments: Vec<Comment>,
     pub texts: Vec<(CommentId, &'a str)>,
     pub votes: Vec<(VoteKey, Ballot)>,
     pub reports: Vec<(ReportKey, Report)>,
-    /// Those whose earliest comment may be another now.
-    pub wordings: BTreeSet<Wording>,
+    /// Texts whose original may be another comment now, so that their duplicate flags need checking.
+    pub fingerprints: BTreeSet<TextFingerprint>,
 }

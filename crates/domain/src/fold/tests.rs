@@ -101,7 +101,12 @@ impl Tables {
 
     /// The comments, without the numbers that depend on the order of arrival.
     fn facts(&self) -> HashMap<CommentId, Comment> {
-        let plain = |c: &Comment| Comment { ordinal: 0, version: 0, thread: 0, ..c.clone() };
+        let plain = |c: &Comment| Comment {
+            ordinal: Default::default(),
+            version: Version::NONE,
+            thread: 0,
+            ..c.clone()
+        };
         self.all.comments.iter().map(|(id, comment)| (id.clone(), plain(comment))).collect()
     }
 }
@@ -123,7 +128,7 @@ fn post(comment: usize, parent: Option<usize>) -> Kind {
         author: UserId::optional("ann").unwrap(),
         measured: Text::measure(&TopicId::new("t").unwrap(), &text, &text),
         text,
-        readings: Vec::new(),
+        features: Vec::new(),
         pending: false,
     })
 }
@@ -232,7 +237,7 @@ fn only_a_comment_that_may_be_in_an_index_reshapes_the_topic() {
     let mut tables = Tables::new();
     tables.publish(&[event(5, Kind::Pin { comment: id(1), pinned: true })]);
     tables.publish(&[event(5, post(1, Some(0)))]);
-    assert_eq!(tables.all.topic.reshaped_version, 0);
+    assert_eq!(tables.all.topic.reshaped_version.0, 0);
     tables.publish(&[event(4, post(0, None))]);
-    assert_eq!(tables.all.topic.reshaped_version, 3);
+    assert_eq!(tables.all.topic.reshaped_version.0, 3);
 }

@@ -6,7 +6,6 @@ use super::draft::changed;
 use crate::{
     EventTime, Fact, Relation, Standing, Standings, Time, User, UserId,
     event::{Outcome, UserKind},
-    topic::version_after,
 };
 
 #[derive(Debug, Default)]
@@ -14,9 +13,9 @@ pub struct UserChanges {
     pub users: Vec<User>,
     /// True while the relation holds.
     pub relations: Vec<(Relation, Fact<bool>)>,
-    /// Those whose signals changed, with the signals' names. That may change their comments' scores.
+    /// Users whose signals changed, with the signals' names. That may change their comments' scores.
     pub signalled: Vec<(UserId, Vec<String>)>,
-    /// Those whose standing changed, which reaches their comments, votes and relations.
+    /// Users whose standing changed, which reaches their comments, votes and relations.
     pub judged: Vec<UserId>,
     /// One for each event.
     pub outcomes: Vec<Outcome>,
@@ -64,8 +63,8 @@ pub fn fold_users(
             UserKind::Relate { other, .. } if standings.of(other) == Standing::Erased => {
                 Outcome::Superseded
             }
-            UserKind::Relate { tie, other, ended } => {
-                let relation = Relation { user: id.clone(), tie: *tie, other: other.clone() };
+            UserKind::Relate { kind, other, ended } => {
+                let relation = Relation { user: id.clone(), kind: *kind, other: other.clone() };
                 Outcome::applied_if(relations.entry(relation).or_default().set(!ended, time))
             }
         });
@@ -86,7 +85,7 @@ pub fn fold_users(
         } else if !signals.is_empty() {
             changes.signalled.push((id, signals));
         }
-        user.version = version_after(old.version, now);
+        user.version = old.version.next(now);
         changes.users.push(user);
     }
     changes

@@ -68,7 +68,7 @@ impl Draft for RedisDraft<'_> {
     async fn swap(self: Box<Self>) -> Result<bool> {
         let Self { indexes, key, stamp, unfinished, size } = *self;
         let mut call = indexes.prepare(&SWAP, &key);
-        call.key(unfinished).arg(stamp.build).arg(stamp.version).arg(layout::as_of(stamp));
+        call.key(unfinished).arg(stamp.build).arg(stamp.version.0).arg(layout::as_of(stamp));
         indexes.invoke(&key, call.arg(size)).await
     }
 }

@@ -10,7 +10,7 @@
 use std::fmt::Write;
 
 use percent_encoding::{AsciiSet, percent_decode_str, utf8_percent_encode};
-use upthread_domain::{CommentId, List, Member, Time, TopicId};
+use upthread_domain::{CommentId, List, Member, Ordinal, Time, TopicId, Version};
 
 use crate::{IndexError, IndexKey, Result, Stamp};
 
@@ -74,8 +74,8 @@ pub(super) fn parse_field(topic: &TopicId, field: &str) -> Result<IndexKey> {
         };
         Some(IndexKey {
             list: List { topic: topic.clone(), parent: CommentId::optional(parent).ok()?, flat },
-            strategy: strategy.to_owned(),
-            strategy_version: version.to_owned(),
+            strategy: strategy.into(),
+            strategy_version: version.into(),
         })
     })
 }
@@ -90,7 +90,8 @@ pub(super) fn parse_stamp(text: &str) -> Result<(Stamp, u32)> {
     parsed(text, || {
         let [build, version, as_of, size] = text.split(' ').collect::<Vec<_>>().try_into().ok()?;
         let as_of = Time(as_of.parse().ok()?);
-        let stamp = Stamp { build: build.parse().ok()?, version: version.parse().ok()?, as_of };
+        let stamp =
+            Stamp { build: build.parse().ok()?, version: Version(version.parse().ok()?), as_of };
         Some((stamp, size.parse().ok()?))
     })
 }
@@ -99,7 +100,7 @@ pub(super) fn parse_stamp(text: &str) -> Result<(Stamp, u32)> {
 pub(super) fn member(member: &Member) -> String {
     let mut text = String::with_capacity(28 + member.id.as_str().len());
     // Writing to a string can't fail.
-    _ = write!(text, "{:016x}|{}\0{}", member.created.0, member.id, member.ordinal);
+    _ = write!(text, "{:016x}|{}\0{}", member.created.0, member.id, member.ordinal.0);
     text
 }
 
@@ -110,7 +111,7 @@ pub(super) fn parse_member(text: &str) -> Result<Member> {
         Some(Member {
             created: Time(i64::from_str_radix(created, 16).ok()?),
             id: CommentId::new(id).ok()?,
-            ordinal: ordinal.parse().ok()?,
+            ordinal: Ordinal(ordinal.parse().ok()?),
         })
     })
 }

@@ -121,7 +121,7 @@ impl Indexes for RedisIndexes {
 
     async fn update(&self, key: &IndexKey, update: Update) -> Result<bool> {
         let mut call = self.prepare(&UPDATE, key);
-        call.arg(update.from.build).arg(update.from.version).arg(update.to);
+        call.arg(update.from.build).arg(update.from.version.0).arg(update.to.0);
         call.arg(update.remove.len());
         for member in &update.remove {
             call.arg(layout::member(member));

@@ -2,12 +2,12 @@ use std::collections::{BTreeSet, HashMap};
 
 use upthread_domain::Comment;
 
-use super::{Fetch, Source, Supply};
+use super::{Definition, Fetch, Supply};
 use crate::Result;
 
 pub(super) const FAMILY: &str = "author.";
 
-pub(super) const FACTORS: &[Source] = &[Source::new(
+pub(super) const FACTORS: &[Definition] = &[Definition::new(
     FAMILY,
     "Your own number for its author. 0 if never sent",
     Supply::Fetched(|fetch| Box::pin(signals(fetch))),

@@ -25,9 +25,9 @@ use upthread_formula::{Factor, Formula};
 use upthread_policy::Sources;
 pub(crate) use words::Weighed;
 
-use crate::{Batch, Result, Round, Scorer};
+use crate::{Batch, RerankInput, Result, Scorer};
 
-const PROVIDERS: &[&[Source]] = &[
+const PROVIDERS: &[&[Definition]] = &[
     counts::FACTORS,
     time::FACTORS,
     text::FACTORS,
@@ -40,7 +40,7 @@ const PROVIDERS: &[&[Source]] = &[
 ];
 
 /// A factor, or a family of them such as `signal.`, and where its value comes from.
-struct Source {
+struct Definition {
     factor: Factor,
     /// A change to the topic's own row can change it for every comment.
     of_topic: bool,
@@ -50,10 +50,10 @@ struct Source {
 /// A `&str` is the name within the family.
 enum Supply {
     Row(fn(&Batch, &Comment, &str) -> f64),
-    /// Once for a whole batch, and only if a formula reads it.
+    /// Fetched once for a whole batch, and only if a formula reads it.
     Fetched(fn(Fetch<'_>) -> Columns<'_>),
-    /// For each reader, so only `rerank` may read it.
-    Online(fn(&Round<'_>, &str) -> Vec<f64>),
+    /// Computed for each reader, so only `rerank` may read it.
+    Online(fn(&RerankInput<'_>, &str) -> Vec<f64>),
 }
 
 struct Fetch<'a> {
@@ -64,10 +64,10 @@ struct Fetch<'a> {
     members: Vec<&'a str>,
 }
 
-/// One for each member.
+/// One column of values for each name in `members`.
 type Columns<'a> = BoxFuture<'a, Result<Vec<Vec<f64>>>>;
 
-impl Source {
+impl Definition {
     const fn new(name: &'static str, description: &'static str, supply: Supply) -> Self {
         let online = matches!(supply, Supply::Online(_));
         Self {
@@ -108,7 +108,7 @@ impl Source {
 
 /// Every factor that a strategy may read.
 pub fn vocabulary() -> Vec<Factor> {
-    sources().map(|source| source.factor).collect()
+    definitions().map(|definition| definition.factor).collect()
 }
 
 /// The columns of those names that have to be fetched, from all their providers at once.
@@ -119,11 +119,11 @@ pub(crate) async fn fetch(
     names: BTreeSet<&str>,
 ) -> Result<HashMap<String, Vec<f64>>> {
     let (mut order, mut fetches) = (Vec::new(), Vec::new());
-    for source in sources() {
-        let Supply::Fetched(fetch) = source.supply else { continue };
-        let members: Vec<_> = names.iter().filter_map(|name| source.member(name)).collect();
+    for definition in definitions() {
+        let Supply::Fetched(fetch) = definition.supply else { continue };
+        let members: Vec<_> = names.iter().filter_map(|name| definition.member(name)).collect();
         if !members.is_empty() {
-            order.extend(members.iter().map(|member| [source.factor.name, member].concat()));
+            order.extend(members.iter().map(|member| [definition.factor.name, member].concat()));
             fetches.push(fetch(Fetch { scorer, sources: lists_and_models, batch, members }));
         }
     }
@@ -131,33 +131,39 @@ pub(crate) async fn fetch(
 }
 
 pub(crate) fn row_column(name: &str, batch: &Batch) -> Option<Vec<f64>> {
-    let (Source { supply: Supply::Row(value), .. }, member) = find(name)? else { return None };
+    let (Definition { supply: Supply::Row(value), .. }, member) = find(name)? else { return None };
     Some(batch.comments.iter().map(|comment| value(batch, comment, member)).collect())
 }
 
-pub(crate) fn online_column(name: &str, round: &Round<'_>) -> Option<Vec<f64>> {
-    let (Source { supply: Supply::Online(column), .. }, member) = find(name)? else { return None };
-    Some(column(round, member))
+pub(crate) fn online_column(name: &str, input: &RerankInput<'_>) -> Option<Vec<f64>> {
+    let (Definition { supply: Supply::Online(column), .. }, member) = find(name)? else {
+        return None;
+    };
+    Some(column(input, member))
 }
 
 /// Whether the factor depends on the reader.
 pub(crate) fn is_online(name: &str, sources: &Sources) -> bool {
-    find(name).is_some_and(|(source, _)| source.factor.online)
+    find(name).is_some_and(|(definition, _)| definition.factor.online)
         || sources.model(name).is_some_and(|model| model.online)
 }
 
 pub fn reads_topic(formula: &Formula) -> bool {
-    formula.factors().iter().filter_map(|name| find(name)).any(|(source, _)| source.of_topic)
+    formula
+        .factors()
+        .iter()
+        .filter_map(|name| find(name))
+        .any(|(definition, _)| definition.of_topic)
 }
 
 pub fn reads_authors(formula: &Formula) -> bool {
     formula.factors().iter().any(|name| name.starts_with(author::FAMILY))
 }
 
-fn sources() -> impl Iterator<Item = &'static Source> {
+fn definitions() -> impl Iterator<Item = &'static Definition> {
     PROVIDERS.iter().copied().flatten()
 }
 
-fn find(name: &str) -> Option<(&'static Source, &str)> {
-    sources().find_map(|source| Some((source, source.member(name)?)))
+fn find(name: &str) -> Option<(&'static Definition, &str)> {
+    definitions().find_map(|definition| Some((definition, definition.member(name)?)))
 }

@@ -1,14 +1,14 @@
 //! A stored model's output is read from the comment's row, so no score ever waits for a server.
-//! A job puts it there. A model that reads the reader is asked in each round instead.
+//! A job puts it there. A model that reads the reader is asked for each page instead.
 
 use upthread_domain::Comment;
 use upthread_policy::{Model, Sources};
 
-use super::{Columns, Fetch, Source, Supply};
+use super::{Columns, Definition, Fetch, Supply};
 use crate::ScoringError;
 
-pub(super) const FACTORS: &[Source] =
-    &[Source::new("model.", "The output of a model in models.toml", Supply::Fetched(outputs))];
+pub(super) const FACTORS: &[Definition] =
+    &[Definition::new("model.", "The output of a model in models.toml", Supply::Fetched(outputs))];
 
 fn outputs(Fetch { sources, batch, members, .. }: Fetch<'_>) -> Columns<'_> {
     let column = |name: &str| {
@@ -20,7 +20,7 @@ fn outputs(Fetch { sources, batch, members, .. }: Fetch<'_>) -> Columns<'_> {
 
 /// A placeholder is scored with no text, and so with nothing that a model made of it.
 fn output(comment: &Comment, model: &Model) -> Option<f64> {
-    Some(comment.readings.of(model.fingerprint).filter(|_| comment.is_visible())?.value)
+    Some(comment.features.of(model.fingerprint).filter(|_| comment.is_visible())?.value)
 }
 
 pub(crate) fn or_default(model: &Model, output: Option<f64>) -> f64 {
@@ -31,7 +31,7 @@ pub fn lacks_output(comment: &Comment, models: &[&Model]) -> bool {
     models.iter().any(|model| comment.is_visible() && output(comment, model).is_none())
 }
 
-/// Those among the factors.
+/// The models that these factors name.
 pub fn models<'s, 'n>(
     sources: &'s Sources,
     names: impl IntoIterator<Item = &'n String>,

@@ -1,12 +1,12 @@
-use super::Source;
+use super::Definition;
 
-pub(super) const FACTORS: &[Source] = &[
+pub(super) const FACTORS: &[Definition] = &[
     // Any recent date will do at rest, so that `ln(created)` is not refused.
-    Source::row("created", "When it was posted, in Unix seconds", |_, comment, _| {
+    Definition::row("created", "When it was posted, in Unix seconds", |_, comment, _| {
         comment.created.unix_seconds()
     })
     .at_rest(1.8e9),
-    Source::row(
+    Definition::row(
         "age_hours",
         "Hours since it was posted. A half_life is cheaper",
         |batch, comment, _| {

@@ -2,20 +2,22 @@ use std::collections::HashSet;
 
 use upthread_domain::{Comment, Vote};
 
-use super::{Fetch, Source, Supply};
+use super::{Definition, Fetch, Supply};
 use crate::Result;
 
-pub(super) const FACTORS: &[Source] = &[
-    Source::row("topic.", "Your own number for its topic. 0 if never sent", |batch, _, name| {
-        batch.topic.signals.get(name)
-    })
+pub(super) const FACTORS: &[Definition] = &[
+    Definition::row(
+        "topic.",
+        "Your own number for its topic. 0 if never sent",
+        |batch, _, name| batch.topic.signals.get(name),
+    )
     .of_topic(),
-    Source::row("by_topic_author", "1 if the topic's author wrote it", |batch, comment, _| {
+    Definition::row("by_topic_author", "1 if the topic's author wrote it", |batch, comment, _| {
         let author = comment.shown_author();
         (author.is_some() && author == batch.topic.author.value.as_ref()).into()
     })
     .of_topic(),
-    Source::new(
+    Definition::new(
         "liked_by_topic_author",
         "1 if the topic's author likes it",
         Supply::Fetched(|fetch| Box::pin(liked(fetch))),

@@ -7,7 +7,7 @@ use lru::LruCache;
 use parking_lot::Mutex;
 use upthread_domain::{Comment, TextHash, normalise};
 
-use super::{Fetch, Source, Supply};
+use super::{Definition, Fetch, Supply};
 use crate::Result;
 
 /// About 20 MB.
@@ -16,7 +16,7 @@ const REMEMBERED: NonZeroUsize = NonZeroUsize::MIN.saturating_add(250_000);
 /// Texts may be long, so only this many are in memory at once.
 const TEXTS_PER_READ: usize = 256;
 
-pub(super) const FACTORS: &[Source] = &[Source::new(
+pub(super) const FACTORS: &[Definition] = &[Definition::new(
     "words.",
     "The summed weight of its phrases from words/NAME.txt",
     Supply::Fetched(|fetch| Box::pin(weights(fetch))),
@@ -35,7 +35,7 @@ async fn weights(fetch: Fetch<'_>) -> Result<Vec<Vec<f64>>> {
     let Fetch { scorer, sources, batch, members } = &fetch;
     let known = |comment: &Comment, version| match comment.shown_text().hash {
         TextHash(0) => Some(0.0),
-        hash => (comment.readings.of(version).map(|reading| reading.value))
+        hash => (comment.features.of(version).map(|feature| feature.value))
             .or_else(|| scorer.weighed.0.lock().get(&(hash, version)).copied()),
     };
     let versions: Vec<_> = members

@@ -14,7 +14,7 @@ use crate::{Admin, excerpt, turn};
 
 const EXCERPT_CHARACTERS: usize = 500;
 
-/// From 1.
+/// Each comment's rank, from 1.
 type Ranks = HashMap<Ordinal, i32>;
 
 impl Admin {
@@ -37,8 +37,8 @@ impl Admin {
 
         let _turn = turn(&self.scans).await?;
         let now = now();
-        let after = self.indexer.rehearse(&topic, strategy, now).await?;
-        let before = self.indexer.rehearse(&topic, baseline, now).await?;
+        let after = self.indexer.preview(&topic, strategy, now).await?;
+        let before = self.indexer.preview(&topic, baseline, now).await?;
         let ranks = [&after, &before]
             .map(|order| Ranks::from_iter(order.iter().map(|member| member.ordinal).zip(1..)));
         let shifts = ranks[0]
@@ -64,7 +64,7 @@ impl Admin {
                     &ranks,
                 )
                 .await?,
-            baseline: baseline.name.clone(),
+            baseline: baseline.name.to_string(),
             total_size: after.len() as i32,
             moved,
             mean_shift: places / f64::from(moved.max(1)),
@@ -87,7 +87,7 @@ impl Admin {
             as_of: now,
         };
         let mut entries = Vec::new();
-        for candidate in self.scorer.candidates(batch, strategy).await? {
+        for candidate in self.scorer.score(batch, strategy).await? {
             let comment = &candidate.comment;
             let rank = |ranks: &Ranks| ranks.get(&comment.ordinal).copied().unwrap_or_default();
             let text = texts.get(&comment.id).filter(|_| comment.is_visible());

@@ -15,7 +15,8 @@ impl PolicyService for Admin {
     ) -> Result<Response<v1::GetPolicyStatusResponse>, Status> {
         let rejection = self.store.policy_rejection().await.map_err(Error::from)?;
         let revision = self.policy.current();
-        let strategies = revision.policy.strategies().map(|s| (s.name.clone(), s.version.clone()));
+        let strategies =
+            revision.policy.strategies().map(|s| (s.name.to_string(), s.version.to_string()));
         Ok(Response::new(v1::GetPolicyStatusResponse {
             revision: revision.number as i32,
             strategies: strategies.collect(),

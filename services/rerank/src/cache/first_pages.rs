@@ -14,8 +14,8 @@ use upthread_proto::v1;
 
 use super::{
     head::HeadKey,
+    lists::TopicLists,
     recent::{Recent, Weigh},
-    source::Source,
     topics::Moment,
 };
 use crate::request::PageOptions;
@@ -37,7 +37,7 @@ pub(crate) struct PageKey {
 /// A function pointer can capture nothing, and neither argument holds a reader. So nothing
 /// personal can get into a shared page.
 type Build = for<'a> fn(
-    &'a Source<'a>,
+    &'a TopicLists<'a>,
     &'a PageKey,
 ) -> BoxFuture<'a, Result<v1::ListCommentsResponse, Status>>;
 
@@ -60,22 +60,27 @@ impl FirstPages {
         Self { cache: Recent::new("first_pages", BUDGET_BYTES), build }
     }
 
-    pub async fn get(&self, source: &Source<'_>, key: &PageKey) -> Result<Arc<FirstPage>, Status> {
-        let epoch = source.caches.deps.indexer.epoch();
-        let state = epoch.map(|epoch| (source.snapshot.topic.version, epoch));
+    pub async fn get(
+        &self,
+        lists: &TopicLists<'_>,
+        key: &PageKey,
+    ) -> Result<Arc<FirstPage>, Status> {
+        let epoch = lists.caches.deps.indexer.epoch();
+        let state = epoch.map(|epoch| (lists.snapshot.topic.version, epoch));
         let will_do = |page: &FirstPage| {
             (state.is_some() && page.lasts == state && page.made_from.read_at.elapsed() < LIFE)
-                || source.recency.accepts(page.made_from)
+                || lists.recency.accepts(page.made_from)
         };
         let load = || async {
-            let page = (self.build)(source, key).await?;
-            let strategy = |name: &str| source.revision.policy.strategy(name);
+            let page = (self.build)(lists, key).await?;
+            let strategy = |name: &str| lists.revision.policy.strategy(name);
             let is_steady = |name: &str| strategy(name).is_some_and(|one| one.is_steady);
             let is_settled = page.degraded.is_empty()
-                && strategy(&key.head.strategy).is_some_and(|s| s.version == page.strategy_version)
+                && strategy(&key.head.strategy)
+                    .is_some_and(|s| s.version == &*page.strategy_version)
                 && is_steady(&key.head.strategy)
                 && key.options.reply_strategy.as_deref().is_none_or(is_steady);
-            let made_from = source.oldest();
+            let made_from = lists.oldest();
             Ok(FirstPage {
                 encoded: page.encode_to_vec().into(),
                 degraded: page.degraded,
@@ -83,7 +88,7 @@ impl FirstPages {
                 lasts: state.filter(|(version, _)| is_settled && made_from.version >= *version),
             })
         };
-        self.cache.get(key, source.recency.wanted, will_do, load).await
+        self.cache.get(key, lists.recency.wanted, will_do, load).await
     }
 }
 

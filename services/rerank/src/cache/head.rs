@@ -5,11 +5,11 @@ use std::{collections::BTreeSet, sync::Arc, time::SystemTime};
 use foldhash::{HashMap, HashSet};
 use tokio::sync::OnceCell;
 use upthread_api::{Error, Result};
-use upthread_domain::{Comment, CommentId, Entry, List, Ordinal, Time, TopicId};
+use upthread_domain::{Comment, CommentId, Entry, List, Ordinal, StrategyName, Time, TopicId};
 use upthread_indexer::{Indexer, LocalIndex};
 use upthread_jobs::{Queue, Task};
 use upthread_policy::{LivePolicy, Strategy};
-use upthread_scoring::{Batch, Candidate, HEAD_SIZE, Scorer};
+use upthread_scoring::{Batch, HEAD_SIZE, ScoredComment, Scorer};
 use upthread_store::Store;
 
 use super::{
@@ -32,8 +32,8 @@ pub(crate) struct HeadKey {
     pub parent: Option<CommentId>,
     /// The list holds all of the parent's descendants.
     pub flat: bool,
-    pub strategy: String,
-    /// Of the policy.
+    pub strategy: StrategyName,
+    /// The policy's revision.
     pub revision: u32,
 }
 
@@ -47,11 +47,11 @@ pub(crate) struct Head {
     /// The length of the whole list.
     pub size: u32,
     /// The latest pins, which lead the list.
-    pub pinned: Vec<Arc<Candidate>>,
+    pub pinned: Vec<Arc<ScoredComment>>,
     /// The earlier pins, if there are too many to load.
     pub more_pins: Vec<(Ordinal, CommentId)>,
     /// Best first, pinned or not.
-    pub best: Vec<Arc<Candidate>>,
+    pub best: Vec<Arc<ScoredComment>>,
     /// The ordinals of the comments in `best`.
     pub ordinals: HashSet<Ordinal>,
     pub lacks_index: bool,
@@ -124,7 +124,7 @@ impl Head {
 
     /// The place that an entry has, or would have if it were listed.
     pub async fn place_of(&self, entry: &Entry) -> Result<u32> {
-        let above = self.best.partition_point(|candidate| candidate.score.entry < *entry);
+        let above = self.best.partition_point(|scored| scored.score.entry < *entry);
         if above < self.best.len() || self.is_whole_list() {
             return Ok(above as u32);
         }
@@ -132,7 +132,7 @@ impl Head {
     }
 
     /// In the order of the ids, leaving out any that have left the list since they were read.
-    pub async fn fetch(&self, ids: &[CommentId]) -> Result<Vec<Arc<Candidate>>> {
+    pub async fn fetch(&self, ids: &[CommentId]) -> Result<Vec<Arc<ScoredComment>>> {
         let rows = self.deps.store.comments(&self.list.topic, ids).await?;
         let mut rows: HashMap<_, _> = rows.into_iter().map(|row| (row.id.clone(), row)).collect();
         let rows = ids.iter().filter_map(|id| rows.remove(id));
@@ -144,7 +144,7 @@ impl Head {
         &self,
         scorer: &Scorer,
         comments: Vec<Comment>,
-    ) -> Result<Vec<Arc<Candidate>>> {
+    ) -> Result<Vec<Arc<ScoredComment>>> {
         if comments.is_empty() {
             return Ok(Vec::new());
         }
@@ -155,11 +155,11 @@ impl Head {
             parents.iter().chain(&self.parent).map(|row| (&row.id, row)).collect();
 
         let batch = Batch { topic: self.snapshot.topic.clone(), comments, as_of: self.as_of };
-        let candidates = scorer.candidates(batch, &self.strategy).await?;
-        let complete = |mut candidate: Candidate| {
-            let parent = candidate.comment.parent.as_ref().and_then(|id| parents.get(id));
-            candidate.parent_author = parent.and_then(|parent| parent.shown_author()).cloned();
-            Arc::new(candidate)
+        let candidates = scorer.score(batch, &self.strategy).await?;
+        let complete = |mut scored: ScoredComment| {
+            let parent = scored.comment.parent.as_ref().and_then(|id| parents.get(id));
+            scored.parent_author = parent.and_then(|parent| parent.shown_author()).cloned();
+            Arc::new(scored)
         };
         Ok(candidates.into_iter().map(complete).collect())
     }
@@ -167,7 +167,8 @@ impl Head {
     async fn load_best(&mut self) -> Result<()> {
         // A topic has as many reply lists as comments, and most are too short to be worth an index.
         if self.list.parent.is_some() && self.is_whole_list() {
-            let comments = self.deps.store.listed(&self.list, 0, HEAD_SIZE + 1).await?;
+            let comments =
+                self.deps.store.listed(&self.list, Ordinal::FIRST, HEAD_SIZE + 1).await?;
             self.size = comments.len() as u32;
             self.best = self.score(&self.deps.scorer, comments).await?;
         }
@@ -201,13 +202,13 @@ impl Head {
     }
 }
 
-impl Weigh for Candidate {
+impl Weigh for ScoredComment {
     fn bytes(&self) -> usize {
-        let Comment { id, signals, readings, .. } = &self.comment;
+        let Comment { id, signals, features, .. } = &self.comment;
         size_of::<Self>()
             + 3 * (32 + id.as_str().len())
             + signals.0.len() * SIGNAL_BYTES
-            + size_of_val(&*readings.0)
+            + size_of_val(&*features.0)
     }
 }
 

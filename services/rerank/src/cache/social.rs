@@ -7,9 +7,9 @@ use std::{
 };
 
 use upthread_api::Result;
-use upthread_domain::{Ordinal, Time, TopicId, Version};
+use upthread_domain::{Ordinal, StrategyName, StrategyVersion, Time, TopicId, Version};
 use upthread_index::Placed;
-use upthread_scoring::Candidate;
+use upthread_scoring::ScoredComment;
 
 use super::{
     head::Head,
@@ -22,15 +22,15 @@ const BUDGET_BYTES: usize = 24 << 20;
 const LIFE: Duration = Duration::from_secs(30);
 
 /// The comment, the strategy's name and the policy's revision.
-type Key = (TopicId, Ordinal, String, u32);
+type Key = (TopicId, Ordinal, StrategyName, u32);
 
 struct Kept {
-    candidate: Arc<Candidate>,
+    scored: Arc<ScoredComment>,
     loaded: Instant,
-    /// Of the topic, before the row was read.
+    /// The topic's version before the row was read.
     version: Version,
     as_of: Time,
-    strategy_version: String,
+    strategy_version: StrategyVersion,
 }
 
 pub(crate) struct SocialCandidates(Recent<Key, Kept>);
@@ -51,7 +51,7 @@ impl SocialCandidates {
         head: &Head,
         revision: u32,
         wanted: Vec<Placed>,
-    ) -> Result<Vec<(Arc<Candidate>, u32)>> {
+    ) -> Result<Vec<(Arc<ScoredComment>, u32)>> {
         let (topic, strategy, now) = (&head.snapshot.topic, &head.strategy, Instant::now());
         let key = |ordinal| (topic.id.clone(), ordinal, strategy.name.clone(), revision);
         let (mut found, mut missing) = (Vec::new(), Vec::new());
@@ -67,7 +67,7 @@ impl SocialCandidates {
                     && (kept.as_of == head.as_of || !strategy.reads_age)
             };
             match self.0.find(&key(placed.member.ordinal), now, is_current) {
-                Some(kept) => found.push((kept.candidate.clone(), placed.place)),
+                Some(kept) => found.push((kept.scored.clone(), placed.place)),
                 None => missing.push(placed),
             }
         }
@@ -76,12 +76,12 @@ impl SocialCandidates {
         }
 
         let ids: Vec<_> = missing.iter().map(|placed| placed.member.id.clone()).collect();
-        for candidate in Box::pin(head.fetch(&ids)).await? {
-            let ordinal = candidate.comment.ordinal;
+        for scored in Box::pin(head.fetch(&ids)).await? {
+            let ordinal = scored.comment.ordinal;
             let places = missing.iter().filter(|placed| placed.member.ordinal == ordinal);
-            found.extend(places.map(|placed| (candidate.clone(), placed.place)));
+            found.extend(places.map(|placed| (scored.clone(), placed.place)));
             let kept = Kept {
-                candidate,
+                scored,
                 loaded: now,
                 version: topic.version,
                 as_of: head.as_of,
@@ -95,6 +95,6 @@ impl SocialCandidates {
 
 impl Weigh for Kept {
     fn bytes(&self) -> usize {
-        self.candidate.bytes() + 400
+        self.scored.bytes() + 400
     }
 }

@@ -18,7 +18,7 @@ use super::recent::{Recent, Weigh};
 
 const BUDGET_BYTES: usize = 16 << 20;
 
-/// In all the pages that are being made.
+/// The limit for all the pages that are being made at once.
 const MOST_CHARACTERS: u32 = 32 << 20;
 
 /// A page may always have this many, so that huge ones don't shut out the rest.
@@ -87,7 +87,7 @@ impl Texts {
     pub async fn remove_hidden(&self, topics: &HashMap<TopicId, TopicState>) {
         let mut in_doubt = HashSet::default();
         self.cache.for_each(|(topic, id, _), text| {
-            if topics.get(topic).is_some_and(|now| now.version != text.checked.load(Relaxed)) {
+            if topics.get(topic).is_some_and(|now| now.version.0 != text.checked.load(Relaxed)) {
                 in_doubt.insert((topic.clone(), id.clone()));
             }
         });
@@ -105,7 +105,7 @@ impl Texts {
             let key = (topic.clone(), id.clone());
             match public.get(&key) {
                 Some((shown, version)) if shown == hash => {
-                    text.checked.store(*version, Relaxed);
+                    text.checked.store(version.0, Relaxed);
                     false
                 }
                 _ => in_doubt.contains(&key),

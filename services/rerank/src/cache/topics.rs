@@ -108,7 +108,7 @@ impl Topics {
 impl Weigh for TopicSnapshot {
     /// Ids that are made up must not push out those that are real.
     fn is_worth_keeping(&self) -> bool {
-        self.topic.version > 0
+        self.topic.version > Version::NONE
     }
 
     fn bytes(&self) -> usize {

@@ -11,7 +11,7 @@ use crate::token::Walk;
 pub(super) struct Choice {
     pub strategy: Arc<Strategy>,
     pub assignment: Option<Assignment>,
-    /// By the reader, and not by the traffic rules.
+    /// The reader chose the strategy, and not the traffic rules.
     pub chosen: bool,
 }
 

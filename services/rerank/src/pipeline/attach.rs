@@ -6,11 +6,11 @@ use futures_util::{StreamExt, TryStreamExt, stream};
 use upthread_api::Result;
 use upthread_domain::List;
 use upthread_policy::Strategy;
-use upthread_scoring::Contender;
+use upthread_scoring::Candidate;
 
 use super::select::select;
 use crate::{
-    cache::{Head, Source},
+    cache::{Head, TopicLists},
     token::Walk,
     viewer::Viewer,
 };
@@ -26,7 +26,7 @@ pub(super) struct Replies<'a> {
 }
 
 pub(super) struct Node {
-    pub contender: Contender,
+    pub candidate: Candidate,
     pub score: f64,
     pub replies: Vec<Node>,
     pub replies_token: String,
@@ -34,37 +34,37 @@ pub(super) struct Node {
 
 /// `path` is empty, or goes down from the page's first entry.
 pub(super) async fn attach(
-    source: &Source<'_>,
+    lists: &TopicLists<'_>,
     viewer: &Viewer,
     head: &Head,
-    page: &[Contender],
-    path: &[Contender],
+    page: &[Candidate],
+    path: &[Candidate],
     how: &Replies<'_>,
 ) -> Result<Vec<Node>> {
     let below = path.iter().skip(1).rev();
     let mut focus = below.fold(None, |child, step| {
-        Some(node(source, viewer, head, step.clone(), Vec::from_iter(child), how))
+        Some(node(lists, viewer, head, step.clone(), Vec::from_iter(child), how))
     });
     let nodes = page
         .iter()
-        .map(|entry| node(source, viewer, head, entry.clone(), Vec::from_iter(focus.take()), how));
+        .map(|entry| node(lists, viewer, head, entry.clone(), Vec::from_iter(focus.take()), how));
     if how.preview == 0 {
         return Ok(nodes.collect());
     }
-    let previews: Vec<_> = nodes.map(|entry| preview(source, viewer, entry, how)).collect();
+    let previews: Vec<_> = nodes.map(|entry| preview(lists, viewer, entry, how)).collect();
     Box::pin(stream::iter(previews).buffered(PREVIEWS_AT_ONCE).try_collect()).await
 }
 
 /// An entry with these replies under it, and a token for the rest of its replies.
 fn node(
-    source: &Source<'_>,
+    lists: &TopicLists<'_>,
     viewer: &Viewer,
     head: &Head,
-    contender: Contender,
+    candidate: Candidate,
     replies: Vec<Node>,
     how: &Replies<'_>,
 ) -> Node {
-    let comment = &contender.candidate.comment;
+    let comment = &candidate.scored.comment;
     // A flat list already holds the replies to its entries.
     let is_flat_entry = how.flat
         && comment.parent.is_some()
@@ -72,24 +72,23 @@ fn node(
     let mut replies_token = String::new();
     if !is_flat_entry && comment.listed_replies > 0 {
         let list = List::under(head.list.topic.clone(), comment, how.flat);
-        let shown =
-            replies.iter().filter(|reply| list.is_home_of(&reply.contender.candidate.comment));
+        let shown = replies.iter().filter(|reply| list.is_home_of(&reply.candidate.scored.comment));
         if list.size_under(comment) as usize > shown.count() {
-            replies_token = walk_after(source, viewer, &replies, how)
-                .begun(&source.snapshot.topic)
+            replies_token = walk_after(lists, viewer, &replies, how)
+                .begun(&lists.snapshot.topic)
                 .into_token(&list);
         }
     }
     Node {
         replies_token,
-        score: contender.candidate.score.shown(&head.strategy, source.now),
-        contender,
+        score: candidate.scored.score.shown(&head.strategy, lists.now),
+        candidate,
         replies,
     }
 }
 
 async fn preview(
-    source: &Source<'_>,
+    lists: &TopicLists<'_>,
     viewer: &Viewer,
     mut entry: Node,
     how: &Replies<'_>,
@@ -98,14 +97,13 @@ async fn preview(
     if room == 0 || entry.replies_token.is_empty() {
         return Ok(entry);
     }
-    let head =
-        source.head(Some(&entry.contender.candidate.comment.id), how.flat, how.strategy).await?;
-    let mut walk = walk_after(source, viewer, &entry.replies, how);
+    let head = lists.head(Some(&entry.candidate.scored.comment.id), how.flat, how.strategy).await?;
+    let mut walk = walk_after(lists, viewer, &entry.replies, how);
     walk.turn_to(&head.strategy, head.snapshot.topic.version);
-    let selection = select(source, viewer, &head, &mut walk, None, room).await?;
+    let selection = select(lists, viewer, &head, &mut walk, None, room).await?;
     let has_more = selection.advance(&mut walk, room);
     entry.replies.extend(
-        selection.page.into_iter().map(|reply| node(source, viewer, &head, reply, Vec::new(), how)),
+        selection.page.into_iter().map(|reply| node(lists, viewer, &head, reply, Vec::new(), how)),
     );
     entry.replies_token = if has_more {
         walk.begun(&head.snapshot.topic).into_token(&head.list)
@@ -115,8 +113,13 @@ async fn preview(
     Ok(entry)
 }
 
-fn walk_after(source: &Source<'_>, viewer: &Viewer, replies: &[Node], how: &Replies<'_>) -> Walk {
-    let seen = replies.iter().map(|reply| reply.contender.candidate.comment.ordinal).collect();
+fn walk_after(
+    lists: &TopicLists<'_>,
+    viewer: &Viewer,
+    replies: &[Node],
+    how: &Replies<'_>,
+) -> Walk {
+    let seen = replies.iter().map(|reply| reply.candidate.scored.comment.ordinal.0).collect();
     let mut walk = Walk {
         chosen: how.chosen,
         flat: how.flat,
@@ -124,6 +127,6 @@ fn walk_after(source: &Source<'_>, viewer: &Viewer, replies: &[Node], how: &Repl
         seen,
         ..Walk::default()
     };
-    walk.turn_to(how.strategy, source.snapshot.topic.version);
+    walk.turn_to(how.strategy, lists.snapshot.topic.version);
     walk
 }

@@ -4,11 +4,11 @@ use std::sync::Arc;
 
 use tracing::{Instrument, debug_span};
 use upthread_api::Result;
-use upthread_domain::{Comment, Tie};
-use upthread_scoring::{Candidate, Contender};
+use upthread_domain::{Comment, RelationKind};
+use upthread_scoring::{Candidate, ScoredComment};
 
 use crate::{
-    cache::{Head, Source},
+    cache::{Head, TopicLists},
     viewer::Viewer,
 };
 
@@ -17,30 +17,30 @@ const MOST_LISTS_SEARCHED: usize = 32;
 
 /// `None` if it is not listed for this reader.
 pub(super) async fn filter(
-    source: &Source<'_>,
+    lists: &TopicLists<'_>,
     viewer: &Viewer,
     head: &Head,
-    candidate: &Arc<Candidate>,
+    scored: &Arc<ScoredComment>,
     place: u32,
-) -> Result<Option<Contender>> {
-    let (comment, masked) = (&candidate.comment, viewer.blocks(candidate.score.entry.author));
-    let is_in_doubt =
-        masked || (!comment.is_visible() && !viewer.reader().others(Tie::Block).is_empty());
+) -> Result<Option<Candidate>> {
+    let (comment, masked) = (&scored.comment, viewer.blocks(scored.score.entry.author));
+    let is_in_doubt = masked
+        || (!comment.is_visible() && !viewer.reader().others(RelationKind::Block).is_empty());
     if is_in_doubt
         && (head.list.flat.is_some()
             || !Box::pin(
-                leads_to_a_comment(source, viewer, head, comment).instrument(debug_span!("filter")),
+                leads_to_a_comment(lists, viewer, head, comment).instrument(debug_span!("filter")),
             )
             .await?)
     {
         return Ok(None);
     }
-    Ok(Some(Contender::new(candidate.clone(), place, masked)))
+    Ok(Some(Candidate::new(scored.clone(), place, masked)))
 }
 
 /// Whether the reader can see one of its descendants.
 async fn leads_to_a_comment(
-    source: &Source<'_>,
+    lists: &TopicLists<'_>,
     viewer: &Viewer,
     head: &Head,
     comment: &Comment,
@@ -49,8 +49,8 @@ async fn leads_to_a_comment(
     let mut open = Vec::from_iter(may_lead_on(comment).then(|| comment.id.clone()));
     for _ in 0..MOST_LISTS_SEARCHED {
         let Some(parent) = open.pop() else { return Ok(false) };
-        let replies = source.head(Some(&parent), false, &head.strategy).await?;
-        let is_shown = |reply: &Arc<Candidate>| {
+        let replies = lists.head(Some(&parent), false, &head.strategy).await?;
+        let is_shown = |reply: &Arc<ScoredComment>| {
             reply.comment.is_visible() && !viewer.blocks(reply.score.entry.author)
         };
         if viewer.private.leads_on(&parent)

@@ -3,14 +3,14 @@
 use foldhash::HashMap;
 use upthread_api::Result;
 use upthread_domain::{Comment, CommentId};
-use upthread_scoring::Contender;
+use upthread_scoring::Candidate;
 
 use super::{
     filter::filter,
     present::{MAX_ENTRIES_BYTES, MAX_TEXT_BYTES},
 };
 use crate::{
-    cache::{Head, Source},
+    cache::{Head, TopicLists},
     request::PageOptions,
     viewer::Viewer,
 };
@@ -25,13 +25,13 @@ const OTHER_FIELDS_BYTES: usize = 128 << 10;
 /// reader. A path that is too long to nest, or too large for an answer, skips from the entry to its
 /// last part.
 pub(super) async fn path_to(
-    source: &Source<'_>,
+    lists: &TopicLists<'_>,
     viewer: &Viewer,
     head: &Head,
     focus: &CommentId,
     options: &PageOptions,
-) -> Result<Vec<Contender>> {
-    let mut path = lineage(source, viewer, focus).await?;
+) -> Result<Vec<Candidate>> {
+    let mut path = lineage(lists, viewer, focus).await?;
     let Some(entry) = path.iter().position(|row| head.list.is_home_of(row)) else {
         return Ok(Vec::new());
     };
@@ -45,15 +45,15 @@ pub(super) async fn path_to(
 
     let candidates = head.score(&viewer.scorer(head), path).await?;
     let Some((focus, ancestors)) = candidates.split_first() else { return Ok(Vec::new()) };
-    let Some(focus) = filter(source, viewer, head, focus, 0).await? else { return Ok(Vec::new()) };
-    let is_placeholder = focus.masked || !focus.candidate.comment.is_visible();
-    if is_flat && is_placeholder && focus.candidate.comment.parent.is_some() {
+    let Some(focus) = filter(lists, viewer, head, focus, 0).await? else { return Ok(Vec::new()) };
+    let is_placeholder = focus.masked || !focus.scored.comment.is_visible();
+    if is_flat && is_placeholder && focus.scored.comment.parent.is_some() {
         return Ok(Vec::new());
     }
     let ancestors = ancestors
         .iter()
         .rev()
-        .map(|one| Contender::new(one.clone(), 0, viewer.blocks(one.score.entry.author)));
+        .map(|one| Candidate::new(one.clone(), 0, viewer.blocks(one.score.entry.author)));
     Ok(ancestors.chain([focus]).collect())
 }
 
@@ -71,11 +71,11 @@ fn steps_that_fit(path: &[Comment], options: &PageOptions) -> usize {
 
 /// A comment and then its ancestors, as the reader sees them.
 pub(super) async fn lineage(
-    source: &Source<'_>,
+    lists: &TopicLists<'_>,
     viewer: &Viewer,
     id: &CommentId,
 ) -> Result<Vec<Comment>> {
-    let rows = source.caches.deps.store.lineage(&source.snapshot.topic.id, id).await?;
+    let rows = lists.caches.deps.store.lineage(&lists.snapshot.topic.id, id).await?;
     let mut rows: HashMap<_, _> = rows.into_iter().map(|row| (row.id.clone(), row)).collect();
     let lineage = std::iter::successors(rows.remove(id), |row| rows.remove(row.parent.as_ref()?));
     Ok(lineage.map(|row| viewer.private.adapt(row)).collect())

@@ -7,12 +7,12 @@ use std::{cmp::Reverse, sync::Arc};
 
 use foldhash::{HashMap, HashSet};
 use upthread_api::Result;
-use upthread_domain::{CommentId, Entry, Ordinal, Tie};
-use upthread_scoring::{Candidate, Contender, HEAD_SIZE};
+use upthread_domain::{CommentId, Entry, Ordinal, RelationKind};
+use upthread_scoring::{Candidate, HEAD_SIZE, ScoredComment};
 
 use super::filter::filter;
 use crate::{
-    cache::{Head, Source},
+    cache::{Head, TopicLists},
     token::{Cursor, Walk},
     viewer::{Overlay, Viewer},
 };
@@ -30,19 +30,19 @@ const LONGEST_READ: u32 = 10_000;
 #[derive(Default)]
 pub(super) struct Gathered {
     /// The latest pin first.
-    pub pins: Vec<Contender>,
+    pub pins: Vec<Candidate>,
     /// In their offline order.
-    pub pool: Vec<Contender>,
+    pub pool: Vec<Candidate>,
     /// Those that appeared after the walk began, in their offline order. They follow the pool.
-    pub late: Vec<Contender>,
+    pub late: Vec<Candidate>,
     /// Those that slipped past the cursor, in ordinal order.
-    pub swept: Vec<Contender>,
+    pub swept: Vec<Candidate>,
     /// Where those of the pool that came from beyond the head were found, in order.
     pub scanned: Vec<(Ordinal, u32)>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
-enum Heap {
+enum Group {
     Pins,
     Pool,
     Scan,
@@ -53,7 +53,7 @@ enum Heap {
 type Lead = (Ordinal, CommentId, u32);
 
 struct Gatherer<'a> {
-    source: &'a Source<'a>,
+    lists: &'a TopicLists<'a>,
     viewer: &'a Viewer,
     head: &'a Head,
     walk: &'a Walk,
@@ -68,7 +68,7 @@ struct Gatherer<'a> {
 
 /// Finds at least `needed`, unless the list has no more.
 pub(super) async fn gather(
-    source: &Source<'_>,
+    lists: &TopicLists<'_>,
     viewer: &Viewer,
     head: &Head,
     walk: &Walk,
@@ -76,7 +76,7 @@ pub(super) async fn gather(
     needed: usize,
 ) -> Result<Gathered> {
     let mut gatherer = Gatherer {
-        source,
+        lists,
         viewer,
         head,
         walk,
@@ -88,15 +88,15 @@ pub(super) async fn gather(
     };
     let is_reranked = head.strategy.rerank.is_some();
 
-    for candidate in &head.pinned {
-        gatherer.meet(candidate, 0, Heap::Pins).await?;
+    for scored in &head.pinned {
+        gatherer.meet(scored, 0, Group::Pins).await?;
     }
     if is_reranked && head.more_pins.is_empty() && viewer.sees_the_public_list() {
         gatherer.take_whole_head();
     } else {
-        for (place, candidate) in (0..).zip(&head.best) {
+        for (place, scored) in (0..).zip(&head.best) {
             if is_reranked || gatherer.found.pool.len() < needed {
-                gatherer.meet(candidate, place, Heap::Pool).await?;
+                gatherer.meet(scored, place, Group::Pool).await?;
             }
         }
     }
@@ -110,9 +110,9 @@ pub(super) async fn gather(
         }
         let pool = &gatherer.found.pool;
         if !viewer.private.is_empty() && pool.len() >= wanted {
-            reach = pool.iter().map(|one| &one.candidate.score.entry).max().cloned();
+            reach = pool.iter().map(|one| &one.scored.score.entry).max().cloned();
         }
-        if is_reranked && !source.recency.lacks_store() {
+        if is_reranked && !lists.recency.lacks_store() {
             gatherer.add_social().await?;
         }
     }
@@ -121,12 +121,9 @@ pub(super) async fn gather(
     }
 
     let mut found = gatherer.found;
-    found
-        .pins
-        .sort_by_key(|pin| (Reverse(pin.candidate.comment.pin.at), pin.candidate.comment.member()));
+    found.pins.sort_by_key(|pin| (Reverse(pin.scored.comment.pin.at), pin.scored.comment.member()));
     // The head is in order, and what came later is nearly always below it.
-    let by_entry =
-        |a: &Contender, b: &Contender| a.candidate.score.entry.cmp(&b.candidate.score.entry);
+    let by_entry = |a: &Candidate, b: &Candidate| a.scored.score.entry.cmp(&b.scored.score.entry);
     let (from_head, later) = found.pool.split_at(in_order);
     let best_later = later.iter().min_by(|a, b| by_entry(a, b));
     let settled = best_later
@@ -144,22 +141,22 @@ impl Gatherer<'_> {
             .zip(&self.head.best)
             .filter(|(_, one)| is_first_page || self.is_new(one.comment.ordinal));
         let mut pool = Vec::with_capacity(self.head.best.len() + 4 * SOCIAL_CANDIDATES);
-        pool.extend(new.map(|(place, one)| Contender::new(one.clone(), place, false)));
+        pool.extend(new.map(|(place, one)| Candidate::new(one.clone(), place, false)));
         if self.walk.start.is_some() {
-            let late: Vec<_> = pool.extract_if(.., |one| self.is_late(&one.candidate)).collect();
+            let late: Vec<_> = pool.extract_if(.., |one| self.is_late(&one.scored)).collect();
             self.found.late.extend(late);
         }
-        self.source.note_model_lacking(self.head.lacks_model);
+        self.lists.note_model_lacking(self.head.lacks_model);
         (self.found.pool, self.met_whole_head) = (pool, true);
     }
 
     async fn beyond_the_head(&mut self, needed: usize, wanted: usize) -> Result<()> {
         let pins = self.head.more_pins.iter().map(|(ordinal, id)| (*ordinal, id.clone(), 0));
-        self.follow(pins.collect(), Heap::Pins, needed).await?;
+        self.follow(pins.collect(), Group::Pins, needed).await?;
         match self.cursor {
             Cursor::Place(place) => {
                 self.scan(place.saturating_sub(LOOK_BACK).max(HEAD_SIZE), wanted).await?;
-                self.sweep(0, needed).await
+                self.sweep(Ordinal::FIRST, needed).await
             }
             Cursor::Sweep(ordinal) => self.sweep(ordinal, needed).await,
         }
@@ -169,16 +166,16 @@ impl Gatherer<'_> {
     async fn scan(&mut self, mut from: u32, wanted: usize) -> Result<()> {
         let Head { deps, list, strategy, snapshot, size, .. } = self.head;
         let mut count = 2 * LOOK_BACK + wanted as u32;
-        while self.count(Heap::Scan) < wanted {
+        while self.count(Group::Scan) < wanted {
             let to = from.saturating_add(count);
             let ranking =
                 deps.indexer.read(list, strategy, &snapshot.topic, *size, from..to).await?;
-            self.source.note_index_lacking(ranking.degraded);
+            self.lists.note_index_lacking(ranking.degraded);
             let leads = (from..to).zip(ranking.members).map(|(at, m)| (m.ordinal, m.id, at));
             // New comments are left to the sweep, so that a flood of them is not loaded for each page.
-            let first_new = self.walk.start.map_or(Ordinal::MAX, |start| start.next_ordinal);
-            let leads = leads.filter(|(ordinal, ..)| *ordinal < first_new);
-            self.follow(leads.collect(), Heap::Scan, wanted).await?;
+            let first_new = self.walk.start.map_or(u32::MAX, |start| start.next_ordinal);
+            let leads = leads.filter(|(ordinal, ..)| ordinal.0 < first_new);
+            self.follow(leads.collect(), Group::Scan, wanted).await?;
             if to >= ranking.size {
                 break;
             }
@@ -190,11 +187,11 @@ impl Gatherer<'_> {
     async fn sweep(&mut self, mut from: Ordinal, needed: usize) -> Result<()> {
         let Head { deps, list, size, .. } = self.head;
         let mut count = 2 * needed as u32;
-        while self.count(Heap::Sweep) < needed {
+        while self.count(Group::Sweep) < needed {
             let listed = deps.store.listed_ids(list, from, count).await?;
-            let next = listed.get(count as usize - 1).map(|(ordinal, _)| ordinal.saturating_add(1));
+            let next = listed.get(count as usize - 1).map(|(ordinal, _)| ordinal.next());
             let leads = listed.into_iter().map(|(ordinal, id)| (ordinal, id, *size));
-            self.follow(leads.collect(), Heap::Sweep, needed).await?;
+            self.follow(leads.collect(), Group::Sweep, needed).await?;
             let Some(next) = next else { break };
             (from, count) = (next, (4 * count).min(LONGEST_READ));
         }
@@ -204,25 +201,30 @@ impl Gatherer<'_> {
     async fn add_social(&mut self) -> Result<()> {
         let (reader, latest) = (self.viewer.reader(), self.viewer.presence.latest);
         let own = latest.and(reader.key);
-        let circles = [own.as_slice(), reader.others(Tie::Contact), reader.others(Tie::Follow)];
+        let circles = [
+            own.as_slice(),
+            reader.others(RelationKind::Contact),
+            reader.others(RelationKind::Follow),
+        ];
         if circles.iter().all(|authors| authors.is_empty()) {
             return Ok(());
         }
-        let (local, seen) = (self.head.local().await?, |ordinal| self.walk.seen.contains(ordinal));
+        let (local, seen) =
+            (self.head.local().await?, |ordinal: Ordinal| self.walk.seen.contains(ordinal.0));
         // Someone who has just posted looks for that comment, however it scores.
         let mut social = Vec::from_iter(latest.and_then(|ordinal| local.placed(ordinal)));
         for authors in circles.into_iter().filter(|authors| !authors.is_empty()) {
             social.extend(local.best_by(authors, SOCIAL_CANDIDATES, seen));
         }
         social.retain(|placed| self.is_new(placed.member.ordinal));
-        for (candidate, place) in self
-            .source
+        for (scored, place) in self
+            .lists
             .caches
             .social
-            .candidates(self.head, self.source.revision.number, social)
+            .candidates(self.head, self.lists.revision.number, social)
             .await?
         {
-            self.meet(&candidate, place, Heap::Pool).await?;
+            self.meet(&scored, place, Group::Pool).await?;
         }
         Ok(())
     }
@@ -230,9 +232,9 @@ impl Gatherer<'_> {
     /// Adds the reader's versions of comments, where they would be candidates if they were public.
     async fn add_private(&mut self, overlay: Overlay, reach: Option<Entry>) -> Result<()> {
         let (viewer, mut own) = (self.viewer, 0);
-        for candidate in &overlay.candidates {
-            let (comment, entry) = (&candidate.comment, &candidate.score.entry);
-            if self.walk.seen.contains(comment.ordinal) {
+        for scored in &overlay.candidates {
+            let (comment, entry) = (&scored.comment, &scored.score.entry);
+            if self.walk.seen.contains(comment.ordinal.0) {
                 continue;
             }
             let is_own = viewer.private.is_own(&comment.id);
@@ -246,23 +248,23 @@ impl Gatherer<'_> {
                 || viewer.private.is_pending(&comment.id)
             {
                 // Models are not asked about private comments, and `degraded` must not betray that.
-                self.source.note_model_lacking(candidate.lacks_model && !is_own);
+                self.lists.note_model_lacking(scored.lacks_model && !is_own);
                 let place = self.head.place_of(entry).await?;
-                self.add(candidate, place, if is_pinned { Heap::Pins } else { Heap::Pool }).await?;
+                self.add(scored, place, if is_pinned { Group::Pins } else { Group::Pool }).await?;
             }
         }
         for one in &mut self.found.pool {
-            one.place = overlay.place_of(&one.candidate.score.entry, one.place);
+            one.place = overlay.place_of(&one.scored.score.entry, one.place);
         }
         Ok(())
     }
 
     /// Meets the leads in their order, loading only as many rows as there is room for.
-    async fn follow(&mut self, leads: Vec<Lead>, heap: Heap, wanted: usize) -> Result<()> {
+    async fn follow(&mut self, leads: Vec<Lead>, group: Group, wanted: usize) -> Result<()> {
         let mut leads = leads.into_iter();
         loop {
             // Many in a row may be blocked, so each read is as long as all that were.
-            let room = wanted.saturating_sub(self.count(heap));
+            let room = wanted.saturating_sub(self.count(group));
             let room = if room > 0 { room.max(self.blocked) } else { 0 };
             let new = leads.by_ref().filter(|(ordinal, ..)| self.is_new(*ordinal)).take(room);
             let (ids, places): (Vec<_>, HashMap<_, _>) =
@@ -270,65 +272,64 @@ impl Gatherer<'_> {
             if ids.is_empty() {
                 return Ok(());
             }
-            for candidate in self.head.fetch(&ids).await? {
-                let place =
-                    places.get(&candidate.comment.ordinal).copied().unwrap_or(self.head.size);
-                if self.count(heap) < wanted {
-                    self.meet(&candidate, place, heap).await?;
+            for scored in self.head.fetch(&ids).await? {
+                let place = places.get(&scored.comment.ordinal).copied().unwrap_or(self.head.size);
+                if self.count(group) < wanted {
+                    self.meet(&scored, place, group).await?;
                 }
             }
         }
     }
 
-    async fn meet(&mut self, candidate: &Arc<Candidate>, place: u32, heap: Heap) -> Result<()> {
-        let (viewer, ordinal) = (self.viewer, candidate.comment.ordinal);
+    async fn meet(&mut self, scored: &Arc<ScoredComment>, place: u32, group: Group) -> Result<()> {
+        let (viewer, ordinal) = (self.viewer, scored.comment.ordinal);
         // A placeholder loses its pin, and so is met again in its place.
-        let has_lost_pin = heap == Heap::Pins && viewer.blocks(candidate.score.entry.author);
+        let has_lost_pin = group == Group::Pins && viewer.blocks(scored.score.entry.author);
         if has_lost_pin
             || !self.is_new(ordinal)
             || !self.met.insert(ordinal)
-            || viewer.private.holds(&candidate.comment.id)
+            || viewer.private.holds(&scored.comment.id)
         {
             return Ok(());
         }
-        self.source.note_model_lacking(candidate.lacks_model);
-        self.add(candidate, place, heap).await
+        self.lists.note_model_lacking(scored.lacks_model);
+        self.add(scored, place, group).await
     }
 
-    async fn add(&mut self, candidate: &Arc<Candidate>, place: u32, heap: Heap) -> Result<()> {
-        let (is_late, found) = (self.is_late(candidate), &mut self.found);
-        match (filter(self.source, self.viewer, self.head, candidate, place).await?, heap) {
+    async fn add(&mut self, scored: &Arc<ScoredComment>, place: u32, group: Group) -> Result<()> {
+        let (is_late, found) = (self.is_late(scored), &mut self.found);
+        match (filter(self.lists, self.viewer, self.head, scored, place).await?, group) {
             (None, _) => self.blocked += 1,
-            (Some(contender), Heap::Sweep) => found.swept.push(contender),
-            (Some(contender), _) if is_late => found.late.push(contender),
-            (Some(contender), Heap::Pins) => found.pins.push(contender),
-            (Some(contender), Heap::Pool) => found.pool.push(contender),
-            (Some(contender), Heap::Scan) => {
-                found.scanned.push((candidate.comment.ordinal, place));
-                found.pool.push(contender);
+            (Some(candidate), Group::Sweep) => found.swept.push(candidate),
+            (Some(candidate), _) if is_late => found.late.push(candidate),
+            (Some(candidate), Group::Pins) => found.pins.push(candidate),
+            (Some(candidate), Group::Pool) => found.pool.push(candidate),
+            (Some(candidate), Group::Scan) => {
+                found.scanned.push((scored.comment.ordinal, place));
+                found.pool.push(candidate);
             }
         }
         Ok(())
     }
 
-    fn is_late(&self, candidate: &Candidate) -> bool {
-        self.walk.start.is_some_and(|start| start.precedes(&candidate.comment))
+    fn is_late(&self, scored: &ScoredComment) -> bool {
+        self.walk.start.is_some_and(|start| start.precedes(&scored.comment))
     }
 
     /// Whether it has been neither served nor met.
     fn is_new(&self, ordinal: Ordinal) -> bool {
         let is_met = self.met.contains(&ordinal)
             || (self.met_whole_head && self.head.ordinals.contains(&ordinal));
-        !is_met && !self.walk.seen.contains(ordinal)
+        !is_met && !self.walk.seen.contains(ordinal.0)
     }
 
-    /// How many would be served no later than the next to join the heap.
-    fn count(&self, heap: Heap) -> usize {
+    /// How many would be served no later than the next to join the group.
+    fn count(&self, group: Group) -> usize {
         let Gathered { pins, pool, late, swept, .. } = &self.found;
-        match heap {
-            Heap::Pins => pins.len(),
-            Heap::Pool | Heap::Scan => pool.len(),
-            Heap::Sweep => pins.len() + pool.len() + late.len() + swept.len(),
+        match group {
+            Group::Pins => pins.len(),
+            Group::Pool | Group::Scan => pool.len(),
+            Group::Sweep => pins.len() + pool.len() + late.len() + swept.len(),
         }
     }
 }

@@ -4,29 +4,29 @@
 use upthread_api::Result;
 use upthread_domain::UserId;
 use upthread_experiment::{Pick, team_draft};
-use upthread_scoring::Contender;
+use upthread_scoring::Candidate;
 
 use super::select::{Selection, ordinal, propose};
 use crate::{
-    cache::{Head, Source},
+    cache::{Head, TopicLists},
     token::Walk,
     viewer::Viewer,
 };
 
-/// As `select` does for one strategy.
+/// Picks a page from two strategies, as `select` does from one.
 pub(super) async fn interleave(
-    source: &Source<'_>,
+    lists: &TopicLists<'_>,
     viewer: &Viewer,
     [own, rival]: [&Head; 2],
     walk: &mut Walk,
-    first: Option<Contender>,
+    first: Option<Candidate>,
     size: usize,
 ) -> Result<Selection> {
     walk.face(&rival.strategy, rival.snapshot.topic.version);
-    let mut page = Vec::from_iter(first.filter(|first| walk.seen.insert(ordinal(first))));
+    let mut page = Vec::from_iter(first.filter(|first| walk.seen.insert(ordinal(first).0)));
     let proposals = [
-        propose(source, viewer, own, walk, walk.cursor, size).await?,
-        propose(source, viewer, rival, walk, walk.rival_cursor, size).await?,
+        propose(lists, viewer, own, walk, walk.cursor, size).await?,
+        propose(lists, viewer, rival, walk, walk.rival_cursor, size).await?,
     ];
     let orders = proposals.each_ref().map(|proposal| proposal.order().collect::<Vec<_>>());
     let ordinals =

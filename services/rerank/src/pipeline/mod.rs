@@ -22,12 +22,12 @@ use select::{Credits, select};
 use tonic::Status;
 use tracing::{Instrument, debug_span};
 use upthread_api::Serving;
-use upthread_domain::CommentId;
+use upthread_domain::{CommentId, Version};
 use upthread_policy::Strategy;
 use upthread_proto::{Page, v1};
 
 use crate::{
-    cache::{FirstPages, PageKey, Source},
+    cache::{FirstPages, PageKey, TopicLists},
     request::{PageOptions, PageRequest},
     token::Walk,
     viewer::Viewer,
@@ -49,12 +49,12 @@ struct Plan<'a> {
 }
 
 pub(crate) async fn serve(
-    source: &Source<'_>,
+    lists: &TopicLists<'_>,
     viewer: &Viewer,
     first_pages: &FirstPages,
     request: &PageRequest,
 ) -> Result<Page, Status> {
-    let (policy, topic) = (&source.revision.policy, &source.snapshot.topic);
+    let (policy, topic) = (&lists.revision.policy, &lists.snapshot.topic);
     let (parent, walk) = (request.parent.as_ref(), request.walk.as_ref());
     let Choice { strategy, assignment, chosen } = debug_span!("assign").in_scope(|| {
         assign(policy, topic, viewer.id.as_ref(), request.strategy.as_deref(), walk)
@@ -63,22 +63,22 @@ pub(crate) async fn serve(
     let rival = assignment.as_ref().filter(|_| parent.is_none());
     let rival = rival.and_then(|assignment| policy.strategy(assignment.rival.as_deref()?));
 
-    let mut serving = Serving { strategy: strategy.name.clone(), ..Serving::default() };
+    let mut serving = Serving { strategy: strategy.name.to_string(), ..Serving::default() };
     let is_plain = !request.fresh && rival.is_none() && walk.is_none() && request.focus.is_none();
     let (mut page, mut shared_lacks) = (Page::default(), Vec::new());
     if !viewer.may_read(topic) {
-        page.own.strategy.clone_from(&strategy.name);
-        page.own.strategy_version.clone_from(&strategy.version);
-    } else if is_plain && viewer.is_like_anyone() && topic.version > 0 {
-        let head = source.head_key(parent, false, &strategy);
+        page.own.strategy = strategy.name.to_string();
+        page.own.strategy_version = strategy.version.to_string();
+    } else if is_plain && viewer.is_like_anyone() && topic.version > Version::NONE {
+        let head = lists.head_key(parent, false, &strategy);
         let key = PageKey { head, chosen, options: request.options.clone() };
-        let shared = first_pages.get(source, &key).await?;
+        let shared = first_pages.get(lists, &key).await?;
         (page.shared, shared_lacks) = (shared.encoded.clone(), shared.degraded.clone());
     } else {
         let (options, focus) = (&request.options, request.focus.as_ref());
         let plan = Plan { parent, strategy: &strategy, rival, chosen, options, walk, focus };
         (page.own, [serving.control_picks, serving.challenger_picks]) =
-            Box::pin(build(source, viewer, plan)).await?;
+            Box::pin(build(lists, viewer, plan)).await?;
     }
 
     // Someone who is shown nothing is in no experiment.
@@ -86,12 +86,12 @@ pub(crate) async fn serve(
     if let Some(assignment) = &assignment {
         serving.experiment.clone_from(&assignment.experiment);
         serving.interleaved = assignment.rival.is_some();
-        (serving.arm, serving.revision) = (assignment.arm as u32, source.revision.number);
+        (serving.arm, serving.revision) = (assignment.arm as u32, lists.revision.number);
     }
     page.own.serving_id = serving.id();
     page.own.assignment = assignment.map(present::assignment);
     page.own.topic_status = present::topic_status(topic);
-    page.own.degraded.extend(source.recency.lacks_store().then(|| "store".to_owned()));
+    page.own.degraded.extend(lists.recency.lacks_store().then(|| "store".to_owned()));
     for part in page.own.degraded.iter().chain(&shared_lacks) {
         metrics::counter!("upthread_degraded_answers_total", "part" => part.clone()).increment(1);
     }
@@ -100,25 +100,25 @@ pub(crate) async fn serve(
 
 /// The first page that [`FirstPages`] keeps for everyone.
 pub(crate) fn build_shared<'a>(
-    source: &'a Source<'a>,
+    lists: &'a TopicLists<'a>,
     PageKey { head, chosen, options }: &'a PageKey,
 ) -> BoxFuture<'a, Result<v1::ListCommentsResponse, Status>> {
     Box::pin(async move {
         let plan = Plan {
             parent: head.parent.as_ref(),
-            strategy: named(&source.revision.policy, &head.strategy)?,
+            strategy: named(&lists.revision.policy, &head.strategy)?,
             rival: None,
             chosen: *chosen,
             options,
             walk: None,
             focus: None,
         };
-        Ok(build(source, &Viewer::default(), plan).await?.0)
+        Ok(build(lists, &Viewer::default(), plan).await?.0)
     })
 }
 
 async fn build(
-    source: &Source<'_>,
+    lists: &TopicLists<'_>,
     viewer: &Viewer,
     Plan { parent, strategy, rival, chosen, options, walk, focus }: Plan<'_>,
 ) -> Result<(v1::ListCommentsResponse, Credits), Status> {
@@ -126,44 +126,44 @@ async fn build(
     let reply_strategy = options.reply_strategy.as_deref();
     let replies = Replies {
         strategy: reply_strategy
-            .map_or(Ok(strategy), |name| named(&source.revision.policy, name))?,
+            .map_or(Ok(strategy), |name| named(&lists.revision.policy, name))?,
         chosen: chosen || reply_strategy.is_some(),
         flat,
         preview: options.reply_preview,
     };
 
     // Load the top of the list.
-    let head = source.head(parent, flat, strategy).await?;
+    let head = lists.head(parent, flat, strategy).await?;
     let mut walk = Walk { chosen, flat, ..walk.cloned().unwrap_or_default() };
     walk.needs_fresh |= viewer.presence.has_private;
     walk.turn_to(&head.strategy, head.snapshot.topic.version);
 
     // Find the way down to a permalink's comment.
     let path = match focus {
-        Some(focus) => Box::pin(path_to(source, viewer, &head, focus, options)).await?,
+        Some(focus) => Box::pin(path_to(lists, viewer, &head, focus, options)).await?,
         None => Vec::new(),
     };
 
     // Gather candidates, filter them, rerank them, and take a page.
     let (first, size) = (path.first().cloned(), options.page_size);
     let selection = match rival {
-        None => select(source, viewer, &head, &mut walk, first, size).await?,
+        None => select(lists, viewer, &head, &mut walk, first, size).await?,
         Some(rival) => {
             Box::pin(async {
-                let rival = source.head(None, flat, rival).await?;
-                interleave(source, viewer, [&head, &rival], &mut walk, first, size).await
+                let rival = lists.head(None, flat, rival).await?;
+                interleave(lists, viewer, [&head, &rival], &mut walk, first, size).await
             })
             .await?
         }
     };
 
     // Hang previews and the permalink's path under its entries.
-    let entries = attach(source, viewer, &head, &selection.page, &path, &replies)
+    let entries = attach(lists, viewer, &head, &selection.page, &path, &replies)
         .instrument(debug_span!("attach"))
         .await?;
 
     // Load texts and votes, for as many entries as an answer can hold.
-    let comments = present(source, viewer, entries, options.include_text)
+    let comments = present(lists, viewer, entries, options.include_text)
         .instrument(debug_span!("present"))
         .await?;
 
@@ -179,9 +179,9 @@ async fn build(
             String::new()
         },
         total_size: head.size.saturating_add(viewer.private.lost_to_ban(&head.list)) as i32,
-        strategy: head.strategy.name.clone(),
-        strategy_version: head.strategy.version.clone(),
-        degraded: source.degraded(),
+        strategy: head.strategy.name.to_string(),
+        strategy_version: head.strategy.version.to_string(),
+        degraded: lists.degraded(),
         ..Default::default()
     };
     Ok((page, credits))

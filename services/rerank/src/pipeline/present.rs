@@ -9,12 +9,12 @@ use upthread_api::show;
 use upthread_domain::{Ballot, BallotKey, CommentId, Topic, UserId, Vote};
 use upthread_policy::Assignment;
 use upthread_proto::v1;
-use upthread_scoring::Contender;
+use upthread_scoring::Candidate;
 
 use super::attach::Node;
 use crate::{
     batcher::Found,
-    cache::{Source, Text},
+    cache::{Text, TopicLists},
     token::MAX_TOKEN_BYTES,
     viewer::Viewer,
 };
@@ -34,7 +34,7 @@ struct Details {
 
 /// Returns as many of the entries as an answer can hold, and at least the first.
 pub(super) async fn present(
-    source: &Source<'_>,
+    lists: &TopicLists<'_>,
     viewer: &Viewer,
     mut page: Vec<Node>,
     include_text: bool,
@@ -45,22 +45,22 @@ pub(super) async fn present(
     }
     let (mut all, mut open) = (Vec::new(), Vec::from_iter(&page));
     while let Some(node) = open.pop() {
-        all.push(&node.contender);
+        all.push(&node.candidate);
         open.extend(&node.replies);
     }
     let with_text = all.iter().filter(|one| include_text && is_shown(one));
-    let with_text: Vec<_> = with_text.map(|one| &one.candidate.comment).collect();
-    let (texts, topic) = (&source.caches.texts, &source.snapshot.topic.id);
+    let with_text: Vec<_> = with_text.map(|one| &one.scored.comment).collect();
+    let (texts, topic) = (&lists.caches.texts, &lists.snapshot.topic.id);
     let _room = texts.make_room(&with_text)?;
 
-    let ids: Vec<_> = all.iter().map(|one| &one.candidate.comment.id).collect();
+    let ids: Vec<_> = all.iter().map(|one| &one.scored.comment.id).collect();
     let (texts, ballots) = tokio::try_join!(
-        texts.of(topic, &with_text, source.recency.wanted),
+        texts.of(topic, &with_text, lists.recency.wanted),
         viewer.ballots(topic, &ids),
     )?;
     let details = Details { texts, ballots };
     let mut page: Vec<_> =
-        page.into_iter().map(|node| ranked_comment(source, viewer, node, &details)).collect();
+        page.into_iter().map(|node| ranked_comment(lists, viewer, node, &details)).collect();
     page.truncate(count_fitting(page.iter().map(|entry| encoded_len(1, entry))));
     Ok(page)
 }
@@ -74,26 +74,23 @@ fn count_fitting(sizes: impl Iterator<Item = usize>) -> usize {
     sizes.take_while(fits).count().max(1)
 }
 
-/// In the texts of an entry and of all that hangs under it.
+/// Counts the characters of an entry and of all that hangs under it.
 fn characters(node: &Node) -> usize {
-    let own = if is_shown(&node.contender) {
-        node.contender.candidate.comment.text.value.length
-    } else {
-        0
-    };
+    let own =
+        if is_shown(&node.candidate) { node.candidate.scored.comment.text.value.length } else { 0 };
     own as usize + node.replies.iter().map(characters).sum::<usize>()
 }
 
 fn ranked_comment(
-    source: &Source<'_>,
+    lists: &TopicLists<'_>,
     viewer: &Viewer,
     node: Node,
     details: &Details,
 ) -> v1::RankedComment {
-    let is_shown = is_shown(&node.contender);
-    let (candidate, comment) = (&node.contender.candidate, &node.contender.candidate.comment);
+    let is_shown = is_shown(&node.candidate);
+    let (scored, comment) = (&node.candidate.scored, &node.candidate.scored.comment);
     let ballot = details.ballots.as_ref().zip(viewer.id.as_ref()).and_then(|(ballots, user)| {
-        ballots.get(&(source.snapshot.topic.id.clone(), Some(comment.id.clone()), user.clone()))
+        ballots.get(&(lists.snapshot.topic.id.clone(), Some(comment.id.clone()), user.clone()))
     });
     let Ballot { vote, void, .. } = ballot.copied().unwrap_or_default();
     // Only a banned reader's latest votes are in the rows already, but all must seem to count.
@@ -101,7 +98,7 @@ fn ranked_comment(
     let total = |total: u32, of| total.saturating_add((void && vote.value == of).into());
     let parent_author = match &comment.parent {
         Some(parent) if viewer.private.is_own(parent) => viewer.id.as_ref(),
-        _ => candidate.parent_author.as_ref().filter(|by| !viewer.blocks(Some(by.key()))),
+        _ => scored.parent_author.as_ref().filter(|by| !viewer.blocks(Some(by.key()))),
     };
 
     v1::RankedComment {
@@ -129,13 +126,13 @@ fn ranked_comment(
         replies: node
             .replies
             .into_iter()
-            .map(|reply| ranked_comment(source, viewer, reply, details))
+            .map(|reply| ranked_comment(lists, viewer, reply, details))
             .collect(),
     }
 }
 
-fn is_shown(contender: &Contender) -> bool {
-    contender.candidate.comment.is_visible() && !contender.masked
+fn is_shown(candidate: &Candidate) -> bool {
+    candidate.scored.comment.is_visible() && !candidate.masked
 }
 
 /// Unset unless the topic is pending or deleted.

@@ -5,11 +5,11 @@ use tracing::{Instrument, debug_span};
 use upthread_api::Result;
 use upthread_domain::Ordinal;
 use upthread_experiment::pick_mark;
-use upthread_scoring::{Contender, Round};
+use upthread_scoring::{Candidate, RerankInput};
 
 use super::gather::{Gathered, gather};
 use crate::{
-    cache::{Head, Source},
+    cache::{Head, TopicLists},
     token::{Cursor, Walk},
     viewer::Viewer,
 };
@@ -22,7 +22,7 @@ const LONGEST_LAG: u32 = 2000;
 pub(super) type Credits = [Vec<u32>; 2];
 
 pub(super) struct Selection {
-    pub page: Vec<Contender>,
+    pub page: Vec<Candidate>,
     pub own: Proposal,
     /// With interleaving: the other strategy's proposal, and the side that each entry is credited to.
     pub rival: Option<(Proposal, Vec<Option<usize>>)>,
@@ -31,7 +31,7 @@ pub(super) struct Selection {
 impl Selection {
     /// Moves the walk past the first `served` entries, and says whether the list has more.
     pub fn advance(&self, walk: &mut Walk, served: usize) -> bool {
-        walk.seen.extend(self.page.iter().take(served).map(ordinal));
+        walk.seen.extend(self.page.iter().take(served).map(|one| ordinal(one).0));
         let own = self.own.advance(&mut walk.cursor, &walk.seen);
         let rival = self.rival.as_ref();
         rival.is_some_and(|(rival, _)| rival.advance(&mut walk.rival_cursor, &walk.seen)) || own
@@ -42,7 +42,7 @@ impl Selection {
         [0, 1].map(|side| {
             let picks =
                 self.page.iter().zip(sides).take(served).filter(|(_, by)| **by == Some(side));
-            picks.map(|(one, _)| pick_mark(one.candidate.comment.id.as_str())).collect()
+            picks.map(|(one, _)| pick_mark(one.scored.comment.id.as_str())).collect()
         })
     }
 }
@@ -55,7 +55,7 @@ pub(super) struct Proposal {
 }
 
 impl Proposal {
-    pub fn order(&self) -> impl Iterator<Item = &Contender> {
+    pub fn order(&self) -> impl Iterator<Item = &Candidate> {
         let Gathered { pins, pool, late, swept, .. } = &self.gathered;
         pins.iter()
             .chain(self.reranked.iter().filter_map(|position| pool.get(*position)))
@@ -67,12 +67,12 @@ impl Proposal {
     /// of the proposal is left.
     fn advance(&self, cursor: &mut Cursor, seen: &RoaringBitmap) -> bool {
         let Gathered { pins, late, swept, scanned, .. } = &self.gathered;
-        let served = self.order().take_while(|one| seen.contains(ordinal(one))).count();
+        let served = self.order().take_while(|one| seen.contains(ordinal(one).0)).count();
         let last_swept = served.checked_sub(pins.len() + self.reranked.len() + late.len() + 1);
         if let Some(last) = last_swept.and_then(|at| swept.get(at)) {
             *cursor = Cursor::Sweep(ordinal(last));
         } else if let Some(&(_, end)) = scanned.last() {
-            let waiting = scanned.iter().find(|(ordinal, _)| !seen.contains(*ordinal));
+            let waiting = scanned.iter().find(|(ordinal, _)| !seen.contains(ordinal.0));
             let place = waiting.map_or(end + 1, |(_, place)| *place);
             *cursor = Cursor::Place(place.max(end.saturating_sub(LONGEST_LAG)));
         }
@@ -82,47 +82,47 @@ impl Proposal {
 
 /// `first` leads the page, even before the pins. It is marked as seen, so that it comes only once.
 pub(super) async fn select(
-    source: &Source<'_>,
+    lists: &TopicLists<'_>,
     viewer: &Viewer,
     head: &Head,
     walk: &mut Walk,
-    first: Option<Contender>,
+    first: Option<Candidate>,
     size: usize,
 ) -> Result<Selection> {
-    let first = first.filter(|first| walk.seen.insert(ordinal(first)));
-    let own = propose(source, viewer, head, walk, walk.cursor, size).await?;
+    let first = first.filter(|first| walk.seen.insert(ordinal(first).0));
+    let own = propose(lists, viewer, head, walk, walk.cursor, size).await?;
     let page = first.iter().chain(own.order()).take(size).cloned().collect();
     Ok(Selection { page, own, rival: None })
 }
 
 /// One more than the page, if there are that many, to learn whether there is another.
 pub(super) async fn propose(
-    source: &Source<'_>,
+    lists: &TopicLists<'_>,
     viewer: &Viewer,
     head: &Head,
     walk: &Walk,
     cursor: Cursor,
     size: usize,
 ) -> Result<Proposal> {
-    let gathered = gather(source, viewer, head, walk, cursor, size + 1)
+    let gathered = gather(lists, viewer, head, walk, cursor, size + 1)
         .instrument(debug_span!("gather"))
         .await?;
-    let round = round(source, viewer, head, &gathered.pool);
+    let input = rerank_input(lists, viewer, head, &gathered.pool);
     let span = debug_span!("select", candidates = gathered.pool.len());
-    let reranked = head.deps.scorer.rerank(&round, size + 1).instrument(span).await?;
-    source.note_model_lacking(reranked.lacks_model);
+    let reranked = head.deps.scorer.rerank(&input, size + 1).instrument(span).await?;
+    lists.note_model_lacking(reranked.lacks_model);
     Ok(Proposal { gathered, reranked: reranked.order })
 }
 
-pub(super) fn round<'a>(
-    source: &Source<'_>,
+pub(super) fn rerank_input<'a>(
+    lists: &TopicLists<'_>,
     viewer: &'a Viewer,
     head: &'a Head,
-    contenders: &'a [Contender],
-) -> Round<'a> {
-    Round { strategy: &head.strategy, reader: viewer.reader(), contenders, now: source.now }
+    candidates: &'a [Candidate],
+) -> RerankInput<'a> {
+    RerankInput { strategy: &head.strategy, reader: viewer.reader(), candidates, now: lists.now }
 }
 
-pub(super) fn ordinal(contender: &Contender) -> Ordinal {
-    contender.candidate.comment.ordinal
+pub(super) fn ordinal(candidate: &Candidate) -> Ordinal {
+    candidate.scored.comment.ordinal
 }

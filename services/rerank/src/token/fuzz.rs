@@ -42,7 +42,7 @@ fn serialized(mut seen: RoaringBitmap) -> Vec<u8> {
 fn bitmaps() -> [Vec<u8>; 6] {
     [
         RoaringBitmap::new(),
-        [1, 5, 70_000, Ordinal::MAX].into(),
+        [1, 5, 70_000, u32::MAX].into(),
         (0..40).chain(50..90).collect(),
         (65_500..65_600).collect(),
         (0..5).flat_map(|block| (0..9).map(move |n| (block << 16) + n)).collect(),
@@ -51,7 +51,7 @@ fn bitmaps() -> [Vec<u8>; 6] {
     .map(serialized)
 }
 
-/// About what it takes on the heap.
+/// About what it takes on the group.
 fn memory(seen: &RoaringBitmap) -> u64 {
     let of = seen.statistics();
     64 * u64::from(of.n_containers)
@@ -61,7 +61,7 @@ fn memory(seen: &RoaringBitmap) -> u64 {
 }
 
 /// Does to the walk what a page does, and says whether the token was accepted.
-fn turn_page(token: &str, served: &[Ordinal]) -> bool {
+fn turn_page(token: &str, served: &[u32]) -> bool {
     let Ok(mut walk) = Walk::from_token(token, &list()) else { return false };
     assert!(memory(&walk.seen) <= 8 * token.len() as u64, "{} bytes", memory(&walk.seen));
     let (before, mut new) = (walk.seen.len(), 0);

@@ -8,8 +8,8 @@ use std::{sync::Arc, time::Instant};
 use private::Private;
 use upthread_api::Result;
 use upthread_domain::{
-    Ballot, BallotKey, CommentId, Signals, Standing, Status, Tie, Topic, TopicId, User, UserId,
-    UserKey, Version,
+    Ballot, BallotKey, CommentId, RelationKind, Signals, Standing, Status, Topic, TopicId, User,
+    UserId, UserKey, Version,
 };
 use upthread_scoring::{Reader, Scorer};
 use upthread_store::{Presence, Store};
@@ -50,11 +50,11 @@ impl Viewer {
     }
 
     pub fn sees_the_public_list(&self) -> bool {
-        self.private.is_empty() && self.reader().others(Tie::Block).is_empty()
+        self.private.is_empty() && self.reader().others(RelationKind::Block).is_empty()
     }
 
     pub fn blocks(&self, author: Option<UserKey>) -> bool {
-        author.is_some_and(|author| self.reader().has(Tie::Block, author))
+        author.is_some_and(|author| self.reader().has(RelationKind::Block, author))
     }
 
     /// Scores the rows that have been adapted to this reader.
@@ -130,9 +130,9 @@ impl Viewers {
         let presence =
             self.presences.look_up(vec![key.clone()]).await?.get(&key).copied().unwrap_or_default();
         let profile = match presence.version {
-            0 => {
+            Version::NONE => {
                 let reader = Reader::new(id.key(), Signals::default(), &[]);
-                Arc::new(Profile { version: 0, banned: false, reader })
+                Arc::new(Profile { version: Version::NONE, banned: false, reader })
             }
             version => self.profile(id, Some(version), recency.wanted).await?,
         };
@@ -157,12 +157,12 @@ impl Viewers {
             let User { version, standing, signals, .. } =
                 user.unwrap_or_else(|| User::unknown(id.clone()));
             // An erased user's ties are deleted later, by a job that leaves the version alone.
-            let ties = match standing.value {
+            let relations = match standing.value {
                 Standing::Erased => Vec::new(),
-                _ => self.store.ties(id, MOST_TIES).await?,
+                _ => self.store.relations(id, MOST_TIES).await?,
             };
             let banned = standing.value == Standing::Banned;
-            Ok(Profile { version, banned, reader: Reader::new(id.key(), signals, &ties) })
+            Ok(Profile { version, banned, reader: Reader::new(id.key(), signals, &relations) })
         };
         self.profiles.get(id, wanted, |cached| Some(cached.version) == version, load).await
     }
@@ -170,8 +170,8 @@ impl Viewers {
 
 impl Weigh for Profile {
     fn bytes(&self) -> usize {
-        let ties =
-            [Tie::Follow, Tie::Contact, Tie::Block].map(|tie| size_of_val(self.reader.others(tie)));
-        512 + ties.iter().sum::<usize>() + self.reader.signals.0.len() * SIGNAL_BYTES
+        let relations = [RelationKind::Follow, RelationKind::Contact, RelationKind::Block]
+            .map(|kind| size_of_val(self.reader.others(kind)));
+        512 + relations.iter().sum::<usize>() + self.reader.signals.0.len() * SIGNAL_BYTES
     }
 }

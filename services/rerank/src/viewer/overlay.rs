@@ -4,14 +4,14 @@ use std::sync::Arc;
 
 use upthread_api::Result;
 use upthread_domain::Entry;
-use upthread_scoring::{Candidate, Scorer};
+use upthread_scoring::{ScoredComment, Scorer};
 
 use super::private::Private;
 use crate::cache::Head;
 
 pub(crate) struct Overlay {
     /// The reader's versions, best first.
-    pub candidates: Vec<Arc<Candidate>>,
+    pub candidates: Vec<Arc<ScoredComment>>,
     /// The public entries that they stand in for, best first.
     replaced: Vec<Entry>,
 }

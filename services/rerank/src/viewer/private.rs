@@ -21,7 +21,7 @@ pub(crate) struct Private {
 /// How the reader's version of a comment differs from the public one.
 #[derive(Clone, Copy, Default)]
 struct Difference {
-    /// It is theirs, and listed for them alone.
+    /// The reader wrote it, and it is listed for them alone.
     own: bool,
     /// Their vote and report, which the public totals leave out.
     void_vote: Vote,

@@ -30,7 +30,7 @@ impl Load {
     }
 }
 
-/// By the average thread, since the start.
+/// How long the average thread has been busy since the process started.
 fn worked() -> Duration {
     let metrics = Handle::current().metrics();
     let threads = 0..metrics.num_workers();

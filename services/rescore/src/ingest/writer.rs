@@ -138,15 +138,13 @@ impl Writer {
 /// Here and not in the call, whose caller may give up on a write that is committed all the same.
 fn count(events: &[Event], outcomes: &[Outcome]) {
     for (event, outcome) in events.iter().zip(outcomes) {
-        match (&event.about, outcome) {
-            (_, Outcome::Superseded) => {
-                metrics::counter!("upthread_superseded_events_total").increment(1);
-            }
-            (About::Topic(_, Kind::Exposure { strategy, .. }), Outcome::Applied) => {
-                metrics::counter!("upthread_exposures_total", "strategy" => strategy.clone())
-                    .increment(1);
-            }
-            _ => {}
+        if *outcome == Outcome::Superseded {
+            metrics::counter!("upthread_superseded_events_total").increment(1);
+        } else if let (About::Topic(_, Kind::Exposure { strategy, .. }), Outcome::Applied) =
+            (&event.about, outcome)
+        {
+            metrics::counter!("upthread_exposures_total", "strategy" => strategy.to_string())
+                .increment(1);
         }
     }
 }

@@ -7,12 +7,12 @@ use std::collections::BTreeSet;
 
 use tokio_util::{sync::CancellationToken, task::TaskTracker};
 use upthread_api::Result;
-use upthread_domain::{Comment, TopicId, Wording, duplicate::misflagged, event::Kind};
+use upthread_domain::{Comment, TextFingerprint, TopicId, duplicate::misflagged, event::Kind};
 use upthread_jobs::{Lane, Pool, Task};
 
 use crate::{Dependencies, ingest::Ingest};
 
-/// In each lane. They mostly wait, and their writes merge.
+/// Workers in each lane. They mostly wait, and their writes merge.
 const WORKERS: usize = 4;
 
 const TEXTS_PER_READ: u32 = 500;
@@ -38,10 +38,10 @@ impl Jobs {
 
     async fn run(self, task: Task) -> Result<()> {
         match task {
-            Task::Author(user) => self.reconsider_comments(&user).await,
+            Task::Author(user) => self.reapply_comments(&user).await,
             Task::Standing(user) => self.apply_standing(&user).await,
             Task::Scrub => Ok(self.deps.store.database().scrub().await?),
-            Task::Wording(wording) => self.settle(&[wording].into()).await,
+            Task::Duplicates(fingerprint) => self.settle(&[fingerprint].into()).await,
             Task::Originals(topic) => self.settle_topic(&topic).await,
             Task::Predict(topic) => self.predict(&topic).await,
             Task::Resort(topic) => self.deps.indexer.resort(&topic).await,
@@ -54,15 +54,15 @@ impl Jobs {
         store.database().await_transactions().await?;
         loop {
             let mut comments = store.comments_after(topic, &after, TEXTS_PER_READ).await?;
-            self.settle(&comments.iter().filter_map(Comment::wording).collect()).await?;
+            self.settle(&comments.iter().filter_map(Comment::fingerprint).collect()).await?;
             let Some(last) = comments.pop() else { return Ok(()) };
             after = Some(last.id);
         }
     }
 
-    /// Rescoring a comment locks its topic and settles its wording there.
-    async fn settle(&self, wordings: &BTreeSet<Wording>) -> Result<()> {
-        let wrong = misflagged(self.deps.store.occurrences(wordings).await?);
+    /// Rescoring a comment locks its topic and settles its fingerprint there.
+    async fn settle(&self, fingerprints: &BTreeSet<TextFingerprint>) -> Result<()> {
+        let wrong = misflagged(self.deps.store.occurrences(fingerprints).await?);
         let events: Vec<_> = wrong
             .into_iter()
             .map(|wrong| (wrong.topic, Kind::Rescore { comment: wrong.comment }))

@@ -72,10 +72,10 @@ impl Run<'_> {
             let batch =
                 Batch { topic: topic.clone(), comments: comments.clone(), as_of: topic.published };
             match self.jobs.deps.scorer.predict(batch, self.sources, model).await {
-                Ok(readings) => {
+                Ok(features) => {
                     self.models.push(model);
-                    events.extend(readings.into_iter().map(|(comment, reading)| {
-                        (topic.id.clone(), Kind::Predicted { comment, reading })
+                    events.extend(features.into_iter().map(|(comment, feature)| {
+                        (topic.id.clone(), Kind::Predicted { comment, feature })
                     }));
                 }
                 Err(error) => self.outcome = Err(error.into()),

@@ -3,7 +3,7 @@
 use upthread_api::Result;
 use upthread_domain::{Standing, UserId, event::Kind};
 use upthread_jobs::Task;
-use upthread_store::{Mark, Target};
+use upthread_store::{Target, Trace};
 
 use super::Jobs;
 use crate::Dependencies;
@@ -16,9 +16,9 @@ impl Jobs {
         let Dependencies { store, boards, experiments, queue, .. } = &self.deps;
         // Read first: an erasure that comes later is a new request, and so a new run.
         let known = store.users(std::slice::from_ref(user)).await?.pop();
-        self.reconsider_comments(user).await?;
-        for mark in [Mark::Report, Mark::Vote, Mark::Topic] {
-            self.reconsider_marks(user, mark).await?;
+        self.reapply_comments(user).await?;
+        for trace in [Trace::Report, Trace::Vote, Trace::Topic] {
+            self.reapply_traces(user, trace).await?;
         }
         boards.recheck_views(user).await?;
         if known.is_some_and(|known| known.standing.value == Standing::Erased) {
@@ -33,7 +33,7 @@ impl Jobs {
         Ok(())
     }
 
-    pub(super) async fn reconsider_comments(&self, user: &UserId) -> Result<()> {
+    pub(super) async fn reapply_comments(&self, user: &UserId) -> Result<()> {
         let store = &self.deps.store;
         // A write that read the old row may not have committed yet, and the scan would miss it.
         store.database().await_transactions().await?;
@@ -41,7 +41,7 @@ impl Jobs {
         loop {
             let comments = store.authored(user, last.as_ref(), PER_WRITE).await?;
             last = comments.get(PER_WRITE as usize - 1).cloned();
-            self.reconsider(
+            self.reapply(
                 user,
                 comments.into_iter().map(|(topic, _, id)| (topic, Some(id))).collect(),
             )
@@ -52,19 +52,19 @@ impl Jobs {
         }
     }
 
-    async fn reconsider_marks(&self, user: &UserId, mark: Mark) -> Result<()> {
+    async fn reapply_traces(&self, user: &UserId, trace: Trace) -> Result<()> {
         let mut last = None;
         loop {
-            let targets = self.deps.store.marked(user, mark, last.as_ref(), PER_WRITE).await?;
+            let targets = self.deps.store.traces(user, trace, last.as_ref(), PER_WRITE).await?;
             last = targets.get(PER_WRITE as usize - 1).cloned();
-            self.reconsider(user, targets).await?;
+            self.reapply(user, targets).await?;
             if last.is_none() {
                 return Ok(());
             }
         }
     }
 
-    async fn reconsider(&self, user: &UserId, targets: Vec<Target>) -> Result<()> {
+    async fn reapply(&self, user: &UserId, targets: Vec<Target>) -> Result<()> {
         let event = |(topic, comment)| (topic, Kind::Reapply { comment, user: user.clone() });
         self.ingest.apply(targets.into_iter().map(event).collect::<Vec<_>>()).await
     }

@@ -27,7 +27,7 @@ use crate::Rescore;
 /// For the batch under way at a stop. One that is given up is delivered again.
 const FINISHING_TIME: Duration = Duration::from_secs(3);
 
-/// After an error that the client can't recover from.
+/// The pause after an error that the client can't recover from.
 const REOPENING_WAIT: Duration = Duration::from_secs(5);
 
 /// Joins the consumer group, without waiting for a broker, and reads until `stop` is cancelled.

@@ -7,7 +7,7 @@ use upthread_domain::event::Rejection;
 use super::{backoff::retry, calls::Placed};
 use crate::Rescore;
 
-/// Before events that can't be divided further are given up.
+/// How often events that can't be divided further are tried before they are given up.
 const LAST_TRIES: usize = 2;
 
 /// Enough to single out several bad events. Without a limit, a topic of which nothing can be written

@@ -23,9 +23,9 @@ pub(super) async fn settle(
     tasks: &mut BTreeSet<Task>,
     board_changes: &mut Vec<Change>,
 ) -> Result<Vec<Commit>> {
-    let wordings = changes.iter().flat_map(|changes| &changes.wordings).copied().collect();
+    let fingerprints = changes.iter().flat_map(|changes| &changes.fingerprints).copied().collect();
     let mut flags = Vec::new();
-    for wrong in misflagged(transaction.occurrences(&wordings).await?) {
+    for wrong in misflagged(transaction.occurrences(&fingerprints).await?) {
         if locked.contains(&wrong.topic) {
             board_changes
                 .push(Change::Action(ActionKey::writing(&wrong.topic, Some(&wrong.comment)), None));
@@ -34,7 +34,7 @@ pub(super) async fn settle(
                 Kind::Duplicate { comment: wrong.comment, is: !wrong.flagged },
             ));
         } else {
-            tasks.insert(Task::Wording(wrong.wording));
+            tasks.insert(Task::Duplicates(wrong.fingerprint));
         }
     }
     let saved = transaction.lock_topics(&flags.iter().map(|(topic, _)| topic).collect()).await?;

@@ -32,7 +32,7 @@ pub(crate) struct Written {
     /// One for each event.
     pub outcomes: Vec<Outcome>,
     pub commits: Vec<Commit>,
-    /// Those that have new jobs.
+    /// The lanes that have new jobs.
     pub lanes: BTreeSet<Lane>,
 }
 
@@ -113,7 +113,7 @@ fn concerns_a_model(changes: &Changes<'_>, policy: &Policy) -> bool {
     policy.stored_models().any(|model| match model.inputs {
         Inputs::Formulas(_) => true,
         Inputs::Text => changes.comments.iter().any(|comment| {
-            let basis = comment.readings.of(model.fingerprint).map(|reading| reading.basis);
+            let basis = comment.features.of(model.fingerprint).map(|feature| feature.basis);
             comment.is_visible() && basis != Some(comment.text.value.hash.0.cast_unsigned())
         }),
     })

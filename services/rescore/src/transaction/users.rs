@@ -20,8 +20,8 @@ pub(super) async fn write(
     let (places, events): (Vec<_>, Vec<_>) = events.into_iter().unzip();
     let users = transaction.lock_users(&events.iter().map(|(_, user, _)| *user).collect()).await?;
     let named = events.iter().filter_map(|&(_, user, kind)| match kind {
-        UserKind::Relate { tie, other, .. } => {
-            Some(Relation { user: user.clone(), tie: *tie, other: other.clone() })
+        UserKind::Relate { kind, other, .. } => {
+            Some(Relation { user: user.clone(), kind: *kind, other: other.clone() })
         }
         UserKind::Describe { .. } | UserKind::Award(..) => None,
     });

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use upthread_api::Serving;
 use upthread_domain::{
-    CommentId, Reading, Status, Tally, Text, TopicId, UserId, Vote,
+    CommentId, Status, StoredFeature, Tally, Text, TopicId, UserId, Vote,
     event::{About, Description, Kind, Post, Rejection},
     experiment::Treatment,
     normalise,
@@ -81,7 +81,7 @@ fn post(topic: &TopicId, event: v1::CommentEvent, policy: &Policy) -> Checked<Po
     require("comment.parent_id", parent.as_ref() != Some(&comment), "names the comment itself")?;
     let text = within("comment.text", event.text, MAX_TEXT_BYTES)?;
     let normalised = normalise(&text);
-    let weigh = |list: &WordList| Reading {
+    let weigh = |list: &WordList| StoredFeature {
         source: list.version,
         basis: 0,
         value: list.weigh(&normalised),
@@ -91,7 +91,7 @@ fn post(topic: &TopicId, event: v1::CommentEvent, policy: &Policy) -> Checked<Po
         parent,
         author: field("comment.author_id", UserId::optional(&event.author_id))?,
         measured: Text::measure(topic, &text, &normalised),
-        readings: policy.word_lists_in_use().map(weigh).collect(),
+        features: policy.word_lists_in_use().map(weigh).collect(),
         text,
         pending: event.pending,
         backfill: event.backfill,

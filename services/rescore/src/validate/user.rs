@@ -1,7 +1,7 @@
 //! The events that belong to a user.
 
 use upthread_domain::{
-    Standing, Tie, UserId,
+    RelationKind, Standing, UserId,
     event::{About, UserKind},
 };
 use upthread_proto::v1;
@@ -23,6 +23,6 @@ pub(super) fn relation(event: v1::RelationEvent) -> Checked<About> {
     let other = field("relation.other_id", UserId::new(&event.other_id))?;
     require("relation.other_id", other != user, "names the user themselves")?;
     let known = "must be KIND_FOLLOW, KIND_CONTACT or KIND_BLOCK";
-    let tie = field("relation.kind", Tie::from_number(event.kind.into()).ok_or(known))?;
-    Ok(About::User(user, UserKind::Relate { tie, other, ended: event.ended }))
+    let kind = field("relation.kind", RelationKind::from_number(event.kind.into()).ok_or(known))?;
+    Ok(About::User(user, UserKind::Relate { kind, other, ended: event.ended }))
 }

@@ -26,7 +26,7 @@ impl fmt::Display for Node {
     }
 }
 
-/// In order.
+/// Which node serves each range of slots, in order of slot.
 pub struct Slots(Vec<(RangeInclusive<u16>, Node)>);
 
 impl Slots {

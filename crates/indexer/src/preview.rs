@@ -5,13 +5,13 @@ use std::{collections::HashMap, sync::Arc};
 use upthread_api::Result;
 use upthread_domain::{List, Member, Time, Topic};
 use upthread_policy::Strategy;
-use upthread_scoring::{Batch, Contender, HEAD_SIZE, Reader, Round};
+use upthread_scoring::{Batch, Candidate, HEAD_SIZE, Reader, RerankInput};
 
 use crate::Indexer;
 
 impl Indexer {
     /// The whole top level, in an anonymous reader's order as of their first page.
-    pub async fn rehearse(
+    pub async fn preview(
         &self,
         topic: &Arc<Topic>,
         strategy: &Arc<Strategy>,
@@ -38,18 +38,17 @@ impl Indexer {
             comments: self.store.comments(&topic.id, &ids).await?,
             as_of: now,
         };
-        let mut head = self.scorer.candidates(batch, strategy).await?;
+        let mut head = self.scorer.score(batch, strategy).await?;
         head.sort_by(|a, b| a.score.entry.cmp(&b.score.entry));
         let unpinned =
             head.into_iter().zip(0..).filter(|(one, _)| one.comment.pinned_at().is_none());
-        let contenders: Vec<_> =
-            unpinned.map(|(one, place)| Contender::new(Arc::new(one), place, false)).collect();
-        let round = Round { strategy, reader: &Reader::default(), contenders: &contenders, now };
-        let reranked = self.scorer.rerank(&round, contenders.len()).await?.order;
+        let candidates: Vec<_> =
+            unpinned.map(|(one, place)| Candidate::new(Arc::new(one), place, false)).collect();
+        let input =
+            RerankInput { strategy, reader: &Reader::default(), candidates: &candidates, now };
+        let reranked = self.scorer.rerank(&input, candidates.len()).await?.order;
         leaders.extend(
-            reranked
-                .into_iter()
-                .filter_map(|at| Some(contenders.get(at)?.candidate.comment.ordinal)),
+            reranked.into_iter().filter_map(|at| Some(candidates.get(at)?.scored.comment.ordinal)),
         );
 
         let places: HashMap<_, _> = leaders.into_iter().zip(0..).collect();

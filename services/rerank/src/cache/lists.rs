@@ -3,7 +3,7 @@ use std::{sync::Arc, time::SystemTime};
 use parking_lot::Mutex;
 use tracing::{Instrument, debug_span};
 use upthread_api::Result;
-use upthread_domain::{CommentId, Time, TopicId};
+use upthread_domain::{CommentId, Time, TopicId, Version};
 use upthread_policy::{Revision, Strategy};
 
 use super::{
@@ -37,9 +37,9 @@ impl Caches {
 }
 
 /// One topic's public lists, as one request reads them. It does not know who is asking.
-pub(crate) struct Source<'a> {
+pub(crate) struct TopicLists<'a> {
     pub caches: &'a Caches,
-    /// One policy from start to end.
+    /// A request uses one policy from start to end, even if an edit comes into force meanwhile.
     pub revision: Arc<Revision>,
     pub snapshot: Arc<TopicSnapshot>,
     pub now: Time,
@@ -55,7 +55,7 @@ struct Used {
     lacks_model: bool,
 }
 
-impl<'a> Source<'a> {
+impl<'a> TopicLists<'a> {
     pub async fn open(caches: &'a Caches, topic: &TopicId, recency: Recency) -> Result<Self> {
         let snapshot = caches.topics.get(topic, recency).await?;
         let used = Used { oldest: snapshot.moment(), lacks_index: false, lacks_model: false };
@@ -76,7 +76,7 @@ impl<'a> Source<'a> {
         strategy: &Arc<Strategy>,
     ) -> Result<Arc<Head>> {
         let (Caches { deps, topics, heads, .. }, recency) = (self.caches, self.recency);
-        if self.snapshot.topic.version == 0 {
+        if self.snapshot.topic.version == Version::NONE {
             let empty = Head::load(deps, &self.snapshot, None, false, strategy);
             return Box::pin(empty).await.map(Arc::new);
         }

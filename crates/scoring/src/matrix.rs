@@ -32,13 +32,13 @@ impl Score {
     }
 }
 
-pub(crate) struct Sheet {
+pub(crate) struct FeatureMatrix {
     pub batch: Batch,
     /// The columns that are not in the comments' own rows, by factor.
     pub fetched: HashMap<String, Vec<f64>>,
 }
 
-impl Sheet {
+impl FeatureMatrix {
     pub fn column(&self, name: &str) -> Result<Cow<'_, [f64]>> {
         let fetched = self.fetched.get(name).map(Cow::from);
         let column = fetched.or_else(|| factors::row_column(name, &self.batch).map(Cow::from));
@@ -68,14 +68,19 @@ pub(crate) fn evaluate<'a>(
     rows: usize,
     column: impl Fn(&str) -> Result<Cow<'a, [f64]>>,
 ) -> Result<Vec<f64>> {
-    let columns = formula.factors().iter().map(|name| column(name)).collect::<Result<Vec<_>>>()?;
+    let whole = |name: &String| {
+        Some(column(name)?)
+            .filter(|values| values.len() == rows)
+            .ok_or_else(|| ScoringError::NoValue(name.clone()))
+    };
+    let columns = formula.factors().iter().map(whole).collect::<Result<Vec<_>>>()?;
     Ok(formula.evaluate(&columns.iter().map(AsRef::as_ref).collect::<Vec<_>>(), rows))
 }
 
 pub(crate) fn count_non_finite(strategy: &Strategy, values: &[f64]) {
     let count = values.iter().filter(|value| !value.is_finite()).count() as u64;
     if count > 0 {
-        metrics::counter!("upthread_non_finite_scores_total", "strategy" => strategy.name.clone())
+        metrics::counter!("upthread_non_finite_scores_total", "strategy" => strategy.name.to_string())
             .increment(count);
     }
 }

@@ -1,6 +1,6 @@
-/// What a word list or a model made of a comment.
+/// A word list's weight or a model's output for a comment, kept in its row.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Reading {
+pub struct StoredFeature {
     /// The list's version, or the model's fingerprint.
     pub source: u64,
     /// A hash of the inputs that a model was given, which tells when to ask it again.
@@ -8,20 +8,20 @@ pub struct Reading {
     pub value: f64,
 }
 
-/// A comment's readings, oldest first. An edit of its text clears them.
+/// A comment's features, oldest first. An edit of its text clears them.
 #[derive(Clone, Debug, Default, PartialEq)]
-pub struct Readings(pub Vec<Reading>);
+pub struct StoredFeatures(pub Vec<StoredFeature>);
 
-impl Readings {
+impl StoredFeatures {
     /// More than one policy can use. The rest are of lists and models that have been replaced.
     const MOST: usize = 64;
 
-    pub fn of(&self, source: u64) -> Option<&Reading> {
-        self.0.iter().find(|reading| reading.source == source)
+    pub fn of(&self, source: u64) -> Option<&StoredFeature> {
+        self.0.iter().find(|feature| feature.source == source)
     }
 
-    pub(crate) fn set(&mut self, new: Reading) {
-        match self.0.iter_mut().find(|reading| reading.source == new.source) {
+    pub(crate) fn set(&mut self, new: StoredFeature) {
+        match self.0.iter_mut().find(|feature| feature.source == new.source) {
             Some(old) => *old = new,
             None => self.0.push(new),
         }

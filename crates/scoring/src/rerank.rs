@@ -9,31 +9,31 @@ use upthread_inference::Rows;
 use upthread_policy::{Inputs, Model, Strategy};
 
 use crate::{
-    Candidate, Reader, Result, Scorer, ScoringError, factors,
+    Reader, Result, ScoredComment, Scorer, ScoringError, factors,
+    matrix::{count_non_finite, evaluate},
     predict::finite,
-    sheet::{count_non_finite, evaluate},
 };
 
 /// How many of a list's best a first page is chosen from. It is one more than the largest page, so
 /// that a first page also knows whether there is a second.
 pub const HEAD_SIZE: u32 = 201;
 
-/// A candidate, as it stands for one reader.
+/// A scored comment that may get a place on one reader's page.
 #[derive(Clone, Debug)]
-pub struct Contender {
-    pub candidate: Arc<Candidate>,
-    /// In the offline order. 0 is the best.
+pub struct Candidate {
+    pub scored: Arc<ScoredComment>,
+    /// Its place in the offline order. 0 is the best.
     pub place: u32,
     /// The reader has blocked its author, so it is a placeholder for them.
     pub masked: bool,
-    /// A copy, since following each candidate's pointer for it would be most of a round's time.
+    /// A copy, since following each candidate's pointer for it would be most of a rerank's time.
     author: Option<UserKey>,
 }
 
-impl Contender {
-    pub fn new(candidate: Arc<Candidate>, place: u32, masked: bool) -> Self {
-        let author = candidate.score.entry.author.filter(|_| !masked);
-        Self { candidate, place, masked, author }
+impl Candidate {
+    pub fn new(scored: Arc<ScoredComment>, place: u32, masked: bool) -> Self {
+        let author = scored.score.entry.author.filter(|_| !masked);
+        Self { scored, place, masked, author }
     }
 
     pub fn author(&self) -> Option<UserKey> {
@@ -41,34 +41,34 @@ impl Contender {
     }
 }
 
-pub struct Round<'a> {
+pub struct RerankInput<'a> {
     pub strategy: &'a Strategy,
     pub reader: &'a Reader,
     /// In their offline order.
-    pub contenders: &'a [Contender],
+    pub candidates: &'a [Candidate],
     pub now: Time,
 }
 
 pub struct Reranked {
-    /// Positions among the contenders, best first.
+    /// Positions among the candidates, best first.
     pub order: Vec<usize>,
     /// A model did not answer in time, and its default was used.
     pub lacks_model: bool,
 }
 
-/// What the online models that a formula reads said in one round.
+/// What the online models that a formula reads said for one page.
 pub(crate) struct Answers<'a>(Vec<(&'a Model, Option<Vec<f64>>)>);
 
 impl Scorer {
     /// The first `count`. Ties keep the offline order, and a value that is not finite comes last.
-    pub async fn rerank(&self, round: &Round<'_>, count: usize) -> Result<Reranked> {
-        let size = round.contenders.len();
-        let Some(formula) = round.strategy.rerank.as_ref().filter(|_| size > 1) else {
+    pub async fn rerank(&self, input: &RerankInput<'_>, count: usize) -> Result<Reranked> {
+        let size = input.candidates.len();
+        let Some(formula) = input.strategy.rerank.as_ref().filter(|_| size > 1) else {
             return Ok(Reranked { order: (0..size.min(count)).collect(), lacks_model: false });
         };
-        let answers = self.ask(round, formula).await?;
-        let values = round.evaluate(formula, &answers)?;
-        count_non_finite(round.strategy, &values);
+        let answers = self.ask(input, formula).await?;
+        let values = input.evaluate(formula, &answers)?;
+        count_non_finite(input.strategy, &values);
 
         let key = |value: f64| if value.is_finite() { -value } else { f64::INFINITY };
         let mut keyed: Vec<_> = values.into_iter().map(key).zip(0..size).collect();
@@ -86,14 +86,15 @@ impl Scorer {
 
     pub(crate) async fn ask<'a>(
         &self,
-        round: &Round<'a>,
+        input: &RerankInput<'a>,
         formula: &Formula,
     ) -> Result<Answers<'a>> {
         let mut asks = Vec::new();
-        for model in factors::models(&round.strategy.sources, formula.factors()) {
+        for model in factors::models(&input.strategy.sources, formula.factors()) {
             let (true, Inputs::Formulas(inputs)) = (model.online, &model.inputs) else { continue };
-            let columns =
-                inputs.iter().map(|input| round.evaluate(input, &Answers(Vec::new())).map(finite));
+            let columns = inputs
+                .iter()
+                .map(|formula| input.evaluate(formula, &Answers(Vec::new())).map(finite));
             let columns = columns.collect::<Result<Vec<_>>>()?;
             asks.push(Box::pin(async move {
                 // The client gives each of a large batch's calls the whole deadline.
@@ -106,17 +107,16 @@ impl Scorer {
     }
 }
 
-impl Round<'_> {
+impl RerankInput<'_> {
     fn evaluate(&self, formula: &Formula, answers: &Answers<'_>) -> Result<Vec<f64>> {
-        evaluate(formula, self.contenders.len(), |name| self.column(name, answers).map(Cow::Owned))
+        evaluate(formula, self.candidates.len(), |name| self.column(name, answers).map(Cow::Owned))
     }
 
     pub(crate) fn column(&self, name: &str, answers: &Answers<'_>) -> Result<Vec<f64>> {
         let lacking = || ScoringError::NoValue(name.into());
         if let Some(at) = self.strategy.carried.iter().position(|carried| carried == name) {
-            let value =
-                |one: &Contender| one.candidate.carried.get(at).copied().ok_or_else(lacking);
-            return self.contenders.iter().map(value).collect();
+            let value = |one: &Candidate| one.scored.carried.get(at).copied().ok_or_else(lacking);
+            return self.candidates.iter().map(value).collect();
         }
         let answered = (self.strategy.sources.model(name))
             .and_then(|wanted| answers.0.iter().find(|(model, _)| model.name == wanted.name));
@@ -126,6 +126,6 @@ impl Round<'_> {
         let output = |row| {
             factors::or_default(model, outputs.as_ref().and_then(|all| all.get(row).copied()))
         };
-        Ok((0..self.contenders.len()).map(output).collect())
+        Ok((0..self.candidates.len()).map(output).collect())
     }
 }
