@@ -291,7 +291,7 @@ async fn interleaving_credits_each_like_to_the_side_that_picked_it(site: Site) {
 
     // Only the picks that were liked are kept for good.
     assert_eq!(
-        site.experiment_store().await.forget_picks(Duration::ZERO, 5000).await.unwrap(),
+        site.experiment_store().await.purge_old_picks(Duration::ZERO, 5000).await.unwrap(),
         804
     );
     assert_eq!(report_of(&site, 0).await.preference, Some(preference));
@@ -308,7 +308,10 @@ async fn an_expired_view_still_counts_and_an_erased_reader_does_not(site: Site) 
         ])
         .await;
     }
-    assert_eq!(site.experiment_store().await.forget_views(Duration::ZERO, 100).await.unwrap(), 5);
+    assert_eq!(
+        site.experiment_store().await.purge_old_views(Duration::ZERO, 100).await.unwrap(),
+        5
+    );
     site.publish([view("bo", "s", 8.0), award("bo", "share", |_| ())]).await;
     assert_eq!(total(&report_of(&site, 0).await, "dwell_seconds_per_user"), 72.0);
 

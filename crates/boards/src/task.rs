@@ -131,7 +131,7 @@ pub enum Scan {
     #[serde(rename = "DoneTo")]
     DoneTo(TopicId, CommentId),
     #[serde(rename = "Of")]
-    Of(UserId),
+    MemberKind(UserId),
 }
 
 /// How far a scan has come.

@@ -5,7 +5,8 @@ use std::{collections::BTreeMap, ops::Deref, time::Duration};
 use serde::{Serialize, de::DeserializeOwned};
 use upthread_domain::{
     CommentId, EventId, Fact, Ordinal, RelationKind, Signals, Standing, Status, TextFingerprint,
-    Time, TopicId, UserId, Version, Vote, board::{ActionKind, BoardId, Channel, PeriodLabel},
+    Time, TopicId, UserId, Version, Vote,
+    board::{ActionKind, BoardId, Channel, PeriodLabel},
 };
 
 use crate::{

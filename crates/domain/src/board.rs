@@ -1,52 +1,16 @@
 //! What a policy and an event need to know of boards. The rest is in the boards' own crate.
 
-use std::{cmp::Ordering, fmt, ops::Deref};
+use std::cmp::Ordering;
 
 use serde::{Deserialize, Serialize, Serializer};
 use xxhash_rust::xxh3::xxh3_64;
 
+pub use crate::name::{BoardId, Channel, PeriodLabel};
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub enum Of {
+pub enum MemberKind {
     Topics = 1,
     Users = 2,
-}
-
-/// Text with a type of its own. Unlike an id, it is checked where it enters, and may be empty.
-macro_rules! name {
-    ($($(#[$doc:meta])* $name:ident;)*) => {$(
-        $(#[$doc])*
-        #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
-        pub struct $name(String);
-
-        impl<T: Into<String>> From<T> for $name {
-            fn from(text: T) -> Self {
-                Self(text.into())
-            }
-        }
-
-        impl Deref for $name {
-            type Target = str;
-
-            fn deref(&self) -> &str {
-                &self.0
-            }
-        }
-
-        impl fmt::Display for $name {
-            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-                f.write_str(self)
-            }
-        }
-    )*};
-}
-
-name! {
-    /// A board's name in the policy.
-    BoardId;
-    /// Names a period, such as `2026-W10`. The labels of one unit sort as their times do.
-    PeriodLabel;
-    /// The section of a site that a topic is in. The empty one stands for the whole site.
-    Channel;
 }
 
 /// What a user can do or receive, and so what a rule can give points for.

@@ -4,7 +4,9 @@ use std::time::Duration;
 
 use crate::{
     AwardKey, CommentId, EventId, EventTime, Grant, RelationKind, Standing, Status, StoredFeature,
-    StrategyName, Tally, Text, TopicId, UserId, Vote, board::{Channel, Origin}, experiment::Treatment,
+    StrategyName, Tally, Text, TopicId, UserId, Vote,
+    board::{Channel, Origin},
+    experiment::Treatment,
 };
 
 #[derive(Clone, Debug, PartialEq)]

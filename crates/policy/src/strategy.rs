@@ -86,7 +86,7 @@ impl Strategy {
         Ok(Self {
             name: name.into(),
             online_version: version(&format!("{flat}\n{online_listing}"), None),
-            version: version(&scope.sources.listing(&score), half_life).as_str().into(),
+            version: version(&scope.sources.listing(&score), half_life).into(),
             description: description.map_or(Ok(""), |field| field.text())?.to_owned(),
             score,
             half_life,

@@ -192,14 +192,14 @@ impl Walk {
         let encoded = Encoded::decode(body).ok()?;
 
         Some(Self {
-            strategy: encoded.strategy.as_str().into(),
-            strategy_version: encoded.strategy_version.as_str().into(),
+            strategy: encoded.strategy.into(),
+            strategy_version: encoded.strategy_version.into(),
             chosen: encoded.chosen,
             flat: encoded.flat,
             needs_fresh: encoded.needs_fresh,
             topic_version: Version(encoded.topic_version),
             cursor: Cursor::new(encoded.cursor, encoded.sweeping),
-            rival_version: encoded.rival_version.as_str().into(),
+            rival_version: encoded.rival_version.into(),
             rival_cursor: Cursor::new(encoded.rival_cursor, encoded.rival_sweeping),
             seen: RoaringBitmap::deserialize_from(&encoded.seen[..]).ok()?,
             start: encoded.start,

@@ -139,7 +139,7 @@ async fn nothing_stored_shows_what_an_erased_user_read(site: Site) {
     site.publish(["a", "b"].map(|topic| view("u0", "", 9.0).in_topic(topic))).await;
     eventually("the views", all_counted).await;
     assert_eq!(
-        site.experiment_store().await.forget_views(Duration::ZERO, 5000).await.unwrap(),
+        site.experiment_store().await.purge_old_views(Duration::ZERO, 5000).await.unwrap(),
         1102
     );
     site.publish([view("u0", "their-session", 9.0).in_topic("recent").via("", "192.0.2.7")]).await;

@@ -3,7 +3,7 @@
 use upthread_db::{Cell, Result, Row, Statement, Value, json, upsert};
 use upthread_domain::{
     Time, UserId, Version,
-    board::{Of, PeriodLabel},
+    board::{MemberKind, PeriodLabel},
 };
 
 use super::{Work, erasure::TOMBSTONES};
@@ -11,7 +11,7 @@ use crate::{BoardStore, ListKey, Total, Week};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Entry {
-    pub of: Of,
+    pub of: MemberKind,
     pub member: String,
     pub list: ListKey,
     /// `None` once it has left the list.
@@ -28,7 +28,7 @@ impl BoardStore {
     /// Loads members' entries, each in one period or, with `None`, in all periods.
     pub async fn entries(
         &self,
-        of: Of,
+        of: MemberKind,
         wanted: &[(&str, Option<&PeriodLabel>)],
     ) -> Result<Vec<Entry>> {
         let sql = self.database.lookup(
@@ -52,7 +52,7 @@ impl BoardStore {
     /// A list's entries in the order in which they last changed, after a version and member.
     pub async fn list_changes(
         &self,
-        of: Of,
+        of: MemberKind,
         list: &ListKey,
         (version, member): &(Version, String),
         limit: u32,

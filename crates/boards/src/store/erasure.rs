@@ -1,7 +1,7 @@
 //! Takes erased users out of the boards' tables.
 
 use upthread_db::{Cell, Result, Statement, now};
-use upthread_domain::{UserId, Version, board::Of};
+use upthread_domain::{UserId, Version, board::MemberKind};
 
 use super::actions::KEY;
 use crate::BoardStore;
@@ -61,7 +61,7 @@ impl BoardStore {
 /// can update what depends on each.
 pub(super) fn statements<'a>(users: &[&'a UserId], version: &'a Version) -> [Statement<'a>; 5] {
     let ids = || users.iter().map(|user| vec![user.value()]);
-    let (kind, theirs) = (Of::Users as i64, "IN (SELECT column1 FROM {batch})");
+    let (kind, theirs) = (MemberKind::Users as i64, "IN (SELECT column1 FROM {batch})");
     let tombstone = format!(
         "INSERT INTO entries (member, kind, period, board, channel, ranked, score, at, version)
          SELECT column1, {kind}, '', '', '', 0, 0, 0, column2 FROM {{batch}}

@@ -287,7 +287,7 @@ mod tests {
                 1,
                 r#"{"Scan":{"DoneTo":["t","c"]}}"#,
             ),
-            (BoardTask::Scan(Scan::Of(user())), 1, r#"{"Scan":{"Of":"u"}}"#),
+            (BoardTask::Scan(Scan::MemberKind(user())), 1, r#"{"Scan":{"Of":"u"}}"#),
             (BoardTask::OriginGroup(OriginGroup::Device(1)), 2, r#"{"Crowd":{"Device":1}}"#),
             (BoardTask::OriginGroup(OriginGroup::Burst(1, 2)), 2, r#"{"Crowd":{"Burst":[1,2]}}"#),
             (BoardTask::Week(week), 3, r#"{"Week":["u","w"]}"#),

@@ -6,7 +6,7 @@ use std::{
 };
 
 use upthread_db::{Cell, Holder, Result, Row, Statement, delete, insert, json, now};
-use upthread_domain::{Time, UserId, Version, board::Of};
+use upthread_domain::{Time, UserId, Version, board::MemberKind};
 
 use super::{
     ActivityKey, BoardTaskId, BoardTaskKind, Entry, Fed, StoredView, ViewKey, VisitorKeys, actions,
@@ -50,7 +50,7 @@ pub struct Work {
     pub weeks: Vec<Week>,
     pub entries: Vec<Entry>,
     /// Members whose title or standing may have changed.
-    pub touched: BTreeSet<(Of, String)>,
+    pub touched: BTreeSet<(MemberKind, String)>,
     /// Users whose weeks, entries and audit records are to go.
     pub erased: BTreeSet<UserId>,
 }

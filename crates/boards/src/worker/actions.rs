@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, HashMap};
 use upthread_api::Result;
 use upthread_domain::{
     TopicId,
-    board::{ActionKind, Of},
+    board::{ActionKind, MemberKind},
     calendar::Unit,
 };
 
@@ -121,7 +121,7 @@ impl Step<'_> {
         is_stale: impl Fn(&TopicId, &Entry) -> bool,
     ) -> Result<()> {
         let wanted: Vec<_> = topics.iter().map(|topic| (topic.as_str(), None)).collect();
-        for entry in self.store.entries(Of::Topics, &wanted).await? {
+        for entry in self.store.entries(MemberKind::Topics, &wanted).await? {
             if let Ok(topic) = TopicId::new(&entry.member)
                 && is_stale(&topic, &entry)
             {

@@ -1,7 +1,7 @@
 //! Reads the changes that writers have queued in the feed.
 
 use upthread_api::Result;
-use upthread_domain::{Standing, board::Of};
+use upthread_domain::{Standing, board::MemberKind};
 
 use super::{
     Step,
@@ -25,7 +25,9 @@ impl Step<'_> {
                     self.touch_topic(&key);
                     leads.entry(key).or_default().extend(provenance);
                 }
-                Change::User(user) => _ = self.work.touched.insert((Of::Users, user.to_string())),
+                Change::User(user) => {
+                    _ = self.work.touched.insert((MemberKind::Users, user.to_string()))
+                }
                 Change::Standing(user) => users.push(user),
                 Change::Recompute(period) => {
                     self.state.reopened.insert(period);
@@ -34,8 +36,8 @@ impl Step<'_> {
             }
         }
         for user in self.store.facts.users(&users).await? {
-            self.work.touched.insert((Of::Users, user.id.to_string()));
-            self.ask(BoardTask::Scan(Scan::Of(user.id.clone())));
+            self.work.touched.insert((MemberKind::Users, user.id.to_string()));
+            self.ask(BoardTask::Scan(Scan::MemberKind(user.id.clone())));
             if user.standing.value == Standing::Erased {
                 self.work.erased.insert(user.id);
             }

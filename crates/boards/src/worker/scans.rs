@@ -2,7 +2,7 @@
 
 use upthread_api::Result;
 use upthread_db::now;
-use upthread_domain::{board::Of, calendar::Unit};
+use upthread_domain::{board::MemberKind, calendar::Unit};
 
 use super::{
     Step,
@@ -29,7 +29,7 @@ impl Step<'_> {
             self.finish(&due);
             let (keys, next) = self.scan_dependents(scan, &due.cursor, room).await?;
             room -= keys.len() as u32;
-            if matches!(scan, Scan::Of(_)) {
+            if matches!(scan, Scan::MemberKind(_)) {
                 // Lists leave out a banned user's topics.
                 keys.iter().for_each(|key| self.touch_topic(key));
             }
@@ -49,7 +49,7 @@ impl Step<'_> {
             Scan::DoneTo(topic, parent) if cursor.stage > 0 => ScanSource::Replies(topic, parent),
             Scan::DoneTo(topic, comment) => ScanSource::Actions(Some(topic), Some(comment)),
             Scan::InTopic(topic) => ScanSource::Actions(Some(topic), None),
-            Scan::Of(user) => ScanSource::ActionsOf(user),
+            Scan::MemberKind(user) => ScanSource::ActionsOf(user),
             Scan::Everything => ScanSource::Actions(None, None),
         };
         let page = self.store.scan(&source, &cursor.after, limit).await?;
@@ -92,7 +92,7 @@ impl Step<'_> {
             page.actions.iter().for_each(|key| self.touch_topic(key));
         }
         for key in page.weeks {
-            self.work.touched.insert((Of::Users, key.user.to_string()));
+            self.work.touched.insert((MemberKind::Users, key.user.to_string()));
             self.ask(BoardTask::Week(key));
         }
         self.work.erased.extend(page.erased);

@@ -7,7 +7,7 @@ use upthread_api::Result;
 use upthread_db::now;
 use upthread_domain::{
     Time, Topic, TopicId,
-    board::{Channel, Of},
+    board::{Channel, MemberKind},
     calendar::{Period, Schedule, Unit},
 };
 use upthread_formula::Formula;
@@ -48,7 +48,7 @@ impl<'a> Step<'a> {
             .map(|input| (input.topic.id.as_str(), Some(&input.period.label)))
             .collect();
         let mut known = HashMap::<_, Vec<_>>::new();
-        for entry in self.store.entries(Of::Topics, &Vec::from_iter(wanted)).await? {
+        for entry in self.store.entries(MemberKind::Topics, &Vec::from_iter(wanted)).await? {
             let key = (entry.member.clone(), entry.list.board.clone(), entry.list.period.clone());
             known.entry(key).or_default().push(entry);
         }
@@ -81,7 +81,7 @@ impl<'a> Step<'a> {
                     redated.insert(&topic.id);
                 }
             }
-            self.replace_entries(Of::Topics, topic.id.as_str(), old, new.collect());
+            self.replace_entries(MemberKind::Topics, topic.id.as_str(), old, new.collect());
 
             if published.is_some() && matches!(board.schedule, Schedule::Window(_)) {
                 let next_hour =
@@ -103,7 +103,7 @@ impl<'a> Step<'a> {
     /// Saves what differs. An old entry that has no new one leaves its list.
     pub fn replace_entries(
         &mut self,
-        of: Of,
+        of: MemberKind,
         member: &str,
         old: Vec<Entry>,
         mut new: BTreeMap<ListKey, Option<Total>>,
@@ -123,7 +123,8 @@ impl<'a> Step<'a> {
         for due in self.claim(BoardTaskKind::Score, SCORES_PER_STEP).await? {
             self.finish(&due);
             if let BoardTask::Score(ScoreKey { topic, board, period }) = due.task
-                && let Some(board) = boards.named(&board).filter(|board| board.of() == Of::Topics)
+                && let Some(board) =
+                    boards.named(&board).filter(|board| board.of() == MemberKind::Topics)
                 && let Ok(period) = board.schedule.parse(&period, &boards.calendar, now())
                 && self.is_open(board, &period, due.at)
             {

@@ -2,7 +2,7 @@ use upthread_api::Result;
 use upthread_db::now;
 use upthread_domain::{
     Time, TopicId,
-    board::{ActionKind, Of},
+    board::{ActionKind, MemberKind},
     calendar::{Period, Schedule, Unit},
 };
 use upthread_jobs::{Queue, Task};
@@ -76,7 +76,7 @@ impl<'a> Step<'a> {
         let hour = calendar.period(Unit::Hour, at);
         for board in all {
             let reads = |factor| board.topic_factors().any(|read| read == factor);
-            if board.of() == Of::Topics
+            if board.of() == MemberKind::Topics
                 && (board.schedule == Schedule::All || factor.is_none_or(reads))
             {
                 for period in board.schedule.overlapping(&hour, calendar, now()) {
@@ -90,7 +90,7 @@ impl<'a> Step<'a> {
     /// If the key is of a topic's writing, has the lists load that topic's title and status again.
     pub fn touch_topic(&mut self, key: &ActionKey) {
         let topic = key.topic.as_ref().filter(|_| key.kind == ActionKind::Topic);
-        self.work.touched.extend(topic.map(|topic| (Of::Topics, topic.to_string())));
+        self.work.touched.extend(topic.map(|topic| (MemberKind::Topics, topic.to_string())));
     }
 
     pub fn is_open(&self, board: &Board, period: &Period, as_of: Time) -> bool {

@@ -10,7 +10,7 @@ use upthread_api::Result;
 use upthread_db::now;
 use upthread_domain::{
     Time, UserId,
-    board::{ActionKind, BoardId, Channel, Of, PeriodLabel},
+    board::{ActionKind, BoardId, Channel, MemberKind, PeriodLabel},
     calendar::{Period, Schedule, Unit},
 };
 use upthread_policy::boards::{Board, Boards, Ranks};
@@ -168,7 +168,7 @@ impl Step<'_> {
             })
             .collect();
         let mut known_entries = HashMap::<_, Vec<_>>::new();
-        for entry in self.store.entries(Of::Users, &Vec::from_iter(wanted)).await? {
+        for entry in self.store.entries(MemberKind::Users, &Vec::from_iter(wanted)).await? {
             known_entries.entry(entry.member.clone()).or_default().push(entry);
         }
 
@@ -185,7 +185,7 @@ impl Step<'_> {
             old.retain(|entry| board_of(&entry.list).is_some());
             totals.retain(|list, total| board_of(list).is_some() && total.score != 0.0);
             let new = totals.into_iter().map(|(list, total)| (list, Some(total)));
-            self.replace_entries(Of::Users, user.as_str(), old, new.collect());
+            self.replace_entries(MemberKind::Users, user.as_str(), old, new.collect());
         }
         Ok(())
     }
@@ -207,7 +207,7 @@ impl Step<'_> {
             all.insert(week.label.clone(), week.clone());
             // They may no longer be a newcomer.
             if first.is_some() && first != first_of(all) {
-                self.work.touched.insert((Of::Users, week.user.to_string()));
+                self.work.touched.insert((MemberKind::Users, week.user.to_string()));
             }
             self.work.weeks.push(week);
         }
@@ -215,7 +215,7 @@ impl Step<'_> {
 }
 
 fn scopes<'a>(boards: &'a Boards, week: &Period) -> Vec<Scope<'a>> {
-    let leaderboards = boards.all.iter().filter(|board| board.of() == Of::Users);
+    let leaderboards = boards.all.iter().filter(|board| board.of() == MemberKind::Users);
     leaderboards
         .flat_map(|board| {
             let periods = match &board.schedule {

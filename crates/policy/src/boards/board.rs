@@ -3,7 +3,7 @@ use std::{collections::BTreeSet, time::Duration};
 use jiff::ToSpan;
 use upthread_domain::{
     Time,
-    board::{ActionKind, BoardId, Of},
+    board::{ActionKind, BoardId, MemberKind},
     calendar::{Calendar, Period, Schedule, Unit},
 };
 use upthread_formula::{Factor, Formula, advice};
@@ -72,27 +72,28 @@ impl Board {
             "actions",
         ])?;
         let of = of.ok_or_else(|| table.lacks("of", r#""topics""#))?;
-        let (ranks, strays) = match of.choice(&[("topics", Of::Topics), ("users", Of::Users)])? {
-            Of::Topics => {
-                let compile = |field| formula(field, TOPIC_FACTORS, |_| Ok(()));
-                let score = compile(score.ok_or_else(|| table.lacks("score", r#""views""#))?)?;
-                (
-                    Ranks::Topics { score, only_if: only_if.map(compile).transpose()? },
-                    [newcomer_days, actions, None],
-                )
-            }
-            Of::Users => {
-                let days = newcomer_days.map(|field| field.count(1..=36_500)).transpose()?;
-                let newcomer_for = days.map(|days| Duration::from_secs(86_400) * days);
-                (
-                    Ranks::Users {
-                        newcomer_for,
-                        actions: actions.map(|list| parse_actions(list, rules)).transpose()?,
-                    },
-                    [score, only_if, window],
-                )
-            }
-        };
+        let (ranks, strays) =
+            match of.choice(&[("topics", MemberKind::Topics), ("users", MemberKind::Users)])? {
+                MemberKind::Topics => {
+                    let compile = |field| formula(field, TOPIC_FACTORS, |_| Ok(()));
+                    let score = compile(score.ok_or_else(|| table.lacks("score", r#""views""#))?)?;
+                    (
+                        Ranks::Topics { score, only_if: only_if.map(compile).transpose()? },
+                        [newcomer_days, actions, None],
+                    )
+                }
+                MemberKind::Users => {
+                    let days = newcomer_days.map(|field| field.count(1..=36_500)).transpose()?;
+                    let newcomer_for = days.map(|days| Duration::from_secs(86_400) * days);
+                    (
+                        Ranks::Users {
+                            newcomer_for,
+                            actions: actions.map(|list| parse_actions(list, rules)).transpose()?,
+                        },
+                        [score, only_if, window],
+                    )
+                }
+            };
         if let Some(stray) = strays.into_iter().flatten().next() {
             return Err(stray.refuse(format!(
                 "a board of {} has no `{}`; remove it",
@@ -122,8 +123,12 @@ impl Board {
         })
     }
 
-    pub fn of(&self) -> Of {
-        if matches!(self.ranks, Ranks::Topics { .. }) { Of::Topics } else { Of::Users }
+    pub fn of(&self) -> MemberKind {
+        if matches!(self.ranks, Ranks::Topics { .. }) {
+            MemberKind::Topics
+        } else {
+            MemberKind::Users
+        }
     }
 
     /// The factors that a hot list's formulas read. A leaderboard has none.

@@ -14,7 +14,7 @@ use std::{
 use jiff::{fmt::temporal::DateTimeParser, tz::TimeZone};
 use upthread_domain::{
     UserId,
-    board::{ActionKind, Of},
+    board::{ActionKind, MemberKind},
     calendar::Calendar,
 };
 use upthread_formula::{Factor, Formula, Terms};
@@ -31,7 +31,7 @@ const MAX_BOARDS: usize = 64;
 pub struct Boards {
     pub calendar: Calendar,
     pub time_zone: String,
-    hidden: BTreeSet<(Of, String)>,
+    hidden: BTreeSet<(MemberKind, String)>,
     pub visits: Visits,
     /// In the order written.
     pub all: Vec<Board>,
@@ -99,10 +99,10 @@ impl Boards {
 
         let mut ids = BTreeSet::new();
         for (of, list) in [
-            (Of::Users, hidden),
-            (Of::Topics, hidden),
-            (Of::Users, hidden_users),
-            (Of::Topics, hidden_topics),
+            (MemberKind::Users, hidden),
+            (MemberKind::Topics, hidden),
+            (MemberKind::Users, hidden_users),
+            (MemberKind::Topics, hidden_topics),
         ] {
             ids.extend(texts(list)?.into_iter().map(|id| (of, id)));
         }
@@ -133,7 +133,7 @@ impl Boards {
         Ok(parsed)
     }
 
-    pub fn hides(&self, of: Of, member: &str) -> bool {
+    pub fn hides(&self, of: MemberKind, member: &str) -> bool {
         !self.hidden.is_empty() && self.hidden.contains(&(of, member.to_owned()))
     }
 

@@ -4,7 +4,7 @@ use tonic::{Request, Response, Status};
 use upthread_api::paging;
 use upthread_boards::ListKey;
 use upthread_db::now;
-use upthread_domain::{SortKey, Time, board::Of, calendar::Schedule};
+use upthread_domain::{SortKey, Time, board::MemberKind, calendar::Schedule};
 use upthread_policy::boards::{Board, Boards};
 use upthread_proto::v1::{self, board_service_server::BoardService};
 
@@ -97,7 +97,7 @@ impl BoardService for BoardKeeper {
         let describe = |board: &Board| v1::Board {
             name: board.name.to_string(),
             description: board.description.clone(),
-            of: if board.of() == Of::Topics { "topics" } else { "users" }.into(),
+            of: if board.of() == MemberKind::Topics { "topics" } else { "users" }.into(),
             periods: recent_periods(&boards, board),
         };
         Ok(Response::new(v1::ListBoardsResponse {

@@ -96,7 +96,7 @@ async fn a_ban_leaves_closed_periods_and_expired_views(site: Site) {
     site.set_boards(&format!("{all}{day}")).await;
     site.publish([view("bot", "", 9.0).at(time("2026-02-03T10:00Z"))]).await;
     site.server.shows("all", &[(TOPIC, 101.0)]).await;
-    site.experiment_store().await.forget_views(std::time::Duration::ZERO, 10).await.unwrap();
+    site.experiment_store().await.purge_old_views(std::time::Duration::ZERO, 10).await.unwrap();
     site.publish(["ann", "bot"].map(|user| view(user, "", 9.0).at(time("2026-03-03T10:00Z"))))
         .await;
     site.server.shows("day/2026-03-03", &[(TOPIC, 2.0)]).await;
