@@ -94,10 +94,8 @@ impl Api {
     /// Returns once the boards have nothing left to do.
     pub async fn await_boards(&self) -> Result<()> {
         loop {
-            let health = AdminServiceClient::new(self.channel())
-                .get_health(GetHealthRequest {})
-                .await?
-                .into_inner();
+            let mut admin = AdminServiceClient::new(self.channel());
+            let health = admin.get_health(GetHealthRequest {}).await?.into_inner();
             if health.queues.iter().any(|queue| queue.name == "boards" && queue.queued == 0) {
                 return Ok(());
             }

@@ -32,21 +32,13 @@ pub async fn serve(reply: &Path, entries: bool) -> Result<()> {
     let incoming = TcpIncoming::bind(([127, 0, 0, 1], 0).into())?.with_nodelay(Some(true));
     println!("Listening on http://{}", incoming.local_addr()?);
     let server = Server::builder();
-    Ok(if entries {
-        server
-            .serve_with_incoming(
-                BoardServiceServer::new(Ceiling(Message::decode(reply)?)),
-                incoming,
-            )
-            .await
+    if entries {
+        let service = BoardServiceServer::new(Ceiling(Message::decode(reply)?));
+        Ok(server.serve_with_incoming(service, incoming).await?)
     } else {
-        server
-            .serve_with_incoming(
-                RerankServiceServer::new(Ceiling(Message::decode(reply)?)),
-                incoming,
-            )
-            .await
-    }?)
+        let service = RerankServiceServer::new(Ceiling(Message::decode(reply)?));
+        Ok(server.serve_with_incoming(service, incoming).await?)
+    }
 }
 
 #[tonic::async_trait]

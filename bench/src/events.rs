@@ -64,10 +64,8 @@ pub fn follow(reader: usize, author: u32) -> Event {
 
 pub fn award(user_id: String, action: &str, points: f64) -> Event {
     let signals = [("points".to_owned(), points)].into();
-    event(
-        "",
-        Kind::Award(AwardEvent { user_id, action: action.into(), signals, ..Default::default() }),
-    )
+    let award = AwardEvent { user_id, action: action.into(), signals, ..Default::default() };
+    event("", Kind::Award(award))
 }
 
 /// A new reader has seen the whole page.

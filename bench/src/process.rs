@@ -44,10 +44,8 @@ impl Process {
         boards: impl FnOnce(String) -> String,
     ) -> Result<Self> {
         let policy = tempfile::tempdir()?;
-        ensure!(
-            command(program).arg("init").arg(policy.path()).output().await?.status.success(),
-            "init failed"
-        );
+        let init = command(program).arg("init").arg(policy.path()).output().await?;
+        ensure!(init.status.success(), "init failed");
         let file = policy.path().join("boards.toml");
         fs::write(&file, boards(fs::read_to_string(&file)?))?;
         let mut serve = command(program);

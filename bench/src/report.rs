@@ -19,7 +19,7 @@ pub enum Target {
     Limit(f64),
 }
 
-#[derive(Serialize)]
+#[derive(Default, Serialize)]
 struct Line {
     row: String,
     work: String,
@@ -104,18 +104,7 @@ impl Report {
     }
 
     fn line(&self, work: String, ours: f64, unit: &'static str) -> Line {
-        let (row, against) = (self.row.clone(), "");
-        Line {
-            row,
-            work,
-            unit,
-            ours,
-            against,
-            baseline: None,
-            ratio: None,
-            target: None,
-            met: None,
-        }
+        Line { row: self.row.clone(), work, unit, ours, ..Line::default() }
     }
 
     fn add(&mut self, mut line: Line) {

@@ -52,13 +52,8 @@ impl Board {
 
     async fn page(self, api: &Api, around: Option<usize>) -> Result<ListEntriesResponse> {
         let around_id = around.map(|rank| self.member(rank)).unwrap_or_default();
-        api.entries(ListEntriesRequest {
-            board: self.name.into(),
-            around_id,
-            page_size: PAGE as i32,
-            ..Default::default()
-        })
-        .await
+        let (board, page_size) = (self.name.into(), PAGE as i32);
+        api.entries(ListEntriesRequest { board, around_id, page_size, ..Default::default() }).await
     }
 
     async fn check(self, api: &Api, around: Option<usize>) -> Result<()> {
@@ -66,86 +61,65 @@ impl Board {
         let first = around.unwrap_or(0).saturating_sub(PAGE / 2).clamp(1, self.size + 1 - PAGE);
         let expected = (first..first + PAGE)
             .map(|rank| (rank as i32, self.member(rank), (self.size + 1 - rank) as f64));
-        let is_right = page
-            .entries
-            .iter()
-            .map(|entry| (entry.rank, entry.member_id.clone(), entry.score))
-            .eq(expected);
-        ensure!(
-            is_right && page.total_size as usize == self.size,
-            "around {around:?}, got {page:?}"
-        );
+        let shown = page.entries.iter().map(|one| (one.rank, one.member_id.clone(), one.score));
+        let is_right = shown.eq(expected) && page.total_size as usize == self.size;
+        ensure!(is_right, "around {around:?}, got {page:?}");
         Ok(())
     }
 }
 
 pub async fn pages(bench: &mut Bench) -> Result<()> {
     let Bench { options, report, stores, .. } = bench;
-    stores
-        .apart(async |flags| {
-            let mut server =
-                Process::with_boards(&options.server_binary()?, flags, |_| BOARDS.into()).await?;
-            let (api, large) = (
-                server.api.clone(),
-                Board { name: "large", size: options.scaled(1_000_000, 1000) },
-            );
-            let small = Board { name: "small", size: 1000 };
-            // A new server goes through all its facts a second after it starts.
-            tokio::time::sleep(Duration::from_millis(1500)).await;
-            small.load(&api).await?;
-            let loading = milliseconds(large.load(&api)).await?;
-            report.figure(
-                format!("Boards: awards to {} new users, until all count", large.size),
-                large.size as f64 / loading * 1e3,
-                "/s",
-            );
-            report.figure(
-                format!("Boards: first read of a list of {}", large.size),
-                milliseconds(large.check(&api, None)).await?,
-                "ms",
-            );
+    let row = async |flags: &[String]| {
+        let mut server =
+            Process::with_boards(&options.server_binary()?, flags, |_| BOARDS.into()).await?;
+        let api = server.api.clone();
+        let large = Board { name: "large", size: options.scaled(1_000_000, 1000) };
+        let small = Board { name: "small", size: 1000 };
+        // A new server goes through all its facts a second after it starts.
+        tokio::time::sleep(Duration::from_millis(1500)).await;
+        small.load(&api).await?;
+        let loading = milliseconds(large.load(&api)).await?;
+        let work = format!("Boards: awards to {} new users, until all count", large.size);
+        report.figure(work, large.size as f64 / loading * 1e3, "/s");
+        let work = format!("Boards: first read of a list of {}", large.size);
+        report.figure(work, milliseconds(large.check(&api, None)).await?, "ms");
 
-            for (work, is_around) in [("top page", false), ("page around any member", true)] {
-                let mut races = Vec::new();
-                for board in [large, small] {
-                    let around = move || is_around.then(|| fastrand::usize(1..=board.size));
-                    let ceiling = ceiling::start(&board.page(&api, around()).await?).await?;
-                    let read = async |api: &Api, until| {
-                        let api = api.clone();
-                        saturate(IN_FLIGHT, until, move |caller, _| {
-                            let api = api.lane(caller);
-                            async move { board.page(&api, around()).await.map(drop) }
-                        })
-                        .await
-                    };
-                    races.push(Race::between(options, [&server, &ceiling], read, None).await?);
-                    for _ in 0..100 {
-                        board.check(&api, around()).await?;
-                    }
+        for (work, is_around) in [("top page", false), ("page around any member", true)] {
+            let mut races = Vec::new();
+            for board in [large, small] {
+                let around = move || is_around.then(|| fastrand::usize(1..=board.size));
+                let ceiling = ceiling::start(&board.page(&api, around()).await?).await?;
+                let read = async |api: &Api, until| {
+                    let api = api.clone();
+                    saturate(IN_FLIGHT, until, move |caller, _| {
+                        let api = api.lane(caller);
+                        async move { board.page(&api, around()).await.map(drop) }
+                    })
+                    .await
+                };
+                races.push(Race::between(options, [&server, &ceiling], read, None).await?);
+                for _ in 0..100 {
+                    board.check(&api, around()).await?;
                 }
-                races[0].report(report, &format!("Board of {}: {work}", large.size), Some(0.5));
-                let (work, cpu) = (
-                    format!("Board of {}: server CPU for a {work}", large.size),
-                    [races[0].cpu[0], races[1].cpu[0]],
-                );
-                report.compare(work, cpu, "µs", "the same with 1,000", Some(Target::AtMost(1.5)));
             }
+            races[0].report(report, &format!("Board of {}: {work}", large.size), Some(0.5));
+            let work = format!("Board of {}: server CPU for a {work}", large.size);
+            let cpu = [races[0].cpu[0], races[1].cpu[0]];
+            report.compare(work, cpu, "µs", "the same with 1,000", Some(Target::AtMost(1.5)));
+        }
 
-            let mut delays = Vec::new();
-            for n in 1..=options.scaled(30, 3) {
-                delays.push(milliseconds(take_the_lead(&api, large, n)).await?);
-            }
-            report.limit(
-                "Boards: from an award to its showing, at worst",
-                delays.iter().copied().fold(0.0, f64::max),
-                "ms",
-                2000.0,
-            );
-            report.figure("Boards: from an award to its showing, median", median(delays), "ms");
-            report.figure("Boards: that server's peak memory", server.take_peak_megabytes()?, "MB");
-            server.kill().await
-        })
-        .await
+        let mut delays = Vec::new();
+        for n in 1..=options.scaled(30, 3) {
+            delays.push(milliseconds(take_the_lead(&api, large, n)).await?);
+        }
+        let worst = delays.iter().copied().fold(0.0, f64::max);
+        report.limit("Boards: from an award to its showing, at worst", worst, "ms", 2000.0);
+        report.figure("Boards: from an award to its showing, median", median(delays), "ms");
+        report.figure("Boards: that server's peak memory", server.take_peak_megabytes()?, "MB");
+        server.kill().await
+    };
+    stores.apart(row).await
 }
 
 async fn take_the_lead(api: &Api, board: Board, n: usize) -> Result<()> {
@@ -162,53 +136,31 @@ async fn take_the_lead(api: &Api, board: Board, n: usize) -> Result<()> {
 pub async fn cost_to_comments(bench: &mut Bench) -> Result<()> {
     let Bench { options, report, stores, .. } = bench;
     for (has_boards, how) in [(false, "no boards"), (true, "the built-in boards")] {
-        stores
-            .apart(async |flags| {
-                let boards = |built_in| if has_boards { built_in } else { String::new() };
-                let mut server =
-                    Process::with_boards(&options.server_binary()?, flags, boards).await?;
-                let (api, topic) = (
-                    server.api.clone(),
-                    Corpus::of(vec![Topic::new(
-                        "thread".into(),
-                        options.scaled(10_000, 100),
-                        stores.epoch,
-                    )]),
-                );
-                let catch_up = async || if has_boards { api.await_boards().await } else { Ok(()) };
-                load::comments(&api, topic.clone()).await?;
-                catch_up().await?;
+        let row = async |flags: &[String]| {
+            let boards = |built_in| if has_boards { built_in } else { String::new() };
+            let mut server = Process::with_boards(&options.server_binary()?, flags, boards).await?;
+            let api = server.api.clone();
+            let topic = Topic::new("thread".into(), options.scaled(10_000, 100), stores.epoch);
+            let catch_up = async || if has_boards { api.await_boards().await } else { Ok(()) };
+            load::comments(&api, Corpus::of(vec![topic.clone()])).await?;
+            catch_up().await?;
 
-                let topic = topic.big();
-                let race = Race::run(
-                    options,
-                    &server,
-                    &always(first_page(&topic)),
-                    Some(Voters::on(&api, &topic).await?),
-                )
-                .await?;
-                race.report(report, &format!("With {how}: first page, under 1,000 votes/s"), None);
+            let voters = Some(Voters::on(&api, &topic).await?);
+            let race = Race::run(options, &server, &always(first_page(&topic)), voters).await?;
+            race.report(report, &format!("With {how}: first page, under 1,000 votes/s"), None);
+            catch_up().await?;
+            let start = Instant::now();
+            let [rate, _] = like_the_leader(&server, &topic, IN_BATCHES, options.span()).await?;
+            report.figure(format!("With {how}: likes on one comment, 1,000 a call"), rate, "/s");
+            if has_boards {
+                let likes = rate * start.elapsed().as_secs_f64();
                 catch_up().await?;
-                let start = Instant::now();
-                let [rate, _] =
-                    like_the_leader(&server, &topic, IN_BATCHES, options.span()).await?;
-                report.figure(
-                    format!("With {how}: likes on one comment, 1,000 a call"),
-                    rate,
-                    "/s",
-                );
-                if has_boards {
-                    let likes = rate * start.elapsed().as_secs_f64();
-                    catch_up().await?;
-                    report.figure(
-                        format!("With {how}: the same, until the boards have them all"),
-                        likes / start.elapsed().as_secs_f64(),
-                        "/s",
-                    );
-                }
-                server.kill().await
-            })
-            .await?;
+                let work = format!("With {how}: the same, until the boards have them all");
+                report.figure(work, likes / start.elapsed().as_secs_f64(), "/s");
+            }
+            server.kill().await
+        };
+        stores.apart(row).await?;
     }
     Ok(())
 }

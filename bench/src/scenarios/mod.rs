@@ -25,11 +25,8 @@ pub async fn run(bench: &mut Bench) -> Result<()> {
         if !bench.options.wants(scenario) {
             continue;
         }
-        let name = scenario
-            .to_possible_value()
-            .context("a scenario without a name")?
-            .get_name()
-            .to_owned();
+        let value = scenario.to_possible_value().context("a scenario without a name")?;
+        let name = value.get_name().to_owned();
         let start = Instant::now();
         bench.report.row = name.clone();
         measure(bench, scenario).await.with_context(|| format!("in the scenario {name}"))?;

@@ -65,10 +65,8 @@ async fn check_follows(api: &Api, topic: &Topic, each: &Requests, readers: usize
         let (followed, mut shown) = (followed_by(reader), 0);
         let is_followed = |index| followed.contains(&topic.comment(index).author);
         for comment in check::settled(api, topic, each(reader)).await?.comments {
-            let (far, followed) = (
-                !top.contains(&comment.comment_id),
-                is_followed(topic.index_of(&comment.comment_id)?),
-            );
+            let far = !top.contains(&comment.comment_id);
+            let followed = is_followed(topic.index_of(&comment.comment_id)?);
             ensure!(followed || !far, "reader {reader} was shown a stranger from far down");
             shown += usize::from(followed);
             lifted += usize::from(far);

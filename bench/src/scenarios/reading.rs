@@ -53,11 +53,8 @@ impl Voters {
     pub async fn on(api: &Api, topic: &Arc<Topic>) -> Result<Self> {
         let page = api.fresh_page(topic).await?;
         let leaders = page.comments.iter().map(|comment| topic.index_of(&comment.comment_id));
-        Ok(Self {
-            api: api.clone(),
-            topic: topic.clone(),
-            leaders: leaders.collect::<Result<_>>()?,
-        })
+        let leaders = leaders.collect::<Result<_>>()?;
+        Ok(Self { api: api.clone(), topic: topic.clone(), leaders })
     }
 
     /// Votes for `span`, and returns the rate at which the votes were acknowledged.
@@ -89,13 +86,8 @@ impl Race {
         voters: Option<Voters>,
     ) -> Result<Self> {
         let ceiling = ceiling::start(&server.api.full_page(requests(0)).await?).await?;
-        Self::between(
-            options,
-            [server, &ceiling],
-            async |api, until| read(api, requests, until).await,
-            voters,
-        )
-        .await
+        let pages = async |api: &Api, until| read(api, requests, until).await;
+        Self::between(options, [server, &ceiling], pages, voters).await
     }
 
     pub async fn between(

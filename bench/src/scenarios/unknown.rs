@@ -27,9 +27,8 @@ pub async fn measure(bench: &mut Bench) -> Result<()> {
     let (report, work) = (&mut bench.report, format!("Reading {count} unknown topics"));
     report.figure(&work, rate, "/s");
     report.compare(format!("{work}: server memory"), [memory, memory_before], "MB", "before", None);
-    for (what, after, before) in
-        [("Redis keys", keys, keys_before), ("SQL rows", rows, rows_before)]
-    {
+    let counts = [("Redis keys", keys, keys_before), ("SQL rows", rows, rows_before)];
+    for (what, after, before) in counts {
         report.compare(format!("{work}: {what}"), [after, before], "", "before", None);
         report.limit(format!("{work}: {what} added"), after - before, "", 0.0);
     }
