@@ -61,6 +61,14 @@ struct Review {
     submitted_at: Option<String>,
 }
 
+struct Earned {
+    action: &'static str,
+    by: Account,
+    item: Item,
+    time: Option<String>,
+    repository: u64,
+}
+
 impl Delivery<'_> {
     /// The award that the delivery earns, if any, and the name of its action.
     pub fn award(
@@ -83,6 +91,7 @@ impl Delivery<'_> {
             ("deletions", item.deletions),
             ("changed_files", item.changed_files),
         ];
+        let signals = signals.into_iter().filter_map(|(name, value)| Some((name.into(), value?)));
         let source_id = format!("github:{repository}#{}", item.number);
         // The login may be mapped to another user by the time of a redelivery.
         let id = format!("{source_id} {action} {login}");
@@ -90,10 +99,7 @@ impl Delivery<'_> {
             user_id: known.map_or(by.login, |user| user.to_string()),
             action: action.into(),
             source_id,
-            signals: signals
-                .into_iter()
-                .filter_map(|(name, value)| Some((name.into(), value?)))
-                .collect(),
+            signals: signals.collect(),
             revoked: false,
         };
         let time = time.and_then(|time| time.parse().ok());
@@ -101,17 +107,7 @@ impl Delivery<'_> {
             v1::Event { id, time, kind: Some(v1::event::Kind::Award(award)), ..Default::default() };
         Ok(Some((action, event)))
     }
-}
 
-struct Earned {
-    action: &'static str,
-    by: Account,
-    item: Item,
-    time: Option<String>,
-    repository: u64,
-}
-
-impl Delivery<'_> {
     fn is_signed_with(&self, secret: &str) -> bool {
         let signature =
             self.signature.strip_prefix("sha256=").and_then(|digits| hex::decode(digits).ok());
@@ -125,23 +121,22 @@ impl Delivery<'_> {
         if !["pull_request", "pull_request_review", "issues"].contains(&self.event) {
             return Ok(None);
         }
-        let field = self
-            .is_form
-            .then(|| form_urlencoded::parse(self.body).find(|(name, _)| name == "payload"))
-            .flatten();
+        let form = self.is_form.then(|| form_urlencoded::parse(self.body));
+        let field = form.and_then(|mut fields| fields.find(|(name, _)| name == "payload"));
         let payload =
             serde_json::from_slice(field.as_ref().map_or(self.body, |(_, json)| json.as_bytes()));
         let Payload { action, repository, sender, pull_request, issue, review } =
             payload.map_err(|cause| {
+                let cause = cause.to_string();
                 Status::invalid_argument(format!(
-                    "the payload is not as GitHub's are: {:.200}",
-                    cause.to_string()
+                    "the payload is not as GitHub's are: {cause:.200}"
                 ))
             })?;
         let Some(item) = pull_request.or(issue) else { return Ok(None) };
 
         let is_own =
             |by: &Account| item.user.as_ref().is_some_and(|author| author.login == by.login);
+        let is_completed = item.state_reason.as_deref().is_none_or(|reason| reason == "completed");
         let (action, by, time) = match (self.event, action.as_str(), review) {
             ("pull_request", "closed", _) if item.merged == Some(true) => {
                 ("pull_request_merged", item.user.clone(), item.closed_at.clone())
@@ -149,14 +144,9 @@ impl Delivery<'_> {
             ("pull_request_review", "submitted", Some(review)) => {
                 ("code_review", review.user.filter(|by| !is_own(by)), review.submitted_at)
             }
-            ("issues", "closed", _)
-                if item.state_reason.as_deref().is_none_or(|reason| reason == "completed") =>
-            {
-                (
-                    "issue_closed",
-                    item.assignee.clone().or(sender).filter(|by| !is_own(by)),
-                    item.closed_at.clone(),
-                )
+            ("issues", "closed", _) if is_completed => {
+                let by = item.assignee.clone().or(sender).filter(|by| !is_own(by));
+                ("issue_closed", by, item.closed_at.clone())
             }
             _ => return Ok(None),
         };

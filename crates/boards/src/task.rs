@@ -48,12 +48,8 @@ impl Change {
     }
 
     pub fn of(event: &Event) -> Vec<Self> {
-        let action = |key, is_done: bool| {
-            Self::Action(
-                key,
-                is_done.then_some(Provenance { at: event.time.at(), origin: event.origin }),
-            )
-        };
+        let provenance = Provenance { at: event.time.at(), origin: event.origin };
+        let action = |key, is_done: bool| Self::Action(key, is_done.then_some(provenance));
         let (topic, kind) = match &event.about {
             About::Topic(topic, kind) => (topic, kind),
             About::User(_, UserKind::Award(key, grant)) => {
@@ -157,9 +153,8 @@ impl OriginGroup {
     pub fn of(action: &Action) -> impl Iterator<Item = Self> + use<> {
         let Provenance { at, origin } = action.provenance;
         let device = (origin.device != 0).then_some(Self::Device(origin.device));
-        device
-            .into_iter()
-            .chain((origin.network != 0).then_some(Self::Burst(origin.network, Self::minute(at))))
+        let burst = (origin.network != 0).then_some(Self::Burst(origin.network, Self::minute(at)));
+        device.into_iter().chain(burst)
     }
 
     pub fn minute(time: Time) -> i64 {

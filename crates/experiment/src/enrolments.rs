@@ -29,10 +29,8 @@ impl ExperimentStore {
         transaction: &mut Connection,
         mut sightings: Vec<Sighting<'_>>,
     ) -> Result<()> {
-        let served: BTreeSet<_> = sightings
-            .iter()
-            .map(|one| (&one.treatment.experiment, &one.treatment.revision))
-            .collect();
+        let treatments = sightings.iter().map(|one| one.treatment);
+        let served: BTreeSet<_> = treatments.map(|one| (&one.experiment, &one.revision)).collect();
         let sql = self.database.lookup(
             "column1, column2, phase_id",
             "phases",
@@ -57,35 +55,18 @@ impl ExperimentStore {
             });
             for (comment, side) in &treatment.picks {
                 picks.entry((user, phase, topic, comment)).or_insert_with(|| {
-                    vec![
-                        user.value(),
-                        phase.value(),
-                        topic.value(),
-                        comment.value(),
-                        side.value(),
-                        at.value(),
-                        now().0.into(),
-                    ]
+                    let key = [user.value(), phase.value(), topic.value(), comment.value()];
+                    key.into_iter().chain([side.value(), at.value(), now().0.into()]).collect()
                 });
             }
         }
         let if_earlier = |table, key, columns| {
             format!("{} WHERE excluded.at < {table}.at", upsert(table, key, columns))
         };
-        let statements = [
-            Statement::batch(
-                if_earlier("enrolments", "phase_id, user_id", "arm, at"),
-                enrolments.into_values(),
-            ),
-            Statement::batch(
-                if_earlier("picks", PICK_KEY, "side, at, received_at"),
-                picks.into_values(),
-            ),
-        ];
-        for statement in statements {
-            transaction.execute(statement).await?;
-        }
-        Ok(())
+        let enrol = if_earlier("enrolments", "phase_id, user_id", "arm, at");
+        transaction.execute(Statement::batch(enrol, enrolments.into_values())).await?;
+        let pick = if_earlier("picks", PICK_KEY, "side, at, received_at");
+        transaction.execute(Statement::batch(pick, picks.into_values())).await.map(drop)
     }
 
     /// Deletes up to `limit` views that came longer ago than `kept`, and says how many. What they
@@ -103,10 +84,8 @@ impl ExperimentStore {
              GROUP BY 1, 2, 3 ORDER BY 1, 2, 3
              ON CONFLICT (user_id, phase_id, day) DO UPDATE SET dwell_millis = past_dwell.dwell_millis + excluded.dwell_millis"
         );
-        let rows: Vec<_> = views
-            .iter()
-            .map(|(user, at, dwell)| vec![user.value(), at.value(), dwell.value()])
-            .collect();
+        let rows =
+            views.iter().map(|(user, at, dwell)| vec![user.value(), at.value(), dwell.value()]);
         transaction.connection().execute(Statement::batch(roll_up, rows)).await?;
         transaction.commit().await.map(|()| views.len())
     }

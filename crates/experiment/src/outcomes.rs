@@ -3,7 +3,7 @@
 
 use std::time::Duration;
 
-use upthread_db::{Cell, Result, Statement};
+use upthread_db::{Cell, Result, Row, Statement};
 use upthread_domain::{
     Time, UserId,
     experiment::{
@@ -62,17 +62,11 @@ impl ExperimentStore {
              ORDER BY user_id LIMIT $3",
             [phase.id.value(), after.value(), limit.value()],
         );
-        let mut readers = self
-            .database
-            .select(statement, |row| {
-                Ok(Enrolled {
-                    user: row.get()?,
-                    arm: row.get()?,
-                    first_exposure: row.get()?,
-                    gains: Vec::new(),
-                })
-            })
-            .await?;
+        let read = |row: &mut Row<'_>| {
+            let (user, arm, first_exposure) = (row.get()?, row.get()?, row.get()?);
+            Ok(Enrolled { user, arm, first_exposure, gains: Vec::new() })
+        };
+        let mut readers = self.database.select(statement, read).await?;
         let Some(last) = readers.last().map(|reader| reader.user.clone()) else {
             return Ok(readers);
         };
@@ -97,20 +91,15 @@ impl ExperimentStore {
                 (Time(0) + slots.each).0.into(),
                 end.value(),
             ];
-            self.database
-                .select(Statement::new(sql, values), |row| {
-                    let user: UserId = row.get()?;
-                    let gain = Gain {
-                        metric: row.get()?,
-                        slot: row.int()?,
-                        amount: row.int()? as f64 / per_unit,
-                    };
-                    if let Ok(at) = readers.binary_search_by(|reader| reader.user.cmp(&user)) {
-                        readers[at].gains.push(gain);
-                    }
-                    Ok(())
-                })
-                .await?;
+            let add = |row: &mut Row<'_>| {
+                let (user, metric): (UserId, _) = (row.get()?, row.get()?);
+                let gain = Gain { metric, slot: row.int()?, amount: row.int()? as f64 / per_unit };
+                if let Ok(at) = readers.binary_search_by(|reader| reader.user.cmp(&user)) {
+                    readers[at].gains.push(gain);
+                }
+                Ok(())
+            };
+            self.database.select(Statement::new(sql, values), add).await?;
         }
         Ok(readers)
     }
@@ -141,12 +130,9 @@ fn metric_queries(phase: &Phase) -> Vec<MetricQuery> {
         per_unit: 1000.0,
         ..count(table, DWELL, condition)
     };
+    let votes = format!("(SELECT user_id, {FIRST_LIKED} AS at, value, void FROM votes)");
     vec![
-        count(
-            &format!("(SELECT user_id, {FIRST_LIKED} AS at, value, void FROM votes)"),
-            LIKES,
-            liked,
-        ),
+        count(&votes, LIKES, liked),
         MetricQuery {
             user: "author_id",
             time: "created_at",

@@ -48,12 +48,8 @@ pub async fn turn_phases(
                    (SELECT coalesce(max(phase_id), 0) + 1 FROM phases), $1,
                    (SELECT count(*) + 1 FROM phases WHERE experiment = $1), $2, -1, $3, $4, {OPEN})"
             );
-        transaction
-            .execute(Statement::new(
-                sql,
-                [key.value(), now.value(), write_design(design), revision.value()],
-            ))
-            .await?;
+        let values = [key.value(), now.value(), write_design(design), revision.value()];
+        transaction.execute(Statement::new(sql, values)).await?;
     }
     Ok(())
 }

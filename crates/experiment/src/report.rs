@@ -58,10 +58,8 @@ fn write(phase: &Phase, history: History, asked: &str) -> Result<v1::GetReportRe
     let metric =
         if asked.is_empty() { Some(LIKES) } else { metrics.iter().copied().find(is_asked) };
     let metric = metric.ok_or_else(|| {
-        invalid("metric")(format!(
-            "must be one of {:.1000}{PER_USER}",
-            metrics.join(&format!("{PER_USER}, "))
-        ))
+        let known = metrics.join(&format!("{PER_USER}, "));
+        invalid("metric")(format!("must be one of {known:.1000}{PER_USER}"))
     })?;
 
     let weights: Vec<_> = design.arms.iter().map(|arm| arm.weight).collect();
@@ -121,13 +119,11 @@ fn arms(design: &Design, totals: &Totals, metrics: &[&str]) -> Vec<v1::ArmReport
     };
     // With interleaving, both arms have all the readers.
     let arms = design.arms.iter().zip(totals.readers.iter().cycle()).enumerate();
+    let named = |at, metric: &str| (format!("{metric}{PER_USER}"), report(at, metric));
     arms.map(|(at, (arm, readers))| v1::ArmReport {
         strategy: arm.strategy.clone(),
         users: *readers as i32,
-        metrics: metrics
-            .iter()
-            .map(|metric| (format!("{metric}{PER_USER}"), report(at, metric)))
-            .collect(),
+        metrics: metrics.iter().map(|metric| named(at, metric)).collect(),
     })
     .collect()
 }

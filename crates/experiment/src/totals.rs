@@ -31,11 +31,8 @@ pub struct Preference {
 impl Totals {
     pub fn new<'a>(arms: usize, metrics: impl IntoIterator<Item = &'a str>) -> Self {
         let empty = |name: &str| (name.to_owned(), vec![Sample::default(); arms]);
-        Self {
-            readers: vec![0; arms],
-            samples: metrics.into_iter().map(empty).collect(),
-            favouring: [0; 2],
-        }
+        let samples = metrics.into_iter().map(empty).collect();
+        Self { readers: vec![0; arms], samples, favouring: [0; 2] }
     }
 
     /// Counts one reader. An outcome that is left out is 0.
@@ -91,11 +88,8 @@ impl Totals {
         let favouring = self.favouring;
         let decided = f64::from(favouring[0]) + f64::from(favouring[1]);
         if decided == 0.0 {
-            return Preference {
-                favouring,
-                share: 0.5,
-                interval: Interval { low: 0.0, high: 1.0 },
-            };
+            let interval = Interval { low: 0.0, high: 1.0 };
+            return Preference { favouring, share: 0.5, interval };
         }
         let share = Estimate {
             value: f64::from(favouring[1]) / decided,
@@ -105,11 +99,8 @@ impl Totals {
             readers: self.readers.iter().copied().map(f64::from).sum(),
         };
         let Interval { low, high } = share.any_time(ALPHA);
-        Preference {
-            favouring,
-            share: share.value,
-            interval: Interval { low: low.max(0.0), high: high.min(1.0) },
-        }
+        let interval = Interval { low: low.max(0.0), high: high.min(1.0) };
+        Preference { favouring, share: share.value, interval }
     }
 }
 

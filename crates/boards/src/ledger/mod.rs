@@ -67,10 +67,7 @@ pub fn is_held(action: &Action, fair_play: &FairPlay) -> bool {
 }
 
 fn may_be_appealed(reason: &Reason) -> bool {
-    matches!(
-        reason,
-        Reason::LowQuality | Reason::SharedDevice | Reason::NetworkBurst | Reason::Ring
-    )
+    [Reason::LowQuality, Reason::SharedDevice, Reason::NetworkBurst, Reason::Ring].contains(reason)
 }
 
 pub struct Ledger<'a> {
@@ -99,10 +96,8 @@ impl Ledger<'_> {
         let mut partners = HashSet::default();
         if let Some(ring) = self.boards.fair_play.ring {
             let mut exchanges = Exchanges::default();
-            self.each(store, &first, is_whole, |action| {
-                exchanges.add(action, self.user, &self.boards.fair_play)
-            })
-            .await?;
+            let add = |action: &Action| exchanges.add(action, self.user, &self.boards.fair_play);
+            self.each(store, &first, is_whole, add).await?;
             partners = exchanges.partners(ring);
         }
         let (mut meters, mut count) = (HashMap::default(), 0);

@@ -33,11 +33,8 @@ impl Exchanges {
     /// received. Either is enough, since a cheat can like strangers for free, and may have real
     /// fans.
     pub fn partners(self, ring: Ring) -> HashSet<UserKey> {
-        let mut mutual: Vec<_> = self
-            .with
-            .into_iter()
-            .filter(|(_, likes)| likes[0].min(likes[1]) >= ring.likes)
-            .collect();
+        let mut mutual = Vec::from_iter(self.with);
+        mutual.retain(|(_, likes)| likes[0].min(likes[1]) >= ring.likes);
         mutual.sort_unstable_by_key(|(other, likes)| (Reverse(likes[0] + likes[1]), *other));
         mutual.truncate(ring.accounts as usize - 1);
         let is_mostly = |side: usize| {

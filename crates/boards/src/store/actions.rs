@@ -62,10 +62,8 @@ impl BoardStore {
         };
         let mut found = vec![Some(Vec::new()); weeks.len()];
         let has_many = SIDES.map(|side| more_than(most, "deeds", &within(side))).join(" OR ");
-        let many = Statement::batch(
-            format!("SELECT column1 FROM {{batch}} WHERE {has_many}"),
-            rows(&found),
-        );
+        let sql = format!("SELECT column1 FROM {{batch}} WHERE {has_many}");
+        let many = Statement::batch(sql, rows(&found));
         for at in self.database.select(many, |row| row.int()).await? {
             found[at as usize] = None;
         }
@@ -73,16 +71,14 @@ impl BoardStore {
             let sql =
                 self.database.lookup(&format!("column1, {}", columns()), "deeds", &within(side));
             let read = |row: &mut Row<'_>| Ok((row.int()?, read(row)?));
-            for (at, action) in
-                self.database.select(Statement::batch(sql, rows(&found)), read).await?
-            {
+            let statement = Statement::batch(sql, rows(&found));
+            for (at, action) in self.database.select(statement, read).await? {
                 found[at as usize].get_or_insert_default().push(action);
             }
         }
-        found
-            .iter_mut()
-            .flatten()
-            .for_each(|actions| actions.sort_by(|a, b| (a.at, &a.key).cmp(&(b.at, &b.key))));
+        for actions in found.iter_mut().flatten() {
+            actions.sort_by(|a, b| (a.at, &a.key).cmp(&(b.at, &b.key)));
+        }
         Ok(found)
     }
 
@@ -116,10 +112,8 @@ impl BoardStore {
             let (start, end) = (times.start.value(), times.end.value());
             vec![Value::Int(at), topic.value(), (*factor).into(), start, end]
         });
-        let mut counts = self
-            .database
-            .select(Statement::batch(sql, rows), |row| Ok((row.int()?, row.get()?)))
-            .await?;
+        let read = |row: &mut Row<'_>| Ok((row.int()?, row.get()?));
+        let mut counts = self.database.select(Statement::batch(sql, rows), read).await?;
         counts.sort_unstable();
         Ok(counts.into_iter().map(|(_, count)| count).collect())
     }
@@ -153,12 +147,10 @@ pub(super) fn place(after: Option<&Action>, start: Time) -> (Vec<Value<'_>>, Val
 }
 
 pub(super) fn statements(work: &Work) -> [Statement<'_>; 2] {
+    let rows = work.actions.iter().map(|(action, held)| row(action, *held));
     [
         Statement::batch(delete("deeds", KEY), work.dropped.iter().map(key)),
-        Statement::batch(
-            upsert("deeds", KEY, &saved()),
-            work.actions.iter().map(|(action, held)| row(action, *held)),
-        ),
+        Statement::batch(upsert("deeds", KEY, &saved()), rows),
     ]
 }
 

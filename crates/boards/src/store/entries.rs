@@ -40,13 +40,12 @@ impl BoardStore {
             let bound = |open: &'static str| period.map_or(open.into(), Cell::value);
             vec![(*member).into(), (of as i64).into(), bound(""), bound("\u{10FFFF}")]
         });
-        self.database
-            .select(Statement::batch(sql, rows), |row| {
-                let member = row.get()?;
-                let list = ListKey { board: row.get()?, period: row.get()?, channel: row.get()? };
-                Ok(Entry { of, member, list, total: total(row)? })
-            })
-            .await
+        let read = |row: &mut Row<'_>| {
+            let member = row.get()?;
+            let list = ListKey { board: row.get()?, period: row.get()?, channel: row.get()? };
+            Ok(Entry { of, member, list, total: total(row)? })
+        };
+        self.database.select(Statement::batch(sql, rows), read).await
     }
 
     /// A list's entries in the order in which they last changed, after a version and member.
@@ -65,47 +64,30 @@ impl BoardStore {
             )
         };
         // A copy that is still empty has no erased user to drop.
-        let statement = Statement::new(
-            format!(
-                "{} UNION ALL {} ORDER BY version, member LIMIT $7",
-                changes("board = $1 AND period = $2 AND channel = $3"),
-                changes(&format!("$4 > 0 AND {TOMBSTONES}"))
-            ),
-            [
-                list.board.value(),
-                list.period.value(),
-                list.channel.value(),
-                version.value(),
-                member.as_str().into(),
-                (of as i64).into(),
-                limit.value(),
-            ],
+        let sql = format!(
+            "{} UNION ALL {} ORDER BY version, member LIMIT $7",
+            changes("board = $1 AND period = $2 AND channel = $3"),
+            changes(&format!("$4 > 0 AND {TOMBSTONES}"))
         );
-        self.database
-            .select(statement, |row| {
-                Ok(EntryChange { version: row.get()?, member: row.get()?, total: total(row)? })
-            })
-            .await
+        let (member, kind) = (member.as_str().into(), (of as i64).into());
+        let mut values = vec![list.board.value(), list.period.value(), list.channel.value()];
+        values.extend([version.value(), member, kind, limit.value()]);
+        let read = |row: &mut Row<'_>| {
+            Ok(EntryChange { version: row.get()?, member: row.get()?, total: total(row)? })
+        };
+        self.database.select(Statement::new(sql, values), read).await
     }
 
     /// All of these users' weeks, in no order.
     pub async fn weeks(&self, users: &[&UserId]) -> Result<Vec<Week>> {
-        let sql = self.database.lookup(
-            "user_id, week, first_at, abnormal_days, totals",
-            "weeks",
-            "user_id = column1",
-        );
-        self.database
-            .select(Statement::batch(sql, users.iter().map(|user| vec![user.value()])), |row| {
-                Ok(Week {
-                    user: row.get()?,
-                    label: row.get()?,
-                    first: row.get()?,
-                    abnormal_days: row.get()?,
-                    totals: row.json()?,
-                })
-            })
-            .await
+        let columns = "user_id, week, first_at, abnormal_days, totals";
+        let sql = self.database.lookup(columns, "weeks", "user_id = column1");
+        let rows = users.iter().map(|user| vec![user.value()]);
+        let read = |row: &mut Row<'_>| {
+            let (user, label, first) = (row.get()?, row.get()?, row.get()?);
+            Ok(Week { user, label, first, abnormal_days: row.get()?, totals: row.json()? })
+        };
+        self.database.select(Statement::batch(sql, rows), read).await
     }
 
     /// When each user first did or received anything, or [`Time::END`].
@@ -114,11 +96,8 @@ impl BoardStore {
             "SELECT column1, coalesce((SELECT min(first_at) FROM weeks WHERE user_id = column1), {}) FROM {{batch}}",
             Time::END.0
         );
-        self.database
-            .select(Statement::batch(sql, users.iter().map(|user| vec![user.value()])), |row| {
-                Ok((row.get()?, row.get()?))
-            })
-            .await
+        let rows = users.iter().map(|user| vec![user.value()]);
+        self.database.select(Statement::batch(sql, rows), |row| Ok((row.get()?, row.get()?))).await
     }
 }
 
@@ -134,16 +113,15 @@ pub(super) fn statements<'a>(work: &'a Work, version: &'a Version) -> [Statement
     let entries = work.entries.iter().map(|Entry { of, member, list, total }| {
         let Total { score, at } = total.as_ref().unwrap_or(&Total { score: 0.0, at: Time::NEVER });
         let ListKey { board, period, channel } = list;
-        let key = [
-            member.as_str().into(),
-            (*of as i64).into(),
-            period.value(),
-            board.value(),
-            channel.value(),
-        ];
-        key.into_iter()
-            .chain([Value::Int(total.is_some().into()), score.value(), at.value(), version.value()])
-            .collect()
+        let (member, kind) = (member.as_str().into(), (*of as i64).into());
+        let mut row = vec![member, kind, period.value(), board.value(), channel.value()];
+        row.extend([
+            Value::Int(total.is_some().into()),
+            score.value(),
+            at.value(),
+            version.value(),
+        ]);
+        row
     });
     let touched = work
         .touched

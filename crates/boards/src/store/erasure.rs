@@ -50,9 +50,7 @@ impl BoardStore {
             [Version::at(now()).0.cast_signed().into()],
         );
         let version = transaction.one(fence, |row| row.get()).await?;
-        for statement in statements(&[user], &version) {
-            transaction.execute(statement).await?;
-        }
+        transaction.execute_all(statements(&[user], &version).into()).await?;
         transaction.commit().await
     }
 }
@@ -68,11 +66,9 @@ pub(super) fn statements<'a>(users: &[&'a UserId], version: &'a Version) -> [Sta
          WHERE (SELECT 1 FROM entries WHERE member = column1 AND kind = {kind} AND board <> '' LIMIT 1) IS NOT NULL
          ON CONFLICT (member, kind, period, board, channel) DO UPDATE SET version = excluded.version"
     );
+    let versions = users.iter().map(|user| vec![user.value(), version.value()]);
     [
-        Statement::batch(
-            tombstone,
-            users.iter().map(|user| vec![user.value(), version.value()]),
-        ),
+        Statement::batch(tombstone, versions),
         Statement::batch(
             format!("DELETE FROM entries WHERE member {theirs} AND kind = {kind} AND board <> ''"),
             ids(),

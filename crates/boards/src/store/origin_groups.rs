@@ -32,18 +32,15 @@ impl BoardStore {
                 (Some(most), "shared_device") => {
                     more_than(most, "device_users", &format!("device = column1 AND {IS_ACTIVE}"))
                 }
-                (Some(most), _) => more_than(
-                    most,
-                    "deeds",
-                    &format!("{condition} AND {flag} IN (0, 1) AND actor_banned = 0"),
-                ),
+                (Some(most), _) => {
+                    let counted = format!("{condition} AND {flag} IN (0, 1) AND actor_banned = 0");
+                    more_than(most, "deeds", &counted)
+                }
             };
             let is_past = format!("CAST(CASE WHEN {is_past} THEN 1 ELSE 0 END AS BIGINT)");
-            let is_wrong = more_than(
-                0,
-                "deeds",
-                &format!("{condition} AND {flag} = 1 - is_past AND {flag} * actor_banned = 0"),
-            );
+            let wrong =
+                format!("{condition} AND {flag} = 1 - is_past AND {flag} * actor_banned = 0");
+            let is_wrong = more_than(0, "deeds", &wrong);
             let sql = format!(
                 "SELECT column4, is_past FROM (SELECT *, {is_past} AS is_past FROM {{batch}}) AS judged WHERE {is_wrong}"
             );

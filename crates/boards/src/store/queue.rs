@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use upthread_db::{
-    Cell, Connection, DbError, Result, Statement, Value, ago, insert, json, now, to_json,
+    Cell, Connection, DbError, Result, Row, Statement, Value, ago, insert, json, now, to_json,
 };
 use upthread_domain::{Time, calendar::Unit};
 use xxhash_rust::xxh3::xxh3_64;
@@ -112,52 +112,37 @@ impl BoardStore {
     /// The first rows, up to the one that brings them to `enough` changes.
     pub async fn board_feed(&self, enough: u32) -> Result<Vec<Fed>> {
         let sql = format!("SELECT received_at, feed_id, {SIZE} FROM {NEXT_FEED} LIMIT $1");
-        let rows = self
-            .database
-            .select(Statement::new(sql, [enough.value()]), |row| {
-                Ok((row.int()?, row.int()?, row.int()?))
-            })
-            .await?;
+        let read = |row: &mut Row<'_>| Ok((row.int()?, row.int()?, row.int()?));
+        let rows = self.database.select(Statement::new(sql, [enough.value()]), read).await?;
         let mut room = i64::from(enough);
-        let keys: Vec<_> = rows
-            .into_iter()
-            .take_while(|(.., size)| {
-                room -= size;
-                room + size > 0
-            })
-            .map(|(at, id, _)| vec![at.into(), id.into()])
-            .collect();
-        let sql = self.database.lookup(
-            "received_at, feed_id, notes",
-            "board_feed",
-            "received_at = column1 AND feed_id = column2",
-        );
-        self.database
-            .select(Statement::batch(sql, keys), |row| {
-                Ok(Fed { received: row.get()?, id: row.get()?, changes: row.json()? })
-            })
-            .await
+        let taken = rows.into_iter().take_while(|(.., size)| {
+            room -= size;
+            room + size > 0
+        });
+        let keys = taken.map(|(at, id, _)| vec![at.into(), id.into()]);
+        let named = "received_at = column1 AND feed_id = column2";
+        let sql = self.database.lookup("received_at, feed_id, notes", "board_feed", named);
+        let read = |row: &mut Row<'_>| {
+            Ok(Fed { received: row.get()?, id: row.get()?, changes: row.json()? })
+        };
+        self.database.select(Statement::batch(sql, keys), read).await
     }
 
     /// The tasks of this kind that have been due longest.
     pub async fn tasks(&self, kind: BoardTaskKind, limit: u32) -> Result<Vec<Due>> {
         let sql = format!("SELECT chore_id, chore, place, due_at FROM {NEXT_TASKS} LIMIT $3");
         let statement = Statement::new(sql, [(kind as i64).into(), now().0.into(), limit.value()]);
-        self.database.select(statement, |row| {
-            let due = Due {
-                id: BoardTaskId(row.int()?),
-                task: row.json()?,
-                cursor: row.json()?,
-                at: row.get()?,
-            };
+        let read = |row: &mut Row<'_>| {
+            let id = BoardTaskId(row.int()?);
+            let due = Due { id, task: row.json()?, cursor: row.json()?, at: row.get()? };
             let has_bad_label =
                 matches!(&due.task, BoardTask::Week(key) if Unit::Week.parse(&key.week).is_none());
             if has_bad_label || BoardTaskKind::of(&due.task) != kind {
                 return Err(DbError::corrupt("a board task with a wrong kind or week"));
             }
             Ok(due)
-        })
-        .await
+        };
+        self.database.select(statement, read).await
     }
 
     /// How many tasks were due by `time`, counting no further than `most`.
@@ -199,24 +184,19 @@ impl BoardStore {
         let waiting = others.into_iter().chain(tasks).map(|rows| {
             format!("SELECT * FROM ({rows} AND failures = 0 ORDER BY at LIMIT 10000) AS part")
         });
-        let failing = TABLES.map(|table| {
-            format!(
-                "(SELECT count(*) FROM (SELECT 1 FROM {} LIMIT 10000) AS part)",
-                table.failing()
-            )
-        });
+        let count =
+            |rows| format!("(SELECT count(*) FROM (SELECT 1 FROM {rows} LIMIT 10000) AS part)");
+        let failing = TABLES.map(|table| count(table.failing()));
         let sql = format!(
             "SELECT CAST(coalesce(sum(size), 0) AS BIGINT), coalesce(min(at), $1), {} FROM ({}) AS waiting",
             failing.join(" + "),
             Vec::from_iter(waiting).join(" UNION ALL ")
         );
         let now = now();
-        let mut reader = self.database.reader().await?;
-        reader
-            .one(Statement::new(sql, [now.value()]), |row| {
-                Ok(Backlog { size: row.get()?, lag: now - row.get::<Time>()?, failing: row.get()? })
-            })
-            .await
+        let read = |row: &mut Row<'_>| {
+            Ok(Backlog { size: row.get()?, lag: now - row.get::<Time>()?, failing: row.get()? })
+        };
+        self.database.reader().await?.one(Statement::new(sql, [now.value()]), read).await
     }
 
     /// Deletes up to `limit` rows that nobody has read in time, and says how many. The boards are

@@ -3,7 +3,7 @@
 
 use std::collections::BTreeSet;
 
-use upthread_db::{Cell, Connection, DbError, Result, Statement, Value, insert, now};
+use upthread_db::{Cell, Connection, DbError, Result, Row, Statement, Value, insert, now};
 use upthread_domain::{EventId, Time, TopicId, UserId, board::PeriodLabel};
 
 use super::{
@@ -110,21 +110,15 @@ impl BoardStore {
     ) -> Result<(BTreeSet<u64>, Time)> {
         let staying =
             format!("{OF_HOUR} AND recheck_at = 0 AND topic_id = column1 AND local_hour = column2");
-        let sql = self.database.lookup(
-            "visitor",
-            "views",
-            &format!("{staying} AND visitor >= column3 AND visitor <= column4"),
-        );
+        let in_register = format!("{staying} AND visitor >= column3 AND visitor <= column4");
+        let sql = self.database.lookup("visitor", "views", &in_register);
         let rest = (u64::MAX >> REGISTER_BITS).cast_signed();
         let registers = left.iter().map(|hash| stored_visitor(*hash)).map(|stored| {
             vec![topic.value(), hour.value(), (stored & !rest).into(), (stored | rest).into()]
         });
         let mut visitors = BTreeSet::new();
-        self.database
-            .select(Statement::batch(sql, registers), |row| {
-                read_visitor(row).map(|one| visitors.extend(one))
-            })
-            .await?;
+        let add = |row: &mut Row<'_>| read_visitor(row).map(|one| visitors.extend(one));
+        self.database.select(Statement::batch(sql, registers), add).await?;
 
         let sql = format!(
             "SELECT coalesce(min(at), -1) FROM (SELECT at FROM views WHERE {} LIMIT {AT_ONCE}) AS sample",

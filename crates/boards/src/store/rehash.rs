@@ -4,7 +4,7 @@
 //! nothing is hashed twice, whoever crashes or starts meanwhile.
 
 use serde::{Deserialize, Serialize};
-use upthread_db::{Cell, DbError, Result, Row, Statement, Value, delete, insert, json};
+use upthread_db::{Cell, DbError, Result, Row, Statement, Value, delete, json};
 use upthread_domain::{TopicId, UserId, board::PeriodLabel, event::View};
 
 use super::{
@@ -14,6 +14,7 @@ use super::{
     },
     visitor_id,
     visitors::delete_key,
+    work::add_device_users,
 };
 use crate::{BoardStore, BoardTask, OriginGroup};
 
@@ -75,15 +76,13 @@ pub struct KnownVisitor {
 impl BoardStore {
     /// `None` once there is nothing to do.
     pub async fn rehash_progress(&self) -> Result<Option<Rehash>> {
-        let found = self.database.select(
-            Statement::new("SELECT part, stage, place FROM rehash", []),
-            |row| {
-                let part = row.get()?;
-                let stage = STAGES.get(row.int()? as usize).copied();
-                let stage = stage.ok_or_else(|| DbError::corrupt("an unknown stage in rehash"))?;
-                Ok(Rehash { part, stage, place: row.json()? })
-            },
-        );
+        let statement = Statement::new("SELECT part, stage, place FROM rehash", []);
+        let found = self.database.select(statement, |row| {
+            let part = row.get()?;
+            let stage = STAGES.get(row.int()? as usize).copied();
+            let stage = stage.ok_or_else(|| DbError::corrupt("an unknown stage in rehash"))?;
+            Ok(Rehash { part, stage, place: row.json()? })
+        });
         Ok(found.await?.pop())
     }
 
@@ -105,15 +104,10 @@ impl BoardStore {
             }
             _ => None,
         });
+        let plain = rows.iter().map(|(key, ())| values(key));
         let statements = vec![
-            Statement::batch(
-                delete("plain_device_users", key),
-                rows.iter().map(|(key, ())| values(key)),
-            ),
-            Statement::batch(
-                insert("device_users", "device", "user_id") + " WHERE true ON CONFLICT DO NOTHING",
-                keyed,
-            ),
+            Statement::batch(delete("plain_device_users", key), plain),
+            add_device_users(keyed),
         ];
         self.commit_part(rehash, statements).await
     }
@@ -140,35 +134,23 @@ impl BoardStore {
     /// The SQL migration has marked the origin groups' tasks with a negative kind.
     pub async fn rehash_tasks(&self, mut rehash: Rehash) -> Result<()> {
         let sql = "SELECT chore_id, chore FROM chores WHERE kind = -2 LIMIT $1";
-        let rows = self
-            .database
-            .select(Statement::new(sql, [ROWS.value()]), |row| Ok((row.int()?, row.json().ok())));
-        let rows: Vec<(i64, Option<BoardTask>)> = rows.await?;
+        let read = |row: &mut Row<'_>| Ok((row.int()?, row.json::<BoardTask>().ok()));
+        let rows = self.database.select(Statement::new(sql, [ROWS.value()]), read).await?;
         rehash.place = Vec::from_iter(rows.last().map(|(id, _)| KeyPart::Int(*id)));
         let hash = |plain| self.database.hash_key().hash(plain);
         let keyed = rows.iter().filter_map(|(id, task)| {
-            let task = BoardTask::OriginGroup(match task.as_ref()? {
-                BoardTask::OriginGroup(OriginGroup::Device(device)) => {
-                    OriginGroup::Device(hash(*device))
-                }
-                BoardTask::OriginGroup(OriginGroup::Burst(network, minute)) => {
-                    OriginGroup::Burst(hash(*network), *minute)
-                }
-                _ => return None,
+            let Some(BoardTask::OriginGroup(group)) = task else { return None };
+            let task = BoardTask::OriginGroup(match *group {
+                OriginGroup::Device(device) => OriginGroup::Device(hash(device)),
+                OriginGroup::Burst(network, minute) => OriginGroup::Burst(hash(network), minute),
             });
             Some(vec![id.value(), BoardTaskId::of(&task).0.into(), json(&task)])
         });
-        let statements = vec![
-            Statement::batch(
-                "UPDATE chores SET kind = 2, chore_id = column2, chore = column3 FROM {batch} WHERE chore_id = column1",
-                keyed,
-            ),
-            // Any that are left could not be decoded.
-            Statement::batch(
-                delete("chores", "chore_id"),
-                rows.iter().map(|(id, _)| vec![id.value()]),
-            ),
-        ];
+        let sql = "UPDATE chores SET kind = 2, chore_id = column2, chore = column3 FROM {batch} WHERE chore_id = column1";
+        // Any that are left could not be decoded.
+        let ids = rows.iter().map(|(id, _)| vec![id.value()]);
+        let statements =
+            vec![Statement::batch(sql, keyed), Statement::batch(delete("chores", "chore_id"), ids)];
         self.commit_part(rehash, statements).await
     }
 
@@ -209,11 +191,8 @@ impl BoardStore {
                 break;
             }
         }
-        let sql = self.database.lookup(
-            "topic_id, unit, period, sketch",
-            "activity",
-            "topic_id = column1 AND unit = column2 AND period = column3",
-        );
+        let named = "topic_id = column1 AND unit = column2 AND period = column3";
+        let sql = self.database.lookup("topic_id, unit, period, sketch", "activity", named);
         let sketches = self.database.select(Statement::batch(sql, wanted), |row| {
             let (topic, unit, period) = (row.get()?, row.get()?, row.get()?);
             Ok(Sketch { topic, unit, period, bytes: row.bytes()?.to_vec() })
@@ -264,9 +243,8 @@ impl BoardStore {
                AND length(sketch) < {large} ORDER BY period LIMIT {HOURS}"
         );
         let values = [topic.value(), first.max(after).into(), last.into(), after.into()];
-        self.database
-            .select(Statement::new(sql, values), |row| Ok((row.get()?, row.bytes()?.to_vec())))
-            .await
+        let read = |row: &mut Row<'_>| Ok((row.get()?, row.bytes()?.to_vec()));
+        self.database.select(Statement::new(sql, values), read).await
     }
 
     /// A page of the visitors whose views count in a range of hours, after `after`.
@@ -339,16 +317,14 @@ impl BoardStore {
         let sql = format!(
             "SELECT {key}, {columns} FROM {table} WHERE {after} ORDER BY {key} LIMIT {limit}"
         );
-        let rows = self
-            .database
-            .select(Statement::new(sql, values(&rehash.place)), |row| {
-                let key = key.split(", ").map(|column| match column {
-                    "received_at" | "feed_id" | "device" => row.get().map(KeyPart::Int),
-                    _ => row.get().map(KeyPart::Text),
-                });
-                Ok((key.collect::<Result<Vec<_>>>()?, read(row)?))
-            })
-            .await?;
+        let read = |row: &mut Row<'_>| {
+            let key = key.split(", ").map(|column| match column {
+                "received_at" | "feed_id" | "device" => row.get().map(KeyPart::Int),
+                _ => row.get().map(KeyPart::Text),
+            });
+            Ok((key.collect::<Result<Vec<_>>>()?, read(row)?))
+        };
+        let rows = self.database.select(Statement::new(sql, values(&rehash.place)), read).await?;
         rehash.place = rows.last().map(|(key, _)| key.clone()).unwrap_or_default();
         Ok((rehash, rows))
     }
@@ -369,9 +345,7 @@ impl BoardStore {
             statements
                 .extend([Statement::new("DELETE FROM rehash", []), delete_key(TEMPORARY_VISITOR)]);
         }
-        for statement in statements {
-            transaction.execute(statement).await?;
-        }
+        transaction.execute_all(statements).await?;
         transaction.commit().await?;
         if is_last && let Err(error) = self.database.scrub().await {
             tracing::warn!(%error, "plain hashes stay in the database's log until it is reused");

@@ -141,9 +141,8 @@ impl BoardStore {
             return Ok(false);
         };
         let halves = changes.chunks(changes.len().div_ceil(2));
-        transaction
-            .execute(insert_feed(halves.map(|half| feed_row(received, priority, half))))
-            .await?;
+        let rows = halves.map(|half| feed_row(received, priority, half));
+        transaction.execute(insert_feed(rows)).await?;
         transaction.commit().await.map(|()| true)
     }
 }

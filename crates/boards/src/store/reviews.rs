@@ -1,6 +1,6 @@
 //! Appeals, decisions and adjustments. Each is saved with a [`Change`] for the boards role.
 
-use upthread_db::{Cell, Connection, Result, Statement, insert, now};
+use upthread_db::{Cell, Connection, Result, Row, Statement, insert, now};
 use upthread_domain::{Time, UserId};
 use upthread_store::Attribution;
 
@@ -35,14 +35,13 @@ impl BoardStore {
     pub async fn audit(&self, after: Option<(Time, i64)>, limit: u32) -> Result<Vec<AuditRecord>> {
         let (at, id) = after.unwrap_or((Time::END, 0));
         let sql = "SELECT at, audit_id, author, reason, change FROM audit WHERE (at, audit_id) < ($1, $2) ORDER BY at DESC, audit_id DESC LIMIT $3";
+        let read = |row: &mut Row<'_>| {
+            let place = (row.get()?, row.get()?);
+            let by = Attribution { author: row.get()?, note: row.get()? };
+            Ok(AuditRecord { place, by, change: row.get()? })
+        };
         self.database
-            .select(Statement::new(sql, [at.value(), id.value(), limit.value()]), |row| {
-                Ok(AuditRecord {
-                    place: (row.get()?, row.get()?),
-                    by: Attribution { author: row.get()?, note: row.get()? },
-                    change: row.get()?,
-                })
-            })
+            .select(Statement::new(sql, [at.value(), id.value(), limit.value()]), read)
             .await
     }
 

@@ -8,6 +8,7 @@ use upthread_domain::{EventId, Time, TopicId, board::PeriodLabel, event::View};
 use super::Work;
 use crate::{Activity, BoardStore, OriginGroup};
 
+const ACTIVITY_KEY: &str = "topic_id, unit, period";
 const TOTALS: &str = "views, visitors, dwell_millis, dwells, first_at";
 
 pub(super) const VIEW_KEY: &str = "received_at, event_id";
@@ -116,11 +117,10 @@ impl BoardStore {
             "SELECT column1, column2, column3,
                (SELECT count(*) FROM views WHERE {OF_BURST} AND status IN (3, 4)) FROM {{batch}}"
         );
-        self.database
-            .select(Statement::batch(sql, bursts.iter().map(burst_values)), |row| {
-                Ok(((row.get()?, row.get()?, OriginGroup::minute(row.get()?)), row.get()?))
-            })
-            .await
+        let read = |row: &mut Row<'_>| {
+            Ok(((row.get()?, row.get()?, OriginGroup::minute(row.get()?)), row.get()?))
+        };
+        self.database.select(Statement::batch(sql, bursts.iter().map(burst_values)), read).await
     }
 
     /// Calls `take` with the index of a range, and the label and activity of each period in it.
@@ -138,14 +138,8 @@ impl BoardStore {
             "topic_id = column2 AND unit = column3 AND period >= column4 AND period <= column5",
         );
         let rows = ranges.iter().enumerate().map(|(at, (topic, unit, first, last))| {
-            vec![
-                (at as i64).into(),
-                topic.value(),
-                (*unit).into(),
-                first.value(),
-                last.value(),
-                i64::from(with_sketch(at)).into(),
-            ]
+            let (at, with_sketch) = (Value::Int(at as i64), Value::Int(with_sketch(at).into()));
+            vec![at, topic.value(), (*unit).into(), first.value(), last.value(), with_sketch]
         });
         let read = |row: &mut Row<'_>| {
             let (at, label) = (row.int()? as usize, row.get()?);
@@ -171,25 +165,18 @@ pub(super) fn statements(work: &Work) -> [Statement<'_>; 6] {
         key(place).into_iter().chain(totals).chain(rest).collect()
     });
     let erased = work.counted.iter().filter(|stored| stored.is_erased);
+    let emptied = emptied.into_iter().map(|(place, _)| key(place));
+    // A standing may have changed since it was read, and its job found nothing to queue.
+    let recheck_at = format!(
+        "CASE WHEN column3 > 0 AND (column3 = 1) <> {IS_SANCTIONED} THEN column7 ELSE 0 END"
+    );
     [
-        // A standing may have changed since it was read, and its job found nothing to queue.
-        save_credits(
-            &work.counted,
-            &format!(
-                "CASE WHEN column3 > 0 AND (column3 = 1) <> {IS_SANCTIONED} THEN column7 ELSE 0 END"
-            ),
-        ),
+        save_credits(&work.counted, &recheck_at),
         Statement::batch(delete("views", VIEW_KEY), erased.map(|stored| key_values(&stored.key))),
         super::rechecks::queue(&work.rechecks),
         work.visitor_keys.save(),
-        Statement::batch(
-            delete("activity", "topic_id, unit, period"),
-            emptied.into_iter().map(|(place, _)| key(place)),
-        ),
-        Statement::batch(
-            upsert("activity", "topic_id, unit, period", &format!("{TOTALS}, sketch")),
-            kept,
-        ),
+        Statement::batch(delete("activity", ACTIVITY_KEY), emptied),
+        Statement::batch(upsert("activity", ACTIVITY_KEY, &format!("{TOTALS}, sketch")), kept),
     ]
 }
 

@@ -5,7 +5,7 @@
 
 use std::collections::{BTreeMap, HashMap, hash_map::Entry};
 
-use upthread_db::{Cell, HashKey, Result, Statement, insert};
+use upthread_db::{Cell, HashKey, Result, Row, Statement, insert};
 use upthread_domain::{TopicId, event::View};
 use xxhash_rust::xxh3::xxh3_64;
 
@@ -27,11 +27,8 @@ pub struct VisitorKeys {
 impl VisitorKeys {
     /// What stands for the visitor in the topic's sketches. `None` if their key was not asked for.
     pub fn hash(&self, id: u64, topic: &TopicId) -> Option<u64> {
-        Some(self.keys.get(&id)?.number(&[
-            b"visitor",
-            &id.to_le_bytes(),
-            topic.as_str().as_bytes(),
-        ]))
+        let key = self.keys.get(&id)?;
+        Some(key.number(&[b"visitor", &id.to_le_bytes(), topic.as_str().as_bytes()]))
     }
 
     pub(super) fn save(&self) -> Statement<'_> {
@@ -49,9 +46,8 @@ impl BoardStore {
     pub async fn visitor_keys(&self, wanted: &BTreeMap<u64, bool>) -> Result<VisitorKeys> {
         let sql = self.database.lookup("visitor, secret", "visitor_keys", "visitor = column1");
         let ids = wanted.keys().map(|id| vec![id.cast_signed().into()]);
-        let found = self
-            .database
-            .select(Statement::batch(sql, ids), |row| Ok((row.int()?.cast_unsigned(), row.get()?)));
+        let read = |row: &mut Row<'_>| Ok((row.int()?.cast_unsigned(), row.get()?));
+        let found = self.database.select(Statement::batch(sql, ids), read);
         let mut all = VisitorKeys { keys: found.await?.into_iter().collect(), unsaved: Vec::new() };
         for (&id, &needs_own) in wanted {
             if let Entry::Vacant(entry) = all.keys.entry(id) {

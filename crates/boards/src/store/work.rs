@@ -5,7 +5,7 @@ use std::{
     time::Duration,
 };
 
-use upthread_db::{Cell, Holder, Result, Row, Statement, delete, insert, json, now};
+use upthread_db::{Cell, Holder, Result, Row, Statement, Value, delete, insert, json, now};
 use upthread_domain::{Time, UserId, Version, board::MemberKind};
 
 use super::{
@@ -98,36 +98,31 @@ impl BoardStore {
             let (id, kind) = (BoardTaskId::of(task).0, BoardTaskKind::of(task) as i64);
             vec![id.into(), kind.into(), json(task), json(cursor), due.value()]
         });
+        let fed = work.fed.iter().map(|fed| vec![fed.received.value(), fed.id.value()]);
+        let done = work.done.iter().map(|id| vec![id.0.into()]);
+        let users =
+            work.device_users.iter().map(|(device, user)| vec![device.value(), user.value()]);
         let mut statements = vec![
-            Statement::batch(
-                delete("board_feed", "received_at, feed_id"),
-                work.fed.iter().map(|fed| vec![fed.received.value(), fed.id.value()]),
-            ),
-            Statement::batch(
-                delete("chores", "chore_id"),
-                work.done.iter().map(|id| vec![id.0.into()]),
-            ),
+            Statement::batch(delete("board_feed", "received_at, feed_id"), fed),
+            Statement::batch(delete("chores", "chore_id"), done),
             Statement::batch(request, tasks),
             queue::feed(&work.changes),
-            Statement::batch(
-                insert("device_users", "device", "user_id") + " WHERE true ON CONFLICT DO NOTHING",
-                work.device_users.iter().map(|(device, user)| vec![device.value(), user.value()]),
-            ),
+            add_device_users(users),
         ];
-        statements.extend(
-            actions::statements(work)
-                .into_iter()
-                .chain(views::statements(work))
-                .chain(entries::statements(work, &version))
-                .chain(erasure::statements(&Vec::from_iter(&work.erased), &version)),
-        );
-        for statement in statements {
-            transaction.execute(statement).await?;
-        }
+        statements.extend(actions::statements(work));
+        statements.extend(views::statements(work));
+        statements.extend(entries::statements(work, &version));
+        statements.extend(erasure::statements(&Vec::from_iter(&work.erased), &version));
+        transaction.execute_all(statements).await?;
         transaction.commit().await?;
         state.version = version;
         Ok(true)
     }
+}
+
+pub(super) fn add_device_users<'a>(rows: impl Iterator<Item = Vec<Value<'a>>>) -> Statement<'a> {
+    let sql = insert("device_users", "device", "user_id") + " WHERE true ON CONFLICT DO NOTHING";
+    Statement::batch(sql, rows)
 }
 
 fn read(row: &mut Row<'_>) -> Result<State> {

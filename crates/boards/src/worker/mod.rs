@@ -140,11 +140,8 @@ impl Worker {
         if is_settled || known.revision > revision.number {
             return Ok(false);
         }
-        let Some(mut state) = store
-            .lease_boards(holder, LEASE)
-            .await?
-            .filter(|state| state.revision <= revision.number)
-        else {
+        let leased = store.lease_boards(holder, LEASE).await?;
+        let Some(mut state) = leased.filter(|state| state.revision <= revision.number) else {
             return Ok(false);
         };
         let renewing = store.clone();
@@ -184,9 +181,8 @@ impl Worker {
         let may_scan =
             !std::mem::take(&mut self.is_behind) || self.rounds.is_multiple_of(ROUNDS_PER_SCAN);
         let (mut has_more, mut failure) = (!may_scan, None);
-        for (at, queue) in
-            QUEUES.into_iter().enumerate().filter(|(_, queue)| may_scan || *queue != SCANS)
-        {
+        let queues = QUEUES.into_iter().enumerate();
+        for (at, queue) in queues.filter(|(_, queue)| may_scan || *queue != SCANS) {
             let limit = std::mem::replace(&mut self.limits[at], 1);
             let mut outcome = self.step(queue, boards, state, limit, false).await;
             // One bad fact must not stop a scan. The feed can tell which of its actions is the

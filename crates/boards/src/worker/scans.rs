@@ -105,11 +105,8 @@ impl Step<'_> {
         }
         viewed.dedup();
         self.rescore(&Vec::from_iter(&viewed), |_, _| true).await?;
-        let cause = if matches!(source, ScanSource::Actions(..)) {
-            Cause::Policy
-        } else {
-            Cause::Discovery
-        };
+        let is_derived = matches!(source, ScanSource::Actions(..));
+        let cause = if is_derived { Cause::Policy } else { Cause::Discovery };
         self.rework(page.actions.into_iter().map(|key| (key, Vec::new())).collect(), cause).await
     }
 

@@ -35,20 +35,15 @@ impl<'a> Step<'a> {
         let mut inputs = self.claim_inputs().await?;
         self.read_activity(&mut inputs).await?;
         self.read_counts(&mut inputs).await?;
-        let undated: BTreeSet<_> = inputs
-            .iter()
-            .filter(|input| !input.topic.published.has_happened())
-            .map(|input| &input.topic.id)
-            .collect();
+        let undated = inputs.iter().filter(|input| !input.topic.published.has_happened());
+        let undated = distinct(undated.map(|input| &input.topic.id));
         let first_signs: HashMap<_, _> =
-            self.store.first_signs(&Vec::from_iter(undated)).await?.into_iter().collect();
+            self.store.first_signs(&undated).await?.into_iter().collect();
 
-        let wanted: BTreeSet<_> = inputs
-            .iter()
-            .map(|input| (input.topic.id.as_str(), Some(&input.period.label)))
-            .collect();
+        let wanted =
+            distinct(inputs.iter().map(|one| (one.topic.id.as_str(), Some(&one.period.label))));
         let mut known = HashMap::<_, Vec<_>>::new();
-        for entry in self.store.entries(MemberKind::Topics, &Vec::from_iter(wanted)).await? {
+        for entry in self.store.entries(MemberKind::Topics, &wanted).await? {
             let key = (entry.member.clone(), entry.list.board.clone(), entry.list.period.clone());
             known.entry(key).or_default().push(entry);
         }
@@ -57,23 +52,15 @@ impl<'a> Step<'a> {
             let ScoreInput { topic, board, period, .. } = input;
             let first_sign = first_signs.get(&topic.id).copied();
             let dates = [Some(topic.published), first_sign, Some(topic.votes.tally.at)];
-            let published = dates
-                .into_iter()
-                .flatten()
-                .find(|time| time.has_happened())
-                .filter(|_| input.is_active())
-                .map(|began| topic.first_visible(began));
+            let began = dates.into_iter().flatten().find(|time| time.has_happened());
+            let published = began.filter(|_| input.is_active()).map(|at| topic.first_visible(at));
             let total = published.and_then(|at| Some(Total { score: input.score()?, at }));
             // One that is only ineligible gets a row too, so that a change of its signals finds it.
-            let channels = BTreeSet::from_iter(
-                published
-                    .into_iter()
-                    .flat_map(|_| [Channel::default(), topic.channel.value.clone()]),
-            );
-            let new = channels.into_iter().map(|one| (ListKey::new(board, period, one), total));
-            let old = known
-                .remove(&(topic.id.to_string(), board.name.clone(), period.label.clone()))
-                .unwrap_or_default();
+            let channels = published.map(|_| [Channel::default(), topic.channel.value.clone()]);
+            let new =
+                channels.into_iter().flatten().map(|one| (ListKey::new(board, period, one), total));
+            let key = (topic.id.to_string(), board.name.clone(), period.label.clone());
+            let old = known.remove(&key).unwrap_or_default();
             if let Some(first) = first_sign {
                 let is_first_period = board.schedule != Schedule::All
                     && first >= self.boards.calendar.times(period).start;
@@ -155,16 +142,15 @@ impl<'a> Step<'a> {
         let mut sums: Vec<_> = (0..ranges.len())
             .map(|at| (Activity::default(), merges(at).then(Visitors::default)))
             .collect();
-        self.store
-            .activity(&ranges, merges, |at, _, part| {
-                let (sum, visitors) = &mut sums[at];
-                sum.add(&part);
-                sum.visitors = part.visitors;
-                if let Some(all) = visitors {
-                    all.merge(Visitors::from_bytes(part.sketch));
-                }
-            })
-            .await?;
+        let add = |at: usize, _, part: Activity| {
+            let (sum, visitors) = &mut sums[at];
+            sum.add(&part);
+            sum.visitors = part.visitors;
+            if let Some(all) = visitors {
+                all.merge(Visitors::from_bytes(part.sketch));
+            }
+        };
+        self.store.activity(&ranges, merges, add).await?;
         for (input, (sum, visitors)) in inputs.iter_mut().zip(sums) {
             input.activity =
                 Activity { visitors: visitors.map_or(sum.visitors, |all| all.count()), ..sum };

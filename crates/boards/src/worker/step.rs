@@ -39,17 +39,8 @@ impl<'a> Step<'a> {
         state: &'a mut State,
         limit: u32,
     ) -> Self {
-        Self {
-            store,
-            scorer,
-            boards,
-            state,
-            work: Work::default(),
-            as_of: now(),
-            has_more: false,
-            limit,
-            defers: false,
-        }
+        let (work, as_of) = (Work::default(), now());
+        Self { store, scorer, boards, state, work, as_of, has_more: false, limit, defers: false }
     }
 
     /// Loads due tasks. Each stays queued until the caller passes it to [`Self::finish`].

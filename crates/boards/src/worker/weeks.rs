@@ -69,13 +69,10 @@ impl Step<'_> {
         resting.0.retain(|_, until| *until > start);
         let mut due = self.claim(BoardTaskKind::Week, WEEKS_PER_STEP).await?;
         due.retain(|due| !resting.0.contains_key(&due.task));
-        let weeks: Vec<_> = due
-            .iter()
-            .filter_map(|due| match &due.task {
-                BoardTask::Week(key) => Some((due, &key.user, Unit::Week.parse(&key.week)?)),
-                _ => None,
-            })
-            .collect();
+        let weeks = Vec::from_iter(due.iter().filter_map(|due| match &due.task {
+            BoardTask::Week(key) => Some((due, &key.user, Unit::Week.parse(&key.week)?)),
+            _ => None,
+        }));
         let ranges: Vec<_> =
             weeks.iter().map(|(_, user, week)| (*user, boards.calendar.times(week))).collect();
         let few = self.store.few_actions_of(&ranges, FEW_ACTIONS).await?;
@@ -216,16 +213,14 @@ impl Step<'_> {
 
 fn scopes<'a>(boards: &'a Boards, week: &Period) -> Vec<Scope<'a>> {
     let leaderboards = boards.all.iter().filter(|board| board.of() == MemberKind::Users);
-    leaderboards
-        .flat_map(|board| {
-            let periods = match &board.schedule {
-                // Every season, since an edit of the policy may have moved one off this week.
-                Schedule::Seasons(seasons) => seasons.clone(),
-                other => other.overlapping(week, &boards.calendar, now()),
-            };
-            let scope =
-                move |period| Scope { board, times: boards.calendar.times(&period), period };
-            periods.into_iter().map(scope)
-        })
-        .collect()
+    let of_board = |board: &'a Board| {
+        let periods = match &board.schedule {
+            // Every season, since an edit of the policy may have moved one off this week.
+            Schedule::Seasons(seasons) => seasons.clone(),
+            other => other.overlapping(week, &boards.calendar, now()),
+        };
+        let scope = move |period| Scope { board, times: boards.calendar.times(&period), period };
+        periods.into_iter().map(scope)
+    };
+    leaderboards.flat_map(of_board).collect()
 }

@@ -107,6 +107,14 @@ impl Connection {
     pub async fn execute(&mut self, statement: Statement<'_>) -> Result<bool> {
         Ok(!self.all(statement, |_| Ok(())).await?.is_empty())
     }
+
+    /// Runs the statements in order.
+    pub async fn execute_all(&mut self, statements: Vec<Statement<'_>>) -> Result<()> {
+        for statement in statements {
+            self.execute(statement).await?;
+        }
+        Ok(())
+    }
 }
 
 /// A connection, in a transaction or not.

@@ -71,11 +71,10 @@ impl Loader {
         let listed_until = |is_listed| if is_listed { Time::END } else { Time::NEVER };
         let Ranks::Users { newcomer_for, .. } = &board.ranks else {
             let topics = self.store.facts.topic_listings(&members).await?.into_iter();
-            return Ok(topics
-                .map(|(id, topic)| {
-                    (id, (topic.title, listed_until(topic.is_visible && !topic.is_author_banned)))
-                })
-                .collect());
+            let listings = topics.map(|(id, topic)| {
+                (id, (topic.title, listed_until(topic.is_visible && !topic.is_author_banned)))
+            });
+            return Ok(listings.collect());
         };
 
         let mut listings = HashMap::new();

@@ -57,10 +57,8 @@ impl BoardAdminService for BoardKeeper {
         };
         let (ids, mut actions) = (&request.get_ref().action_ids, Vec::new());
         if !(1..=MOST_REVIEWED).contains(&ids.len()) {
-            return Err(invalid("action_ids")(format!(
-                "has {}; send from 1 to {MOST_REVIEWED}",
-                ids.len()
-            )));
+            let cause = format!("has {}; send from 1 to {MOST_REVIEWED}", ids.len());
+            return Err(invalid("action_ids")(cause));
         }
         for id in ids {
             actions.push(self.action("action_ids", id).await?);
@@ -73,9 +71,8 @@ impl BoardAdminService for BoardKeeper {
             let mut transaction = self.store.begin().await?;
             for action in &actions {
                 transaction.decide(&action.key, decision, &by.note).await?;
-                transaction
-                    .record_audit(&by, &action.actor, &format!("{verb} {}", describe(action)))
-                    .await?;
+                let change = format!("{verb} {}", describe(action));
+                transaction.record_audit(&by, &action.actor, &change).await?;
             }
             transaction.commit().await
         })
@@ -93,10 +90,8 @@ impl BoardAdminService for BoardKeeper {
         let user = UserId::new(&request.user_id).map_err(invalid("user_id"))?;
         let points = Total::round(request.points);
         if points == 0.0 || !(-Total::MOST..=Total::MOST).contains(&points) {
-            return Err(invalid("points")(format!(
-                "must be within {} of 0, and not 0",
-                Total::MOST
-            )));
+            let cause = format!("must be within {} of 0, and not 0", Total::MOST);
+            return Err(invalid("points")(cause));
         }
         let at = request.time.map_or(Some(now()), |time| {
             Time::from_unix(time.seconds, time.nanos).filter(|time| *time <= now())
@@ -122,9 +117,8 @@ impl BoardAdminService for BoardKeeper {
         self.save(async {
             let mut transaction = self.store.begin().await?;
             if transaction.add_action(&action).await? {
-                transaction
-                    .record_audit(&by, &action.actor, &format!("Adjusted {user} by {points:+}"))
-                    .await?;
+                let change = format!("Adjusted {user} by {points:+}");
+                transaction.record_audit(&by, &action.actor, &change).await?;
             }
             transaction.commit().await
         })
@@ -144,9 +138,8 @@ impl BoardAdminService for BoardKeeper {
         self.save(async {
             let mut transaction = store.begin().await?;
             transaction.feed_boards(&[Change::Recompute(list.clone())]).await?;
-            transaction
-                .record_audit(&by, &None, &format!("Recomputed {} for {}", list.board, list.period))
-                .await?;
+            let change = format!("Recomputed {} for {}", list.board, list.period);
+            transaction.record_audit(&by, &None, &change).await?;
             transaction.commit().await
         })
         .await?;
@@ -206,9 +199,7 @@ fn describe(Action { key, actor, .. }: &Action) -> String {
     let parts = [
         key.topic.as_ref().map(|id| format!(" in {id}")),
         key.comment.as_ref().map(|id| format!(", comment {id}")),
-        Some(&key.source)
-            .filter(|source| !source.is_empty())
-            .map(|source| format!(", for {source}")),
+        (!key.source.is_empty()).then(|| format!(", for {}", key.source)),
     ];
     let place = String::from_iter(parts.into_iter().flatten());
     format!("{} by {}{place}", key.kind.as_str(), UserId::or_empty(actor))

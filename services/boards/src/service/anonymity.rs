@@ -20,21 +20,14 @@ pub(super) async fn anonymise(
     };
     let shared = || lines.iter().filter(|(.., line)| !line.other_id.is_empty());
     let others = Vec::from_iter(shared().map(|(.., line)| line.other_id.as_str()));
-    let (users, blocked) = (
-        store.facts.user_listings(&others).await?,
-        store.facts.blocked_among(user, &others).await?,
-    );
+    let users = store.facts.user_listings(&others).await?;
+    let blocked = store.facts.blocked_among(user, &others).await?;
     let topics = Vec::from_iter(shared().map(|(.., line)| line.topic_id.as_str()));
     let topics = store.facts.topic_listings(&topics).await?;
     let comments = Vec::from_iter(shared().filter_map(|(key, side, _)| their_comment(key, *side)));
-    let visible: HashSet<_> = store
-        .facts
-        .comments_anywhere(&comments)
-        .await?
-        .into_iter()
-        .filter(|(_, comment)| comment.is_visible())
-        .map(|(topic, comment)| (topic, comment.id))
-        .collect();
+    let comments = store.facts.comments_anywhere(&comments).await?.into_iter();
+    let visible = comments.filter(|(_, comment)| comment.is_visible());
+    let visible: HashSet<_> = visible.map(|(topic, comment)| (topic, comment.id)).collect();
 
     let show = |(key, side, mut line): (ActionKey, Side, LedgerLine)| {
         let is_shown = users.get(&line.other_id).is_none_or(|other| other.is_active)

@@ -46,35 +46,26 @@ impl BoardService for BoardKeeper {
             }
             (None, "") => 0,
             (None, member) => {
-                let unranked = || {
-                    Status::not_found(format!(
-                        "{:?} is not ranked on {} in {}",
-                        format!("{member:.256}"),
-                        board.name,
-                        period.label
-                    ))
-                };
-                list.place_of(member)
-                    .ok_or_else(unranked)?
-                    .saturating_sub(size / 2)
-                    .min(list.size().saturating_sub(size))
+                let place = list.place_of(member).ok_or_else(|| {
+                    let (member, name, label) =
+                        (format!("{member:.256}"), &board.name, &period.label);
+                    Status::not_found(format!("{member:?} is not ranked on {name} in {label}"))
+                })?;
+                place.saturating_sub(size / 2).min(list.size().saturating_sub(size))
             }
         };
         let (end, as_of) =
             (list.size().min(start + size), now.min(boards.calendar.times(&period).end));
         let mut entries = Vec::with_capacity(end.saturating_sub(start));
-        entries.extend(list.members_at(start..end).zip(start as i32 + 1..).map(
-            |(member, rank)| {
-                v1::BoardEntry {
-                    member_id: member.id.to_string(),
-                    title: member.title.to_string(),
-                    rank,
-                    score: Some(member.total().as_of(as_of, board.half_life))
-                        .filter(|score| score.is_finite())
-                        .unwrap_or(0.0),
-                }
-            },
-        ));
+        for (member, rank) in list.members_at(start..end).zip(start as i32 + 1..) {
+            let score = member.total().as_of(as_of, board.half_life);
+            entries.push(v1::BoardEntry {
+                member_id: member.id.to_string(),
+                title: member.title.to_string(),
+                rank,
+                score: if score.is_finite() { score } else { 0.0 },
+            });
+        }
         let last = list.members_at(end.saturating_sub(1)..end).next().filter(|_| end < list.size());
         let next_page_token = last.map(|RankedMember { key, at, id, .. }| {
             paging::token(&name, (&period.label, key.stored().to_bits(), at, id.as_str()))

@@ -22,10 +22,8 @@ impl LedgerService for BoardKeeper {
         let (size, list) =
             (paging::page_size(request.page_size, 50, 500)?, format!("ledger of {user}"));
         let weeks = store.weeks(&[&user]).await.map_err(Error::from)?.into_iter();
-        let mut weeks: Vec<_> = weeks
-            .filter(|week| week.first != Time::END)
-            .map(|week| week.label.to_string())
-            .collect();
+        let active = weeks.filter(|week| week.first != Time::END);
+        let mut weeks: Vec<_> = active.map(|week| week.label.to_string()).collect();
         weeks.sort_by(|a, b| b.cmp(a));
         let asked = if request.week.is_empty() {
             weeks.first().cloned().unwrap_or_default()
@@ -40,19 +38,17 @@ impl LedgerService for BoardKeeper {
 
         let (mut lines, mut points, mut count) = (Vec::new(), 0.0, 0);
         let ledger = Ledger { boards: &boards, user: &user, week: &week };
-        ledger
-            .settle(store, None, |action, line| {
-                (points, count) = (Total::round(points + line.points), count + 1);
-                if count > skipped && lines.len() <= size {
-                    let (side, mut line) = (line.side, present(action, line));
-                    if action.review.appellant.as_ref() != Some(&user) {
-                        line.appeal.clear();
-                    }
-                    lines.push((action.key.clone(), side, line));
+        let take = |action: &Action, line: Line<'_>| {
+            (points, count) = (Total::round(points + line.points), count + 1);
+            if count > skipped && lines.len() <= size {
+                let (side, mut line) = (line.side, present(action, line));
+                if action.review.appellant.as_ref() != Some(&user) {
+                    line.appeal.clear();
                 }
-            })
-            .await
-            .map_err(Error::from)?;
+                lines.push((action.key.clone(), side, line));
+            }
+        };
+        ledger.settle(store, None, take).await.map_err(Error::from)?;
         let next_page_token =
             paging::cut(&mut lines, size, &list, |_| (&week.label, skipped + size));
         Ok(Response::new(v1::GetLedgerResponse {
@@ -74,12 +70,10 @@ impl LedgerService for BoardKeeper {
         let appealed = self.action("action_id", &request.action_id).await?;
         let (week, mut may_appeal) = (boards.calendar.period(Unit::Week, appealed.at), false);
         let ledger = Ledger { boards: &boards, user: &user, week: &week };
-        ledger
-            .settle(store, None, |action, line| {
-                may_appeal |= action.key == appealed.key && line.can_appeal(action)
-            })
-            .await
-            .map_err(Error::from)?;
+        let take = |action: &Action, line: Line<'_>| {
+            may_appeal |= action.key == appealed.key && line.can_appeal(action)
+        };
+        ledger.settle(store, None, take).await.map_err(Error::from)?;
         if !may_appeal {
             return Err(Status::failed_precondition(
                 "only one of the user's own actions that is held, discounted or judged of low quality can be appealed, and only once",

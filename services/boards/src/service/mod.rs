@@ -43,11 +43,8 @@ fn action_id(key: &ActionKey) -> String {
 fn board<'a>(boards: &'a Boards, name: &str) -> Result<&'a Board, Status> {
     boards.named(name).ok_or_else(|| {
         let known: Vec<_> = boards.all.iter().map(|board| &*board.name).collect();
-        Status::not_found(format!(
-            "unknown board {:?}; the known ones are {:.1000}",
-            format!("{name:.64}"),
-            known.join(", ")
-        ))
+        let (name, known) = (format!("{name:.64}"), known.join(", "));
+        Status::not_found(format!("unknown board {name:?}; the known ones are {known:.1000}"))
     })
 }
 
