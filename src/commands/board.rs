@@ -59,14 +59,8 @@ impl Board {
             format!(" in {}", printable(&request.channel))
         };
         let closed = if list.closed { ", closed" } else { "" };
-        writeln!(
-            stdout(),
-            "{}{channel} ({}{closed}): {} of {}",
-            request.board,
-            list.period,
-            list.entries.len(),
-            list.total_size
-        )?;
+        let (board, period, shown) = (&request.board, &list.period, list.entries.len());
+        writeln!(stdout(), "{board}{channel} ({period}{closed}): {shown} of {}", list.total_size)?;
         let decimals =
             if list.entries.iter().all(|entry| entry.score.fract() == 0.0) { 0 } else { 2 };
         let row = |entry: &v1::BoardEntry| {
@@ -87,18 +81,12 @@ async fn list(mut boards: BoardServiceClient<Channel>, as_json: bool) -> Result<
         return Ok(writeln!(stdout(), "{}", json::to_string(&list)?)?);
     }
     if list.boards.is_empty() {
-        return Ok(writeln!(
-            stdout(),
-            "There are no boards. Add them to boards.toml in the policy folder."
-        )?);
+        let advice = "There are no boards. Add them to boards.toml in the policy folder.";
+        return Ok(writeln!(stdout(), "{advice}")?);
     }
     let row = |board: v1::Board| {
-        [
-            board.name,
-            board.of,
-            board.periods.into_iter().next().unwrap_or_default(),
-            printable(&board.description),
-        ]
+        let current = board.periods.into_iter().next().unwrap_or_default();
+        [board.name, board.of, current, printable(&board.description)]
     };
     table::print(&Vec::from_iter(list.boards.into_iter().map(row)), "lll")
 }

@@ -5,7 +5,7 @@ use anyhow::Result;
 use upthread_proto::{
     json,
     v1::{
-        ListCommentsRequest, ListCommentsResponse, RankedComment, Status,
+        Assignment, ListCommentsRequest, ListCommentsResponse, RankedComment, Status,
         rerank_service_client::RerankServiceClient,
     },
 };
@@ -83,10 +83,8 @@ pub(super) async fn print_thread(
         rows.extend(comment.replies.iter().map(|reply| row(String::new(), reply, "  ↳ ")));
     }
     if !rows.is_empty() {
-        rows.insert(
-            0,
-            ["", "score", "likes", "dislikes", "replies", "id", "text"].map(String::from),
-        );
+        let titles = ["", "score", "likes", "dislikes", "replies", "id", "text"];
+        rows.insert(0, titles.map(String::from));
     }
     table::print(&rows, "rrrrrl")
 }
@@ -94,15 +92,12 @@ pub(super) async fn print_thread(
 fn heading(topic: &str, list: &ListCommentsResponse) -> String {
     let ListCommentsResponse { comments, total_size, strategy, .. } = list;
     let mut heading = format!("{topic}: {} of {total_size}, by {strategy}", comments.len());
-    if let Some(arm) = &list.assignment {
-        heading += &match arm.interleaved_with.as_str() {
-            "" => {
-                format!(" (experiment {}, arm {}, bucket {})", arm.experiment, arm.arm, arm.bucket)
+    if let Some(Assignment { experiment, arm, bucket, interleaved_with, .. }) = &list.assignment {
+        heading += &match interleaved_with.as_str() {
+            "" => format!(" (experiment {experiment}, arm {arm}, bucket {bucket})"),
+            rival => {
+                format!(" interleaved with {rival} (experiment {experiment}, bucket {bucket})")
             }
-            rival => format!(
-                " interleaved with {rival} (experiment {}, bucket {})",
-                arm.experiment, arm.bucket
-            ),
         };
     }
     if !list.degraded.is_empty() {

@@ -58,11 +58,8 @@ impl Report {
 }
 
 async fn list(mut experiments: Experiments, as_json: bool) -> Result<()> {
-    let list = experiments
-        .list_experiments(v1::ListExperimentsRequest {})
-        .await
-        .map_err(refusal)?
-        .into_inner();
+    let request = v1::ListExperimentsRequest {};
+    let list = experiments.list_experiments(request).await.map_err(refusal)?.into_inner();
     if as_json {
         return Ok(writeln!(stdout(), "{}", json::to_string(&list)?)?);
     }
@@ -89,13 +86,8 @@ async fn list(mut experiments: Experiments, as_json: bool) -> Result<()> {
 fn print(experiment: &str, report: v1::GetReportResponse) -> Result<()> {
     let phase = report.details.unwrap_or_default();
     let end = if phase.end_time.is_some() { table::time(phase.end_time) } else { "now".into() };
-    writeln!(
-        stdout(),
-        "{}, phase {}, from {} to {end}",
-        printable(experiment),
-        phase.number,
-        table::time(phase.start_time)
-    )?;
+    let (name, start) = (printable(experiment), table::time(phase.start_time));
+    writeln!(stdout(), "{name}, phase {}, from {start} to {end}", phase.number)?;
     writeln!(stdout(), "{}\n", report.verdict.unwrap_or_default().summary)?;
 
     let percent = |share: f64| format!("{:+.1}%", 100.0 * share);
@@ -169,11 +161,8 @@ async fn export(
     csv.write_record(columns.map(String::from).into_iter().chain(metrics.iter().map(heading)))?;
 
     each_page(async |page_token| {
-        let request = v1::ListReadersRequest {
-            experiment: experiment.into(),
-            phase: report.phase,
-            page_token,
-        };
+        let phase = report.phase;
+        let request = v1::ListReadersRequest { experiment: experiment.into(), phase, page_token };
         let page = experiments.list_readers(request).await.map_err(refusal)?.into_inner();
         for reader in page.readers {
             let arm = report.arms.get(reader.arm as usize).filter(|_| !interleaved);

@@ -36,28 +36,20 @@ impl Revisions {
 
         let mut out = stdout().lock();
         for revision in list.revisions {
-            let author = if revision.author.is_empty() {
-                String::new()
-            } else {
-                format!(", by {}", revision.author)
-            };
-            let note = if revision.note.is_empty() {
-                String::new()
-            } else {
-                format!(": {}", revision.note)
-            };
-            let heading = format!(
-                "Revision {}, {}{author}{note}",
-                revision.revision,
-                table::time(revision.accept_time)
-            );
+            let time = table::time(revision.accept_time);
+            let mut heading = format!("Revision {}, {time}", revision.revision);
+            if !revision.author.is_empty() {
+                heading += &format!(", by {}", revision.author);
+            }
+            if !revision.note.is_empty() {
+                heading += &format!(": {}", revision.note);
+            }
             writeln!(out, "{}", printable(&heading))?;
             for difference in revision.differences {
                 writeln!(out, "  {}", printable(&difference.path))?;
-                difference
-                    .diff
-                    .lines()
-                    .try_for_each(|line| writeln!(out, "    {}", printable(line)))?;
+                for line in difference.diff.lines() {
+                    writeln!(out, "    {}", printable(line))?;
+                }
             }
             writeln!(out)?;
         }

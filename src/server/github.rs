@@ -30,27 +30,16 @@ pub fn routes(rescore: Rescore, secret: String) -> Router {
             .map_err(|_| refuse(ErrorReason::Overloaded, "too many deliveries at once"))?;
         let (head, body) = request.into_parts();
         let body = to_bytes(body, MAX_BYTES).await.map_err(|_| {
-            refuse(
-                ErrorReason::TooLarge,
-                "the delivery was cut short, or is past the limit of 1 MiB",
-            )
+            let cause = "the delivery was cut short, or is past the limit of 1 MiB";
+            refuse(ErrorReason::TooLarge, cause)
         })?;
         let header = |name: &str| {
             head.headers.get(name).and_then(|value| value.to_str().ok()).unwrap_or_default()
         };
         let is_form =
             header(CONTENT_TYPE.as_str()).starts_with("application/x-www-form-urlencoded");
-        rescore
-            .github(
-                &secret,
-                Delivery {
-                    event: header("x-github-event"),
-                    signature: header("x-hub-signature-256"),
-                    is_form,
-                    body: &body,
-                },
-            )
-            .await
+        let (event, signature) = (header("x-github-event"), header("x-hub-signature-256"));
+        rescore.github(&secret, Delivery { event, signature, is_form, body: &body }).await
     };
     let answer = async move |request: Request| match timeout(DEADLINE, deliver(request)).await {
         Ok(Ok(action)) => format!("Awarded: {}\n", action.unwrap_or("nothing")).into_response(),

@@ -71,10 +71,8 @@ impl Keys {
         loop {
             sleep(POLL).await;
             let path = self.path.clone();
-            match spawn_blocking(move || read(&path))
-                .await
-                .unwrap_or_else(|panic| Err(panic.into()))
-            {
+            let outcome = spawn_blocking(move || read(&path)).await;
+            match outcome.unwrap_or_else(|panic| Err(panic.into())) {
                 Ok(digests) => {
                     refusal.clear();
                     if digests != **self.digests.load() {
@@ -119,10 +117,8 @@ fn parse(text: &str) -> Result<Digests> {
         );
         ensure!(secrets.insert(secret), "{name:?} has the same secret as an earlier key");
     }
-    Ok(keys
-        .iter()
-        .map(|key| (digest(&key.secret), key.scope, Caller(key.name.as_str().into())))
-        .collect())
+    let known = |key: &Entry| (digest(&key.secret), key.scope, Caller(key.name.as_str().into()));
+    Ok(keys.iter().map(known).collect())
 }
 
 fn digest(secret: &str) -> [u8; 32] {

@@ -75,20 +75,17 @@ impl Server {
 
         let signals = [signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?];
         let close_port = CancellationToken::new();
-        let (service, closed) = (
-            port::service(grpc, webhooks, Gate::new(access), probes),
-            close_port.clone().cancelled_owned(),
-        );
+        let service = port::service(grpc, webhooks, Gate::new(access), probes);
+        let closed = close_port.clone().cancelled_owned();
         let port = transport::Server::builder().accept_http1(true);
         let (port, incoming) =
             (port.max_concurrent_streams(MOST_STREAMS), incoming.with_nodelay(Some(true)));
         let serving = match tls {
             None => tokio::spawn(port.serve_with_incoming_shutdown(service, incoming, closed)),
-            Some(tls) => tokio::spawn(port.serve_with_incoming_shutdown(
-                service,
-                listener::in_tls(incoming, tls),
-                closed,
-            )),
+            Some(tls) => {
+                let incoming = listener::in_tls(incoming, tls);
+                tokio::spawn(port.serve_with_incoming_shutdown(service, incoming, closed))
+            }
         };
         let drain_notice = Duration::from_secs(settings.drain_seconds.into());
         Ok(Self { url, drain_notice, draining, signals, serving, close_port, tasks, stop_tasks })

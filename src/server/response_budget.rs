@@ -51,11 +51,8 @@ impl ResponseBudget {
                 // An answer larger than the whole budget takes all of it, and so is sent alone.
                 let bytes = message.len().min(MOST_BYTES) as u32;
                 let room = self.room.clone().try_acquire_many_owned(bytes);
-                self.in_parts(
-                    message.clone(),
-                    rest,
-                    room.map_err(|_| overloaded("bytes of answers"))?,
-                )
+                let room = room.map_err(|_| overloaded("bytes of answers"))?;
+                self.in_parts(message.clone(), rest, room)
             }
         };
         Ok(Response::from_parts(head, body))

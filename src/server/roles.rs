@@ -49,13 +49,8 @@ pub async fn start(
             scorer: scorer.clone(),
             indexer: indexer.clone(),
         };
-        let rescore = Rescore::start(
-            dependencies,
-            settings.event_id_memory(),
-            settings.view_memory(),
-            tasks,
-            stop,
-        );
+        let (id_memory, view_memory) = (settings.event_id_memory(), settings.view_memory());
+        let rescore = Rescore::start(dependencies, id_memory, view_memory, tasks, stop);
         settings.kafka.start(&rescore, tasks, stop)?;
         if let Some(secret) = &settings.github_secret {
             webhooks = github::routes(rescore.clone(), secret.clone());

@@ -57,13 +57,8 @@ impl<'a> Sink<'a> {
         input: &Input,
         take: &'a mut dyn FnMut(Item) -> ControlFlow<()>,
     ) -> Self {
-        Self {
-            path: path.into(),
-            options,
-            row_bytes: input.row_bytes.clone(),
-            undated: Xxh3::new(),
-            take,
-        }
+        let row_bytes = input.row_bytes.clone();
+        Self { path: path.into(), options, row_bytes, undated: Xxh3::new(), take }
     }
 
     /// A row with no events is passed over.
@@ -72,11 +67,10 @@ impl<'a> Sink<'a> {
         let origin = Origin { path: self.path.clone(), line };
         match events {
             Ok(events) if events.is_empty() => Ok(()),
-            Ok(events) if events.iter().any(|event| event.encoded_len() > MAX_EVENT_BYTES) => self
-                .give(Item::Skipped {
-                    origin,
-                    reason: "it has over 1 MiB; the limit for a text is 256 KiB".into(),
-                }),
+            Ok(events) if events.iter().any(|event| event.encoded_len() > MAX_EVENT_BYTES) => {
+                let reason = "it has over 1 MiB; the limit for a text is 256 KiB".into();
+                self.give(Item::Skipped { origin, reason })
+            }
             Ok(mut events) => {
                 events.iter_mut().for_each(|event| self.complete(event));
                 self.give(Item::Row { origin, events })

@@ -99,14 +99,8 @@ impl Dump {
         let (question, kind) = match row.number("PostTypeId")? {
             1 => {
                 let title = Some(row.text("Title")?.into());
-                (
-                    id,
-                    Kind::Topic(TopicEvent {
-                        author_id: Some(author_id),
-                        title,
-                        ..Default::default()
-                    }),
-                )
+                let about = TopicEvent { author_id: Some(author_id), title, ..Default::default() };
+                (id, Kind::Topic(about))
             }
             2 => {
                 let (comment_id, text) = (format!("a{id}"), row.text("Body")?.into());
@@ -143,11 +137,8 @@ impl Dump {
         let Some((topic, comment_id)) = self.target(row)? else { return Ok(Vec::new()) };
         // Dumps don't say who voted.
         let user_id = format!("vote-{}", row.number("Id")?);
-        Ok(vec![event(
-            &topic,
-            row.time(options)?,
-            Kind::Vote(VoteEvent { comment_id, user_id, value }),
-        )])
+        let vote = VoteEvent { comment_id, user_id, value };
+        Ok(vec![event(&topic, row.time(options)?, Kind::Vote(vote))])
     }
 
     /// The topic of the row's post, and the post as a comment id: empty for the question itself.
@@ -155,12 +146,9 @@ impl Dump {
         let post = row.number("PostId")?;
         let question = self.questions.get(&post);
         self.orphans += u64::from(question.is_none());
-        Ok(question.map(|&question| {
-            (
-                format!("q{question}"),
-                if post == question { String::new() } else { format!("a{post}") },
-            )
-        }))
+        let Some(&question) = question else { return Ok(None) };
+        let comment = if post == question { String::new() } else { format!("a{post}") };
+        Ok(Some((format!("q{question}"), comment)))
     }
 }
 

@@ -84,11 +84,8 @@ impl Crowd {
                     crowd.comment(n * REMARKS.len() / FIRST_COMMENTS, n == FIRST_COMMENTS - 1);
                 // Early comments get a head start in likes, which is all that keeps them on top.
                 let likes = 4 * (FIRST_COMMENTS / 2).saturating_sub(n) as u32;
-                let tally = v1::TallyEvent {
-                    comment_id: comment.comment_id.clone(),
-                    likes,
-                    dislikes: likes / 4,
-                };
+                let comment_id = comment.comment_id.clone();
+                let tally = v1::TallyEvent { comment_id, likes, dislikes: likes / 4 };
                 kinds.extend([Kind::Comment(comment), Kind::Tally(tally)]);
             }
             let published = SystemTime::now() - Duration::from_secs(3600 * hours);
@@ -141,11 +138,8 @@ impl Crowd {
             let (luck, user_id) = (self.random.f64(), user_id.clone());
             dwell_seconds += 30.0 * appeal;
             if luck < appeal || luck > 0.98 {
-                kinds.push(Kind::Vote(v1::VoteEvent {
-                    comment_id,
-                    user_id,
-                    value: if luck < appeal { 1 } else { -1 },
-                }));
+                let value = if luck < appeal { 1 } else { -1 };
+                kinds.push(Kind::Vote(v1::VoteEvent { comment_id, user_id, value }));
             } else if remark == Some(SPAM) && luck < 0.05 {
                 kinds.push(Kind::Report(v1::ReportEvent { comment_id, user_id, withdrawn: false }));
             }

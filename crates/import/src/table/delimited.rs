@@ -60,10 +60,8 @@ pub(crate) fn read_delimited(input: &mut Input, sink: &mut Sink<'_>) -> Result<(
         // Concatenated files repeat their header, which is not a row.
         if !is_blank && !cells.iter().map(|cell| cell.trim()).eq(header.names.iter().map(str::trim))
         {
-            sink.row(
-                line,
-                check_width(&cells, &header.names).and_then(|()| columns.events(&cells, options)),
-            )?;
+            let checked = check_width(&cells, &header.names);
+            sink.row(line, checked.and_then(|()| columns.events(&cells, options)))?;
         }
     }
 }

@@ -27,10 +27,8 @@ impl Columns {
             let mut matches = (0..keys.len()).filter(|place| keys[*place] == wanted);
             places[field as usize] = matches.next();
             if matches.next().is_some() {
-                return Err(format!(
-                    "two columns are named `{}`; rename one",
-                    field.column(options)
-                ));
+                let name = field.column(options);
+                return Err(format!("two columns are named `{name}`; rename one"));
             }
         }
         let unused = names.iter().enumerate().filter(|(place, _)| !places.contains(&Some(*place)));

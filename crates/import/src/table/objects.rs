@@ -37,12 +37,8 @@ impl JsonRows {
             serde_json::from_str(value.get()).map_err(|_| "the row is not a JSON object")?;
         let columns =
             Columns::find(&object.keys().map(String::as_str).collect::<Vec<_>>(), options)?;
-        let is_first = self.seen.is_empty();
-        columns.require(required(options), options).map_err(if is_first {
-            Problem::Stop
-        } else {
-            Problem::Skip
-        })?;
+        let problem = if self.seen.is_empty() { Problem::Stop } else { Problem::Skip };
+        columns.require(required(options), options).map_err(problem)?;
         self.remember(&columns);
 
         let cell = |(place, (name, value)): (usize, (&String, &&RawValue))| match value.get() {

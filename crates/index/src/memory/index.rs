@@ -114,11 +114,8 @@ impl Index {
 
     pub fn placed(&self, ordinal: Ordinal) -> Option<Placed> {
         let (entry, version) = self.entries.get(&ordinal)?;
-        Some(Placed {
-            place: self.order.rank(entry) as u32,
-            member: entry.member.clone(),
-            version: *version,
-        })
+        let place = self.order.rank(entry) as u32;
+        Some(Placed { place, member: entry.member.clone(), version: *version })
     }
 
     fn next_by(

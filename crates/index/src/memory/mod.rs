@@ -164,24 +164,15 @@ impl Indexes for MemoryIndexes {
 
     async fn entries(&self, key: &IndexKey) -> Result<Vec<Entry>> {
         let mut shelf = self.shelf.lock();
-        Ok(self
-            .find(&mut shelf, key)
-            .iter()
-            .flat_map(|index| index.order.iter())
-            .cloned()
-            .collect())
+        let index = self.find(&mut shelf, key);
+        Ok(index.iter().flat_map(|index| index.order.iter()).cloned().collect())
     }
 
     async fn topics(&self, cursor: &str) -> Result<(Vec<TopicId>, String)> {
         let mut topics: Vec<_> = {
             let shelf = self.shelf.lock();
-            shelf
-                .topics
-                .iter()
-                .map(|(id, _)| id)
-                .filter(|id| id.as_str() > cursor)
-                .cloned()
-                .collect()
+            let ids = shelf.topics.iter().map(|(id, _)| id);
+            ids.filter(|id| id.as_str() > cursor).cloned().collect()
         };
         topics.sort_unstable();
         topics.truncate(TOPICS_PER_CURSOR);

@@ -38,10 +38,9 @@ pub(super) struct Cluster {
 impl Cluster {
     pub fn new(seeds: &[ConnectionInfo]) -> Result<Self> {
         let unlike = || {
-            IndexError::Settings(
-                "a cluster's URLs must each have a host, and the same scheme, user and password"
-                    .into(),
-            )
+            let rule =
+                "a cluster's URLs must each have a host, and the same scheme, user and password";
+            IndexError::Settings(rule.into())
         };
         let template = seeds.first().ok_or_else(unlike)?;
         let node = |seed: &ConnectionInfo| match seed.addr() {

@@ -63,12 +63,8 @@ impl<'a> Route<'a> {
         // In one pipeline, or another caller's command could come between them.
         let mut both = redis::pipe();
         both.cmd("ASKING").add_command(command.clone());
-        connection
-            .req_packed_commands(&both, 0, 2)
-            .await?
-            .pop()
-            .unwrap_or(Value::Nil)
-            .extract_error()
+        let mut replies = connection.req_packed_commands(&both, 0, 2).await?;
+        replies.pop().unwrap_or(Value::Nil).extract_error()
     }
 
     fn peer(&self, address: &str) -> Option<Node> {
