@@ -12,16 +12,3 @@ async fn its_files_are_served() {
     assert!(get("/").await.1.contains("console/main.js"));
     assert_eq!(get("/console/../Cargo.toml").await.0, 404);
 }
-
-#[test]
-fn the_docs_list_every_factor() {
-    let docs =
-        [include_str!("../../docs/formulas.md"), include_str!("../../docs/personalisation.md")];
-    let rows = docs.into_iter().flat_map(str::lines);
-    let first_cells: String =
-        rows.filter_map(|row| row.strip_prefix('|')?.split('|').next()).collect();
-    for factor in upthread_scoring::vocabulary() {
-        let member = if factor.name.ends_with('.') { "NAME" } else { "" };
-        assert!(first_cells.contains(&format!("`{}{member}`", factor.name)), "{factor:?}");
-    }
-}

@@ -113,7 +113,7 @@ impl Comment {
         }
     }
 
-    /// `None` until it is posted.
+    /// Its status, once its post, edits and status events are all taken into account. `None` until it is posted.
     pub fn moderation(&self) -> Option<Status> {
         self.posted.has_happened().then(|| match self.status.value {
             Some(Status::Deleted) => Status::Deleted,
@@ -188,7 +188,7 @@ impl Comment {
         self.is_listed() && !self.is_visible()
     }
 
-    /// A placeholder loses its pin.
+    /// `None` while it is not visible, so a placeholder is never pinned.
     pub fn pinned_at(&self) -> Option<Time> {
         (self.pin.value && self.is_visible()).then_some(self.pin.at)
     }

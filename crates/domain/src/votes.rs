@@ -76,6 +76,7 @@ pub struct Tally {
 /// The votes held here, and the latest total that was counted elsewhere.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Votes {
+    /// The sum of the ballots that count.
     pub held: Tally,
     pub tally: Fact<Tally>,
 }

@@ -1,4 +1,4 @@
-//! What the writer does for the indexes after it commits.
+//! Brings the live indexes up to date with some commits, whose rows are still in hand.
 
 use std::{collections::HashMap, sync::Arc};
 

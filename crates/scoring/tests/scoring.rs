@@ -77,3 +77,18 @@ async fn rerank_lifts_a_followed_author_keeps_ties_in_order_and_puts_nan_last() 
         RerankInput { strategy: &strategy, reader: &reader, candidates: &candidates, now: Time(0) };
     assert_eq!(scorer.rerank(&input, 4).await.unwrap().order, [3, 1, 2, 0]);
 }
+
+#[test]
+fn the_docs_list_every_factor() {
+    let docs = [
+        include_str!("../../../docs/formulas.md"),
+        include_str!("../../../docs/personalisation.md"),
+    ];
+    let rows = docs.into_iter().flat_map(str::lines);
+    let first_cells: String =
+        rows.filter_map(|row| row.strip_prefix('|')?.split('|').next()).collect();
+    for factor in vocabulary() {
+        let member = if factor.name.ends_with('.') { "NAME" } else { "" };
+        assert!(first_cells.contains(&format!("`{}{member}`", factor.name)), "{factor:?}");
+    }
+}

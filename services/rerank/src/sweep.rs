@@ -1,6 +1,6 @@
 //! Takes what has been deleted, erased or banned out of the caches, whether or not anyone reads it.
 //!
-//! A request never gets an outdated copy, except while the database is out of reach, and then it is
+//! A request never gets a copy over a second behind, except while the database is out of reach, and then it is
 //! too late to check. So all copies are checked in the background, against the versions in SQL. Those
 //! that have changed are dropped, and then loaded again, so that they can be served in an outage.
 

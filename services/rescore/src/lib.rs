@@ -127,7 +127,7 @@ impl Rescore {
     /// Validates and writes one call's events, and returns once the valid ones are on disk.
     async fn accept(&self, sent: Vec<v1::Event>, bytes: usize) -> Result<Accepted, Error> {
         let count = sent.len();
-        let room = self.ingest.reserve(count, sent.iter().map(entries).sum(), bytes)?;
+        let room = self.ingest.reserve(count, sent.iter().map(id_and_signal_count).sum(), bytes)?;
         let (mut events, mut indexes, mut rejected) = (Vec::new(), Vec::new(), Vec::new());
         let received = sent.into_iter().zip(self.receipts.issue(count, SystemTime::now().into()));
         let revision = self.deps.policy.current();
@@ -254,7 +254,7 @@ fn exposed_comments(event: &v1::Event) -> usize {
 }
 
 /// How many comment ids and signals the event lists.
-fn entries(event: &v1::Event) -> usize {
+fn id_and_signal_count(event: &v1::Event) -> usize {
     use v1::event::Kind;
     match &event.kind {
         Some(Kind::Signals(v1::SignalsEvent { values: signals, .. }))

@@ -4,8 +4,8 @@
 //! placeholders with it. So [`fold`] runs on what has been loaded, and answers either with the
 //! changes or with all the rows that it lacked. The caller loads those in bulk and folds again.
 
+mod apply;
 mod draft;
-mod facts;
 mod posts;
 mod rows;
 #[cfg(test)]

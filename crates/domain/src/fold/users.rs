@@ -16,7 +16,7 @@ pub struct UserChanges {
     /// Users whose signals changed, with the signals' names. That may change their comments' scores.
     pub signalled: Vec<(UserId, Vec<String>)>,
     /// Users whose standing changed, which reaches their comments, votes and relations.
-    pub judged: Vec<UserId>,
+    pub standing_changed: Vec<UserId>,
     /// One for each event.
     pub outcomes: Vec<Outcome>,
 }
@@ -81,7 +81,7 @@ pub fn fold_users(
         }
         let signals: Vec<_> = user.signals.differences(&old.signals).cloned().collect();
         if user.standing.value != old.standing.value {
-            changes.judged.push(id);
+            changes.standing_changed.push(id);
         } else if !signals.is_empty() {
             changes.signalled.push((id, signals));
         }

@@ -4,7 +4,7 @@ use super::draft::{Draft, Step};
 use crate::{Ballot, CommentId, EventTime, Report, Time, UserId, Votes};
 
 impl Draft<'_, '_> {
-    pub fn recast<T>(
+    pub fn revise_ballot<T>(
         &mut self,
         comment: &Option<CommentId>,
         user: &UserId,

@@ -42,12 +42,12 @@ const PROVIDERS: &[&[Definition]] = &[
 /// A factor, or a family of them such as `signal.`, and where its value comes from.
 struct Definition {
     factor: Factor,
-    /// A change to the topic's own row can change it for every comment.
+    /// It reads a field of the topic that `Topic::scores_like` compares, so one change can move every comment.
     of_topic: bool,
     supply: Supply,
 }
 
-/// A `&str` is the name within the family.
+/// The `&str` is `karma` for `author.karma`, and empty for a factor that is no family.
 enum Supply {
     Row(fn(&Batch, &Comment, &str) -> f64),
     /// Fetched once for a whole batch, and only if a formula reads it.

@@ -81,8 +81,8 @@ pub(crate) async fn write(
         board_changes.extend(accepted.flat_map(|(_, event)| Change::of(event)));
         record_changes(transaction.connection(), &board_changes).await?;
     }
-    let moved = changes.iter().filter(|changes| changes.is_hidden_or_restored);
-    tasks.extend(moved.map(|changes| Task::Originals(changes.topic.id.clone())));
+    let hidden_or_restored = changes.iter().filter(|changes| changes.is_hidden_or_restored);
+    tasks.extend(hidden_or_restored.map(|changes| Task::Originals(changes.topic.id.clone())));
     let predicted = changes.iter().filter(|changes| concerns_a_model(changes, policy));
     tasks.extend(predicted.map(|changes| Task::Predict(changes.topic.id.clone())));
 

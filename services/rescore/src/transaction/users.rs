@@ -45,11 +45,11 @@ pub(super) async fn tasks(
     transaction: &mut Transaction,
     changes: UserChanges,
 ) -> Result<Vec<Task>> {
-    let UserChanges { judged, mut signalled, .. } = changes;
+    let UserChanges { standing_changed, mut signalled, .. } = changes;
     if !signalled.is_empty() {
         let in_use = transaction.signals_in_use().await?;
         signalled.retain(|(_, names)| names.iter().any(|name| in_use.contains(name)));
     }
     let authors = signalled.into_iter().map(|(user, _)| Task::Author(user));
-    Ok(judged.into_iter().map(Task::Standing).chain(authors).collect())
+    Ok(standing_changed.into_iter().map(Task::Standing).chain(authors).collect())
 }

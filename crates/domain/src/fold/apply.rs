@@ -19,7 +19,7 @@ impl<'e> Draft<'_, 'e> {
             {
                 Ok(false)
             }
-            Kind::Vote { comment, user, vote } => self.recast(comment, user, |ballot| {
+            Kind::Vote { comment, user, vote } => self.revise_ballot(comment, user, |ballot| {
                 ballot.void = void;
                 ballot.cast(*vote, time)
             }),
@@ -77,7 +77,7 @@ impl<'e> Draft<'_, 'e> {
 
     fn reapply(&mut self, comment: &Option<CommentId>, user: &UserId, standing: Standing) -> Step {
         let void = standing == Standing::Banned;
-        let vote = self.recast(comment, user, |ballot| match standing {
+        let vote = self.revise_ballot(comment, user, |ballot| match standing {
             Standing::Erased => *ballot = Default::default(),
             _ => ballot.void = void && ballot.vote.at.has_happened(),
         });
