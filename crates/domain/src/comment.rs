@@ -1,6 +1,6 @@
 use crate::{
-    Approval, CommentId, Edits, EventTime, Fact, Member, Signals, Standing, StoredFeatures, Text,
-    TextFingerprint, Time, Topic, UserId, Version, Votes,
+    Approval, CommentId, Decider, Decision, Edits, EventTime, Fact, Member, Signals, Standing,
+    StoredFeatures, Text, TextFingerprint, Time, Topic, UserId, Version, Votes,
 };
 
 /// A comment's small, fixed number within its topic. Page tokens are sets of these.
@@ -60,6 +60,7 @@ pub struct Comment {
     pub duplicate: bool,
 
     pub status: Fact<Option<Status>>,
+    pub decision: Decision,
     pub approval: Approval,
     pub pin: Fact<bool>,
     pub votes: Votes,
@@ -98,6 +99,7 @@ impl Comment {
             features: StoredFeatures::default(),
             duplicate: false,
             status: Fact::default(),
+            decision: Decision::default(),
             approval: Approval::default(),
             pin: Fact::default(),
             votes: Votes::default(),
@@ -150,6 +152,13 @@ impl Comment {
 
     pub fn is_visible(&self) -> bool {
         self.standing == Standing::Active && self.moderation() == Some(Status::Visible)
+    }
+
+    /// Deleted by someone other than its author, and with its text still stored.
+    pub fn is_removed(&self) -> bool {
+        self.moderation() == Some(Status::Deleted)
+            && self.decision.by != Decider::Author
+            && self.standing != Standing::Erased
     }
 
     pub fn is_pending(&self) -> bool {

@@ -79,6 +79,8 @@ pub enum Kind {
     Status {
         comment: Option<CommentId>,
         status: Status,
+        actor: Option<UserId>,
+        reason: String,
     },
     Pin {
         comment: CommentId,

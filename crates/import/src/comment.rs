@@ -30,7 +30,11 @@ impl Exported {
                 Kind::Tally(TallyEvent { comment_id: id(), likes, dislikes })
             }),
             self.status.map(|status| {
-                Kind::Status(StatusEvent { comment_id: id(), status: status.into() })
+                Kind::Status(StatusEvent {
+                    comment_id: id(),
+                    status: status.into(),
+                    ..Default::default()
+                })
             }),
             self.pinned.map(|pinned| Kind::Pin(PinEvent { comment_id: id(), pinned })),
         ];

@@ -1,6 +1,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
+use upthread_domain::StoredFeature;
 use upthread_formula::Factor;
 
 use crate::boards::Boards;
@@ -143,6 +144,16 @@ impl Policy {
     /// The lists that a formula reads, itself or through a model's inputs. In order of name.
     pub fn word_lists_in_use(&self) -> impl Iterator<Item = &WordList> {
         self.in_use.words.iter().filter_map(|name| self.sources.words.get(name))
+    }
+
+    /// What is worked out from a text in the process, and kept in its comment's row.
+    pub fn text_features(&self, _text: &str, normalised: &str) -> Vec<StoredFeature> {
+        let weigh = |list: &WordList| StoredFeature {
+            source: list.version,
+            basis: 0,
+            value: list.weigh(normalised),
+        };
+        self.word_lists_in_use().map(weigh).collect()
     }
 
     /// The names that a formula reads as `author.NAME`, itself or through a model's inputs.

@@ -4,9 +4,9 @@
 use prost::Message;
 use upthread_db::{DbError, Result};
 use upthread_domain::{
-    Approval, Comment, CommentId, Edit, Edits, Fact, Ordinal, Signals, Standing, Status,
-    StoredFeature, StoredFeatures, Tally, Text, TextFingerprint, TextHash, Time, UserId, Version,
-    Votes,
+    Approval, Comment, CommentId, Decider, Decision, Edit, Edits, Fact, Ordinal, Signals, Standing,
+    Status, StoredFeature, StoredFeatures, Tally, Text, TextFingerprint, TextHash, Time, UserId,
+    UserKey, Version, Votes,
 };
 
 /// A time is kept as one more than its nanoseconds, so that "never" is 0 and takes no room.
@@ -89,6 +89,12 @@ struct Packed {
     posted_on_receipt: bool,
     #[prost(bool, tag = "38")]
     status_on_receipt: bool,
+    #[prost(bool, tag = "39")]
+    decided_by_author: bool,
+    #[prost(fixed64, optional, tag = "40")]
+    unresolved_decider: Option<u64>,
+    #[prost(string, tag = "41")]
+    reason: String,
 }
 
 #[derive(Message)]
@@ -162,6 +168,12 @@ pub(crate) fn pack(comment: &Comment) -> Vec<u8> {
         duplicate: comment.duplicate,
         status: status.value.map_or(0, |status| status as u32),
         status_at: time(status.at),
+        decided_by_author: comment.decision.by == Decider::Author,
+        unresolved_decider: match comment.decision.by {
+            Decider::Unresolved(actor) => Some(actor.0),
+            Decider::Author | Decider::Other => None,
+        },
+        reason: comment.decision.reason.clone(),
         pin: pin.value,
         pin_at: time(pin.at),
         reports: comment.reports,
@@ -219,6 +231,14 @@ pub(crate) fn unpack(id: CommentId, bytes: &[u8]) -> Result<Comment> {
         features: StoredFeatures(row.features.as_chunks().0.iter().map(feature).collect()),
         duplicate: row.duplicate,
         status: Fact { value: Status::from_number(row.status.into()), at: time(row.status_at) },
+        decision: Decision {
+            by: match row.unresolved_decider {
+                Some(actor) => Decider::Unresolved(UserKey(actor)),
+                None if row.decided_by_author => Decider::Author,
+                None => Decider::Other,
+            },
+            reason: row.reason,
+        },
         approval: Approval {
             first_held: time(row.first_held),
             first_approved: time(row.first_approved),

@@ -96,14 +96,29 @@ async fn rows_come_back_as_they_were_saved(place: Place) {
         post("b", "a", text),
         post("a", "", "before an edit"),
         post("a", "", ""),
-        Kind::Status { comment: Some(id("b")), status: Status::Pending },
-        Kind::Status { comment: Some(id("b")), status: Status::Visible },
-        Kind::Status { comment: None, status: Status::Pending },
-        Kind::Status { comment: None, status: Status::Visible },
+        Kind::Status {
+            comment: Some(id("b")),
+            status: Status::Pending,
+            actor: None,
+            reason: String::new(),
+        },
+        Kind::Status {
+            comment: Some(id("b")),
+            status: Status::Visible,
+            actor: None,
+            reason: String::new(),
+        },
+        Kind::Status { comment: None, status: Status::Pending, actor: None, reason: String::new() },
+        Kind::Status { comment: None, status: Status::Visible, actor: None, reason: String::new() },
         like("u"),
         Kind::Vote { comment: None, user: user.clone(), vote: Vote::Dislike },
         Kind::Tally { comment: Some(id("a")), tally: Tally { likes: u32::MAX, dislikes: 3 } },
-        Kind::Status { comment: Some(id("a")), status: Status::Deleted },
+        Kind::Status {
+            comment: Some(id("a")),
+            status: Status::Deleted,
+            actor: None,
+            reason: String::new(),
+        },
         Kind::Pin { comment: id("b"), pinned: true },
         Kind::DismissReports { comment: id("a") },
         Kind::Report { comment: id("a"), user: user.clone(), withdrawn: false },
@@ -129,7 +144,12 @@ async fn rows_come_back_as_they_were_saved(place: Place) {
 async fn lists_are_read_by_ordinal_version_and_pin(place: Place) {
     let (store, list) = (Store::new(place.open().await), List::top_level(topic()));
     let pin = |number| Kind::Pin { comment: id(number), pinned: true };
-    let delete = Kind::Status { comment: Some(id(2)), status: Status::Deleted };
+    let delete = Kind::Status {
+        comment: Some(id(2)),
+        status: Status::Deleted,
+        actor: None,
+        reason: String::new(),
+    };
     let posts = events((0..777).map(|number| post(number, "", "hi")));
     let first = write(&store, &posts, true).await.unwrap().topic.version;
     let more = events([post("reply", "1", ""), pin(2), pin(3), pin(4), delete]);

@@ -56,7 +56,11 @@ pub fn events(topic: &str) -> Result<Vec<Event>> {
         let kinds = [
             Kind::Comment(post),
             Kind::Tally(TallyEvent { comment_id: id.clone(), likes, dislikes }),
-            Kind::Status(StatusEvent { comment_id: id.clone(), status: status.into() }),
+            Kind::Status(StatusEvent {
+                comment_id: id.clone(),
+                status: status.into(),
+                ..Default::default()
+            }),
             Kind::Pin(PinEvent { comment_id: id, pinned: comment.pinned }),
         ];
         events.extend(kinds.map(|kind| event(minutes_ago, kind)));

@@ -38,7 +38,11 @@ pub fn tally(id: &str, likes: u32, dislikes: u32) -> Event {
 }
 
 pub fn status(id: &str, status: Status) -> Event {
-    event(Kind::Status(v1::StatusEvent { comment_id: id.into(), status: status.into() }))
+    event(Kind::Status(v1::StatusEvent {
+        comment_id: id.into(),
+        status: status.into(),
+        ..Default::default()
+    }))
 }
 
 pub fn delete(id: &str) -> Event {

@@ -2,7 +2,7 @@
 
 use super::draft::{Draft, Step};
 use crate::{
-    CommentId, EventTime, Standing, UserId,
+    CommentId, Decider, Decision, EventTime, Standing, UserId,
     event::{Description, Kind},
 };
 
@@ -33,10 +33,23 @@ impl<'e> Draft<'_, 'e> {
             Kind::Exposure { .. } if void => Ok(true),
             Kind::Exposure { comments, .. } => self.expose(comments).map(|()| true),
             Kind::Tally { comment, tally } => Ok(self.votes_on(comment)?.tally.set(*tally, time)),
-            Kind::Status { comment: Some(id), status } => {
-                self.revise(id, |comment| comment.set_status(*status, time))
+            Kind::Status { comment: Some(id), status, actor, reason } => {
+                self.revise(id, |comment| {
+                    let before = comment.status;
+                    let took_effect = comment.set_status(*status, time);
+                    // A repeat that names nobody must not turn an author's deletion into a removal.
+                    let is_bare_repeat =
+                        before.value == Some(*status) && actor.is_none() && reason.is_empty();
+                    if comment.status != before && !is_bare_repeat {
+                        let by = actor
+                            .as_ref()
+                            .map_or(Decider::Other, |actor| Decider::Unresolved(actor.key()));
+                        comment.decision = Decision { by, reason: reason.clone() };
+                    }
+                    took_effect
+                })
             }
-            Kind::Status { comment: None, status } => {
+            Kind::Status { comment: None, status, .. } => {
                 Ok(self.topic.approval.set(&mut self.topic.status, *status, time))
             }
             Kind::Pin { comment, pinned } => Ok(self.comment(comment)?.pin.set(*pinned, time)),

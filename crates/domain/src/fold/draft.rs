@@ -171,6 +171,9 @@ impl<'l, 'e> Draft<'l, 'e> {
         let mut new_texts = Vec::new();
         for comment in &mut comments {
             comment.version = topic.version;
+            if comment.posted.has_happened() {
+                comment.decision.by.resolve(comment.author.as_ref());
+            }
             let old = loaded.comments.get(&comment.id);
             if old.is_some_and(|old| has_moved(old, comment)) {
                 topic.reshaped_version = topic.version;

@@ -93,6 +93,7 @@ impl<'e> Draft<'_, 'e> {
         self.texts.insert(id.clone(), "");
         self.revise(id, |comment| {
             (comment.author, comment.text, comment.edits, comment.features) = Default::default();
+            comment.decision = Default::default();
             comment.standing = Standing::Erased;
         })
     }

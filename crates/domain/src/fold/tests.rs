@@ -134,7 +134,7 @@ fn post(comment: usize, parent: Option<usize>) -> Kind {
 }
 
 fn set_status(comment: usize, status: Status) -> Kind {
-    Kind::Status { comment: Some(id(comment)), status }
+    Kind::Status { comment: Some(id(comment)), status, actor: None, reason: String::new() }
 }
 
 /// Events with distinct times. Without `cycles`, a parent always has a lower number.

@@ -4,13 +4,13 @@ use std::collections::BTreeSet;
 
 use upthread_api::Serving;
 use upthread_domain::{
-    CommentId, Status, StoredFeature, Tally, Text, TopicId, UserId, Vote,
+    CommentId, Status, Tally, Text, TopicId, UserId, Vote,
     event::{About, Description, Kind, Post, Rejection},
     experiment::Treatment,
     normalise,
 };
 use upthread_experiment::pick_mark;
-use upthread_policy::{Policy, WordList};
+use upthread_policy::Policy;
 use upthread_proto::v1;
 
 use super::{Checked, MAX_NAME_BYTES, field, require, signals, within};
@@ -44,6 +44,8 @@ pub(super) fn event(topic: &str, kind: v1::event::Kind, policy: &Policy) -> Chec
                     "status.status",
                     Status::from_number(event.status.into()).ok_or(known),
                 )?,
+                actor: field("status.actor_id", UserId::optional(&event.actor_id))?,
+                reason: within("status.reason", event.reason, MAX_NAME_BYTES)?,
             }
         }
         Sent::Pin(pin) => Kind::Pin {
@@ -81,17 +83,12 @@ fn post(topic: &TopicId, event: v1::CommentEvent, policy: &Policy) -> Checked<Po
     require("comment.parent_id", parent.as_ref() != Some(&comment), "names the comment itself")?;
     let text = within("comment.text", event.text, MAX_TEXT_BYTES)?;
     let normalised = normalise(&text);
-    let weigh = |list: &WordList| StoredFeature {
-        source: list.version,
-        basis: 0,
-        value: list.weigh(&normalised),
-    };
     Ok(Post {
         comment,
         parent,
         author: field("comment.author_id", UserId::optional(&event.author_id))?,
         measured: Text::measure(topic, &text, &normalised),
-        features: policy.word_lists_in_use().map(weigh).collect(),
+        features: policy.text_features(&text, &normalised),
         text,
         pending: event.pending,
         backfill: event.backfill,
