@@ -19,6 +19,7 @@ const WORK = {
   resort: "Rebuilds of whole topics",
   fan_out: "Authors' signals and duplicates",
   models: "Outputs of stored models",
+  likes: "Expected likes",
   boards: "Changes on their way to hot lists and leaderboards",
 };
 

@@ -83,7 +83,8 @@ impl Change {
             | Kind::DismissReports { .. }
             | Kind::Exposure { .. }
             | Kind::Rescore { .. }
-            | Kind::Predicted { .. } => Vec::new(),
+            | Kind::Predicted { .. }
+            | Kind::ShareLikes { .. } => Vec::new(),
         }
     }
 }

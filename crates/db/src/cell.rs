@@ -5,7 +5,7 @@ use std::{collections::BTreeMap, ops::Deref, time::Duration};
 use serde::{Serialize, de::DeserializeOwned};
 use upthread_domain::{
     CommentId, EventId, Fact, Ordinal, RelationKind, Signals, Standing, Status, TextFingerprint,
-    Time, TopicId, UserId, Version, Vote,
+    Time, TopicId, UserId, Version, Vote, VoteClass,
     board::{ActionKind, BoardId, Channel, PeriodLabel},
 };
 
@@ -71,6 +71,7 @@ as_number! {
     TextFingerprint: |fingerprint: TextFingerprint| fingerprint.0, |number| Some(TextFingerprint(number));
     Standing: |standing| standing as i64, Standing::from_number;
     RelationKind: |kind| kind as i64, RelationKind::from_number;
+    VoteClass: |class| class as i64, VoteClass::from_number;
     Vote: |vote| vote as i64, Vote::from_value;
     Option<Status>: |status: Self| status.map_or(0, |s| s as i64), |n| Some(Status::from_number(n));
 }

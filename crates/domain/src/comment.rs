@@ -1,6 +1,6 @@
 use crate::{
-    Approval, CommentId, Decider, Decision, Edits, EventTime, Fact, Member, Signals, Standing,
-    StoredFeatures, Text, TextFingerprint, Time, Topic, UserId, Version, Votes,
+    Approval, ClassCounts, CommentId, Decider, Decision, Edits, EventTime, Fact, Member, Signals,
+    Standing, StoredFeatures, Text, TextFingerprint, Time, Topic, UserId, Version, Votes,
 };
 
 /// A comment's small, fixed number within its topic. Page tokens are sets of these.
@@ -64,6 +64,10 @@ pub struct Comment {
     pub approval: Approval,
     pub pin: Fact<bool>,
     pub votes: Votes,
+    pub classes: ClassCounts,
+    pub expected_likes: f64,
+    /// What it has added to its topic's [`crate::ImportedLikes`].
+    pub imported_log: u32,
     pub impressions: u32,
     pub reports: u32,
     pub reports_dismissed: Time,
@@ -103,6 +107,9 @@ impl Comment {
             approval: Approval::default(),
             pin: Fact::default(),
             votes: Votes::default(),
+            classes: ClassCounts::default(),
+            expected_likes: 0.0,
+            imported_log: 0,
             impressions: 0,
             reports: 0,
             reports_dismissed: Time::NEVER,

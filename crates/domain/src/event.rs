@@ -1,6 +1,6 @@
 //! What a site reports, once it has been validated and given a time.
 
-use std::time::Duration;
+use std::{ops::RangeInclusive, time::Duration};
 
 use crate::{
     AwardKey, CommentId, EventId, EventTime, Grant, RelationKind, Standing, Status, StoredFeature,
@@ -24,6 +24,7 @@ impl Event {
         let signals = match &self.about {
             About::Topic(_, kind) => match kind {
                 Kind::Exposure { comments, .. } => return comments.len().max(1),
+                Kind::ShareLikes { shares, .. } => return shares.len().max(1),
                 Kind::Signals { values: signals, .. }
                 | Kind::Topic(Description { signals, .. }) => signals.len(),
                 Kind::Comment(_)
@@ -126,6 +127,11 @@ pub enum Kind {
         comment: CommentId,
         feature: StoredFeature,
     },
+    /// Adds expected likes for the topic's unshared likes with these numbers, unless that was done.
+    ShareLikes {
+        numbers: RangeInclusive<u64>,
+        shares: Vec<(CommentId, f64)>,
+    },
 }
 
 impl Kind {
@@ -144,7 +150,8 @@ impl Kind {
             | Self::Signals { .. }
             | Self::Rescore { .. }
             | Self::Duplicate { .. }
-            | Self::Predicted { .. } => None,
+            | Self::Predicted { .. }
+            | Self::ShareLikes { .. } => None,
         }
     }
 }

@@ -7,6 +7,9 @@ use crate::Time;
 /// A time that is further ahead of the present than this comes from a wrong clock.
 const MAX_LEAD: Duration = Duration::from_secs(5 * 60);
 
+/// An event that arrives later than this is history: nobody knows what its user was shown.
+const MAX_LAG: Duration = Duration::from_secs(3600);
+
 /// When an event happened, as far as that is known.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct EventTime {
@@ -31,6 +34,10 @@ impl EventTime {
 
     pub fn at(self) -> Time {
         self.stated.unwrap_or(self.received)
+    }
+
+    pub fn is_recent(self) -> bool {
+        self.received - self.at() <= MAX_LAG
     }
 
     /// For ranking, where a time in the future would be an advantage.

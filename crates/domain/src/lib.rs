@@ -3,6 +3,7 @@
 //! Nothing here does I/O or reads a clock.
 
 mod approval;
+mod attention;
 mod award;
 pub mod board;
 pub mod calendar;
@@ -23,10 +24,12 @@ mod signals;
 mod text;
 mod time;
 mod topic;
+mod trust;
 mod user;
 mod votes;
 
 pub use approval::Approval;
+pub use attention::{ImportedLikes, TopicAttention, UnsharedLikes, share_by_place};
 pub use award::{Award, AwardKey, Grant};
 pub use comment::{Comment, Ordinal, Status, Thread};
 pub use decision::{Decider, Decision};
@@ -42,6 +45,7 @@ pub use signals::Signals;
 pub use text::{Text, TextFingerprint, TextHash, normalise};
 pub use time::Time;
 pub use topic::{Topic, Version};
+pub use trust::{ClassCounts, Electorate, NEWCOMER_AGE, VoteClass, Voter, Voters};
 pub use user::{Relation, RelationKind, Standing, Standings, User, UserKey};
 pub use votes::{Ballot, BallotKey, Report, Tally, Vote, Votes};
 

@@ -1,5 +1,6 @@
 use crate::{
-    Approval, Fact, Ordinal, Signals, Status, Time, TopicId, UserId, Votes, board::Channel,
+    Approval, Electorate, Fact, Ordinal, Signals, Status, Time, TopicAttention, TopicId, UserId,
+    Votes, board::Channel,
 };
 
 /// Rises with each transaction that changes a topic. An index says which version it has reached.
@@ -31,8 +32,8 @@ impl Version {
 pub struct Topic {
     pub id: TopicId,
     pub version: Version,
-    /// The last version at which a comment changed its parent or its creation time, or a draft was
-    /// published. The change log can't bring an index from before that up to date.
+    /// The last version at which a comment changed its parent or its creation time, a draft was
+    /// published, or the typical imported likes moved. The change log can't bring an index from before that up to date.
     pub reshaped_version: Version,
     /// The last version at which the author or a signal changed, and with it perhaps every score.
     pub factors_version: Version,
@@ -51,6 +52,8 @@ pub struct Topic {
     pub approval: Approval,
     pub votes: Votes,
     pub signals: Signals,
+    pub attention: TopicAttention,
+    pub electorate: Electorate,
 }
 
 impl Topic {
@@ -72,6 +75,8 @@ impl Topic {
             approval: Approval::default(),
             votes: Votes::default(),
             signals: Signals::default(),
+            attention: TopicAttention::default(),
+            electorate: Electorate::default(),
         }
     }
 

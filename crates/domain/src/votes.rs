@@ -1,4 +1,4 @@
-use crate::{CommentId, EventTime, Fact, Time, TopicId, UserId};
+use crate::{CommentId, EventTime, Fact, Time, TopicId, UserId, VoteClass};
 
 /// One user's opinion of a comment or topic.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -23,6 +23,7 @@ pub struct Ballot {
     pub first_liked: Time,
     /// While its user is banned, it is kept but left out of the totals.
     pub void: bool,
+    pub class: VoteClass,
 }
 
 impl Ballot {
@@ -31,7 +32,7 @@ impl Ballot {
     }
 
     /// Returns false if the event lost to a later one.
-    pub(crate) fn cast(&mut self, vote: Vote, time: EventTime) -> bool {
+    pub fn cast(&mut self, vote: Vote, time: EventTime) -> bool {
         let is_retry = self.vote.value == vote && time.stated().is_none();
         if vote == Vote::Like && !is_retry {
             self.first_liked = self.first_liked.or_earlier(time.at());
@@ -47,6 +48,7 @@ pub struct Report {
     pub stands: Fact<bool>,
     /// While its user is banned, it is kept but not counted.
     pub void: bool,
+    pub suspect: bool,
 }
 
 impl Report {

@@ -9,6 +9,7 @@ mod preview;
 mod rank;
 mod rescore;
 mod serve;
+mod served;
 mod shared_builds;
 #[cfg(test)]
 mod tests;

@@ -5,7 +5,7 @@ use std::{collections::HashMap, sync::Arc};
 use upthread_api::Result;
 use upthread_domain::{List, Member, Time, Topic};
 use upthread_policy::Strategy;
-use upthread_scoring::{Batch, Candidate, HEAD_SIZE, Reader, RerankInput};
+use upthread_scoring::{Batch, HEAD_SIZE};
 
 use crate::Indexer;
 
@@ -31,27 +31,16 @@ impl Indexer {
 
         let mut leaders: Vec<_> =
             self.store.pins(&list).await?.into_iter().map(|(ordinal, _)| ordinal).collect();
-        let head = order.iter().take(HEAD_SIZE as usize);
-        let ids: Vec<_> = head.map(|member| member.id.clone()).collect();
-        let batch = Batch {
-            topic: topic.clone(),
-            comments: self.store.comments(&topic.id, &ids).await?,
-            as_of: now,
-        };
-        let mut head = self.scorer.score(batch, strategy).await?;
-        head.sort_by(|a, b| a.score.entry.cmp(&b.score.entry));
-        let unpinned =
-            head.into_iter().zip(0..).filter(|(one, _)| one.comment.pinned_at().is_none());
-        let candidates: Vec<_> =
-            unpinned.map(|(one, place)| Candidate::new(Arc::new(one), place, false)).collect();
-        let input =
-            RerankInput { strategy, reader: &Reader::default(), candidates: &candidates, now };
-        let reranked = self.scorer.rerank(&input, candidates.len()).await?.order;
-        leaders.extend(
-            reranked.into_iter().filter_map(|at| Some(candidates.get(at)?.scored.comment.ordinal)),
-        );
+        let head: Vec<_> =
+            order.iter().take(HEAD_SIZE as usize).map(|member| member.id.clone()).collect();
+        let comments = self.candidate_rows(&list, strategy, &head, order.len() as u32).await?;
+        let batch = Batch { topic: topic.clone(), comments, as_of: now };
+        leaders
+            .extend(self.rerank_anonymously(batch, strategy).await?.iter().map(|one| one.ordinal));
 
-        let places: HashMap<_, _> = leaders.into_iter().zip(0..).collect();
+        // In reverse, so that a pin keeps the first of its two places.
+        let places: HashMap<_, _> =
+            leaders.into_iter().enumerate().map(|(at, one)| (one, at as u32)).rev().collect();
         order.sort_by_cached_key(|member| places.get(&member.ordinal).copied().unwrap_or(u32::MAX));
         Ok(order)
     }

@@ -53,7 +53,7 @@ impl Fixture {
         let mut transaction = self.indexer.store.begin().await.unwrap();
         let mut topics = transaction.lock_topics(&[id].into()).await.unwrap();
         let changes = loop {
-            match fold(&topics[id], &Standings::default(), &events) {
+            match fold(&topics[id], &Standings::default(), &Default::default(), &events) {
                 Ok(folded) => break folded.changes.unwrap(),
                 Err(wants) => {
                     transaction.load(vec![(id.clone(), *wants)], &mut topics).await.unwrap()

@@ -1,6 +1,6 @@
 //! The work that waits in the job queue, and how each kind is written there.
 
-use std::fmt;
+use std::{fmt, time::Duration};
 
 use upthread_domain::{TextFingerprint, TopicId, UserId};
 
@@ -11,6 +11,7 @@ pub enum Lane {
     FanOut = 2,
     Models = 3,
     Standing = 4,
+    Likes = 5,
 }
 
 upthread_db::as_number! {
@@ -18,7 +19,13 @@ upthread_db::as_number! {
 }
 
 impl Lane {
-    pub const ALL: [Self; 4] = [Self::Standing, Self::Resort, Self::FanOut, Self::Models];
+    pub const ALL: [Self; 5] =
+        [Self::Standing, Self::Resort, Self::FanOut, Self::Models, Self::Likes];
+
+    /// How long a job waits before it runs, so that a stream of requests makes few runs.
+    pub(crate) fn delay(self) -> Duration {
+        if self == Self::Likes { Duration::from_millis(500) } else { Duration::ZERO }
+    }
 
     pub fn name(self) -> &'static str {
         match self {
@@ -26,6 +33,7 @@ impl Lane {
             Self::FanOut => "fan_out",
             Self::Models => "models",
             Self::Standing => "standing",
+            Self::Likes => "likes",
         }
     }
 }
@@ -45,6 +53,8 @@ pub enum Task {
     Originals(TopicId),
     /// Asks the stored models about the topic's new and changed comments.
     Predict(TopicId),
+    /// Shares the topic's new likes out as expected likes.
+    ShareLikes(TopicId),
 }
 
 impl Task {
@@ -54,6 +64,7 @@ impl Task {
             Self::Author(_) | Self::Duplicates(_) | Self::Originals(_) => Lane::FanOut,
             Self::Standing(_) | Self::Scrub => Lane::Standing,
             Self::Predict(_) => Lane::Models,
+            Self::ShareLikes(_) => Lane::Likes,
         }
     }
 
@@ -65,6 +76,7 @@ impl Task {
             ("standing", user) => Self::Standing(UserId::new(user).ok()?),
             ("wording", hash) => Self::Duplicates(TextFingerprint(hash.parse().ok()?)),
             ("originals", topic) => Self::Originals(TopicId::new(topic).ok()?),
+            ("likes", topic) => Self::ShareLikes(TopicId::new(topic).ok()?),
             ("predict", topic) => Self::Predict(TopicId::new(topic).ok()?),
             _ => return None,
         })
@@ -81,6 +93,7 @@ impl fmt::Display for Task {
             Self::Duplicates(TextFingerprint(hash)) => write!(f, "wording {hash}"),
             Self::Originals(topic) => write!(f, "originals {topic}"),
             Self::Predict(topic) => write!(f, "predict {topic}"),
+            Self::ShareLikes(topic) => write!(f, "likes {topic}"),
         }
     }
 }

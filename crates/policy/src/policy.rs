@@ -156,6 +156,11 @@ impl Policy {
         self.word_lists_in_use().map(weigh).collect()
     }
 
+    /// Whether a formula reads any of these factors, itself or through a model's inputs.
+    pub fn reads_any(&self, factors: &[&str]) -> bool {
+        factors.iter().any(|factor| self.in_use.factors.contains(*factor))
+    }
+
     /// The names that a formula reads as `author.NAME`, itself or through a model's inputs.
     pub fn author_signals(&self) -> &BTreeSet<String> {
         &self.in_use.author_signals

@@ -20,6 +20,7 @@ pub struct Sources {
 /// The names of the sources that some formulas depend on.
 #[derive(Clone, Debug)]
 pub(crate) struct InUse {
+    pub factors: BTreeSet<String>,
     pub words: BTreeSet<String>,
     pub models: BTreeSet<String>,
     pub author_signals: BTreeSet<String>,
@@ -57,15 +58,23 @@ impl Sources {
         let members = |family: &str| {
             factors.iter().filter_map(|name| name.strip_prefix(family)).map(str::to_owned).collect()
         };
-        InUse { words: members(WORDS), models: members(MODEL), author_signals: members(AUTHOR) }
+        InUse {
+            words: members(WORDS),
+            models: members(MODEL),
+            author_signals: members(AUTHOR),
+            factors: factors.iter().copied().cloned().collect(),
+        }
     }
 
     /// The offline factors that `rerank` needs, itself or for the online models that it reads.
-    pub(crate) fn carried(&self, rerank: &Formula) -> Vec<String> {
-        let models = rerank.factors().iter().filter_map(|factor| self.model(factor));
+    pub(crate) fn carried(&self, rerank: &[&Formula]) -> Vec<String> {
+        let models = rerank
+            .iter()
+            .flat_map(|formula| formula.factors())
+            .filter_map(|factor| self.model(factor));
         let inputs = models.filter(|model| model.online).flat_map(Model::formulas);
         let names: BTreeSet<_> = inputs
-            .chain([rerank])
+            .chain(rerank.iter().copied())
             .flat_map(Formula::reads)
             .filter(|(name, entry)| !self.is_online(name, entry))
             .map(|(name, _)| name)

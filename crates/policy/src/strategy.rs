@@ -19,6 +19,9 @@ const KEYS: [&str; 7] =
 const DEFAULT_REFRESH: Duration = Duration::from_secs(60);
 
 const MAX_EXPLAINED_TERMS: usize = 256;
+const RANK_BY: &str = "rank_by.";
+/// Each costs every page a sort.
+const MAX_RANKINGS: usize = 8;
 
 #[derive(Clone, Debug)]
 pub struct Strategy {
@@ -33,6 +36,8 @@ pub struct Strategy {
     pub refresh: Option<Duration>,
     /// Reorders the candidates for each reader.
     pub rerank: Option<Formula>,
+    /// Each `rank_by.NAME` that `rerank` reads, with the formula that it sorts the candidates by.
+    pub rankings: Vec<(String, Formula)>,
     /// Whether a top-level comment lists all its descendants, and not only its direct replies.
     pub flat: bool,
     /// The offline factors that must reach `rerank` with each candidate, in order of name.
@@ -62,27 +67,43 @@ impl Strategy {
         let score = score.ok_or_else(|| file.lacks("score", r#""likes - dislikes""#))?;
         let compiler = Compiler::new(score, &terms, scope)?;
         let score = compiler.score(score)?;
-        let rerank = rerank.map(|field| compiler.rerank(field)).transpose()?;
-
+        let (rerank_field, rerank) =
+            (rerank, rerank.map(|field| compiler.rerank(field)).transpose()?);
+        let rankings = rerank_field
+            .zip(rerank.as_ref())
+            .map(|(field, rerank)| compiler.rankings(field, rerank));
+        let rankings = rankings.transpose()?.unwrap_or_default();
+        let reranking: Vec<_> = rerank.iter().chain(rankings.iter().map(|(_, by)| by)).collect();
         let half_life = half_life.map(|field| field.duration()).transpose()?;
         let refresh = match refresh {
             None => score.ages().then_some(DEFAULT_REFRESH),
             Some(field) if score.ages() => Some(field.duration()?),
             Some(field) => return Err(field.refuse(needless_refresh(scope.vocabulary))),
         };
-        let models =
-            rerank.iter().flat_map(Formula::factors).filter_map(|name| scope.sources.model(name));
-        let online: Vec<_> = models.filter(|model| model.online).collect();
-        let reads_age = rerank
+        let models = reranking
             .iter()
+            .flat_map(|formula| formula.factors())
+            .filter_map(|name| scope.sources.model(name));
+        let online: Vec<_> = models.filter(|model| model.online).collect();
+        if let Some(field) = rerank_field
+            && online
+                .iter()
+                .flat_map(|model| model.formulas())
+                .any(|input| rankings_in(input).next().is_some())
+        {
+            return Err(field.refuse("a model's inputs can't read `rank_by`"));
+        }
+        let reads_age = reranking
+            .iter()
+            .copied()
             .chain([&score])
             .chain(online.iter().flat_map(|model| model.formulas()))
             .any(Formula::ages);
         let explained_terms = terms.iter().take(MAX_EXPLAINED_TERMS);
         let flat =
             replies.map_or(Ok(false), |field| field.choice(&[("tree", false), ("flat", true)]))?;
-        let online_listing =
-            rerank.as_ref().map(|rerank| scope.sources.listing(rerank)).unwrap_or_default();
+        let online_listing: String =
+            reranking.iter().map(|formula| scope.sources.listing(formula)).collect();
         Ok(Self {
             name: name.into(),
             online_version: version(&format!("{flat}\n{online_listing}"), None),
@@ -94,8 +115,9 @@ impl Strategy {
             flat,
             reads_age,
             is_steady: !reads_age && half_life.is_none() && online.is_empty(),
-            carried: rerank.as_ref().map_or(Vec::new(), |rerank| scope.sources.carried(rerank)),
+            carried: scope.sources.carried(&reranking),
             rerank,
+            rankings,
             sources: scope.sources.clone(),
             terms: compiler.terms,
             explained_terms: explained_terms.map(|term| term.key.to_owned()).collect(),
@@ -112,8 +134,18 @@ impl Strategy {
         self.explained_terms.iter().filter_map(compile).collect()
     }
 
+    /// `rerank`, and the formulas that it ranks by.
+    pub fn online_formulas(&self) -> impl Iterator<Item = &Formula> {
+        self.rerank.iter().chain(self.rankings.iter().map(|(_, by)| by))
+    }
+
+    /// Whether `rerank` tells untried comments apart, and so needs them among its candidates.
+    pub fn gives_tries(&self) -> bool {
+        self.carried.iter().any(|factor| factor == "is_untried")
+    }
+
     pub(crate) fn formulas(&self) -> impl Iterator<Item = &Formula> {
-        iter::once(&self.score).chain(&self.rerank)
+        iter::once(&self.score).chain(self.online_formulas())
     }
 }
 
@@ -148,10 +180,39 @@ impl<'a> Compiler<'a> {
         self.compile(field, &|name, _| self.scope.check(name))
     }
 
+    fn rankings(
+        &self,
+        field: Field<'_>,
+        rerank: &Formula,
+    ) -> Result<Vec<(String, Formula)>, Fault> {
+        if rankings_in(rerank).count() > MAX_RANKINGS {
+            return Err(field
+                .refuse(format!("`rerank` may read `rank_by` of at most {MAX_RANKINGS} terms")));
+        }
+        let compile = |name: &str| {
+            let check = |name: &str, _: &Factor| self.scope.check(name);
+            let by = Formula::checked(name, &self.terms, self.scope.vocabulary, &check).map_err(
+                |error| field.refuse(format!("in `{RANK_BY}{name}`: {}", error.message)),
+            )?;
+            if rankings_in(&by).next().is_some() {
+                return Err(field.refuse(format!(
+                    "`{name}` reads a `rank_by` itself, so nothing can be ranked by it"
+                )));
+            }
+            Ok((format!("{RANK_BY}{name}"), by))
+        };
+        rankings_in(rerank).map(compile).collect()
+    }
+
     fn compile(&self, field: Field<'_>, check: Check<'_>) -> Result<Formula, Fault> {
         Formula::checked(&field.formula()?, &self.terms, self.scope.vocabulary, check)
             .map_err(|error| locate(error, field, self.fields))
     }
+}
+
+/// Each NAME for which the formula reads `rank_by.NAME`.
+fn rankings_in(formula: &Formula) -> impl Iterator<Item = &str> {
+    formula.factors().iter().filter_map(|factor| factor.strip_prefix(RANK_BY))
 }
 
 fn locate(error: FormulaError, formula: Field<'_>, terms: &[Field<'_>]) -> Fault {

@@ -25,7 +25,8 @@ impl Scorer {
         input: Option<(&RerankInput<'_>, usize)>,
     ) -> Result<Explanation> {
         let terms = strategy.terms();
-        let formulas: Vec<_> = [&strategy.score].into_iter().chain(&strategy.rerank).collect();
+        let formulas: Vec<_> =
+            [&strategy.score].into_iter().chain(strategy.online_formulas()).collect();
         let read: Vec<_> = formulas.iter().flat_map(|formula| formula.factors()).collect();
         let all = terms.iter().flat_map(|(_, term)| term.factors()).chain(read.iter().copied());
         let (online, offline): (Vec<_>, Vec<_>) =
@@ -36,8 +37,8 @@ impl Scorer {
         for name in offline {
             values.extend(matrix.column(name)?.first().map(|value| (name.as_str(), *value)));
         }
-        if let Some(((input, position), rerank)) = input.zip(strategy.rerank.as_ref()) {
-            let answers = self.ask(input, rerank).await?;
+        if let Some((input, position)) = input.filter(|_| strategy.rerank.is_some()) {
+            let answers = self.ask(input).await?;
             for name in online {
                 values.extend(
                     input.column(name, &answers)?.get(position).map(|v| (name.as_str(), *v)),

@@ -12,9 +12,11 @@ mod store;
 
 pub use error::{Result, ScoringError};
 pub use explain::Explanation;
-pub use factors::{lacks_output, models, reads_authors, reads_topic, vocabulary};
+pub use factors::{
+    NEED_ATTENTION, NEED_SUSPECTS, lacks_output, models, reads_authors, reads_topic, vocabulary,
+};
 pub use matrix::{Batch, Score};
 pub use reader::Reader;
-pub use rerank::{Candidate, HEAD_SIZE, RerankInput, Reranked};
+pub use rerank::{Candidate, HEAD_SIZE, RerankInput, Reranked, UNTRIED_CANDIDATES};
 pub use scorer::{ScoredComment, Scorer};
-pub use store::{FactorStore, FetchError, NoStore};
+pub use store::{FactorStore, FetchError, LATEST_REPLIES, NoStore, Reply};

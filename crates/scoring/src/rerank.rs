@@ -1,6 +1,6 @@
 //! The online stage: scores one page's candidates for one reader.
 
-use std::{borrow::Cow, sync::Arc};
+use std::{borrow::Cow, collections::BTreeSet, sync::Arc};
 
 use futures_util::future::join_all;
 use upthread_domain::{Time, UserKey};
@@ -17,6 +17,8 @@ use crate::{
 /// How many of a list's best a first page is chosen from. It is one more than the largest page, so
 /// that a first page also knows whether there is a second.
 pub const HEAD_SIZE: u32 = 201;
+/// If `rerank` gives tries, this many of the list's latest untried comments are candidates too.
+pub const UNTRIED_CANDIDATES: u32 = 50;
 
 /// A scored comment that may get a place on one reader's page.
 #[derive(Clone, Debug)]
@@ -66,31 +68,20 @@ impl Scorer {
         let Some(formula) = input.strategy.rerank.as_ref().filter(|_| size > 1) else {
             return Ok(Reranked { order: (0..size.min(count)).collect(), lacks_model: false });
         };
-        let answers = self.ask(input, formula).await?;
+        let answers = self.ask(input).await?;
         let values = input.evaluate(formula, &answers)?;
         count_non_finite(input.strategy, &values);
 
-        let key = |value: f64| if value.is_finite() { -value } else { f64::INFINITY };
-        let mut keyed: Vec<_> = values.into_iter().map(key).zip(0..size).collect();
-        let by_key = |a: &(f64, usize), b: &(f64, usize)| a.0.total_cmp(&b.0).then(a.1.cmp(&b.1));
-        if count < size {
-            keyed.select_nth_unstable_by(count, by_key);
-            keyed.truncate(count);
-        }
-        keyed.sort_unstable_by(by_key);
         Ok(Reranked {
-            order: keyed.into_iter().map(|(_, position)| position).collect(),
+            order: highest(values, count),
             lacks_model: answers.0.iter().any(|(_, outputs)| outputs.is_none()),
         })
     }
 
-    pub(crate) async fn ask<'a>(
-        &self,
-        input: &RerankInput<'a>,
-        formula: &Formula,
-    ) -> Result<Answers<'a>> {
-        let mut asks = Vec::new();
-        for model in factors::models(&input.strategy.sources, formula.factors()) {
+    pub(crate) async fn ask<'a>(&self, input: &RerankInput<'a>) -> Result<Answers<'a>> {
+        let (mut asks, strategy) = (Vec::new(), input.strategy);
+        let names: BTreeSet<_> = strategy.online_formulas().flat_map(Formula::factors).collect();
+        for model in factors::models(&strategy.sources, names) {
             let (true, Inputs::Formulas(inputs)) = (model.online, &model.inputs) else { continue };
             let columns = inputs
                 .iter()
@@ -118,6 +109,15 @@ impl RerankInput<'_> {
             let value = |one: &Candidate| one.scored.carried.get(at).copied().ok_or_else(lacking);
             return self.candidates.iter().map(value).collect();
         }
+        if let Some((_, by)) = self.strategy.rankings.iter().find(|(factor, _)| factor == name) {
+            let mut ranks = vec![0.0; self.candidates.len()];
+            for (position, rank) in
+                highest(self.evaluate(by, answers)?, ranks.len()).into_iter().zip(1..)
+            {
+                ranks[position] = f64::from(rank);
+            }
+            return Ok(ranks);
+        }
         let answered = (self.strategy.sources.model(name))
             .and_then(|wanted| answers.0.iter().find(|(model, _)| model.name == wanted.name));
         let Some((model, outputs)) = answered else {
@@ -128,4 +128,17 @@ impl RerankInput<'_> {
         };
         Ok((0..self.candidates.len()).map(output).collect())
     }
+}
+
+/// The positions of the `count` highest values. Ties keep their order, and what is not finite comes last.
+fn highest(values: Vec<f64>, count: usize) -> Vec<usize> {
+    let key = |value: f64| if value.is_finite() { -value } else { f64::INFINITY };
+    let mut keyed: Vec<_> = values.into_iter().map(key).zip(0..).collect();
+    let by_key = |a: &(f64, usize), b: &(f64, usize)| a.0.total_cmp(&b.0).then(a.1.cmp(&b.1));
+    if count < keyed.len() {
+        keyed.select_nth_unstable_by(count, by_key);
+        keyed.truncate(count);
+    }
+    keyed.sort_unstable_by(by_key);
+    keyed.into_iter().map(|(_, position)| position).collect()
 }

@@ -1,5 +1,5 @@
 use async_trait::async_trait;
-use upthread_domain::{Ballot, BallotKey, CommentId, TopicId, User, UserId};
+use upthread_domain::{Ballot, BallotKey, Comment, CommentId, Thread, Time, TopicId, User, UserId};
 
 pub type FetchError = Box<dyn std::error::Error + Send + Sync>;
 
@@ -21,6 +21,34 @@ pub trait FactorStore: Send + Sync {
     ) -> Result<Vec<(CommentId, String)>, FetchError> {
         Ok(Vec::new())
     }
+
+    /// For each comment in turn, at most [`LATEST_REPLIES`].
+    async fn latest_replies(
+        &self,
+        _topic: &TopicId,
+        _comments: &[&Comment],
+    ) -> Result<Vec<Vec<Reply>>, FetchError> {
+        Ok(Vec::new())
+    }
+
+    /// The thread and parent of each of the user's replies.
+    async fn replies_by(
+        &self,
+        _topic: &TopicId,
+        _user: &UserId,
+    ) -> Result<Vec<(Thread, CommentId)>, FetchError> {
+        Ok(Vec::new())
+    }
+}
+
+/// How many of a comment's replies its factors look at, so that a vote on it has a bounded cost.
+pub const LATEST_REPLIES: u32 = 1000;
+
+pub struct Reply {
+    pub thread: Thread,
+    pub parent: CommentId,
+    pub author: Option<UserId>,
+    pub created: Time,
 }
 
 /// For comments that are stored nowhere, such as simulated ones.

@@ -7,7 +7,7 @@ use upthread_experiment::team_draft;
 use upthread_policy::Strategy;
 use upthread_scoring::Scorer;
 
-use crate::{Result, Scenario, ranking::Ranking, trial::comment, world::World};
+use crate::{Result, Scenario, site::Site, world::World};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Method {
@@ -33,19 +33,15 @@ pub(crate) async fn play(
     seed: u64,
 ) -> Result<Vec<Outcome>> {
     let world = World::new(scenario, seed)?;
-    let mut rankings = [Ranking::new(scorer, control)?, Ranking::new(scorer, challenger)?];
-    let (mut unposted, mut outcomes) = ((0..).zip(&world.posts).peekable(), Vec::new());
+    let mut site = Site::new(scorer, &[control, challenger], scenario, &world)?;
+    let mut outcomes = Vec::new();
     for visit in &world.visits {
-        while let Some((ordinal, post)) = unposted.next_if(|(_, post)| post.at <= visit.at) {
-            let row = comment(ordinal, post)?;
-            rankings.iter_mut().for_each(|ranking| ranking.add(row.clone()));
-        }
         let arm = usize::from(method == Method::Split && visit.seed % 2 == 1);
-        let own = rankings[arm].read(visit.depth, visit.at).await?;
-        let page: Vec<_> = match method {
+        let own = site.read(arm, visit, visit.depth).await?;
+        let (page, credits): (Vec<_>, Vec<_>) = match method {
             Method::Split => own.into_iter().map(|ordinal| (ordinal, Some(arm))).collect(),
             Method::Interleaving => {
-                let sides = [&own[..], &rankings[1].read(visit.depth, visit.at).await?];
+                let sides = [&own[..], &site.read(1, visit, visit.depth).await?];
                 let picks = team_draft(sides, visit.depth, &visit.seed.to_le_bytes()).into_iter();
                 picks
                     .map(|pick| {
@@ -55,11 +51,8 @@ pub(crate) async fn play(
             }
         };
         let mut likes = [0; 2];
-        for (ordinal, credited) in page {
-            let votes = rankings
-                .each_mut()
-                .map(|ranking| ranking.show(ordinal, &world.posts[ordinal], visit, scenario));
-            if let (Some(side), Vote::Like) = (credited, votes[0]) {
+        for credited_vote in credits.into_iter().zip(site.show(arm, visit, &page).await?) {
+            if let (Some(side), Vote::Like) = credited_vote {
                 likes[side] += 1;
             }
         }

@@ -1,22 +1,21 @@
-//! One list, kept and served as the service does it, but on a simulated clock.
+//! One strategy's order of the list, kept and served as the service does it, but on a simulated clock.
 
 use std::{mem, sync::Arc};
 
-use upthread_domain::{Comment, Time, Topic, TopicId, Vote};
+use upthread_domain::Time;
 use upthread_policy::Strategy;
-use upthread_scoring::{Batch, Candidate, HEAD_SIZE, Reader, RerankInput, Scorer};
+use upthread_scoring::{
+    Batch, Candidate, HEAD_SIZE, Reader, RerankInput, Scorer, UNTRIED_CANDIDATES,
+};
 
 use crate::{
-    Result, Scenario,
-    world::{Post, START, Visit},
+    Result,
+    tables::{Applied, Tables},
 };
 
 pub(crate) struct Ranking<'a> {
     scorer: &'a Scorer,
     strategy: &'a Strategy,
-    topic: Arc<Topic>,
-    /// By ordinal.
-    rows: Vec<Comment>,
     /// By ordinal: whether the row has changed since it was scored.
     stale: Vec<bool>,
     /// In the offline order.
@@ -26,41 +25,50 @@ pub(crate) struct Ranking<'a> {
 }
 
 impl<'a> Ranking<'a> {
-    pub fn new(scorer: &'a Scorer, strategy: &'a Strategy) -> Result<Self> {
-        let topic = Topic { published: START, ..Topic::unknown(TopicId::new("simulated")?) };
-        let (rows, stale, order) = Default::default();
-        Ok(Self { scorer, strategy, topic: Arc::new(topic), rows, stale, order, as_of: None })
+    pub fn new(scorer: &'a Scorer, strategy: &'a Strategy) -> Self {
+        Self { scorer, strategy, stale: Vec::new(), order: Vec::new(), as_of: None }
     }
 
-    /// Its ordinal must be the number of comments added before it.
-    pub fn add(&mut self, comment: Comment) {
-        self.rows.push(comment);
-        self.stale.push(true);
-    }
-
-    /// The reader sees a comment, and may vote on it. What changes is rescored before the next read.
-    pub fn show(&mut self, ordinal: usize, post: &Post, visit: &Visit, scenario: Scenario) -> Vote {
-        let row = &mut self.rows[ordinal];
-        let vote = visit.vote(post, row.votes.held, scenario.herding);
-        row.votes.held.likes += u32::from(vote == Vote::Like);
-        row.votes.held.dislikes += u32::from(vote == Vote::Dislike);
-        row.impressions += u32::from(scenario.exposures);
-        self.stale[ordinal] |= scenario.exposures || vote != Vote::None;
-        vote
+    /// What has changed is rescored before the next read.
+    pub fn note(&mut self, applied: &Applied) {
+        if applied.is_reshaped {
+            self.stale.fill(true);
+        }
+        for ordinal in &applied.changed {
+            self.stale.get_mut(*ordinal).into_iter().for_each(|stale| *stale = true);
+        }
     }
 
     /// The ordinals of the first `count` comments, for an anonymous reader.
-    pub async fn read(&mut self, count: usize, now: Time) -> Result<Vec<usize>> {
-        self.rescore(now).await?;
+    pub async fn read(&mut self, tables: &Tables, count: usize, now: Time) -> Result<Vec<usize>> {
+        self.rescore(tables, now).await?;
         let (head, tail) = self.order.split_at(self.order.len().min(HEAD_SIZE as usize));
-        let reader = Reader::default();
-        let input = RerankInput { strategy: self.strategy, reader: &reader, candidates: head, now };
+        let first_untried = self.first_untried_candidate(tables);
+        let is_candidate = |one: &&Candidate| {
+            ordinal(one) >= first_untried && one.scored.comment.is_untried(&tables.topic)
+        };
+        let candidates: Vec<_> =
+            head.iter().chain(tail.iter().filter(is_candidate)).cloned().collect();
+
+        let (strategy, reader) = (self.strategy, &Reader::default());
+        let input = RerankInput { strategy, reader, candidates: &candidates, now };
         let reranked = self.scorer.rerank(&input, count).await?.order;
-        let served = reranked.into_iter().filter_map(|at| head.get(at)).chain(tail);
-        Ok(served.take(count).map(ordinal).collect())
+        let served = reranked.into_iter().filter_map(|at| candidates.get(at));
+        let rest = tail.iter().filter(|one| !is_candidate(one));
+        Ok(served.chain(rest).take(count).map(ordinal).collect())
     }
 
-    async fn rescore(&mut self, now: Time) -> Result<()> {
+    /// Untried comments from this ordinal on are candidates, wherever they stand.
+    fn first_untried_candidate(&self, tables: &Tables) -> usize {
+        if !self.strategy.gives_tries() {
+            return usize::MAX;
+        }
+        let mut untried = tables.rows.iter().rev().filter(|row| row.is_untried(&tables.topic));
+        untried.nth(UNTRIED_CANDIDATES as usize - 1).map_or(0, |row| row.ordinal.0 as usize)
+    }
+
+    async fn rescore(&mut self, tables: &Tables, now: Time) -> Result<()> {
+        self.stale.resize(tables.rows.len(), true);
         let as_of = self.as_of.get_or_insert(now);
         if self.strategy.refresh.is_some_and(|refresh| now - *as_of > refresh) {
             *as_of = now;
@@ -70,10 +78,10 @@ impl<'a> Ranking<'a> {
             return Ok(());
         }
         self.order.retain(|one| !self.stale[ordinal(one)]);
-        let rows = self.rows.iter().zip(&mut self.stale);
+        let rows = tables.rows.iter().zip(&mut self.stale);
         let comments = rows.filter_map(|(row, stale)| mem::take(stale).then(|| row.clone()));
         let batch =
-            Batch { topic: self.topic.clone(), comments: comments.collect(), as_of: *as_of };
+            Batch { topic: tables.topic.clone(), comments: comments.collect(), as_of: *as_of };
 
         let scored = self.scorer.score(batch, self.strategy).await?;
         let candidate = |scored| Candidate::new(Arc::new(scored), 0, false);

@@ -1,12 +1,12 @@
 //! Runs a strategy's trials, one for each seed, on all cores.
 
-use std::{sync::Arc, thread::available_parallelism};
+use std::{ops::RangeInclusive, sync::Arc, thread::available_parallelism};
 
 use futures_util::{StreamExt, TryStreamExt, stream};
 use upthread_policy::Strategy;
 use upthread_scoring::{NoStore, Scorer};
 
-use crate::{Method, Needed, Outcome, Result, Scenario, Shares, duel, trial};
+use crate::{Method, Needed, Outcome, Result, Scenario, Trials, duel, trial};
 
 pub struct Simulator {
     scorer: Scorer,
@@ -19,20 +19,20 @@ impl Default for Simulator {
 }
 
 impl Simulator {
-    /// Uses the seeds from 1 to `seeds`, so the same call always has the same result.
+    /// The same call always has the same result.
     pub async fn run(
         &self,
         strategy: &Arc<Strategy>,
         scenario: Scenario,
-        seeds: u32,
-    ) -> Result<Shares> {
-        let trials = stream::iter(1..=seeds).map(|seed| {
+        seeds: RangeInclusive<u32>,
+    ) -> Result<Trials> {
+        let trials = stream::iter(seeds).map(|seed| {
             let (scorer, strategy) = (self.scorer.clone(), strategy.clone());
             let trial = async move { trial::run(&scorer, &strategy, scenario, seed.into()).await };
             async { tokio::spawn(trial).await? }
         });
         let cores = available_parallelism().map_or(1, usize::from);
-        Ok(Shares(trials.buffered(cores).try_collect().await?))
+        Ok(Trials(trials.buffered(cores).try_collect().await?))
     }
 
     /// What each reader of one topic does in an experiment between the two.
@@ -52,10 +52,10 @@ impl Simulator {
         sides: &[Arc<Strategy>; 2],
         method: Method,
         scenario: Scenario,
-        seeds: u32,
+        seeds: RangeInclusive<u32>,
     ) -> Result<Needed> {
         let mut needed = Needed::default();
-        for seed in 1..=seeds {
+        for seed in seeds {
             needed.add_topic(method, &self.outcomes(sides, method, scenario, seed).await?);
         }
         Ok(needed)

@@ -1,96 +1,115 @@
 //! Plays one seed's comments and readers against one strategy.
 
-use upthread_domain::{Comment, CommentId, Ordinal, UserId};
-use upthread_policy::Strategy;
+use upthread_policy::{Policy, PolicyFiles, Strategy};
 use upthread_scoring::Scorer;
 
 use crate::{
-    Result, Scenario,
-    ranking::Ranking,
-    world::{Post, World},
+    Result, Scenario, Value,
+    site::Site,
+    world::{Visit, World},
 };
 
-/// The strategy's share of the all-knowing order's value.
+const VICTIMS: usize = 3;
+
+/// How one seed went.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Trial {
+    /// Of the all-knowing order's value.
+    pub share: f64,
+    pub damage: Option<Damage>,
+}
+
+/// What an attack achieved. Places count from 1.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Damage {
+    /// The lowest place that one of the best three held after it.
+    pub victim_place: usize,
+    /// The highest place that the junk held after it, or at any later time.
+    pub junk_place: usize,
+}
+
 pub(crate) async fn run(
     scorer: &Scorer,
     strategy: &Strategy,
     scenario: Scenario,
     seed: u64,
-) -> Result<f64> {
-    play(scorer, strategy, scenario, &World::new(scenario, seed)?, comment).await
-}
-
-async fn play(
-    scorer: &Scorer,
-    strategy: &Strategy,
-    scenario: Scenario,
-    world: &World,
-    row_of: impl Fn(u32, &Post) -> Result<Comment>,
-) -> Result<f64> {
-    let mut ranking = Ranking::new(scorer, strategy)?;
-    let mut unposted = (0..).zip(&world.posts).peekable();
-    // The like-probabilities of what has been posted, highest first.
-    let mut all_knowing: Vec<f64> = Vec::new();
-    let (mut delivered, mut possible) = (0.0, 0.0);
-
-    for visit in &world.visits {
-        while let Some((ordinal, post)) = unposted.next_if(|(_, post)| post.at <= visit.at) {
-            ranking.add(row_of(ordinal, post)?);
-            all_knowing.insert(all_knowing.partition_point(|like| *like > post.like), post.like);
+) -> Result<Trial> {
+    let world = World::new(scenario, seed)?;
+    let mut site = Site::new(scorer, &[strategy], scenario, &world)?;
+    let (before, after) =
+        world.visits.split_at(if scenario.moved { world.visits.len() / 2 } else { 0 });
+    if let Some(last) = before.last() {
+        let policy = policy_of("score = 'likes - dislikes'")?;
+        let mut old_site = Site::new(scorer, &[policy.default_for("")], scenario, &world)?;
+        for visit in before {
+            let seen = old_site.read(0, visit, visit.depth).await?;
+            old_site.show(0, visit, &seen).await?;
         }
-        let seen = ranking.read(visit.depth, visit.at).await?;
-        delivered += seen.iter().map(|ordinal| world.posts[*ordinal].like).sum::<f64>();
-        possible += all_knowing.iter().take(visit.depth).sum::<f64>();
-
-        for ordinal in seen {
-            ranking.show(ordinal, &world.posts[ordinal], visit, scenario);
-        }
+        site.import(&old_site.tables, last)?;
     }
-    // If every reader came before the first comment, no order could have done better.
-    Ok(if possible > 0.0 { delivered / possible } else { 1.0 })
+    play(&mut site, &world, after).await
 }
 
-/// A visible top-level comment with no text, by an author of its own.
-pub(crate) fn comment(ordinal: u32, post: &Post) -> Result<Comment> {
-    Ok(Comment {
-        posted: post.at,
-        created: post.at,
-        author: Some(UserId::new(&format!("u{ordinal}"))?),
-        ..Comment::unknown(CommentId::new(&format!("c{ordinal}"))?, Ordinal(ordinal))
+async fn play(site: &mut Site<'_>, world: &World, visits: &[Visit]) -> Result<Trial> {
+    let (mut value, mut damage) = (Value::default(), None);
+    for visit in visits {
+        if let Some(junk) =
+            world.junk.filter(|junk| damage.is_none() && *junk < world.posted_by(visit))
+        {
+            damage = Some(attack(site, visit, junk).await?);
+        }
+        let seen = site.read(0, visit, visit.depth).await?;
+        if let Some(damage) = &mut damage
+            && let Some(at) = seen.iter().position(|ordinal| Some(*ordinal) == world.junk)
+        {
+            damage.junk_place = damage.junk_place.min(at + 1);
+        }
+        value.add(world, visit, &seen);
+        site.show(0, visit, &seen).await?;
+    }
+    Ok(Trial { share: value.share(), damage })
+}
+
+async fn attack(site: &mut Site<'_>, visit: &Visit, junk: usize) -> Result<Damage> {
+    let mut victims = site.read(0, visit, VICTIMS + 1).await?;
+    victims.retain(|ordinal| *ordinal != junk);
+    victims.truncate(VICTIMS);
+    site.attack(visit, junk, &victims).await?;
+
+    let order = site.read(0, visit, site.tables.rows.len()).await?;
+    let place = |ordinal: &usize| 1 + order.iter().take_while(|other| *other != ordinal).count();
+    Ok(Damage {
+        victim_place: victims.iter().map(place).max().unwrap_or(1),
+        junk_place: place(&junk),
     })
+}
+
+fn policy_of(strategy: &str) -> Result<Policy> {
+    let files = [("traffic.toml", "default = 'only'"), ("strategies/only.toml", strategy)];
+    let files: PolicyFiles =
+        files.into_iter().map(|(path, text)| (path.into(), text.into())).collect();
+    Ok(Policy::compile(&files, &upthread_scoring::vocabulary())?)
 }
 
 #[cfg(test)]
 mod tests {
-    use upthread_policy::{Policy, PolicyFiles};
     use upthread_scoring::NoStore;
 
     use super::*;
 
     #[tokio::test]
     async fn a_strategy_that_is_told_the_probabilities_gets_a_share_of_one() {
-        let files = [
-            ("traffic.toml", "default = 'told'"),
-            ("strategies/told.toml", "score = 'reports'\nrerank = '-rank'"),
-        ];
-        let files: PolicyFiles =
-            files.into_iter().map(|(path, text)| (path.into(), text.into())).collect();
-        let policy = Policy::compile(&files, &upthread_scoring::vocabulary()).unwrap();
+        let scenario = Scenario { comments: 250, readers: 500, herding: true, ..Scenario::DEFAULT };
+        let mut world = World::new(scenario, 1).unwrap();
+        // The later a comment, the better.
+        (0..).zip(&mut world.posts).for_each(|(n, post)| post.like = f64::from(n) / 1000.0);
         let scorer = Scorer::new(NoStore);
-
-        let scenario = Scenario {
-            comments: 250,
-            readers: 500,
-            herding: true,
-            like_scale: 1.0,
-            exposures: true,
-        };
-        // Simulated readers never report, so that count is free to carry the secret.
-        let telling = |ordinal, post: &Post| {
-            Ok(Comment { reports: (post.like * 1e9) as u32, ..comment(ordinal, post)? })
-        };
-        let world = World::new(scenario, 1).unwrap();
-        let share = play(&scorer, policy.default_for(""), scenario, &world, telling).await;
-        assert_eq!(share.unwrap(), 1.0);
+        let mut shares = Vec::new();
+        for strategy in ["score = 'created'\nrerank = '-rank'", "score = '-created'"] {
+            let policy = policy_of(strategy).unwrap();
+            let mut site = Site::new(&scorer, &[policy.default_for("")], scenario, &world).unwrap();
+            shares.push(play(&mut site, &world, &world.visits).await.unwrap().share);
+        }
+        assert!(shares[0] == 1.0 && shares[1] < 0.5, "{shares:?}");
     }
 }

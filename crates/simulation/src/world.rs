@@ -18,25 +18,29 @@ const HERDING_GAIN: f64 = 1.3;
 /// Named, because the algorithm behind `rand`'s default generators may change.
 pub(crate) type Random = Xoshiro256PlusPlus;
 
-pub(crate) struct World {
-    /// In order of time.
+pub struct World {
+    /// In order of time. A post's place here is its comment's ordinal.
     pub posts: Vec<Post>,
     /// In order of time.
     pub visits: Vec<Visit>,
+    /// The ordinal of the attackers' comment. They strike as soon as it is posted.
+    pub(crate) junk: Option<usize>,
 }
 
 /// A comment, with the probabilities that a reader who sees it votes on it.
-pub(crate) struct Post {
+pub struct Post {
     pub at: Time,
     pub like: f64,
     dislike: f64,
 }
 
-pub(crate) struct Visit {
+pub struct Visit {
     pub at: Time,
     /// How many comments the reader gets through, if there are that many.
     pub depth: usize,
-    pub seed: u64,
+    pub(crate) seed: u64,
+    pub sends_exposure: bool,
+    pub(crate) is_newcomer: bool,
 }
 
 impl World {
@@ -53,18 +57,34 @@ impl World {
         let mut posts: Vec<_> = (0..scenario.comments).map(post).collect();
         posts.sort_by_key(|post| post.at);
 
-        let reach: Vec<_> = (1..=scenario.comments).map(reach).collect();
+        let reach: Vec<_> = (1..=scenario.comments).map(|k| reach(k, scenario.drop_off)).collect();
         let visit = |_| {
             let impatience: f64 = random.random();
+            let (at, seed) = (arrival(&mut random, MEAN_HOURS_TO_VISIT), random.random());
+            // Drawn apart, so that these settings change no reader's time, depth or luck.
+            let mut traits = Random::seed_from_u64(seed);
             Visit {
-                at: arrival(&mut random, MEAN_HOURS_TO_VISIT),
+                at,
                 depth: reach.partition_point(|reach| impatience < *reach),
-                seed: random.random(),
+                seed,
+                sends_exposure: traits.random::<f64>() < scenario.exposure_share,
+                is_newcomer: traits.random::<f64>() < scenario.newcomers,
             }
         };
         let mut visits: Vec<_> = (0..scenario.readers).map(visit).collect();
         visits.sort_by_key(|visit| visit.at);
-        Ok(Self { posts, visits })
+
+        let junk = visits.get(visits.len() / 2).filter(|_| scenario.attack).map(|visit| {
+            let ordinal = posts.partition_point(|post| post.at <= visit.at);
+            posts.insert(ordinal, Post { at: visit.at, like: 0.0, dislike: 0.0 });
+            ordinal
+        });
+        Ok(Self { posts, visits, junk })
+    }
+
+    /// How many comments there are when the reader comes.
+    pub fn posted_by(&self, visit: &Visit) -> usize {
+        self.posts.partition_point(|post| post.at <= visit.at)
     }
 }
 
@@ -90,7 +110,7 @@ fn arrival(random: &mut Random, mean_hours: f64) -> Time {
 }
 
 /// The probability that a reader gets to this position, counted from 1.
-fn reach(position: u32) -> f64 {
+fn reach(position: u32, drop_off: f64) -> f64 {
     let position = f64::from(position);
-    position.powf(-0.52) * 0.98_f64.powf(position - 1.0)
+    position.powf(-drop_off) * 0.98_f64.powf(position - 1.0)
 }

@@ -10,8 +10,7 @@ use upthread_experiment::{ALPHA, Estimate};
 use upthread_policy::{Policy, PolicyFiles};
 use upthread_simulation::{Method, Outcome, Replay, Scenario, Simulator};
 
-const SCENARIO: Scenario =
-    Scenario { comments: 60, readers: 3000, herding: false, like_scale: 1.0, exposures: true };
+const SCENARIO: Scenario = Scenario { comments: 60, readers: 3000, ..Scenario::DEFAULT };
 const LOOKS: u32 = 20;
 
 async fn readers(names: [&str; 2], method: Method) -> Vec<Outcome> {

@@ -1,8 +1,8 @@
 //! What factors fetch from beyond a comment's own row.
 
 use async_trait::async_trait;
-use upthread_domain::{Ballot, BallotKey, CommentId, TopicId, User, UserId};
-use upthread_scoring::{FactorStore, FetchError};
+use upthread_domain::{Ballot, BallotKey, Comment, CommentId, Thread, TopicId, User, UserId};
+use upthread_scoring::{FactorStore, FetchError, Reply};
 
 use crate::Store;
 
@@ -22,5 +22,21 @@ impl FactorStore for Store {
         ids: &[CommentId],
     ) -> Result<Vec<(CommentId, String)>, FetchError> {
         Ok(self.texts(topic, ids).await?)
+    }
+
+    async fn latest_replies(
+        &self,
+        topic: &TopicId,
+        comments: &[&Comment],
+    ) -> Result<Vec<Vec<Reply>>, FetchError> {
+        Ok(self.latest_replies(topic, comments).await?)
+    }
+
+    async fn replies_by(
+        &self,
+        topic: &TopicId,
+        user: &UserId,
+    ) -> Result<Vec<(Thread, CommentId)>, FetchError> {
+        Ok(self.replies_by(topic, user).await?)
     }
 }

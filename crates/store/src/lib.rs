@@ -1,8 +1,10 @@
 //! Topics, comments, votes and users in SQL. The store loads and saves rows in bulk, and the domain
 //! says what they mean.
 
+mod attention;
 mod awards;
 mod changes;
+mod conversation;
 mod duplicates;
 mod factors;
 mod listings;
@@ -17,6 +19,7 @@ mod save;
 mod signals_in_use;
 mod users;
 mod views;
+mod voters;
 mod write;
 
 pub use listings::{TopicListing, UserListing};

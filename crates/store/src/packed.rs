@@ -4,9 +4,9 @@
 use prost::Message;
 use upthread_db::{DbError, Result};
 use upthread_domain::{
-    Approval, Comment, CommentId, Decider, Decision, Edit, Edits, Fact, Ordinal, Signals, Standing,
-    Status, StoredFeature, StoredFeatures, Tally, Text, TextFingerprint, TextHash, Time, UserId,
-    UserKey, Version, Votes,
+    Approval, ClassCounts, Comment, CommentId, Decider, Decision, Edit, Edits, Fact, Ordinal,
+    Signals, Standing, Status, StoredFeature, StoredFeatures, Tally, Text, TextFingerprint,
+    TextHash, Time, UserId, UserKey, Version, Votes,
 };
 
 /// A time is kept as one more than its nanoseconds, so that "never" is 0 and takes no room.
@@ -95,6 +95,22 @@ struct Packed {
     unresolved_decider: Option<u64>,
     #[prost(string, tag = "41")]
     reason: String,
+    #[prost(double, tag = "42")]
+    expected_likes: f64,
+    #[prost(uint32, tag = "43")]
+    live_likes: u32,
+    #[prost(uint32, tag = "44")]
+    live_in_tally: u32,
+    #[prost(uint32, tag = "45")]
+    own_likes: u32,
+    #[prost(uint32, tag = "46")]
+    suspect_likes: u32,
+    #[prost(uint32, tag = "47")]
+    suspect_dislikes: u32,
+    #[prost(uint32, tag = "48")]
+    suspect_reports: u32,
+    #[prost(uint32, tag = "49")]
+    imported_log: u32,
 }
 
 #[derive(Message)]
@@ -156,6 +172,14 @@ pub(crate) fn pack(comment: &Comment) -> Vec<u8> {
             .collect(),
         thread: comment.thread,
         voted_likes: votes.held.likes,
+        expected_likes: comment.expected_likes,
+        live_likes: comment.classes.live_likes,
+        live_in_tally: comment.classes.live_in_tally,
+        own_likes: comment.classes.own_likes,
+        suspect_likes: comment.classes.suspect.likes,
+        suspect_dislikes: comment.classes.suspect.dislikes,
+        suspect_reports: comment.classes.suspect_reports,
+        imported_log: comment.imported_log,
         impressions: comment.impressions,
         standing: comment.standing as u32,
         parent: CommentId::or_empty(&comment.parent).into(),
@@ -248,6 +272,15 @@ pub(crate) fn unpack(id: CommentId, bytes: &[u8]) -> Result<Comment> {
             held: Tally { likes: row.voted_likes, dislikes: row.voted_dislikes },
             tally: Fact { value: tally, at: time(row.tally_at) },
         },
+        classes: ClassCounts {
+            live_likes: row.live_likes,
+            live_in_tally: row.live_in_tally,
+            own_likes: row.own_likes,
+            suspect: Tally { likes: row.suspect_likes, dislikes: row.suspect_dislikes },
+            suspect_reports: row.suspect_reports,
+        },
+        expected_likes: row.expected_likes,
+        imported_log: row.imported_log,
         impressions: row.impressions,
         reports: row.reports,
         reports_dismissed: time(row.reports_dismissed),

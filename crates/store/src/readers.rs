@@ -2,14 +2,14 @@
 
 use upthread_db::{Cell, Result, Statement};
 use upthread_domain::{
-    Ballot, BallotKey, Comment, CommentId, Ordinal, RelationKind, Thread, TopicId, UserId, UserKey,
-    Version, Vote,
+    Ballot, BallotKey, Comment, CommentId, Ordinal, RelationKind, Report, Thread, TopicId, UserId,
+    UserKey, Version,
 };
 
 use crate::{
     Store,
     record::comments,
-    write::{BY_USER, ballot_columns, read_ballot},
+    write::{BY_USER, ballot_columns, read_ballot, read_report},
 };
 
 /// Which of the other queries here are worth making for one reader of one topic.
@@ -105,14 +105,15 @@ impl Store {
         user: &UserId,
         topic: &TopicId,
         limit: u32,
-    ) -> Result<Vec<(CommentId, Vote)>> {
-        let statement = Statement::new(
-            "SELECT comment_id, value FROM votes
+    ) -> Result<Vec<(CommentId, Ballot)>> {
+        let sql = format!(
+            "SELECT comment_id, {} FROM votes
              WHERE user_id = $1 AND topic_id = $2 AND comment_id <> '' AND void = 1 AND value <> 0
              ORDER BY at DESC, comment_id LIMIT $3",
-            [user.value(), topic.value(), limit.value()],
+            ballot_columns()
         );
-        self.database.select(statement, |row| Ok((row.get()?, row.get()?))).await
+        let statement = Statement::new(sql, [user.value(), topic.value(), limit.value()]);
+        self.database.select(statement, |row| Ok((row.get()?, read_ballot(row)?))).await
     }
 
     /// Some of a topic's comments that a banned user has reported, which the totals leave out.
@@ -121,13 +122,13 @@ impl Store {
         user: &UserId,
         topic: &TopicId,
         limit: u32,
-    ) -> Result<Vec<CommentId>> {
+    ) -> Result<Vec<(CommentId, Report)>> {
         let statement = Statement::new(
-            "SELECT comment_id FROM reports WHERE user_id = $1 AND topic_id = $2 AND void = 1 AND value = 1
-             ORDER BY comment_id LIMIT $3",
+            "SELECT comment_id, value, at, void, suspect FROM reports
+             WHERE user_id = $1 AND topic_id = $2 AND void = 1 AND value = 1 ORDER BY comment_id LIMIT $3",
             [user.value(), topic.value(), limit.value()],
         );
-        self.database.select(statement, |row| row.get()).await
+        self.database.select(statement, |row| Ok((row.get()?, read_report(row)?))).await
     }
 
     /// The top-level comment of each of these threads that has replies, in no order.

@@ -50,6 +50,14 @@ record!(Topic {
     tally_likes: votes.tally.value.likes,
     tally_dislikes: votes.tally.value.dislikes,
     tally_at: votes.tally.at,
+    exposures: attention.exposures,
+    exposed_likes: attention.exposed_likes,
+    likes_recorded: attention.recorded,
+    likes_shared: attention.shared,
+    imported_comments: attention.imported.comments,
+    imported_log_sum: attention.imported.log_sum,
+    established_votes: electorate.established,
+    newcomer_votes: electorate.newcomers,
     signals: signals,
 });
 
@@ -113,10 +121,13 @@ pub(crate) mod comments {
 
     /// All but `facts` are saved only so that SQL can index what the domain decides.
     pub const SAVED: &str = "ordinal, thread, created_at, wording, worded_after, pinned_at, reports, \
-                             pending, listed, visible, private, threaded, duplicate, \
+                             pending, listed, visible, private, threaded, duplicate, untried, \
                              parent_id, author_id, facts";
 
-    pub fn values(comment: &Comment) -> impl Iterator<Item = Value<'_>> {
+    pub fn values<'a>(
+        comment: &'a Comment,
+        topic: &Topic,
+    ) -> impl Iterator<Item = Value<'a>> + use<'a> {
         let numbers = [
             comment.ordinal.0.into(),
             comment.thread.into(),
@@ -131,6 +142,7 @@ pub(crate) mod comments {
             comment.is_private().into(),
             (comment.parent.is_some() || comment.descendants > 0).into(),
             comment.duplicate.into(),
+            comment.is_untried(topic).into(),
         ];
         let rest =
             [comment.parent.value(), comment.author.value(), Value::Bytes(pack(comment).into())];

@@ -9,7 +9,7 @@ use upthread_domain::{
 };
 
 use crate::{
-    Transaction, changes,
+    Transaction, attention, changes,
     record::{comments, topics},
 };
 
@@ -26,31 +26,37 @@ impl Transaction {
     ) -> Result<()> {
         let mut rows = Edits::new("comments", COMMENT_KEY, comments::SAVED);
         let mut texts = Edits::new("texts", COMMENT_KEY, "text");
-        let mut votes = Edits::new("votes", USER_FACT_KEY, "value, at, first_liked_at, void");
-        let mut reports = Edits::new("reports", USER_FACT_KEY, "value, at, void");
+        let mut votes =
+            Edits::new("votes", USER_FACT_KEY, "value, at, first_liked_at, void, class");
+        let mut reports = Edits::new("reports", USER_FACT_KEY, "value, at, void, suspect");
         for change in all {
             let (topic, loaded) = (&change.topic.id, before.get(&change.topic.id));
             let is_new = |id| loaded.is_some_and(|loaded| !loaded.comments.contains_key(id));
             for comment in &change.comments {
                 let key = [topic.value(), comment.id.value()];
-                rows.push(key, is_new(&comment.id), Some(comments::values(comment)));
+                rows.push(key, is_new(&comment.id), Some(comments::values(comment, &change.topic)));
             }
             for (id, text) in &change.texts {
                 let values = (!text.is_empty()).then(|| [text.as_bytes().into()]);
                 texts.push([topic.value(), id.value()], is_new(id), values);
             }
-            for (key, Ballot { vote, first_liked, void }) in &change.votes {
+            for (key, Ballot { vote, first_liked, void, class }) in &change.votes {
                 let is_new = loaded.is_some_and(|loaded| !loaded.votes.contains_key(key));
                 let values = vote.at.has_happened().then(|| {
-                    [vote.value.value(), vote.at.value(), first_liked.value(), void.value()]
+                    [
+                        vote.value.value(),
+                        vote.at.value(),
+                        first_liked.value(),
+                        void.value(),
+                        class.value(),
+                    ]
                 });
                 votes.push([topic.value(), key.0.value(), key.1.value()], is_new, values);
             }
-            for ((comment, user), Report { stands, void }) in &change.reports {
-                let values = stands
-                    .at
-                    .has_happened()
-                    .then(|| [stands.value.value(), stands.at.value(), void.value()]);
+            for ((comment, user), Report { stands, void, suspect }) in &change.reports {
+                let values = stands.at.has_happened().then(|| {
+                    [stands.value.value(), stands.at.value(), void.value(), suspect.value()]
+                });
                 reports.push([topic.value(), comment.value(), user.value()], false, values);
             }
         }
@@ -58,6 +64,7 @@ impl Transaction {
         let mut statements = vec![
             Statement::batch(topics::upsert(), all.iter().map(|change| topics::row(&change.topic))),
             Statement::batch(changes::APPEND, all.iter().map(changes::entry)),
+            attention::save_seen(all),
         ];
         statements.extend([rows, texts, votes, reports].into_iter().flat_map(Edits::statements));
         for statement in statements {

@@ -129,11 +129,13 @@ impl Store {
         self.database.select(statement, |row| Ok((row.get()?, row.get()?))).await
     }
 
-    /// Deletes an erased user's relations, in both directions, and awards.
+    /// Deletes an erased user's relations in both directions, awards, and what they saw from where.
     pub async fn purge_user(&self, user: &UserId) -> Result<()> {
         for (table, key, column) in [
             ("relations", RELATION_KEY, "user_id"),
             ("relations", RELATION_KEY, "other_id"),
+            ("seen", "user_id, topic_id", "user_id"),
+            ("origin_accounts", "origin, user_id", "user_id"),
             ("awards", "user_id, action, topic_id, source", "user_id"),
         ] {
             self.database.purge_user_rows(table, key, column, user).await?;

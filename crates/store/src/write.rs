@@ -5,6 +5,7 @@ use std::{
     time::Duration,
 };
 
+use roaring::RoaringBitmap;
 use upthread_db::{Cell, Connection, DbError, Result, Row, Statement, Value, delete, now, upsert};
 use upthread_domain::{
     Ballot, EventId, Fact, Report, TopicId,
@@ -25,7 +26,7 @@ pub const FIRST_LIKED: &str =
 const BY_THREAD: &str = "topic_id = column1 AND thread = column2 AND threaded = 1";
 
 /// Rolls back if dropped. To be free of deadlocks, take these once each and in this order: topics,
-/// event ids, users, enrolments, picks, fingerprints, jobs.
+/// event ids, users, enrolments, picks, origins, fingerprints, jobs.
 pub struct Transaction {
     pub(crate) store: Store,
     pub(crate) connection: Connection,
@@ -129,14 +130,25 @@ impl Transaction {
             (BY_COMMENT, keys(&wants, |wants| &wants.all_reports, |id| vec![id.value()])),
         ];
         for (condition, keys) in report_queries {
-            let query = ("reports", "comment_id, user_id, value, at, void", condition);
+            let query = ("reports", "comment_id, user_id, value, at, void, suspect", condition);
             self.load_into(topics, query, keys, |loaded, row| {
                 let key = (row.get()?, row.get()?);
-                loaded.reports.insert(key, Report { stands: read_fact(row)?, void: row.get()? });
+                loaded.reports.insert(key, read_report(row)?);
                 Ok(())
             })
             .await?;
         }
+
+        let readers = keys(&wants, |wants| &wants.seen, |reader| vec![reader.value()]);
+        let query = ("seen", "user_id, ordinals", "topic_id = column1 AND user_id = column2");
+        self.load_into(topics, query, readers, |loaded, row| {
+            let reader = row.get()?;
+            let ordinals =
+                RoaringBitmap::deserialize_from(row.bytes()?).map_err(DbError::corrupt)?;
+            loaded.seen.insert(reader, ordinals);
+            Ok(())
+        })
+        .await?;
 
         let mut progress = false;
         for (topic, wants) in wants {
@@ -183,9 +195,18 @@ pub(crate) fn read_fact<T: Cell>(row: &mut Row<'_>) -> Result<Fact<T>> {
 }
 
 pub(crate) fn ballot_columns() -> String {
-    format!("value, at, {FIRST_LIKED}, void")
+    format!("value, at, {FIRST_LIKED}, void, class")
 }
 
 pub(crate) fn read_ballot(row: &mut Row<'_>) -> Result<Ballot> {
-    Ok(Ballot { vote: read_fact(row)?, first_liked: row.get()?, void: row.get()? })
+    Ok(Ballot {
+        vote: read_fact(row)?,
+        first_liked: row.get()?,
+        void: row.get()?,
+        class: row.get()?,
+    })
+}
+
+pub(crate) fn read_report(row: &mut Row<'_>) -> Result<Report> {
+    Ok(Report { stands: read_fact(row)?, void: row.get()?, suspect: row.get()? })
 }

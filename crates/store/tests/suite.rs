@@ -71,7 +71,7 @@ async fn write<'a>(
     let mut transaction = store.begin().await.unwrap();
     let mut topics = transaction.lock_topics(&[&topic()].into()).await.unwrap();
     let changes = loop {
-        match fold(&topics[&topic()], &Standings::default(), &events) {
+        match fold(&topics[&topic()], &Standings::default(), &Default::default(), &events) {
             Ok(folded) => break folded.changes,
             Err(wants) => transaction.load(vec![(topic(), *wants)], &mut topics).await.unwrap(),
         }

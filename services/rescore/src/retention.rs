@@ -23,6 +23,8 @@ async fn purge(deps: &Dependencies, view_memory: Duration) -> Result<()> {
     while store.purge_old_event_ids(AT_ONCE).await? == AT_ONCE as usize {}
     while store.purge_old_changes(AT_ONCE).await? == AT_ONCE as usize {}
     while experiments.purge_old_views(view_memory, AT_ONCE).await? == AT_ONCE as usize {}
+    while store.purge_old_seen(view_memory, AT_ONCE).await? == AT_ONCE as usize {}
+    while store.purge_old_origins(AT_ONCE).await? == AT_ONCE as usize {}
     while boards.purge_board_feed(AT_ONCE).await? == AT_ONCE as usize {}
     while experiments.purge_old_picks(view_memory, AT_ONCE).await? >= AT_ONCE as usize {}
     Ok(())

@@ -23,6 +23,7 @@ const MIGRATIONS: &[(&str, &str)] = &[
     ("facts", include_str!("../../migrations/postgres/0004_facts.sql")),
     ("keyed hashes", include_str!("../../migrations/postgres/0005_keyed_hashes.sql")),
     ("board queue", include_str!("../../migrations/postgres/0006_board_queue.sql")),
+    ("expected likes", include_str!("../../migrations/postgres/0007_expected_likes.sql")),
 ];
 
 /// "uptr", which keeps our advisory locks apart from those of other programs.

@@ -10,7 +10,6 @@ impl<'e> Draft<'_, 'e> {
     /// Returns false if the event lost to a later fact.
     pub fn apply(&mut self, kind: &'e Kind, time: EventTime) -> Step<bool> {
         let standing = kind.actor().map(|user| self.standings.of(user)).unwrap_or_default();
-        let void = standing == Standing::Banned;
         match kind {
             Kind::Comment(post) => self.post(post, standing, time),
             Kind::Topic(description) => self.describe(description, standing, time),
@@ -19,20 +18,19 @@ impl<'e> Draft<'_, 'e> {
             {
                 Ok(false)
             }
-            Kind::Vote { comment, user, vote } => self.revise_ballot(comment, user, |ballot| {
-                ballot.void = void;
-                ballot.cast(*vote, time)
-            }),
+            Kind::Vote { comment, user, vote } => self.cast(comment, user, *vote, time),
             Kind::Report { comment, user, withdrawn } => {
-                self.revise_report(comment, user, |report, dismissed| {
-                    let took_effect = report.set(!withdrawn, time, dismissed);
-                    report.void = void && report.stands.at.has_happened();
-                    took_effect
-                })
+                self.report_by(comment, user, !withdrawn, time)
             }
-            Kind::Exposure { .. } if void => Ok(true),
-            Kind::Exposure { comments, .. } => self.expose(comments).map(|()| true),
-            Kind::Tally { comment, tally } => Ok(self.votes_on(comment)?.tally.set(*tally, time)),
+            Kind::Exposure { .. } if standing == Standing::Banned => Ok(true),
+            Kind::Exposure { user, comments, .. } => {
+                self.expose(user.as_ref(), comments, time).map(|()| true)
+            }
+            Kind::Tally { comment: Some(id), tally } => self.set_tally(id, *tally, time),
+            Kind::Tally { comment: None, tally } => Ok(self.topic.votes.tally.set(*tally, time)),
+            Kind::ShareLikes { numbers, shares } => {
+                self.share_likes(numbers, shares).map(|()| true)
+            }
             Kind::Status { comment: Some(id), status, actor, reason } => {
                 self.revise(id, |comment| {
                     let before = comment.status;
@@ -76,16 +74,6 @@ impl<'e> Draft<'_, 'e> {
                 Ok(true)
             }
         }
-    }
-
-    /// Goes on past a row that is lacking, so that one round loads them all.
-    fn expose(&mut self, comments: &[CommentId]) -> Step {
-        let mut step = Ok(());
-        for id in comments {
-            step =
-                step.and(self.comment(id).map(|c| c.impressions = c.impressions.saturating_add(1)));
-        }
-        step
     }
 
     fn reapply(&mut self, comment: &Option<CommentId>, user: &UserId, standing: Standing) -> Step {

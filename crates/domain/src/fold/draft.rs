@@ -5,10 +5,12 @@ use std::{
     hash::Hash,
 };
 
-use super::{Changes, Loaded, ReportKey, VoteKey, Wants};
+use roaring::RoaringBitmap;
+
+use super::{Changes, LiveLikes, Loaded, ReportKey, VoteKey, Wants};
 use crate::{
     Ballot, Comment, CommentId, Ordinal, Report, Standings, TextFingerprint, TextHash, Thread,
-    Topic, UserId, event::Rejection,
+    Topic, UserId, Voters, event::Rejection,
 };
 
 /// Why an event was not applied.
@@ -28,6 +30,9 @@ pub(super) type Step<T = ()> = Result<T, Stop>;
 pub(super) struct Draft<'l, 'e> {
     pub loaded: &'l Loaded,
     pub standings: &'l Standings,
+    pub voters: &'l Voters,
+    pub live_likes: Vec<LiveLikes>,
+    seen: HashMap<UserId, RoaringBitmap>,
     wants: Wants,
     pub fingerprints: BTreeSet<TextFingerprint>,
     pub topic: Topic,
@@ -46,7 +51,7 @@ pub(super) struct ThreadInHand {
 }
 
 impl<'l, 'e> Draft<'l, 'e> {
-    pub fn new(loaded: &'l Loaded, standings: &'l Standings) -> Self {
+    pub fn new(loaded: &'l Loaded, standings: &'l Standings, voters: &'l Voters) -> Self {
         let mut threads = HashMap::<_, ThreadInHand>::new();
         for comment in loaded.comments.values() {
             let thread = threads.entry(comment.thread).or_default();
@@ -62,6 +67,9 @@ impl<'l, 'e> Draft<'l, 'e> {
         Self {
             loaded,
             standings,
+            voters,
+            live_likes: Vec::new(),
+            seen: loaded.seen.clone(),
             wants: Wants::default(),
             fingerprints: BTreeSet::new(),
             topic: loaded.topic.clone(),
@@ -134,6 +142,11 @@ impl<'l, 'e> Draft<'l, 'e> {
         Ok(self.reports.entry(id.clone()).or_default().values_mut())
     }
 
+    pub fn seen(&mut self, reader: &UserId) -> Step<&mut RoaringBitmap> {
+        require(reader, &self.loaded.sought.seen, &mut self.wants.seen)?;
+        Ok(self.seen.entry(reader.clone()).or_default())
+    }
+
     /// What differs from the loaded rows, stamped with the topic's next version.
     pub fn finish(self) -> Result<Option<Changes<'e>>, Box<Wants>> {
         let Self {
@@ -145,6 +158,8 @@ impl<'l, 'e> Draft<'l, 'e> {
             comments,
             votes,
             reports,
+            seen,
+            live_likes,
             ..
         } = self;
         if wants.len() > 0 {
@@ -155,7 +170,10 @@ impl<'l, 'e> Draft<'l, 'e> {
         });
         let reports = changed(reports, &loaded.reports, Some(&Report::default()));
         let votes = changed(votes, &loaded.votes, Some(&Ballot::default()));
-        let comments = changed(comments, &loaded.comments, None);
+        let seen = changed(seen, &loaded.seen, Some(&RoaringBitmap::new()));
+        let mut comments = changed(comments, &loaded.comments, None);
+        comments.iter_mut().for_each(|(_, comment)| topic.attention.imported.recount(comment));
+        topic.attention.recorded += live_likes.len() as u64;
         if topic == loaded.topic && comments.is_empty() && votes.is_empty() && reports.is_empty() {
             return Ok(None);
         }
@@ -164,7 +182,9 @@ impl<'l, 'e> Draft<'l, 'e> {
         if !topic.scores_like(&loaded.topic) {
             topic.factors_version = topic.version;
         }
-        if topic.released() != loaded.topic.released() {
+        if topic.released() != loaded.topic.released()
+            || topic.attention.imported.typical() != loaded.topic.attention.imported.typical()
+        {
             topic.reshaped_version = topic.version;
         }
         let mut comments: Vec<_> = comments.into_iter().map(|(_, comment)| comment).collect();
@@ -198,6 +218,8 @@ impl<'l, 'e> Draft<'l, 'e> {
             texts: new_texts,
             votes,
             reports,
+            seen,
+            live_likes,
             fingerprints,
         }))
     }

@@ -5,6 +5,7 @@
 //! changes or with all the rows that it lacked. The caller loads those in bulk and folds again.
 
 mod apply;
+mod attention;
 mod draft;
 mod posts;
 mod rows;
@@ -15,12 +16,12 @@ mod users;
 mod votes;
 
 use draft::{Draft, Stop};
-pub use rows::{Changes, Loaded, ReportKey, VoteKey, Wants};
+pub use rows::{Changes, LiveLikes, Loaded, ReportKey, VoteKey, Wants};
 
 pub use users::{UserChanges, fold_users};
 
 use crate::{
-    EventTime, Standings,
+    EventTime, Standings, Voters,
     event::{Kind, Outcome},
 };
 
@@ -31,13 +32,15 @@ pub struct Folded<'a> {
     pub outcomes: Vec<Outcome>,
 }
 
-/// Applies the events, all of one topic, in their order of arrival. `standings` covers their actors.
+/// Applies the events, all of one topic, in their order of arrival. `standings` and `voters` cover
+/// their actors.
 pub fn fold<'a>(
     loaded: &Loaded,
     standings: &Standings,
+    voters: &Voters,
     events: &[(EventTime, &'a Kind)],
 ) -> Result<Folded<'a>, Box<Wants>> {
-    let mut draft = Draft::new(loaded, standings);
+    let mut draft = Draft::new(loaded, standings, voters);
     let outcomes = events.iter().map(|&(time, kind)| match draft.apply(kind, time) {
         Ok(took_effect) => Outcome::applied_if(took_effect),
         Err(Stop::Rejected(rejection)) => Outcome::Rejected(rejection),

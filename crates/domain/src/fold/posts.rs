@@ -55,8 +55,7 @@ impl<'e> Draft<'_, 'e> {
             self.reparent(id, post.parent.as_ref())?;
         }
         if post.author.is_some() {
-            self.comment(id)?.author.clone_from(&post.author);
-            self.set_standing(id, standing)?;
+            self.set_author(post, standing)?;
         }
         self.revise(id, |comment| {
             // A placeholder's date was only its earliest reply's.
@@ -79,10 +78,19 @@ impl<'e> Draft<'_, 'e> {
         self.comment(id)?.created = earliest;
         self.date_parent_of(id)?;
         if lacks_author && post.author.is_some() {
-            self.comment(id)?.author.clone_from(&post.author);
-            self.set_standing(id, standing)?;
+            self.set_author(post, standing)?;
         }
         Ok(())
+    }
+
+    fn set_author(&mut self, post: &Post, standing: Standing) -> Step {
+        let id = &post.comment;
+        let old = std::mem::replace(&mut self.comment(id)?.author, post.author.clone());
+        if old != post.author {
+            self.mark_own_vote(id)?;
+            self.touch_conversation(id)?;
+        }
+        self.set_standing(id, standing)
     }
 
     /// Erasure is final, and leaves nothing that was derived from the text either.

@@ -2,6 +2,8 @@
 
 use std::collections::{BTreeSet, HashMap};
 
+use roaring::RoaringBitmap;
+
 use crate::{
     Ballot, Comment, CommentId, Report, TextFingerprint, Thread, Time, Topic, UserId, Version,
 };
@@ -23,6 +25,8 @@ pub struct Wants {
     pub reports: BTreeSet<ReportKey>,
     /// Every report of each.
     pub all_reports: BTreeSet<CommentId>,
+    /// Which comments each of these readers has seen.
+    pub seen: BTreeSet<UserId>,
 }
 
 impl Wants {
@@ -35,17 +39,19 @@ impl Wants {
         self.votes.extend(more.votes);
         self.reports.extend(more.reports);
         self.all_reports.extend(more.all_reports);
+        self.seen.extend(more.seen);
         self.len() > before
     }
 
     pub(super) fn len(&self) -> usize {
-        let Self { comments, roots, threads, votes, reports, all_reports } = self;
+        let Self { comments, roots, threads, votes, reports, all_reports, seen } = self;
         comments.len()
             + roots.len()
             + threads.len()
             + votes.len()
             + reports.len()
             + all_reports.len()
+            + seen.len()
     }
 }
 
@@ -60,6 +66,8 @@ pub struct Loaded {
     pub comments: HashMap<CommentId, Comment>,
     pub votes: HashMap<VoteKey, Ballot>,
     pub reports: HashMap<ReportKey, Report>,
+    /// The ordinals of the comments that a reader has seen.
+    pub seen: HashMap<UserId, RoaringBitmap>,
 }
 
 impl Loaded {
@@ -71,6 +79,7 @@ impl Loaded {
             comments: HashMap::new(),
             votes: HashMap::new(),
             reports: HashMap::new(),
+            seen: HashMap::new(),
         }
     }
 }
@@ -89,6 +98,17 @@ pub struct Changes<'a> {
     pub texts: Vec<(CommentId, &'a str)>,
     pub votes: Vec<(VoteKey, Ballot)>,
     pub reports: Vec<(ReportKey, Report)>,
+    pub seen: Vec<(UserId, RoaringBitmap)>,
+    /// To be shared out by place. As many numbers as these have been added to `attention.recorded`.
+    pub live_likes: Vec<LiveLikes>,
     /// Texts whose original may be another comment now, so that their duplicate flags need checking.
     pub fingerprints: BTreeSet<TextFingerprint>,
+}
+
+/// A new like or, with no voter, the growth of a tally.
+#[derive(Clone, Debug)]
+pub struct LiveLikes {
+    pub comment: CommentId,
+    pub voter: Option<UserId>,
+    pub likes: u32,
 }

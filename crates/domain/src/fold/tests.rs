@@ -26,7 +26,7 @@ impl Tables {
         let events: Vec<_> = events.iter().map(|(at, kind)| (*at, kind)).collect();
         let mut loaded = Loaded::new(self.all.topic.clone(), Time(0));
         let folded = loop {
-            match fold(&loaded, &Standings::default(), &events) {
+            match fold(&loaded, &Standings::default(), &Default::default(), &events) {
                 Ok(folded) => break folded,
                 Err(wants) => self.load(*wants, &mut loaded),
             }

@@ -28,7 +28,19 @@ impl Draft<'_, '_> {
             shift(&mut self.comment(parent)?.replies, shown);
             shift(&mut self.root(thread)?.thread_replies, shown);
         }
-        self.resize_list(parent, listed).map(|()| result)
+        self.resize_list(parent, listed)?;
+        self.touch_conversation(id).map(|()| result)
+    }
+
+    /// Who replied and when are factors of a reply's parent and root, even where the counts cancel out.
+    pub fn touch_conversation(&mut self, id: &CommentId) -> Step {
+        let reply = self.comment(id)?;
+        let Some(parent) = reply.parent.clone().filter(|_| reply.posted.has_happened()) else {
+            return Ok(());
+        };
+        let thread = reply.thread;
+        let root = self.root(thread)?.id.clone();
+        self.touch(&parent).and(self.touch(&root))
     }
 
     /// Moves a comment, with all its descendants, under another or to the top level.

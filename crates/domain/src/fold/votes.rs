@@ -1,37 +1,110 @@
 //! Keeps the totals of votes and reports equal to the rows that they count.
 
 use super::draft::{Draft, Step};
-use crate::{Ballot, CommentId, EventTime, Report, Time, UserId, Votes};
+use crate::{Ballot, CommentId, EventTime, Report, Standing, Time, UserId, Vote, VoteClass};
 
 impl Draft<'_, '_> {
-    pub fn revise_ballot<T>(
+    /// Returns false if the vote lost to a later one.
+    pub fn cast(
         &mut self,
         comment: &Option<CommentId>,
         user: &UserId,
-        change: impl FnOnce(&mut Ballot) -> T,
-    ) -> Step<T> {
-        let target = self.votes_on(comment).map(drop);
-        let ballot = self.vote((comment.clone(), user.clone()))?;
+        vote: Vote,
+        time: EventTime,
+    ) -> Step<bool> {
+        // Asked for before either can stop the event, so that one round loads both.
+        let target = comment.as_ref().map_or(Ok(()), |id| self.comment(id).map(drop));
+        let old = *self.vote((comment.clone(), user.clone()))?;
         target?;
-        let old = ballot.counted();
-        let result = change(ballot);
-        let new = ballot.counted();
-        self.votes_on(comment)?.replace(old, new);
-
-        // The topic's author's like is a factor of its own, even when another vote cancels it out.
-        match comment {
-            Some(id) if old != new && self.topic.author.value.as_ref() == Some(user) => {
-                self.touch(id).map(|()| result)
-            }
-            _ => Ok(result),
+        let mut new = Ballot { void: self.standings.of(user) == Standing::Banned, ..old };
+        let took_effect = new.cast(vote, time);
+        if let Some(id) = comment {
+            new.class = match self.comment(id)?.author.as_ref() == Some(user) {
+                true => VoteClass::Own,
+                false => self.topic.classify(old, new, self.voters.get(user, time)),
+            };
         }
+        self.revise_ballot(comment, user, |ballot| *ballot = new)?;
+        if let Some(id) = comment {
+            if new.class == VoteClass::Live && old.class != VoteClass::Live && !new.void {
+                self.note_live_like(id, user)?;
+            }
+            self.suspect_forerunners(id, user)?;
+        }
+        Ok(took_effect)
     }
 
-    pub fn votes_on(&mut self, comment: &Option<CommentId>) -> Step<&mut Votes> {
-        Ok(match comment {
-            Some(id) => &mut self.comment(id)?.votes,
-            None => &mut self.topic.votes,
+    /// Returns false if the event lost to a later one, or to a dismissal.
+    pub fn report_by(
+        &mut self,
+        id: &CommentId,
+        user: &UserId,
+        stands: bool,
+        time: EventTime,
+    ) -> Step<bool> {
+        let is_banned = self.standings.of(user) == Standing::Banned;
+        let is_suspect = self.topic.suspects(self.voters.get(user, time));
+        let took_effect = self.revise_report(id, user, |report, dismissed| {
+            let stood = report.stands.value;
+            let took_effect = report.set(stands, time, dismissed);
+            report.void = is_banned && report.stands.at.has_happened();
+            report.suspect |= is_suspect && report.stands.value && !stood;
+            took_effect
+        })?;
+        self.suspect_forerunners(id, user).map(|()| took_effect)
+    }
+
+    /// The first accounts from a device or network looked innocent, until it had too many.
+    fn suspect_forerunners(&mut self, id: &CommentId, user: &UserId) -> Step {
+        let (voters, mut step) = (self.voters, Ok(()));
+        for other in voters.crowded.get(user).into_iter().flatten() {
+            let vote = self.revise_ballot(&Some(id.clone()), other, |ballot| {
+                if ballot.vote.value != Vote::None && ballot.class != VoteClass::Own {
+                    ballot.class = VoteClass::Suspect;
+                }
+            });
+            let report =
+                self.revise_report(id, other, |report, _| report.suspect |= report.stands.value);
+            step = step.and(vote).and(report);
+        }
+        step
+    }
+
+    /// An author's vote may have overtaken their comment.
+    pub fn mark_own_vote(&mut self, id: &CommentId) -> Step {
+        let comment = self.comment(id)?;
+        let Some(author) = comment.author.clone().filter(|_| comment.votes.held.likes > 0) else {
+            return Ok(());
+        };
+        self.revise_ballot(&Some(id.clone()), &author, |ballot| {
+            if ballot.vote.at.has_happened() {
+                ballot.class = VoteClass::Own;
+            }
         })
+    }
+
+    pub fn revise_ballot(
+        &mut self,
+        comment: &Option<CommentId>,
+        user: &UserId,
+        change: impl FnOnce(&mut Ballot),
+    ) -> Step {
+        let target = comment.as_ref().map_or(Ok(()), |id| self.comment(id).map(drop));
+        let ballot = self.vote((comment.clone(), user.clone()))?;
+        target?;
+        let old = *ballot;
+        change(ballot);
+        let new = *ballot;
+        let Some(id) = comment else {
+            self.topic.votes.replace(old.counted(), new.counted());
+            return Ok(());
+        };
+        self.comment(id)?.recount_vote(old, new);
+        // The topic's author's like is a factor of its own, even when another vote cancels it out.
+        if old.counted() != new.counted() && self.topic.author.value.as_ref() == Some(user) {
+            self.touch(id)?;
+        }
+        Ok(())
     }
 
     /// `change` is also given the time at which the comment's reports were last dismissed.
@@ -43,22 +116,22 @@ impl Draft<'_, '_> {
     ) -> Step<T> {
         let dismissed = self.comment(id).map(|comment| comment.reports_dismissed);
         let report = self.report((id.clone(), user.clone()))?;
-        let counted = report.counts();
+        let old = *report;
         let result = change(report, dismissed?);
-        let shift = i32::from(report.counts()) - i32::from(counted);
-        let reports = &mut self.comment(id)?.reports;
-        *reports = reports.saturating_add_signed(shift);
+        let new = *report;
+        self.comment(id)?.recount_report(old, new);
         Ok(result)
     }
 
     pub fn dismiss_reports(&mut self, id: &CommentId, time: EventTime) -> Step {
-        let mut counted = 0;
+        let mut changes = Vec::new();
         for report in self.all_reports(id)?.filter(|report| report.stands.value) {
+            let old = *report;
             report.stands.set(false, time);
-            counted += u32::from(report.counts());
+            changes.push((old, *report));
         }
         let comment = self.comment(id)?;
-        comment.reports = counted;
+        changes.into_iter().for_each(|(old, new)| comment.recount_report(old, new));
         comment.reports_dismissed = comment.reports_dismissed.max(time.at());
         Ok(())
     }

@@ -2,7 +2,9 @@
 //!
 //! To add a source, write a file like these and list it in [`PROVIDERS`].
 
+mod attention;
 mod author;
+mod conversation;
 mod counts;
 mod model;
 mod reader;
@@ -17,6 +19,7 @@ use std::{
     sync::Arc,
 };
 
+pub use attention::{NEED_ATTENTION, NEED_SUSPECTS};
 use futures_util::future::{BoxFuture, try_join_all};
 pub(crate) use model::or_default;
 pub use model::{lacks_output, models};
@@ -29,6 +32,8 @@ use crate::{Batch, RerankInput, Result, Scorer};
 
 const PROVIDERS: &[&[Definition]] = &[
     counts::FACTORS,
+    attention::FACTORS,
+    conversation::FACTORS,
     time::FACTORS,
     text::FACTORS,
     words::FACTORS,

@@ -10,6 +10,12 @@ pub(super) const FACTORS: &[Definition] = &[
         "Its place by score in the whole list, from 1",
         Online(|input, _| each(input, |one| f64::from(one.place) + 1.0)),
     ),
+    // `RerankInput::column` works these out, from the strategy's `rankings`.
+    Definition::new(
+        "rank_by.",
+        "Its place among the candidates by the term or factor NAME, from 1 for the highest",
+        Online(|_, _| Vec::new()),
+    ),
     Definition::new(
         "score",
         "The comment's score, decay included",

@@ -9,7 +9,7 @@ use upthread_domain::{Comment, CommentId, Entry, List, Ordinal, StrategyName, Ti
 use upthread_indexer::{Indexer, LocalIndex};
 use upthread_jobs::{Queue, Task};
 use upthread_policy::{LivePolicy, Strategy};
-use upthread_scoring::{Batch, HEAD_SIZE, ScoredComment, Scorer};
+use upthread_scoring::{Batch, HEAD_SIZE, ScoredComment, Scorer, UNTRIED_CANDIDATES};
 use upthread_store::Store;
 
 use super::{
@@ -52,6 +52,8 @@ pub(crate) struct Head {
     pub more_pins: Vec<(Ordinal, CommentId)>,
     /// Best first, pinned or not.
     pub best: Vec<Arc<ScoredComment>>,
+    /// The latest untried comments beyond `best`, if the strategy gives tries.
+    pub untried: Vec<Arc<ScoredComment>>,
     /// The ordinals of the comments in `best`.
     pub ordinals: HashSet<Ordinal>,
     pub lacks_index: bool,
@@ -91,6 +93,7 @@ impl Head {
             pinned: Vec::new(),
             more_pins: Vec::new(),
             best: Vec::new(),
+            untried: Vec::new(),
             ordinals: HashSet::default(),
             lacks_index: false,
             lacks_model: false,
@@ -101,6 +104,11 @@ impl Head {
             head.load_pins().await?;
         }
         head.ordinals = head.best.iter().map(|one| one.comment.ordinal).collect();
+        if !head.is_whole_list() && head.strategy.gives_tries() {
+            let mut rows = deps.store.untried(&head.list, UNTRIED_CANDIDATES).await?;
+            rows.retain(|row| !head.ordinals.contains(&row.ordinal) && row.pinned_at().is_none());
+            head.untried = head.score(&deps.scorer, rows).await?;
+        }
         head.lacks_model = head.best.iter().any(|one| one.lacks_model);
         // A short list of replies has no index whose build would ask for this.
         if head.lacks_model {
@@ -214,7 +222,8 @@ impl Weigh for ScoredComment {
 
 impl Weigh for Head {
     fn bytes(&self) -> usize {
-        let best: usize = self.best.iter().chain(&self.pinned).map(|one| one.bytes()).sum();
+        let best: usize =
+            self.best.iter().chain(&self.pinned).chain(&self.untried).map(|one| one.bytes()).sum();
         let pins: usize = self.more_pins.iter().map(|(_, id)| 64 + id.as_str().len()).sum();
         size_of::<Self>() + self.snapshot.bytes() + best + pins
     }

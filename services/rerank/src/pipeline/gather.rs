@@ -115,6 +115,10 @@ pub(super) async fn gather(
         if is_reranked && !lists.recency.lacks_store() {
             gatherer.add_social().await?;
         }
+        // Finding their places would take an index in the process, so they count as the last.
+        for untried in &head.untried {
+            gatherer.meet(untried, head.size - 1, Group::Pool).await?;
+        }
     }
     if !viewer.private.is_empty() {
         Box::pin(async { gatherer.add_private(viewer.overlay(head).await?, reach).await }).await?;

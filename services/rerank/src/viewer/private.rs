@@ -5,7 +5,9 @@ use std::collections::BTreeSet;
 
 use foldhash::{HashMap, HashSet};
 use upthread_api::Result;
-use upthread_domain::{Comment, CommentId, List, Standing, Thread, TopicId, UserId, Vote};
+use upthread_domain::{
+    Ballot, Comment, CommentId, List, Report, Standing, Thread, TopicId, UserId, Vote,
+};
 use upthread_store::Store;
 
 /// Of comments, of votes and of reports. They are loaded with each page, so only the latest are applied.
@@ -24,8 +26,8 @@ struct Difference {
     /// The reader wrote it, and it is listed for them alone.
     own: bool,
     /// Their vote and report, which the public totals leave out.
-    void_vote: Vote,
-    void_report: bool,
+    void_vote: Ballot,
+    void_report: Report,
     /// Their private replies to it, and those in its thread if it is at the top level.
     replies: u32,
     thread_replies: u32,
@@ -45,8 +47,8 @@ impl Private {
             for (id, vote) in store.void_votes(user, topic, MOST_LOADED).await? {
                 private.difference(&id).void_vote = vote;
             }
-            for id in store.void_reports(user, topic, MOST_LOADED).await? {
-                private.difference(&id).void_report = true;
+            for (id, report) in store.void_reports(user, topic, MOST_LOADED).await? {
+                private.difference(&id).void_report = report;
             }
         }
         let missing = private.differences.keys().filter(|id| !private.rows.contains_key(*id));
@@ -63,10 +65,10 @@ impl Private {
         } else if difference.own {
             row.standing = Standing::Active;
         }
+        let Difference { void_vote, void_report, .. } = *difference;
+        row.recount_vote(void_vote, Ballot { void: false, ..void_vote });
+        row.recount_report(void_report, Report { void: false, ..void_report });
         for (count, more) in [
-            (&mut row.votes.held.likes, u32::from(difference.void_vote == Vote::Like)),
-            (&mut row.votes.held.dislikes, u32::from(difference.void_vote == Vote::Dislike)),
-            (&mut row.reports, difference.void_report.into()),
             (&mut row.replies, difference.replies),
             (&mut row.thread_replies, difference.thread_replies),
             (&mut row.listed_replies, difference.listed_replies),
@@ -95,7 +97,9 @@ impl Private {
 
     /// Whether [`Self::adapt`] adds the reader's void vote to this comment.
     pub fn adds_vote(&self, id: &CommentId) -> bool {
-        self.differences.get(id).is_some_and(|difference| difference.void_vote != Vote::None)
+        self.differences
+            .get(id)
+            .is_some_and(|difference| difference.void_vote.vote.value != Vote::None)
     }
 
     /// Whether one of its direct replies is, or leads to, a comment of the reader's.

@@ -1,5 +1,6 @@
 //! The effects that reach beyond one transaction. Each is a job, which writes through ingest.
 
+mod likes;
 mod predict;
 mod users;
 
@@ -25,7 +26,7 @@ pub(crate) struct Jobs {
 
 impl Jobs {
     pub fn start(self, tasks: &TaskTracker, stop: &CancellationToken) {
-        for lane in [Lane::Standing, Lane::FanOut, Lane::Models] {
+        for lane in [Lane::Standing, Lane::FanOut, Lane::Models, Lane::Likes] {
             let requested = self.ingest.requested.of(lane).clone();
             let (queue, jobs) = (self.deps.queue.clone(), self.clone());
             Pool { queue, lane, workers: WORKERS, requested }.start(
@@ -44,6 +45,7 @@ impl Jobs {
             Task::Duplicates(fingerprint) => self.settle(&[fingerprint].into()).await,
             Task::Originals(topic) => self.settle_topic(&topic).await,
             Task::Predict(topic) => self.predict(&topic).await,
+            Task::ShareLikes(topic) => self.share_likes(&topic).await,
             Task::Resort(topic) => self.deps.indexer.resort(&topic).await,
         }
     }

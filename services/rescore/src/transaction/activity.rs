@@ -44,7 +44,8 @@ pub(super) async fn write(
                 | Kind::Rescore { .. }
                 | Kind::Reapply { .. }
                 | Kind::Duplicate { .. }
-                | Kind::Predicted { .. },
+                | Kind::Predicted { .. }
+                | Kind::ShareLikes { .. },
             ) => {}
         }
     }

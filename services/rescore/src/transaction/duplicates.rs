@@ -40,6 +40,7 @@ pub(super) async fn settle(
     let saved = transaction.lock_topics(&flags.iter().map(|(topic, _)| topic).collect()).await?;
     let (time, mut outcomes) = (EventTime::new(None, now()), vec![Outcome::Applied; flags.len()]);
     let events = flags.iter().map(|(topic, kind)| (time, topic, kind)).enumerate().collect();
-    let changes = topics::write(transaction, saved, events, &mut outcomes).await?;
+    let changes =
+        topics::write(transaction, saved, &Default::default(), events, &mut outcomes).await?;
     Ok(changes.into_iter().map(Commit::from).collect())
 }

@@ -4,6 +4,7 @@ mod activity;
 mod duplicates;
 mod topics;
 mod users;
+mod voters;
 
 use std::{
     collections::{BTreeSet, HashMap},
@@ -71,7 +72,11 @@ pub(crate) async fn write(
     let mut board_changes = Vec::new();
     let users = users::write(&mut transaction, of_users, &mut outcomes, &mut board_changes).await?;
     activity::write(&deps.experiments, &mut transaction, &new, &mut outcomes).await?;
-    let changes = topics::write(&mut transaction, locked, of_topics, &mut outcomes).await?;
+    let voters =
+        voters::load(&mut transaction, deps.store.database().hash_key(), policy, &new).await?;
+    let changes =
+        topics::write(&mut transaction, locked, &voters, of_topics, &mut outcomes).await?;
+    tasks.extend(voters::record_live_likes(&mut transaction, policy, &changes).await?);
     let is_rejected = |place: &usize| matches!(outcomes[*place], Outcome::Rejected(_));
     let flagged =
         duplicates::settle(&mut transaction, &changes, &named, &mut tasks, &mut board_changes)

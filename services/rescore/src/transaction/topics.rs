@@ -2,7 +2,7 @@ use std::collections::BTreeMap;
 
 use upthread_api::Result;
 use upthread_domain::{
-    EventTime, TopicId,
+    EventTime, TopicId, Voters,
     event::{Kind, Outcome},
     fold::{Changes, Loaded, fold},
 };
@@ -22,6 +22,7 @@ struct Share<'a> {
 pub(super) async fn write<'a>(
     transaction: &mut Transaction,
     mut topics: BTreeMap<TopicId, Loaded>,
+    voters: &Voters,
     events: Vec<(usize, (EventTime, &TopicId, &'a Kind))>,
     outcomes: &mut [Outcome],
 ) -> Result<Vec<Changes<'a>>> {
@@ -42,7 +43,7 @@ pub(super) async fn write<'a>(
         let mut round = || {
             for (id, loaded) in &topics {
                 let Some(share) = shares.get(id) else { continue };
-                match fold(loaded, &standings, &share.events) {
+                match fold(loaded, &standings, voters, &share.events) {
                     Err(lacking) => wants.push((id.clone(), *lacking)),
                     Ok(folded) => {
                         changes.extend(folded.changes);

@@ -1,0 +1,94 @@
+//! What exposures, live likes and growing tallies do to expected likes.
+
+use std::ops::RangeInclusive;
+
+use super::{
+    LiveLikes,
+    draft::{Draft, Step},
+};
+use crate::{CommentId, EventTime, Tally, UserId};
+
+impl Draft<'_, '_> {
+    /// Every exposure is an impression. Only a known reader's first sight of another's comment adds
+    /// expected likes, so that nobody can sink a comment by reloading.
+    pub fn expose(
+        &mut self,
+        reader: Option<&UserId>,
+        comments: &[CommentId],
+        time: EventTime,
+    ) -> Step {
+        let reader = reader.filter(|reader| {
+            let voter = self.voters.get(reader, time);
+            voter.is_live && !self.topic.suspects(voter)
+        });
+        // Goes on past a row that is lacking, so that one round loads them all.
+        let mut step = reader.map_or(Ok(()), |reader| self.seen(reader).map(drop));
+        for id in comments {
+            step = step.and(self.expose_one(reader, id));
+        }
+        step
+    }
+
+    fn expose_one(&mut self, reader: Option<&UserId>, id: &CommentId) -> Step {
+        let comment = self.comment(id)?;
+        comment.impressions = comment.impressions.saturating_add(1);
+        let ordinal = comment.ordinal;
+        let reader =
+            reader.filter(|reader| comment.is_listed() && comment.author.as_ref() != Some(reader));
+        if let Some(reader) = reader
+            && self.seen(reader)?.insert(ordinal.0)
+        {
+            self.comment(id)?.expected_likes += self.topic.attention.expose();
+        }
+        Ok(())
+    }
+
+    pub fn note_live_like(&mut self, id: &CommentId, voter: &UserId) -> Step {
+        let ordinal = self.comment(id)?.ordinal;
+        if self.topic.attention.exposures > 0 && self.seen(voter)?.contains(ordinal.0) {
+            self.topic.attention.exposed_likes += 1;
+        } else {
+            self.live_likes.push(LiveLikes {
+                comment: id.clone(),
+                voter: Some(voter.clone()),
+                likes: 1,
+            });
+        }
+        Ok(())
+    }
+
+    /// A comment's first tally is history, unless readers have been shown it here. What a recent
+    /// tally adds after that is live.
+    pub fn set_tally(&mut self, id: &CommentId, tally: Tally, time: EventTime) -> Step<bool> {
+        let may_be_live = self.voters.tracks_attention && time.is_recent();
+        let comment = self.comment(id)?;
+        let old = comment.votes.tally;
+        let took_effect = comment.votes.tally.set(tally, time);
+        let (before, after) = (old.value.likes, comment.votes.tally.value.likes);
+        let is_live = may_be_live && (old.at.has_happened() || comment.expected_likes > 0.0);
+        let gained = if is_live { after.saturating_sub(before) } else { 0 };
+        let live = &mut comment.classes.live_in_tally;
+        *live = live.saturating_add(gained).saturating_sub(before.saturating_sub(after));
+        if gained > 0 {
+            self.live_likes.push(LiveLikes { comment: id.clone(), voter: None, likes: gained });
+        }
+        Ok(took_effect)
+    }
+
+    /// Two workers may have had the same job, so only the next numbers in line are taken.
+    pub fn share_likes(
+        &mut self,
+        numbers: &RangeInclusive<u64>,
+        shares: &[(CommentId, f64)],
+    ) -> Step {
+        if *numbers.start() != self.topic.attention.shared + 1 {
+            return Ok(());
+        }
+        self.topic.attention.shared = *numbers.end();
+        let mut step = Ok(());
+        for (id, share) in shares {
+            step = step.and(self.comment(id).map(|comment| comment.expected_likes += share));
+        }
+        step
+    }
+}
