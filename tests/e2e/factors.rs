@@ -15,7 +15,6 @@ on_both!(
     a_term_hides_the_factor_of_its_name,
     the_topics_authors_like_is_a_factor,
     each_exposure_event_is_one_impression,
-    best_ranks_by_approval_for_each_impression,
 );
 
 const PITCH: &str = "Visit my channel for more recipes";
@@ -164,13 +163,4 @@ async fn each_exposure_event_is_one_impression(site: Site) {
 
     let refused = site.try_publish([exposure("", &["a"]), exposure("e4", &[""])]).await.rejections;
     assert_eq!(Vec::from_iter(refused.iter().map(|r| &r.field)), ["id", "exposure.comment_ids"]);
-}
-
-async fn best_ranks_by_approval_for_each_impression(site: Site) {
-    site.publish([post("early"), tally("early", 30, 0), post("late"), tally("late", 10, 0)]).await;
-    assert_eq!(site.order("best").await, ["early", "late"]);
-    let seen = |n| if n < 50 { &["early", "late"][..] } else { &["early"] };
-    site.publish((0..3000).map(|n| exposure(&format!("e{n}"), seen(n)))).await;
-    site.publish([post("new")]).await;
-    assert_eq!(site.order("best").await, ["late", "new", "early"]);
 }

@@ -4,12 +4,14 @@
 #[macro_use]
 mod harness;
 
+mod best;
 mod boards;
 mod cases;
 mod clocks;
 mod cluster;
 mod commands;
 mod console;
+mod conversation;
 mod durability;
 mod edits;
 mod experiments;

@@ -83,12 +83,16 @@ async fn reddit(site: &Site) {
     assert_eq!(summary(site, "all").await.comment_count, 9146 - 581);
 }
 
-async fn bilibili(site: &Site) {
+pub async fn import_bilibili(site: &Site, topic: &str) {
     let columns =
         ["comment_id=评论ID", "parent_id=父评论ID", "text=内容", "time=发送时间戳", "likes=点赞数"];
     let flags: Vec<_> =
-        columns.iter().flat_map(|column| ["--map", column]).chain(["--topic", "video"]).collect();
+        columns.iter().flat_map(|column| ["--map", column]).chain(["--topic", topic]).collect();
     import(site, "bilibili.csv", &flags).await;
+}
+
+async fn bilibili(site: &Site) {
+    import_bilibili(site, "video").await;
     assert_eq!(summary(site, "video").await.comment_count, 2944);
     let top = top_level(site, "video").await;
     assert_eq!((&*top[0].comment_id, top[0].likes), ("303897942961", 162_383));

@@ -166,6 +166,15 @@ impl Site {
         self.server.rerank().explain_comment(request).await.unwrap().into_inner()
     }
 
+    /// Waits until all likes so far have been shared out as expected likes.
+    pub async fn likes_are_shared(&self) {
+        eventually("the likes are shared out", async || {
+            let queue = self.server.queue("likes").await;
+            queue.queued + queue.running + queue.failing == 0
+        })
+        .await;
+    }
+
     /// Each comment's id and score, in order.
     pub async fn scores(&self, request: Request) -> Vec<(String, f64)> {
         self.walk(request).await.into_iter().map(|entry| (entry.comment_id, entry.score)).collect()
