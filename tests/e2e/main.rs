@@ -40,4 +40,5 @@ mod replies;
 mod secured_stores;
 mod security;
 mod standing;
+mod text;
 mod upgrade;

@@ -6,7 +6,7 @@ use quick_xml::events::Event as Xml;
 
 use crate::harness::*;
 
-fn path(name: &str) -> String {
+pub fn path(name: &str) -> String {
     format!("{}/{name}", env::var("UPTHREAD_REAL_DATA").expect("UPTHREAD_REAL_DATA is not set"))
 }
 

@@ -34,6 +34,7 @@ macro_rules! on_both_fixtures {
 mod hashes;
 
 on_both_fixtures!(
+    old_comments_are_read_again,
     comments_catch_up_with_old_bans_and_erasures,
     the_answers_are_the_same_and_old_page_tokens_go_on,
     new_events_act_on_old_comments_and_experiments,
@@ -325,4 +326,20 @@ async fn comments_catch_up_with_old_bans_and_erasures(site: Site) {
     assert!(site.scores(top).await.iter().all(|(_, reports)| *reports == 0.0));
     assert!(site.sql("SELECT topic_id FROM topics WHERE author_id = 'erased'").await.is_empty());
     assert_eq!(site.sql("SELECT user_id FROM reports WHERE void = 1").await, ["banned"]);
+}
+
+async fn old_comments_are_read_again(site: Site) {
+    let stored = site.sql("SELECT comment_id FROM comments").await.len();
+    assert_eq!(site.server.metric("upthread_comments_reread_total").await, stored as f64);
+    assert!(site.sql("SELECT topic_id FROM reread_progress").await.is_empty());
+
+    site.set_score("s", "word_count + similarity").await;
+    site.publish([post("near").saying("Comment c6 in threads").in_topic("thread")]).await;
+    let scores = site.scores(Request { topic_id: "thread".into(), ..request("s") }).await;
+    let score = |id: &str| scores.iter().find(|(other, _)| other == id).unwrap().1;
+    assert_eq!(score("c6").floor(), 4.0, "an old text's words are counted");
+    assert!(score("near") > 4.9, "an old text is the original of a near copy: {scores:?}");
+    let imported = "SELECT topic_id FROM topics WHERE imported_comments > 0";
+    assert!(site.sql(imported).await.contains(&"thread".into()), "old likes are summed up");
+    site.verify().await;
 }

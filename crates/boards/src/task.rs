@@ -64,7 +64,9 @@ impl Change {
             Kind::Topic(_) => vec![writing(None, true)],
             Kind::Tally { comment: None, .. } => vec![writing(None, false)],
             Kind::Status { comment, .. } => vec![writing(comment.as_ref(), false)],
-            Kind::Signals { comment, .. } | Kind::Duplicate { comment, .. } => {
+            Kind::Signals { comment, .. }
+            | Kind::Duplicate { comment, .. }
+            | Kind::Reread { comment, .. } => {
                 vec![writing(Some(comment), false)]
             }
             Kind::Vote { comment, user, vote } => {
@@ -83,6 +85,7 @@ impl Change {
             | Kind::DismissReports { .. }
             | Kind::Exposure { .. }
             | Kind::Rescore { .. }
+            | Kind::Similar { .. }
             | Kind::Predicted { .. }
             | Kind::ShareLikes { .. } => Vec::new(),
         }

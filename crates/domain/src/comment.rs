@@ -1,6 +1,7 @@
 use crate::{
     Approval, ClassCounts, CommentId, Decider, Decision, Edits, EventTime, Fact, Member, Signals,
     Standing, StoredFeatures, Text, TextFingerprint, Time, Topic, UserId, Version, Votes,
+    similarity::Similarity,
 };
 
 /// A comment's small, fixed number within its topic. Page tokens are sets of these.
@@ -58,6 +59,7 @@ pub struct Comment {
     pub features: StoredFeatures,
     /// Another visible comment had its fingerprint first.
     pub duplicate: bool,
+    pub similarity: Similarity,
 
     pub status: Fact<Option<Status>>,
     pub decision: Decision,
@@ -102,6 +104,7 @@ impl Comment {
             edits: Edits::default(),
             features: StoredFeatures::default(),
             duplicate: false,
+            similarity: Similarity::NONE,
             status: Fact::default(),
             decision: Decision::default(),
             approval: Approval::default(),
@@ -155,6 +158,12 @@ impl Comment {
     /// When it first had its present fingerprint.
     pub fn written(&self) -> Time {
         self.created.max(self.edits.rewritten_at())
+    }
+
+    /// When it first had a text like its present one, so that mending a typo costs no place in line.
+    /// `NEVER` while it is not visible, and so is compared with nothing.
+    pub fn compared_from(&self) -> Time {
+        if self.is_visible() { self.created.max(self.edits.replaced_at()) } else { Time::NEVER }
     }
 
     pub fn is_visible(&self) -> bool {

@@ -1,7 +1,7 @@
 //! The texts that a comment has had, as hashes. They tell when its present text was written, and
 //! whether an edit awaits approval, in whatever order the events came.
 
-use crate::{TextFingerprint, TextHash, Time};
+use crate::{Signature, Text, TextFingerprint, TextHash, Time};
 
 /// What one comment event said of the text.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -11,6 +11,7 @@ pub struct Edit {
     pub written: Time,
     pub hash: TextHash,
     pub fingerprint: TextFingerprint,
+    pub signature: Signature,
     pub pending: bool,
 }
 
@@ -29,9 +30,19 @@ impl Edits {
 
     /// When an edit first brought the present fingerprint. `NEVER` if the post itself had it.
     pub fn rewritten_at(&self) -> Time {
-        self.first_worded()
-            .filter(|place| *place > 0)
-            .map_or(Time::NEVER, |place| self.0[place].written)
+        self.edited_at(self.first_worded())
+    }
+
+    /// When an edit first brought a text like the present one. `NEVER` if the post itself had one.
+    pub fn replaced_at(&self) -> Time {
+        self.edited_at(self.first_alike())
+    }
+
+    /// Earlier texts are not kept, so only the entries for the present one can be measured again.
+    pub(crate) fn remeasure(&mut self, old: Text, new: Text) {
+        for edit in self.0.iter_mut().filter(|edit| edit.fingerprint == old.fingerprint) {
+            (edit.fingerprint, edit.signature) = (new.fingerprint, new.signature);
+        }
     }
 
     pub(crate) fn contains(&self, at: Time, hash: TextHash) -> bool {
@@ -46,9 +57,10 @@ impl Edits {
         }
         self.0.insert(self.0.partition_point(|earlier| earlier.at <= edit.at), edit);
         if self.0.len() > Self::MOST {
-            // Drop a repeat if there is one, and never one that the two times above rest on.
+            // Drop a repeat if there is one, and never one that the three times above rest on.
             let held = self.last_held();
-            let needed = [self.first_worded(), held, held.map(|place| place - 1)];
+            let needed =
+                [self.first_worded(), self.first_alike(), held, held.map(|place| place - 1)];
             let spare = (1..Self::MOST).filter(|place| !needed.contains(&Some(*place)));
             if let Some(place) = spare.min_by_key(|place| self.changes_text(*place)) {
                 self.0.remove(place);
@@ -63,6 +75,17 @@ impl Edits {
     fn first_worded(&self) -> Option<usize> {
         let present = self.0.last()?.fingerprint;
         self.0.iter().position(|edit| edit.fingerprint == present)
+    }
+
+    fn first_alike(&self) -> Option<usize> {
+        let present = self.0.last()?;
+        self.0.iter().position(|edit| {
+            edit.fingerprint == present.fingerprint || edit.signature.resembles(present.signature)
+        })
+    }
+
+    fn edited_at(&self, place: Option<usize>) -> Time {
+        place.filter(|place| *place > 0).map_or(Time::NEVER, |place| self.0[place].written)
     }
 
     fn changes_text(&self, place: usize) -> bool {
@@ -84,6 +107,7 @@ mod tests {
                 written: at,
                 hash: TextHash(text),
                 fingerprint: TextFingerprint(text),
+                signature: Signature::NONE,
                 pending,
             };
             edits.add(edit, edit.at);

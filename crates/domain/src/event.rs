@@ -3,10 +3,11 @@
 use std::{ops::RangeInclusive, time::Duration};
 
 use crate::{
-    AwardKey, CommentId, EventId, EventTime, Grant, RelationKind, Standing, Status, StoredFeature,
-    StrategyName, Tally, Text, TopicId, UserId, Vote,
+    AwardKey, CommentId, EventId, EventTime, Grant, Reading, RelationKind, Standing, Status,
+    StoredFeature, StrategyName, Tally, TopicId, UserId, Vote,
     board::{Channel, Origin},
     experiment::Treatment,
+    similarity::Similarity,
 };
 
 #[derive(Clone, Debug, PartialEq)]
@@ -37,6 +38,8 @@ impl Event {
                 | Kind::Rescore { .. }
                 | Kind::Reapply { .. }
                 | Kind::Duplicate { .. }
+                | Kind::Similar { .. }
+                | Kind::Reread { .. }
                 | Kind::Predicted { .. } => 0,
             },
             About::User(_, UserKind::Describe { signals, .. })
@@ -123,6 +126,15 @@ pub enum Kind {
         comment: CommentId,
         is: bool,
     },
+    Similar {
+        comment: CommentId,
+        similarity: Similarity,
+    },
+    /// Saves the comment's row again, with what today's rules make of its stored text.
+    Reread {
+        comment: CommentId,
+        reading: Reading,
+    },
     Predicted {
         comment: CommentId,
         feature: StoredFeature,
@@ -150,6 +162,8 @@ impl Kind {
             | Self::Signals { .. }
             | Self::Rescore { .. }
             | Self::Duplicate { .. }
+            | Self::Similar { .. }
+            | Self::Reread { .. }
             | Self::Predicted { .. }
             | Self::ShareLikes { .. } => None,
         }
@@ -179,9 +193,7 @@ pub struct Post {
     pub parent: Option<CommentId>,
     pub author: Option<UserId>,
     pub text: String,
-    pub measured: Text,
-    /// The text's weight in each word list that was in use when the event came.
-    pub features: Vec<StoredFeature>,
+    pub reading: Reading,
     pub pending: bool,
     /// From an export, which may lack columns and times. It never wipes out what is known.
     pub backfill: bool,

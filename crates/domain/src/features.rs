@@ -20,6 +20,12 @@ impl StoredFeatures {
         self.0.iter().find(|feature| feature.source == source)
     }
 
+    /// Replaces those that came from the text alone, which have no basis. Models' outputs stay.
+    pub(crate) fn reread(&mut self, new: &[StoredFeature]) {
+        self.0.retain(|feature| feature.basis != 0);
+        new.iter().for_each(|feature| self.set(*feature));
+    }
+
     pub(crate) fn set(&mut self, new: StoredFeature) {
         match self.0.iter_mut().find(|feature| feature.source == new.source) {
             Some(old) => *old = new,

@@ -5,7 +5,7 @@ use std::{sync::Arc, time::Duration};
 use tempfile::TempDir;
 use upthread_db::{Database, HashSecret, now};
 use upthread_domain::{
-    CommentId, EventTime, List, Standings, Tally, Text, Topic, TopicId,
+    CommentId, EventTime, List, Reading, Standings, Tally, Topic, TopicId,
     event::{Description, Kind, Post},
     fold::fold,
 };
@@ -99,8 +99,7 @@ fn post(name: &str) -> Kind {
         parent: None,
         author: None,
         text: String::new(),
-        measured: Text::default(),
-        features: Vec::new(),
+        reading: Reading::default(),
         pending: false,
         backfill: false,
     })

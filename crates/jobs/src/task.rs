@@ -51,6 +51,8 @@ pub enum Task {
     Duplicates(TextFingerprint),
     /// Does the same for each text of a topic that was hidden or restored.
     Originals(TopicId),
+    /// Reads the next stored comments again, after an upgrade that changed how texts are read.
+    Reread,
     /// Asks the stored models about the topic's new and changed comments.
     Predict(TopicId),
     /// Shares the topic's new likes out as expected likes.
@@ -61,7 +63,9 @@ impl Task {
     pub fn lane(&self) -> Lane {
         match self {
             Self::Resort(_) => Lane::Resort,
-            Self::Author(_) | Self::Duplicates(_) | Self::Originals(_) => Lane::FanOut,
+            Self::Author(_) | Self::Duplicates(_) | Self::Originals(_) | Self::Reread => {
+                Lane::FanOut
+            }
             Self::Standing(_) | Self::Scrub => Lane::Standing,
             Self::Predict(_) => Lane::Models,
             Self::ShareLikes(_) => Lane::Likes,
@@ -70,6 +74,7 @@ impl Task {
 
     pub(crate) fn parse(text: &str) -> Option<Self> {
         Some(match text.split_once(' ').unwrap_or((text, "")) {
+            ("reread", "") => Self::Reread,
             ("scrub", "") => Self::Scrub,
             ("resort", topic) => Self::Resort(TopicId::new(topic).ok()?),
             ("author", user) => Self::Author(UserId::new(user).ok()?),
@@ -89,6 +94,7 @@ impl fmt::Display for Task {
             Self::Resort(topic) => write!(f, "resort {topic}"),
             Self::Author(user) => write!(f, "author {user}"),
             Self::Standing(user) => write!(f, "standing {user}"),
+            Self::Reread => write!(f, "reread"),
             Self::Scrub => write!(f, "scrub"),
             Self::Duplicates(TextFingerprint(hash)) => write!(f, "wording {hash}"),
             Self::Originals(topic) => write!(f, "originals {topic}"),

@@ -8,36 +8,56 @@ use std::collections::{BTreeSet, HashSet};
 use aho_corasick::Anchored;
 use aho_corasick::automaton::Automaton;
 use aho_corasick::nfa::contiguous::NFA;
-use unicode_normalization::char::is_combining_mark;
+use upthread_text::is_in_word;
 
 /// UTF-8 never holds this byte, so a text can't forge an edge.
 const EDGE: u8 = 0xff;
 
-pub(crate) struct Matcher(NFA);
+/// Automata, each with the position of its first phrase. One holds any but a monstrous list.
+pub(crate) struct Matcher(Vec<(usize, NFA)>);
 
 impl Matcher {
-    /// `None` if the automaton would take gigabytes.
-    pub fn new<'a>(phrases: impl Iterator<Item = &'a str>) -> Option<Self> {
-        NFA::builder().prefilter(false).build(phrases.map(mark_edges)).ok().map(Self)
+    pub fn new(phrases: &[&str]) -> Self {
+        let (mut automata, mut parts) = (Vec::new(), vec![(0, phrases)]);
+        while let Some((first, part)) = parts.pop() {
+            match NFA::builder().prefilter(false).build(part.iter().copied().map(mark_edges)) {
+                Ok(automaton) => automata.push((first, automaton)),
+                // It has more states than can be numbered. One phrase is too short for that.
+                Err(_) if part.len() > 1 => {
+                    let (left, right) = part.split_at(part.len() / 2);
+                    parts.extend([(first, left), (first + left.len(), right)]);
+                }
+                Err(_) => {}
+            }
+        }
+        Self(automata)
     }
 
     /// The positions, among the phrases, of those in `text`.
-    pub fn find(&self, text: &str) -> BTreeSet<usize> {
-        let Self(automaton) = self;
-        let (mut found, mut visited) = (BTreeSet::new(), HashSet::new());
-        let Ok(mut state) = automaton.start_state(Anchored::No) else {
-            return found;
-        };
-        for byte in mark_edges(text) {
-            state = automaton.next_state(Anchored::No, state, byte);
-            // Hundreds of phrases can end in one state, and a text can return to it at every step.
-            if automaton.is_match(state) && visited.insert(state) {
-                let matches = 0..automaton.match_len(state);
-                found.extend(matches.map(|nth| automaton.match_pattern(state, nth).as_usize()));
-            }
+    pub fn find(&self, text: &str) -> Vec<usize> {
+        let marked = mark_edges(text);
+        let mut found = Vec::new();
+        for (first, automaton) in &self.0 {
+            found.extend(search(automaton, &marked).into_iter().map(|position| first + position));
         }
         found
     }
+}
+
+fn search(automaton: &NFA, marked: &[u8]) -> BTreeSet<usize> {
+    let (mut found, mut visited) = (BTreeSet::new(), HashSet::new());
+    let Ok(mut state) = automaton.start_state(Anchored::No) else {
+        return found;
+    };
+    for &byte in marked {
+        state = automaton.next_state(Anchored::No, state, byte);
+        // Hundreds of phrases can end in one state, and a text can return to it at every step.
+        if automaton.is_match(state) && visited.insert(state) {
+            let matches = 0..automaton.match_len(state);
+            found.extend(matches.map(|nth| automaton.match_pattern(state, nth).as_usize()));
+        }
+    }
+    found
 }
 
 fn mark_edges(text: &str) -> Vec<u8> {
@@ -52,31 +72,4 @@ fn mark_edges(text: &str) -> Vec<u8> {
     }
     marked.extend(in_word.then_some(EDGE));
     marked
-}
-
-/// Whether it is part of a word in a script that uses spaces.
-fn is_in_word(character: char, follows_word: bool) -> bool {
-    if is_unspaced(character) || is_variation_selector(character) {
-        return false;
-    }
-    // An accent belongs to whatever it stands on.
-    character.is_alphanumeric() || (follows_word && is_combining_mark(character))
-}
-
-/// Unicode counts these as combining marks, but they only choose a glyph, as after an emoji.
-fn is_variation_selector(character: char) -> bool {
-    matches!(character, '\u{FE00}'..='\u{FE0F}' | '\u{E0100}'..='\u{E01EF}')
-}
-
-/// Radicals and half-width kana are left out, since normalising replaces those that are letters.
-fn is_unspaced(character: char) -> bool {
-    matches!(
-        character,
-        '\u{0E00}'..='\u{0EFF}' // Thai and Lao
-        | '\u{1000}'..='\u{109F}' | '\u{A9E0}'..='\u{A9FF}' | '\u{AA60}'..='\u{AA7F}' // Myanmar
-        | '\u{1780}'..='\u{17FF}' // Khmer
-        | '\u{3000}'..='\u{312F}' | '\u{31A0}'..='\u{31FF}' // 々, 〇, kana and Bopomofo
-        | '\u{1AFF0}'..='\u{1B16F}' // Rare kana
-        | '\u{3400}'..='\u{9FFF}' | '\u{F900}'..='\u{FAFF}' | '\u{20000}'..='\u{3FFFF}' // Han
-    )
 }

@@ -1,10 +1,10 @@
 //! One list of weighted phrases: a file under `words/`.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::fmt;
 use std::sync::OnceLock;
 
-use upthread_domain::normalise;
+use upthread_text::{fold_case, normalise_phrase, variants};
 use xxhash_rust::xxh3::Xxh3;
 
 use crate::error::Fault;
@@ -21,44 +21,50 @@ pub struct WordList {
     /// Normalised and sorted, each with its weight.
     phrases: Vec<(String, f64)>,
     /// Built on first use, since most processes that compile a policy never weigh a text.
-    matcher: OnceLock<Option<Matcher>>,
+    matcher: OnceLock<Matcher>,
 }
 
 impl WordList {
     pub(crate) fn parse(path: &str, text: &str) -> Result<Self, Fault> {
-        let mut entries = BTreeMap::new();
-        for (number, line) in (1..).zip(text.trim_start_matches('\u{FEFF}').lines()) {
+        let (mut spellings, mut weights) = (HashMap::new(), BTreeMap::<_, f64>::new());
+        // Some spreadsheets end their lines with a bare carriage return.
+        let lines = text.trim_start_matches('\u{FEFF}').lines().flat_map(|line| line.split('\r'));
+        for (number, line) in (1..).zip(lines) {
             let refuse = |message| Fault::new(path, message).on_line(number);
             let line = line.trim_end();
             if line.is_empty() || line == "#" || line.starts_with("# ") {
                 continue;
             }
             let (phrase, weight) = parse_line(line).map_err(refuse)?;
-            let (earlier, first) = *entries.entry(phrase).or_insert((weight, number));
+            let (earlier, first) = *spellings.entry(fold_case(phrase)).or_insert((weight, number));
             if earlier != weight {
                 return Err(refuse(format!(
                     "this phrase has the weight {earlier} on line {first} and {weight} on line \
                      {number}; remove one (case, width and spacing make no difference)"
                 )));
             }
+            // A list may spell a phrase two ways, as 代开 and 代開. The stronger weight counts.
+            let kept = weights.entry(normalise_phrase(phrase)).or_insert(weight);
+            if (weight.abs(), weight) > (kept.abs(), *kept) {
+                *kept = weight;
+            }
         }
         let phrases: Vec<_> =
-            entries.into_iter().map(|(phrase, (weight, _))| (phrase, weight)).collect();
+            weights.into_iter().filter(|(phrase, _)| !phrase.is_empty()).collect();
         Ok(Self { version: version(&phrases), phrases, matcher: OnceLock::new() })
     }
 
-    /// The summed weight of the distinct phrases in a text that has been through [`normalise`].
+    /// The summed weight of the distinct phrases in a normalised text. It is always finite.
     ///
     /// The first call builds the automaton, which blocks for a while if the list is long.
     pub fn weigh(&self, normalised_text: &str) -> f64 {
-        let build = || Matcher::new(self.phrases.iter().map(|(phrase, _)| phrase.as_str()));
-        // If the list is too large to build, NaN shows in the metrics, where 0 would hide it.
-        let Some(matcher) = self.matcher.get_or_init(build) else {
-            return f64::NAN;
-        };
+        let phrases = || self.phrases.iter().map(|(phrase, _)| phrase.as_str()).collect::<Vec<_>>();
+        let matcher = self.matcher.get_or_init(|| Matcher::new(&phrases()));
+        let found: BTreeSet<_> =
+            variants(normalised_text).iter().flat_map(|text| matcher.find(text)).collect();
         // Summing in the list's order gives the same bits wherever in the text the phrases stand.
-        let found = matcher.find(normalised_text).into_iter();
-        found.filter_map(|at| self.phrases.get(at)).fold(0.0, |sum, (_, weight)| sum + weight)
+        let found = found.into_iter().filter_map(|at| self.phrases.get(at));
+        found.fold(0.0, |sum: f64, (_, weight)| (sum + weight).clamp(f64::MIN, f64::MAX))
     }
 }
 
@@ -71,10 +77,9 @@ impl fmt::Debug for WordList {
     }
 }
 
-fn parse_line(line: &str) -> Result<(String, f64), String> {
+fn parse_line(line: &str) -> Result<(&str, f64), String> {
     let (phrase, weight) = line.split_once('\t').unwrap_or((line, "1"));
-    let phrase = normalise(phrase);
-    match phrase.chars().count() {
+    match fold_case(phrase).chars().count() {
         0 => Err("there is no phrase before the tab; start the line with one".to_owned()),
         1..=MAX_PHRASE_CHARACTERS => Ok((phrase, parse_weight(weight.trim())?)),
         length => Err(format!(

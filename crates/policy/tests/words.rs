@@ -71,6 +71,20 @@ fn comments_blank_lines_and_equal_repeats_are_skipped() {
 }
 
 #[test]
+fn two_spellings_of_a_phrase_count_once_with_the_stronger_weight() {
+    for list in ["代开\t1\n代開\t-3\n\u{200b}", "代開\t-3\r代开\t1\r"] {
+        assert_eq!(scales(list)("代开，代開"), -3.0);
+    }
+}
+
+#[test]
+fn the_sum_of_huge_weights_is_finite() {
+    let weigh = scales("a\t1e308\nb\t1e308\nc\t-1e308\nd\t-1e308");
+    assert_eq!((weigh("a b"), weigh("c d")), (f64::MAX, f64::MIN));
+    assert!(weigh("a b c d").is_finite());
+}
+
+#[test]
 fn a_faulty_line_is_refused() {
     assert_refused(LIST, "Free\t2\n\nfree\t3", 3, "weight 2 on line 1 and 3 on line 3");
     for weight in ["1,5", "inf", "NaN", "1e999", "高", "1\t2"] {

@@ -5,8 +5,8 @@ use prost::Message;
 use upthread_db::{DbError, Result};
 use upthread_domain::{
     Approval, ClassCounts, Comment, CommentId, Decider, Decision, Edit, Edits, Fact, Ordinal,
-    Signals, Standing, Status, StoredFeature, StoredFeatures, Tally, Text, TextFingerprint,
-    TextHash, Time, UserId, UserKey, Version, Votes,
+    Signals, Signature, Standing, Status, StoredFeature, StoredFeatures, Tally, Text,
+    TextFingerprint, TextHash, Time, UserId, UserKey, Version, Votes, similarity::Similarity,
 };
 
 /// A time is kept as one more than its nanoseconds, so that "never" is 0 and takes no room.
@@ -111,6 +111,14 @@ struct Packed {
     suspect_reports: u32,
     #[prost(uint32, tag = "49")]
     imported_log: u32,
+    #[prost(uint32, tag = "50")]
+    words: u32,
+    #[prost(uint32, tag = "51")]
+    invisible: u32,
+    #[prost(fixed64, tag = "52")]
+    signature: u64,
+    #[prost(uint32, tag = "53")]
+    similarity: u32,
 }
 
 #[derive(Message)]
@@ -125,6 +133,8 @@ struct PackedEdit {
     pending: bool,
     #[prost(fixed64, tag = "5")]
     written: u64,
+    #[prost(fixed64, tag = "6")]
+    signature: u64,
 }
 
 #[derive(Message)]
@@ -150,6 +160,7 @@ pub(crate) fn pack(comment: &Comment) -> Vec<u8> {
         written: time(edit.written),
         hash: edit.hash.0,
         fingerprint: edit.fingerprint.0,
+        signature: edit.signature.0,
         pending: edit.pending,
     };
     Packed {
@@ -188,6 +199,10 @@ pub(crate) fn pack(comment: &Comment) -> Vec<u8> {
         tally_dislikes: votes.tally.value.dislikes,
         tally_at: time(votes.tally.at),
         links: text.value.links,
+        words: text.value.words,
+        invisible: text.value.invisible,
+        signature: text.value.signature.0,
+        similarity: comment.similarity.0,
         held: comment.held,
         duplicate: comment.duplicate,
         status: status.value.map_or(0, |status| status as u32),
@@ -223,18 +238,22 @@ pub(crate) fn unpack(id: CommentId, bytes: &[u8]) -> Result<Comment> {
         value: f64::from_bits(bits),
     };
     let signal = |Signal { name, value, at }| (name, Fact { value, at: time(at) });
-    let edit = |PackedEdit { at, written, hash, fingerprint, pending }| Edit {
+    let edit = |PackedEdit { at, written, hash, fingerprint, signature, pending }| Edit {
         written: time(written),
         at: time(at),
         hash: TextHash(hash),
         fingerprint: TextFingerprint(fingerprint),
+        signature: Signature(signature),
         pending,
     };
     let text = Text {
         hash: TextHash(row.text_hash),
         fingerprint: TextFingerprint(row.fingerprint),
         length: row.length,
+        invisible: row.invisible,
         links: row.links,
+        words: row.words,
+        signature: Signature(row.signature),
     };
     let tally = Tally { likes: row.tally_likes, dislikes: row.tally_dislikes };
     Ok(Comment {
@@ -254,6 +273,7 @@ pub(crate) fn unpack(id: CommentId, bytes: &[u8]) -> Result<Comment> {
         edits: Edits(row.edits.into_iter().map(edit).collect()),
         features: StoredFeatures(row.features.as_chunks().0.iter().map(feature).collect()),
         duplicate: row.duplicate,
+        similarity: Similarity(row.similarity),
         status: Fact { value: Status::from_number(row.status.into()), at: time(row.status_at) },
         decision: Decision {
             by: match row.unresolved_decider {

@@ -50,8 +50,9 @@ fn post(comment: impl ToString, parent: &str, text: &str) -> Kind {
         parent: CommentId::optional(parent).unwrap(),
         author: UserId::optional("007").unwrap(),
         text: text.into(),
-        measured: Text::measure(&topic(), text, text),
-        features: vec![StoredFeature { source: u64::MAX, basis: 1, value: -0.1 }],
+        reading: Reading::of(&topic(), text, |_| {
+            vec![StoredFeature { source: u64::MAX, basis: 1, value: -0.1 }]
+        }),
         pending: false,
         backfill: false,
     })

@@ -24,6 +24,7 @@ const MIGRATIONS: &[(&str, &str)] = &[
     ("keyed hashes", include_str!("../../migrations/postgres/0005_keyed_hashes.sql")),
     ("board queue", include_str!("../../migrations/postgres/0006_board_queue.sql")),
     ("expected likes", include_str!("../../migrations/postgres/0007_expected_likes.sql")),
+    ("text", include_str!("../../migrations/postgres/0008_text.sql")),
 ];
 
 /// "uptr", which keeps our advisory locks apart from those of other programs.

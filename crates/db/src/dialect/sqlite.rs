@@ -24,6 +24,7 @@ const MIGRATIONS: &[(&str, &str)] = &[
     ("keyed hashes", include_str!("../../migrations/sqlite/0005_keyed_hashes.sql")),
     ("board queue", include_str!("../../migrations/sqlite/0006_board_queue.sql")),
     ("expected likes", include_str!("../../migrations/sqlite/0007_expected_likes.sql")),
+    ("text", include_str!("../../migrations/sqlite/0008_text.sql")),
 ];
 
 const READERS: u32 = 4;

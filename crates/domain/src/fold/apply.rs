@@ -66,6 +66,11 @@ impl<'e> Draft<'_, 'e> {
                 self.comment(comment)?.duplicate = *is;
                 Ok(true)
             }
+            Kind::Similar { comment, similarity } => {
+                self.comment(comment)?.similarity = *similarity;
+                Ok(true)
+            }
+            Kind::Reread { comment, reading } => self.reread(comment, reading).map(|()| true),
             Kind::Predicted { comment, feature } => {
                 let comment = self.comment(comment)?;
                 if comment.standing != Standing::Erased {

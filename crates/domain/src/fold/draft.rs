@@ -9,8 +9,10 @@ use roaring::RoaringBitmap;
 
 use super::{Changes, LiveLikes, Loaded, ReportKey, VoteKey, Wants};
 use crate::{
-    Ballot, Comment, CommentId, Ordinal, Report, Standings, TextFingerprint, TextHash, Thread,
-    Topic, UserId, Voters, event::Rejection,
+    Ballot, Comment, CommentId, Ordinal, Report, Sketch, Standings, TextFingerprint, TextHash,
+    Thread, Time, Topic, UserId, Voters,
+    event::Rejection,
+    similarity::{Similarity, SketchChange},
 };
 
 /// Why an event was not applied.
@@ -37,6 +39,7 @@ pub(super) struct Draft<'l, 'e> {
     pub fingerprints: BTreeSet<TextFingerprint>,
     pub topic: Topic,
     pub texts: HashMap<CommentId, &'e str>,
+    pub sketches: HashMap<CommentId, &'e Sketch>,
     pub threads: HashMap<Thread, ThreadInHand>,
     comments: HashMap<CommentId, Comment>,
     votes: HashMap<VoteKey, Ballot>,
@@ -74,6 +77,7 @@ impl<'l, 'e> Draft<'l, 'e> {
             fingerprints: BTreeSet::new(),
             topic: loaded.topic.clone(),
             texts: HashMap::new(),
+            sketches: HashMap::new(),
             threads,
             comments: loaded.comments.clone(),
             votes: loaded.votes.clone(),
@@ -154,6 +158,7 @@ impl<'l, 'e> Draft<'l, 'e> {
             wants,
             mut topic,
             mut texts,
+            sketches,
             mut fingerprints,
             comments,
             votes,
@@ -188,7 +193,7 @@ impl<'l, 'e> Draft<'l, 'e> {
             topic.reshaped_version = topic.version;
         }
         let mut comments: Vec<_> = comments.into_iter().map(|(_, comment)| comment).collect();
-        let mut new_texts = Vec::new();
+        let (mut new_texts, mut new_sketches) = (Vec::new(), Vec::new());
         for comment in &mut comments {
             comment.version = topic.version;
             if comment.posted.has_happened() {
@@ -201,6 +206,10 @@ impl<'l, 'e> Draft<'l, 'e> {
             if old.map_or(TextHash::default(), |old| old.text.value.hash) != comment.text.value.hash
             {
                 new_texts.extend(texts.remove_entry(&comment.id));
+            }
+            if let Some(change) = sketch_change(old, comment, sketches.get(&comment.id).copied()) {
+                comment.similarity = Similarity::NONE;
+                new_sketches.push(change);
             }
             let occurrence = |comment: &Comment| Some((comment.fingerprint()?, comment.written()));
             let (before, after) = (old.and_then(occurrence), occurrence(comment));
@@ -216,6 +225,7 @@ impl<'l, 'e> Draft<'l, 'e> {
             topic,
             comments,
             texts: new_texts,
+            sketches: new_sketches,
             votes,
             reports,
             seen,
@@ -223,6 +233,24 @@ impl<'l, 'e> Draft<'l, 'e> {
             fingerprints,
         }))
     }
+}
+
+/// `sketch` is that of the last text that took effect, if one did.
+fn sketch_change(
+    old: Option<&Comment>,
+    new: &Comment,
+    sketch: Option<&Sketch>,
+) -> Option<SketchChange> {
+    let has_text = |comment: &Comment| comment.text.value.hash != TextHash::default();
+    let (had_text, compared_from) = (old.is_some_and(has_text), new.compared_from());
+    let sketch = if has_text(new) { sketch.cloned() } else { had_text.then(Sketch::default) };
+    let is_moved = had_text && old.map_or(Time::NEVER, Comment::compared_from) != compared_from;
+    (sketch.is_some() || is_moved).then(|| SketchChange {
+        comment: new.id.clone(),
+        had_text,
+        sketch,
+        compared_from,
+    })
 }
 
 /// A comment with no creation time has never been in an index, so it has nowhere to move from.

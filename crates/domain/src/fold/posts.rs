@@ -2,7 +2,8 @@
 
 use super::draft::{Draft, Step};
 use crate::{
-    Comment, CommentId, Edit, EventTime, Fact, Standing, Status, StoredFeatures, Time, event::Post,
+    Comment, CommentId, Edit, EventTime, Fact, Reading, Standing, Status, StoredFeatures, Text,
+    TextHash, Time, event::Post,
 };
 
 impl<'e> Draft<'_, 'e> {
@@ -16,6 +17,12 @@ impl<'e> Draft<'_, 'e> {
         let parent = post.parent.as_ref().map_or(Ok(()), |parent| self.comment(parent).map(drop));
         let comment = self.comment(id)?;
         parent?;
+        // A text that an older version measured must not pass for an edit when it is sent again.
+        let (stored, sent) = (comment.text.value, post.reading.measured);
+        if stored.hash == sent.hash && stored != sent {
+            self.reread(id, &post.reading)?;
+        }
+        let comment = self.comment(id)?;
         let (posted, previous) = (comment.posted, present_text(comment));
 
         let is_earlier = time.stated().is_some_and(|at| at < posted);
@@ -39,11 +46,25 @@ impl<'e> Draft<'_, 'e> {
 
         let time = if post.backfill { time.or_earliest() } else { time };
         let took_effect = self.revise(id, |comment| set_text(comment, post, previous, time))?;
-        if took_effect && previous.is_none_or(|previous| previous.hash != post.measured.hash) {
-            self.comment(id)?.features = StoredFeatures(post.features.clone());
+        if took_effect && previous.is_none_or(|previous| previous.hash != sent.hash) {
+            self.comment(id)?.features = StoredFeatures(post.reading.features.clone());
             self.texts.insert(id.clone(), &post.text);
+            self.sketches.insert(id.clone(), &post.reading.sketch);
         }
         Ok(took_effect)
+    }
+
+    /// The reading is passed over if the text was edited or erased since.
+    pub fn reread(&mut self, id: &CommentId, reading: &'e Reading) -> Step {
+        self.touch(id)?;
+        let (comment, new) = (self.comment(id)?, reading.measured);
+        if new.hash == comment.text.value.hash && new.hash != TextHash::default() {
+            comment.edits.remeasure(comment.text.value, new);
+            comment.text.value = new;
+            comment.features.reread(&reading.features);
+            self.sketches.insert(id.clone(), &reading.sketch);
+        }
+        Ok(())
     }
 
     /// Applies the earliest comment event so far.
@@ -115,14 +136,15 @@ fn present_text(comment: &Comment) -> Option<Edit> {
         written: text.at.max(Time(0)),
         hash: text.value.hash,
         fingerprint: text.value.fingerprint,
+        signature: text.value.signature,
         pending: *held && text.at == *posted,
     })
 }
 
 /// Returns false if the text lost to a later one.
 fn set_text(comment: &mut Comment, post: &Post, previous: Option<Edit>, time: EventTime) -> bool {
-    let Some(previous) = previous else { return comment.text.set(post.measured, time) };
-    let (hash, fingerprint) = (post.measured.hash, post.measured.fingerprint);
+    let measured @ Text { hash, fingerprint, signature, .. } = post.reading.measured;
+    let Some(previous) = previous else { return comment.text.set(measured, time) };
     let is_same = hash == previous.hash;
     let is_redelivery = match time.stated() {
         None => is_same,
@@ -135,15 +157,14 @@ fn set_text(comment: &mut Comment, post: &Post, previous: Option<Edit>, time: Ev
         return is_same;
     }
 
-    let took_effect = comment.text.set(post.measured, time);
+    let took_effect = comment.text.set(measured, time);
     if comment.edits.0.is_empty() {
         comment.edits.0.push(previous);
     }
     let at = time.stated().unwrap_or(comment.text.at);
     let written = if at == previous.at && !post.backfill { at.max(time.received()) } else { at };
-    comment
-        .edits
-        .add(Edit { at, written, hash, fingerprint, pending: post.pending }, comment.text.at);
+    let edit = Edit { at, written, hash, fingerprint, signature, pending: post.pending };
+    comment.edits.add(edit, comment.text.at);
 
     // Only the site's own times can say whether an approval that came first is of this text.
     let Fact { value: status, at: decided } = comment.status;

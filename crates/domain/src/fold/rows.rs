@@ -6,6 +6,7 @@ use roaring::RoaringBitmap;
 
 use crate::{
     Ballot, Comment, CommentId, Report, TextFingerprint, Thread, Time, Topic, UserId, Version,
+    similarity::SketchChange,
 };
 
 /// A user's vote on a comment or, with `None`, on the topic.
@@ -96,6 +97,7 @@ pub struct Changes<'a> {
     pub is_hidden_or_restored: bool,
     pub comments: Vec<Comment>,
     pub texts: Vec<(CommentId, &'a str)>,
+    pub sketches: Vec<SketchChange>,
     pub votes: Vec<(VoteKey, Ballot)>,
     pub reports: Vec<(ReportKey, Report)>,
     pub seen: Vec<(UserId, RoaringBitmap)>,

@@ -126,9 +126,8 @@ fn post(comment: usize, parent: Option<usize>) -> Kind {
         comment: id(comment),
         parent: parent.map(id),
         author: UserId::optional("ann").unwrap(),
-        measured: Text::measure(&TopicId::new("t").unwrap(), &text, &text),
+        reading: Reading::of(&TopicId::new("t").unwrap(), &text, |_| Vec::new()),
         text,
-        features: Vec::new(),
         pending: false,
     })
 }

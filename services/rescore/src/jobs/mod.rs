@@ -2,6 +2,7 @@
 
 mod likes;
 mod predict;
+mod reread;
 mod users;
 
 use std::collections::BTreeSet;
@@ -44,6 +45,7 @@ impl Jobs {
             Task::Scrub => Ok(self.deps.store.database().scrub().await?),
             Task::Duplicates(fingerprint) => self.settle(&[fingerprint].into()).await,
             Task::Originals(topic) => self.settle_topic(&topic).await,
+            Task::Reread => self.reread().await,
             Task::Predict(topic) => self.predict(&topic).await,
             Task::ShareLikes(topic) => self.share_likes(&topic).await,
             Task::Resort(topic) => self.deps.indexer.resort(&topic).await,

@@ -44,6 +44,8 @@ pub(super) async fn write(
                 | Kind::Rescore { .. }
                 | Kind::Reapply { .. }
                 | Kind::Duplicate { .. }
+                | Kind::Similar { .. }
+                | Kind::Reread { .. }
                 | Kind::Predicted { .. }
                 | Kind::ShareLikes { .. },
             ) => {}

@@ -2,6 +2,7 @@
 
 mod activity;
 mod duplicates;
+mod similarity;
 mod topics;
 mod users;
 mod voters;
@@ -78,9 +79,12 @@ pub(crate) async fn write(
         topics::write(&mut transaction, locked, &voters, of_topics, &mut outcomes).await?;
     tasks.extend(voters::record_live_likes(&mut transaction, policy, &changes).await?);
     let is_rejected = |place: &usize| matches!(outcomes[*place], Outcome::Rejected(_));
-    let flagged =
-        duplicates::settle(&mut transaction, &changes, &named, &mut tasks, &mut board_changes)
-            .await?;
+    // Similarity goes first, because duplicates take locks that other topics wait for.
+    let mut derived = similarity::settle(&mut transaction, &changes).await?;
+    let flags =
+        duplicates::settle(&mut transaction, &changes, &named, &mut tasks, &mut board_changes);
+    derived.extend(flags.await?);
+    let derived = topics::write_derived(&mut transaction, &derived).await?;
     if policy.boards().is_some() {
         let accepted = new.into_iter().filter(|(place, _)| !is_rejected(place));
         board_changes.extend(accepted.flat_map(|(_, event)| Change::of(event)));
@@ -108,7 +112,7 @@ pub(crate) async fn write(
     }
     Ok(Written {
         outcomes,
-        commits: changes.into_iter().map(Commit::from).chain(flagged).collect(),
+        commits: changes.into_iter().map(Commit::from).chain(derived).collect(),
         lanes: tasks.iter().map(Task::lane).collect(),
     })
 }

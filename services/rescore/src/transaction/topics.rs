@@ -1,11 +1,13 @@
 use std::collections::BTreeMap;
 
 use upthread_api::Result;
+use upthread_db::now;
 use upthread_domain::{
     EventTime, TopicId, Voters,
     event::{Kind, Outcome},
     fold::{Changes, Loaded, fold},
 };
+use upthread_indexer::Commit;
 use upthread_store::Transaction;
 
 /// Folding more events or rows than this would keep other tasks waiting.
@@ -66,4 +68,16 @@ pub(super) async fn write<'a>(
         }
         transaction.load(wants, &mut topics).await?;
     }
+}
+
+/// Folds the events that follow from what this transaction has saved, in topics that it holds.
+pub(super) async fn write_derived(
+    transaction: &mut Transaction,
+    derived: &[(TopicId, Kind)],
+) -> Result<Vec<Commit>> {
+    let saved = transaction.lock_topics(&derived.iter().map(|(topic, _)| topic).collect()).await?;
+    let (time, mut outcomes) = (EventTime::new(None, now()), vec![Outcome::Applied; derived.len()]);
+    let events = derived.iter().map(|(topic, kind)| (time, topic, kind)).enumerate().collect();
+    let changes = write(transaction, saved, &Voters::default(), events, &mut outcomes).await?;
+    Ok(changes.into_iter().map(Commit::from).collect())
 }

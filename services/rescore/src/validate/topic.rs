@@ -4,10 +4,9 @@ use std::collections::BTreeSet;
 
 use upthread_api::Serving;
 use upthread_domain::{
-    CommentId, Status, Tally, Text, TopicId, UserId, Vote,
+    CommentId, Reading, Status, Tally, TopicId, UserId, Vote,
     event::{About, Description, Kind, Post, Rejection},
     experiment::Treatment,
-    normalise,
 };
 use upthread_experiment::pick_mark;
 use upthread_policy::Policy;
@@ -82,13 +81,11 @@ fn post(topic: &TopicId, event: v1::CommentEvent, policy: &Policy) -> Checked<Po
     let parent = field("comment.parent_id", CommentId::optional(&event.parent_id))?;
     require("comment.parent_id", parent.as_ref() != Some(&comment), "names the comment itself")?;
     let text = within("comment.text", event.text, MAX_TEXT_BYTES)?;
-    let normalised = normalise(&text);
     Ok(Post {
         comment,
         parent,
         author: field("comment.author_id", UserId::optional(&event.author_id))?,
-        measured: Text::measure(topic, &text, &normalised),
-        features: policy.text_features(&text, &normalised),
+        reading: Reading::of(topic, &text, |normalised| policy.text_features(&text, normalised)),
         text,
         pending: event.pending,
         backfill: event.backfill,
