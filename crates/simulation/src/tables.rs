@@ -42,6 +42,7 @@ impl Tables {
         let mut row = Comment::unknown(id, Ordinal(ordinal as u32));
         (row.posted, row.created) = (at, at);
         row.author = Some(UserId::new(&format!("u{ordinal}"))?);
+        row.text.value.words = 20;
         self.rows.push(row);
         Ok(())
     }

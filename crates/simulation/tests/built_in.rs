@@ -101,7 +101,10 @@ fn best_heeds_each_sign_of_quality_and_stays_positive() {
     let at_rest = best(&[]);
     assert_eq!(best(&[("length", 500.0)]), at_rest);
     assert!(best(&[("words.boost", 1.0)]) > at_rest);
-    for factor in ["expected_likes", "dislikes", "reports", "is_duplicate", "words.demote"] {
+    assert!(best(&[("word_count", 5.0)]) > at_rest);
+    for factor in
+        ["expected_likes", "dislikes", "reports", "is_duplicate", "similarity", "words.demote"]
+    {
         assert!(best(&[(factor, 1.0)]) < at_rest, "{factor}");
     }
     for list in ["words.boost", "words.demote"] {
