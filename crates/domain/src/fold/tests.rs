@@ -240,3 +240,34 @@ fn only_a_comment_that_may_be_in_an_index_reshapes_the_topic() {
     tables.publish(&[event(4, post(0, None))]);
     assert_eq!(tables.all.topic.reshaped_version.0, 3);
 }
+
+#[test]
+fn reading_a_text_again_is_no_edit_and_never_undoes_one() {
+    let feature = |source, basis| StoredFeature { source, basis, value: 1.0 };
+    let read = |text| Reading::of(&TopicId::new("t").unwrap(), text, |_| vec![feature(1, 0)]);
+    // As an older version measured it.
+    let old_post = |text: &'static str| {
+        let Kind::Comment(post) = post(0, None) else { unreachable!() };
+        let fingerprint = TextFingerprint(text.len() as i64);
+        let measured = Text { hash: TextHash::of(text), fingerprint, ..Text::default() };
+        let features = vec![feature(2, 0), feature(3, 9)];
+        let reading = Reading { measured, features, ..Reading::default() };
+        Kind::Comment(Post { text: text.into(), reading, ..post })
+    };
+    let reread = |text| event(9, Kind::Reread { comment: id(0), reading: read(text) });
+    let (first, second) = ("The very first text", "A later and longer text than that");
+    let mut tables = Tables::new();
+    tables.publish(&[event(1, old_post(first)), event(2, old_post(second))]);
+
+    let before = tables.comment(0).clone();
+    tables.publish(&[reread(first)]);
+    assert!(tables.comment(0).text == before.text && tables.comment(0).version > before.version);
+
+    tables.publish(&[reread(second)]);
+    assert_eq!(tables.comment(0).text.value, read(second).measured);
+    assert_eq!(tables.comment(0).features.0, [feature(3, 9), feature(1, 0)]);
+
+    let Kind::Comment(post) = old_post(second) else { unreachable!() };
+    tables.publish(&[event(3, Kind::Comment(Post { reading: read(second), ..post }))]);
+    assert_eq!(tables.comment(0).written(), Time(2));
+}
