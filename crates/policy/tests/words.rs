@@ -112,8 +112,9 @@ fn the_version_follows_only_the_phrases_and_weights() {
 
 #[test]
 fn a_hundred_thousand_phrases_are_matched() {
-    let han = |n: u32| char::from_u32(0x4e00 + n).unwrap();
-    let chinese = |n: u32| format!("{}{}词", han(n / 250), han(n % 250));
+    let han =
+        |digit: char| "零一二三四五六七八九".chars().nth(digit as usize - '0' as usize).unwrap();
+    let chinese = |n: u32| format!("{n:05}").chars().map(han).chain(['词']).collect::<String>();
     let list: String = (0..50_000).map(|n| format!("word{n} x\n{}\t2\n", chinese(n))).collect();
     let weigh = scales(&list);
     assert_eq!(weigh(&format!("word7 x word49999 x word50000 x，{}", chinese(31_415))), 4.0);
