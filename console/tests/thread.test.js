@@ -43,9 +43,18 @@ test("an explanation sets a comment's factors beside its neighbour's", async (t)
   const { page, visit } = await start(t, { events: THREAD });
   await visit("thread");
   await button(card(page, "best").locator("[data-comment=b]"), "Explain").click();
-  const likes = page.getByRole("row", { name: /^likes/ });
+  const likes = page.getByRole("row", { name: /^imported_likes/ });
   await becomes(() => likes.getByRole("cell").allTextContents(), ["", "20", "30"]);
-  assert.ok(await page.getByRole("rowheader", { name: "approval" }).isVisible());
+  assert.ok(await page.getByRole("rowheader", { name: "merit" }).isVisible());
+});
+
+test("an explanation shows the decay of a score", async (t) => {
+  const files = { "strategies/best.toml": 'score = "likes"\nhalf_life = "1d"\n' };
+  const { page, visit } = await start(t, { events: THREAD, files });
+  await visit("thread");
+  await button(card(page, "best").locator("[data-comment=b]"), "Explain").click();
+  const undecayed = page.getByRole("row", { name: /^undecayed_score/ });
+  await becomes(() => undecayed.getByRole("cell").allTextContents(), ["", "20", "30"]);
 });
 
 test("a pin and a deletion reach readers, and the keyboard keeps its place", async (t) => {

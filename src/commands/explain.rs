@@ -52,6 +52,16 @@ impl Explain {
         let scores = [("score", Some(answer.score)), ("rerank", answer.rerank_score)];
         let scores = scores.into_iter().filter_map(|(name, value)| Some((name.to_owned(), value?)));
         print_values("Formulas", &scores.collect())?;
+        if let Some(decay) = answer.decay {
+            let parts = [
+                ("undecayed_score", decay.undecayed_score),
+                ("multiplier", decay.multiplier),
+                ("age_hours", decay.age_hours),
+                ("half_life_hours", decay.half_life_hours),
+            ];
+            let parts = parts.map(|(name, value)| (name.to_owned(), value));
+            print_values("Decay: score = undecayed_score * multiplier", &parts.into())?;
+        }
         print_values("Terms", &answer.terms)?;
         print_values("Factors", &answer.factors)
     }
@@ -87,6 +97,9 @@ fn print_values(heading: &str, values: &BTreeMap<String, f64>) -> Result<()> {
         // Six significant digits, so that 0.1 + 0.2 reads as 0.3. Counts and times stay whole.
         let rounded = format!("{value:.5e}").parse().ok().filter(|_| value.abs() < 1e5);
         let value: f64 = rounded.unwrap_or(value.round());
+        // An old comment's decay would otherwise be hundreds of zeros.
+        let is_tiny = value != 0.0 && value.abs() < 1e-6;
+        let value = if is_tiny { format!("{value:e}") } else { value.to_string() };
         writeln!(out, "  {}  {value}", pad_str(name, width, Alignment::Left, None))?;
     }
     Ok(())

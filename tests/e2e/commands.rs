@@ -57,3 +57,19 @@ async fn list_pages_up_to_its_limit_and_keeps_text_from_steering_the_terminal() 
         299
     );
 }
+
+#[tokio::test]
+async fn an_explanation_shows_the_decay_of_a_score() {
+    let site = Site::start(SetUp::Embedded).await;
+    site.edit("strategies/fading.toml", "score = 'likes'\nhalf_life = '10d'").await;
+    site.publish([post("c").at(now() - 480 * HOUR), tally("c", 8, 0)]).await;
+    let explained = site.explain("c", "", "fading").await;
+    let decay = explained.decay.unwrap();
+    assert_eq!((decay.undecayed_score, decay.half_life_hours), (8.0, 240.0));
+    assert!((decay.age_hours - 480.0).abs() < 1.0 && (decay.multiplier - 0.25).abs() < 0.001);
+    assert_eq!(explained.score, decay.undecayed_score * decay.multiplier);
+    assert_eq!(site.explain("c", "", "top").await.decay, None);
+
+    let printed = site.run(&["explain", TOPIC, "c", "--strategy=fading"]).await.stdout;
+    assert!(printed.contains("undecayed_score  8\n"), "{printed}");
+}

@@ -47,6 +47,7 @@ export function explain(list, comment, neighbour, where) {
         h("span.series-0", `The one ${where} it`),
         h("small", "Each row has its own scale"),
       ),
+    chart("Decay: score = undecayed_score × multiplier", decay(own), other && decay(other)),
     chart("Terms", own.terms, other?.terms),
     chart("Factors", own.factors, other?.factors),
     h(
@@ -73,6 +74,21 @@ function summary({ strategy, score, rerankScore, finalRank, offlineRank }, viewe
     ["By score alone", rank(offlineRank), `under ${strategy}`],
     ["Score", number(score), rerankScore !== undefined && `${number(rerankScore)} after rerank`],
   ]);
+}
+
+/**
+ * @param {Api.ExplainCommentResponseJson} explanation
+ * @returns {Record<string, Api.Double> | undefined}
+ */
+function decay(explanation) {
+  if (!explanation.decay) return undefined;
+  const { undecayedScore = 0, multiplier = 0, ageHours = 0, halfLifeHours = 0 } = explanation.decay;
+  return {
+    undecayed_score: undecayedScore,
+    multiplier,
+    age_hours: ageHours,
+    half_life_hours: halfLifeHours,
+  };
 }
 
 /**

@@ -15,7 +15,7 @@ pub use explain::Explanation;
 pub use factors::{
     NEED_ATTENTION, NEED_SUSPECTS, lacks_output, models, reads_authors, reads_topic, vocabulary,
 };
-pub use matrix::{Batch, Score};
+pub use matrix::{Batch, Decay, Score};
 pub use reader::Reader;
 pub use rerank::{Candidate, HEAD_SIZE, RerankInput, Reranked, UNTRIED_CANDIDATES};
 pub use scorer::{ScoredComment, Scorer};

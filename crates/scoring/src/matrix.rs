@@ -1,6 +1,6 @@
 //! A batch of comments with its factors, over which formulas are run.
 
-use std::{borrow::Cow, collections::HashMap, sync::Arc};
+use std::{borrow::Cow, collections::HashMap, sync::Arc, time::Duration};
 
 use upthread_domain::{Comment, Entry, SortKey, Time, Topic, UserId};
 use upthread_formula::Formula;
@@ -23,12 +23,31 @@ pub struct Score {
     fades_from: Time,
 }
 
+/// How a strategy's `half_life` has faded a score.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Decay {
+    /// The value of the `score` formula.
+    pub undecayed: f64,
+    pub age: Duration,
+    pub half_life: Duration,
+}
+
+impl Decay {
+    pub fn multiplier(&self) -> f64 {
+        (-self.age.div_duration_f64(self.half_life)).exp2()
+    }
+}
+
 impl Score {
     /// What a caller is told: decay included, and 0 for a value that is not finite.
     pub fn shown(&self, strategy: &Strategy, now: Time) -> f64 {
-        let age = now - self.fades_from;
-        let decay = strategy.half_life.map_or(1.0, |life| (-age.div_duration_f64(life)).exp2());
+        let decay = self.decay(strategy, now).map_or(1.0, |decay| decay.multiplier());
         if self.value.is_finite() { self.value * decay } else { 0.0 }
+    }
+
+    pub fn decay(&self, strategy: &Strategy, now: Time) -> Option<Decay> {
+        let half_life = strategy.half_life?;
+        Some(Decay { undecayed: self.value, age: now - self.fades_from, half_life })
     }
 }
 

@@ -1,12 +1,12 @@
 //! Says where a comment stands by walking the reader's own pages until it comes up.
 
-use std::sync::Arc;
+use std::{sync::Arc, time::Duration};
 
 use tonic::Status;
 use upthread_api::{Error, Result};
 use upthread_domain::CommentId;
 use upthread_proto::v1;
-use upthread_scoring::{Batch, Candidate, ScoredComment};
+use upthread_scoring::{Batch, Candidate, Decay, ScoredComment};
 
 use super::{
     assign::assign,
@@ -79,6 +79,7 @@ pub(crate) async fn explain(
     Ok(v1::ExplainCommentResponse {
         strategy: head.strategy.name.to_string(),
         score: scored.score.shown(&head.strategy, lists.now),
+        decay: scored.score.decay(&head.strategy, lists.now).map(show_decay),
         factors: explanation.factors,
         terms: explanation.terms,
         offline_rank: offline_rank as i32,
@@ -88,6 +89,16 @@ pub(crate) async fn explain(
         degraded: lists.degraded(),
         topic_status,
     })
+}
+
+fn show_decay(decay: Decay) -> v1::Decay {
+    let hours = |duration: Duration| duration.as_secs_f64() / 3600.0;
+    v1::Decay {
+        undecayed_score: decay.undecayed,
+        multiplier: decay.multiplier(),
+        age_hours: hours(decay.age),
+        half_life_hours: hours(decay.half_life),
+    }
 }
 
 /// Its rank, and the candidates that it was ranked among.
