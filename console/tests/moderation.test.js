@@ -65,6 +65,16 @@ test("an author's name leads to their comments, where they are banned and let ba
   await becomes(() => server.served(TOPIC), ["a", "b", "c"]);
 });
 
+test("a comment that its author deleted says so, and why", async (t) => {
+  const status = { commentId: "b", status: "STATUS_DELETED", actorId: "bob", reason: "A typo" };
+  const events = [...THREAD, comment("d", "bob", "Second try"), { topicId: TOPIC, status }];
+  const { page, visit } = await start(t, { events });
+  await visit("thread");
+  await page.getByRole("link", { name: "bob" }).first().click();
+  await row(page, "Tickets").getByText("Withdrawn").waitFor();
+  assert.ok(await row(page, "Tickets").getByText("A typo").isVisible());
+});
+
 test("a long queue is read page by page", async (t) => {
   const wanted = Array.from({ length: 25 }, (_, place) => `Number ${place}`);
   const events = wanted.map((text) => comment(text, "pat", text, { pending: true }));

@@ -71,7 +71,15 @@ struct Totals {
 impl Import {
     pub async fn run(self) -> Result<ExitCode> {
         let Self { paths, format, map, topic, encoding, time_zone, date_order, client } = self;
-        let options = Options { format, columns: map, topic, encoding, time_zone, date_order };
+        let options = Options {
+            format,
+            columns: map,
+            topic,
+            encoding,
+            time_zone,
+            date_order,
+            examples: false,
+        };
         let import = upthread_import::Import::new(&paths, options)?;
         let style =
             ProgressStyle::with_template("{wide_bar} {bytes}/{total_bytes}, {msg}, {eta} left")?;

@@ -4,6 +4,7 @@ mod demo;
 mod explain;
 mod import;
 mod init;
+mod learn;
 mod list;
 mod preview;
 mod report;
@@ -37,6 +38,8 @@ pub enum Command {
     Verify(verify::Verify),
     /// Try strategies on simulated readers
     Simulate(simulate::Simulate),
+    /// Train `removal_risk` on the comments that moderators removed and kept
+    Learn(learn::Learn),
     /// Print a hot list or a leaderboard
     Board(board::Board),
     /// Print an experiment's report, or export its readers
@@ -61,6 +64,7 @@ impl Command {
             Self::List(list) => list.run().await?,
             Self::Explain(explain) => explain.run().await?,
             Self::Simulate(simulate) => simulate.run().await?,
+            Self::Learn(learn) => learn.run().await?,
             Self::Board(board) => board.run().await?,
             Self::Report(report) => report.run().await?,
             Self::Preview(preview) => preview.run().await?,

@@ -18,7 +18,7 @@ use crate::{
 #[derive(clap::Args)]
 pub struct Preview {
     topic: String,
-    /// The strategy's file, such as hot.toml
+    /// A strategy's file, such as hot.toml. Any other file is tried under the topic's default strategy
     file: PathBuf,
     /// Compare with this strategy [default: the one of the same name, or the topic's default]
     #[arg(long, env = "UPTHREAD_BASELINE", value_name = "NAME")]
@@ -32,36 +32,49 @@ pub struct Preview {
 
 impl Preview {
     pub async fn run(self) -> Result<()> {
+        let edit = edit(&self.file)?;
+        let strategy =
+            edit.path.strip_prefix("strategies/").and_then(|it| it.strip_suffix(".toml"));
         let request = v1::PreviewStrategyRequest {
             topic_id: self.topic,
-            edits: vec![edit(&self.file)?],
-            strategy: self.file.file_stem().unwrap_or_default().to_string_lossy().into(),
+            strategy: strategy.unwrap_or_default().into(),
+            edits: vec![edit],
             baseline: self.baseline.unwrap_or_default(),
             page_size: self.limit,
         };
-        let mut policy = PolicyServiceClient::new(self.client.connect().await?);
-        let preview = policy.preview_strategy(request).await.map_err(refusal)?.into_inner();
-        let faults: Vec<_> = preview.faults.iter().map(fault).collect();
-        ensure!(faults.is_empty(), "the edit would be refused:\n{}", faults.join("\n"));
-        ensure!(preview.total_size > 0, "that topic has no comments to preview it on");
+        let preview = fetch(&self.client, request).await?;
         if self.client.json {
             return Ok(writeln!(stdout(), "{}", json::to_string(&preview)?)?);
         }
-
-        let v1::PreviewStrategyResponse { baseline, total_size, moved, mean_shift, .. } = &preview;
-        writeln!(
-            stdout(),
-            "Against {baseline}, {moved} of {total_size} comments move, by {mean_shift:.1} places on average."
-        )?;
-        let mut rows =
-            vec![["", "move", "score", "likes", "dislikes", "id", "text"].map(String::from)];
-        rows.extend(preview.entries.iter().map(row));
-        if !preview.dropped.is_empty() {
-            rows.push(["", "", "", "", "", "", "These would leave the page:"].map(String::from));
-            rows.extend(preview.dropped.iter().map(row));
-        }
-        table::print(&rows, "rrrrrl")
+        print(&preview)
     }
+}
+
+pub(super) async fn fetch(
+    client: &Client,
+    request: v1::PreviewStrategyRequest,
+) -> Result<v1::PreviewStrategyResponse> {
+    let mut policy = PolicyServiceClient::new(client.connect().await?);
+    let preview = policy.preview_strategy(request).await.map_err(refusal)?.into_inner();
+    let faults: Vec<_> = preview.faults.iter().map(fault).collect();
+    ensure!(faults.is_empty(), "the edit would be refused:\n{}", faults.join("\n"));
+    ensure!(preview.total_size > 0, "that topic has no comments to preview it on");
+    Ok(preview)
+}
+
+pub(super) fn print(preview: &v1::PreviewStrategyResponse) -> Result<()> {
+    let v1::PreviewStrategyResponse { baseline, total_size, moved, mean_shift, .. } = preview;
+    writeln!(
+        stdout(),
+        "Against {baseline}, {moved} of {total_size} comments move, by {mean_shift:.1} places on average."
+    )?;
+    let mut rows = vec![["", "move", "score", "likes", "dislikes", "id", "text"].map(String::from)];
+    rows.extend(preview.entries.iter().map(row));
+    if !preview.dropped.is_empty() {
+        rows.push(["", "", "", "", "", "", "These would leave the page:"].map(String::from));
+        rows.extend(preview.dropped.iter().map(row));
+    }
+    table::print(&rows, "rrrrrl")
 }
 
 fn fault(fault: &v1::PolicyFault) -> String {

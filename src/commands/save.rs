@@ -9,7 +9,7 @@ use std::{
 
 use anyhow::{Context, Result, bail, ensure};
 use tonic::{Code, Status};
-use upthread_policy::PolicyFiles;
+use upthread_policy::{PolicyFiles, REMOVAL_MODEL};
 use upthread_proto::{
     json,
     v1::{self, policy_service_client::PolicyServiceClient},
@@ -89,8 +89,13 @@ impl Change {
             }
         };
         let include_word_lists = edits.iter().any(|edit| PolicyFiles::is_word_list(&edit.path));
+        let include_removal_model = edits.iter().any(|edit| edit.path == REMOVAL_MODEL);
         let base = policy
-            .get_policy(v1::GetPolicyRequest { revision, include_word_lists })
+            .get_policy(v1::GetPolicyRequest {
+                revision,
+                include_word_lists,
+                include_removal_model,
+            })
             .await
             .map_err(refusal)?
             .into_inner();

@@ -10,7 +10,7 @@ use upthread_policy::LivePolicy;
 use upthread_scoring::Scorer;
 use upthread_store::Store;
 
-use super::Settings;
+use super::{Settings, settings::Role};
 use crate::built_in;
 
 #[derive(Clone)]
@@ -32,9 +32,10 @@ impl Shared {
     ) -> Result<(Self, Option<Folder>)> {
         let database = settings.open_database().await?;
         let (store, queue) = (Store::new(database.clone()), Queue::new(database));
-        let folder = settings.formulas.clone();
+        let (folder, is_admin) = (settings.formulas.clone(), settings.runs(Role::Admin));
         let (policy, folder) =
-            upthread_admin::start_policy(&store, folder, built_in::files(), tasks, stop).await?;
+            upthread_admin::start_policy(&store, folder, built_in::files(), is_admin, tasks, stop)
+                .await?;
         let boards = BoardStore::new(store.clone());
         upthread_boards::rehash(&boards, policy.current().policy.boards().map(AsRef::as_ref))
             .await

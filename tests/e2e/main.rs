@@ -24,6 +24,7 @@ mod indexes;
 mod jobs;
 #[cfg(feature = "kafka")]
 mod kafka;
+mod learning;
 mod model;
 mod models;
 mod moderation;

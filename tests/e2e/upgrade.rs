@@ -31,6 +31,7 @@ macro_rules! on_both_fixtures {
     };
 }
 
+mod built_in;
 mod hashes;
 
 on_both_fixtures!(

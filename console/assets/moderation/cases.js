@@ -50,6 +50,9 @@ export function caseRows() {
 function account(comment, found) {
   const { topicId, topicTitle, status, authorStanding, reports } = comment;
   const approved = status === "STATUS_VISIBLE" && found.status === "STATUS_PENDING";
+  // These describe the status that it had when the list was read.
+  const deletedByAuthor = status === found.status && found.deletedByAuthor;
+  const statusReason = (status === found.status && found.statusReason) || "";
   return h(
     "div",
     { class: status === "STATUS_DELETED" && "deleted" },
@@ -57,7 +60,8 @@ function account(comment, found) {
       comment,
       authorStanding === "STANDING_BANNED" && badge("bad", "Banned"),
       status === "STATUS_PENDING" && badge("warn", "Pending"),
-      status === "STATUS_DELETED" && badge("plain", "Deleted"),
+      status === "STATUS_DELETED" && badge("plain", deletedByAuthor ? "Withdrawn" : "Deleted"),
+      statusReason !== "" && badge("plain", statusReason),
       approved && badge("good", "Approved"),
       reports
         ? badge("bad", plural(reports, "report"))

@@ -2,6 +2,7 @@
 
 mod cell;
 mod comment;
+mod examples;
 mod input;
 mod json;
 mod options;
@@ -17,12 +18,13 @@ use std::{
     sync::{Arc, atomic::AtomicU64},
 };
 
+pub use examples::Example;
 use input::Input;
 pub use options::{DateOrder, Encoding, Format, Mapping, OptionError, Options, Zone};
 use serde_json::value::RawValue;
 use sink::{Halt, Problem, Sink};
 use stack_exchange::Dump;
-use table::JsonRows;
+use table::{Field, JsonRows};
 use upthread_proto::v1::Event;
 
 /// A line of a file.
@@ -77,6 +79,11 @@ pub struct Import {
 impl Import {
     /// Fails at once if a path is missing, before any other is read.
     pub fn new(paths: &[PathBuf], options: Options) -> Result<Self, ImportError> {
+        let fields = options.fields();
+        if let Some(stray) = options.columns.iter().find(|one| !fields.contains(&one.field)) {
+            let place = format!("--map {}", stray.field.name());
+            return Err(ImportError::new(place, format!("the fields are {}", Field::list(fields))));
+        }
         let mut files = Vec::new();
         for path in paths {
             match path.is_dir() {

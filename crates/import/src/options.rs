@@ -15,6 +15,15 @@ pub struct Options {
     pub encoding: Option<Encoding>,
     pub time_zone: Option<Zone>,
     pub date_order: Option<DateOrder>,
+    /// A table's rows are [`crate::Example`]s, and not comments.
+    pub examples: bool,
+}
+
+impl Options {
+    /// The fields that a table is searched for.
+    pub(crate) fn fields(&self) -> &'static [Field] {
+        if self.examples { &[Field::Text, Field::Label] } else { &Field::OF_COMMENTS }
+    }
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -63,7 +72,7 @@ impl FromStr for Mapping {
             Some(Self { field: Field::named(field)?, column: column.to_owned() })
         });
         mapping.ok_or_else(|| {
-            let fields = Field::ALL.map(Field::name).join(", ");
+            let fields = Field::list(&Field::ALL);
             expected(&format!("FIELD=COLUMN, where the field is one of {fields}"))
         })
     }

@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use xxhash_rust::xxh3::Xxh3;
 
 use crate::error::{Fault, PolicyError};
-use crate::layout::Place;
+use crate::layout::{Place, REMOVAL_MODEL};
 
 const MAX_FILES: usize = 1000;
 const TOO_MANY_FILES: &str = "the folder holds more than the limit of 1,000 files";
@@ -41,9 +41,11 @@ impl PolicyFiles {
         let mut words = WordBudget::default();
         for (path, location) in entries {
             let text = match Place::of(&path) {
-                Place::Traffic | Place::Models | Place::Boards | Place::Strategy(_) => {
-                    read_text(&path, &location, MAX_FILE_BYTES)
-                }
+                Place::Traffic
+                | Place::Models
+                | Place::Boards
+                | Place::RemovalModel
+                | Place::Strategy(_) => read_text(&path, &location, MAX_FILE_BYTES),
                 Place::Words(_) if words.excess().is_some() => continue,
                 Place::Words(_) => {
                     words.admit(&path, read_text(&path, &location, MAX_WORD_FILE_BYTES))
@@ -92,6 +94,12 @@ impl PolicyFiles {
         let paths = self.0.keys().chain(other.0.keys());
         let changed = paths.filter(|path| self.get(path) != other.get(path));
         changed.map(|path| (path.clone(), other.0.get(path).cloned())).collect()
+    }
+
+    /// The files that people write, as opposed to the one that is learned.
+    pub fn without_removal_model(mut self) -> Self {
+        self.0.remove(REMOVAL_MODEL);
+        self
     }
 
     /// Changes when any file does.

@@ -5,6 +5,8 @@ use upthread_formula::Factor;
 pub(crate) const TRAFFIC: &str = "traffic.toml";
 const MODELS: &str = "models.toml";
 const BOARDS: &str = "boards.toml";
+/// The file that `upthread learn` writes.
+pub const REMOVAL_MODEL: &str = "removal.model";
 
 const MAX_NAME_CHARACTERS: usize = 64;
 
@@ -31,6 +33,7 @@ pub(crate) enum Place<'a> {
     Traffic,
     Models,
     Boards,
+    RemovalModel,
     Strategy(&'a str),
     Words(&'a str),
     Ignored,
@@ -52,6 +55,9 @@ impl<'a> Place<'a> {
         if path == BOARDS {
             return Self::Boards;
         }
+        if path == REMOVAL_MODEL {
+            return Self::RemovalModel;
+        }
         if let Some(name) = path.strip_prefix("words/").and_then(|file| file.strip_suffix(".txt")) {
             return match check_source_name("word list", name) {
                 Ok(()) => Self::Words(name),
@@ -65,7 +71,8 @@ impl<'a> Place<'a> {
             ),
             None => Self::Misplaced(format!(
                 "unknown file; a policy holds `{TRAFFIC}`, `strategies/NAME.toml`, \
-                 `words/NAME.txt`, `{MODELS}` and `{BOARDS}`, so rename or remove it"
+                 `words/NAME.txt`, `{MODELS}`, `{BOARDS}` and `{REMOVAL_MODEL}`, so rename or \
+                 remove it"
             )),
         }
     }

@@ -18,14 +18,17 @@ mod scope;
 mod sources;
 mod strategy;
 mod traffic;
+mod weigher;
 mod words;
 
 pub use error::{Fault, PolicyError};
 pub use experiment::{Assignment, Plan};
 pub use files::{Edits, PolicyFiles};
+pub use layout::REMOVAL_MODEL;
 pub use live::{LivePolicy, Revision};
 pub use model::{Inputs, Model};
 pub use policy::Policy;
-pub use sources::Sources;
+pub use sources::{REMOVAL_RISK, Sources};
 pub use strategy::Strategy;
+pub use weigher::Weigher;
 pub use words::WordList;

@@ -12,7 +12,7 @@ use crate::scope::Scope;
 use crate::sources::InUse;
 use crate::strategy::StrategyId;
 use crate::traffic::Traffic;
-use crate::{Assignment, Model, Plan, PolicyFiles, Sources, Strategy, WordList};
+use crate::{Assignment, Model, Plan, PolicyFiles, Sources, Strategy, Weigher, WordList};
 
 /// A valid set of strategies, and the rules that give one to each reader.
 #[derive(Clone, Debug)]
@@ -51,7 +51,7 @@ impl Policy {
                         .map(Arc::new);
                 }
                 Place::Misplaced(advice) => faults.push(Fault::new(path, advice)),
-                Place::Models | Place::Words(_) | Place::Ignored => {}
+                Place::Models | Place::RemovalModel | Place::Words(_) | Place::Ignored => {}
             }
         }
         let names: Vec<_> = strategies.keys().copied().collect();
@@ -147,13 +147,14 @@ impl Policy {
     }
 
     /// What is worked out from a text in the process, and kept in its comment's row.
-    pub fn text_features(&self, _text: &str, normalised: &str) -> Vec<StoredFeature> {
-        let weigh = |list: &WordList| StoredFeature {
-            source: list.version,
+    pub fn text_features(&self, normalised: &str) -> Vec<StoredFeature> {
+        let weighers = self.in_use.factors.iter().filter_map(|factor| self.sources.weigher(factor));
+        let weigh = |weigher: &dyn Weigher| StoredFeature {
+            source: weigher.version(),
             basis: 0,
-            value: list.weigh(normalised),
+            value: weigher.weigh(normalised),
         };
-        self.word_lists_in_use().map(weigh).collect()
+        weighers.map(weigh).collect()
     }
 
     /// Whether a formula reads any of these factors, itself or through a model's inputs.

@@ -10,6 +10,7 @@ use crate::error::Fault;
 use crate::layout::Place;
 use crate::models_file::{self, InputScope};
 use crate::sources::{MODEL, WORDS, check_member};
+use crate::weigher::RemovalRisk;
 use crate::{PolicyFiles, Sources, WordList};
 
 pub(crate) struct Scope<'a> {
@@ -38,6 +39,10 @@ impl<'a> Scope<'a> {
                         Ok(list) => sources.words.extend([(name.to_owned(), list)]),
                         Err(fault) => faults.push(fault),
                     }
+                }
+                Place::RemovalModel => {
+                    sources.removal_risk =
+                        RemovalRisk::parse(path, text).map_err(|fault| faults.push(fault)).ok();
                 }
                 Place::Models => models_file = Some(Document::parse(path, text)),
                 _ => {}

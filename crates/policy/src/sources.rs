@@ -1,11 +1,13 @@
-//! The factors that a policy defines itself: `words.NAME` and `model.NAME`.
+//! The factors that a policy defines itself: `words.NAME`, `model.NAME` and `removal_risk`.
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use upthread_formula::{Factor, Formula, advice};
 
-use crate::{Model, WordList};
+use crate::weigher::RemovalRisk;
+use crate::{Model, Weigher, WordList};
 
+pub const REMOVAL_RISK: &str = "removal_risk";
 pub(crate) const WORDS: &str = "words.";
 pub(crate) const MODEL: &str = "model.";
 const AUTHOR: &str = "author.";
@@ -15,6 +17,7 @@ const AUTHOR: &str = "author.";
 pub struct Sources {
     pub words: BTreeMap<String, WordList>,
     pub models: BTreeMap<String, Model>,
+    pub(crate) removal_risk: Option<RemovalRisk>,
 }
 
 /// The names of the sources that some formulas depend on.
@@ -32,6 +35,14 @@ impl Sources {
         self.models.get(factor.strip_prefix(MODEL)?)
     }
 
+    /// What is behind a factor such as `words.boost`. `None` for `removal_risk` until it is trained.
+    pub fn weigher(&self, factor: &str) -> Option<&dyn Weigher> {
+        match factor {
+            REMOVAL_RISK => Some(self.removal_risk.as_ref()?),
+            _ => Some(self.words.get(factor.strip_prefix(WORDS)?)?),
+        }
+    }
+
     /// Whether a factor is known only per reader. The vocabulary can't tell that of a model.
     pub(crate) fn is_online(&self, name: &str, entry: &Factor) -> bool {
         entry.online || self.model(name).is_some_and(|model| model.online)
@@ -43,10 +54,7 @@ impl Sources {
             Some(model) => {
                 Some(format!("\n{factor} {} {}", model.fingerprint, model.default.to_bits()))
             }
-            None => {
-                let list = self.words.get(factor.strip_prefix(WORDS)?)?;
-                Some(format!("\n{factor} {}", list.version))
-            }
+            None => Some(format!("\n{factor} {}", self.weigher(factor)?.version())),
         };
         formula.listing() + &formula.factors().iter().filter_map(state).collect::<String>()
     }

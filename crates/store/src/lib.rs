@@ -6,6 +6,7 @@ mod awards;
 mod changes;
 mod conversation;
 mod duplicates;
+mod examples;
 mod factors;
 mod listings;
 mod moderation;
@@ -24,6 +25,7 @@ mod views;
 mod voters;
 mod write;
 
+pub use examples::ScannedComment;
 pub use listings::{TopicListing, UserListing};
 pub use moderation::{CommentFilter, Place, TopicHeading};
 pub use policy::{Attribution, StoredPolicy};

@@ -71,10 +71,15 @@ impl Store {
 
     /// Why the watched folder is refused. Empty if it is in force, or if nobody watches one.
     pub async fn policy_rejection(&self) -> Result<String> {
+        Ok(self.policy_verdict().await?.unwrap_or_default())
+    }
+
+    /// As [`Self::policy_rejection`], but `None` if nobody watches a folder.
+    pub async fn policy_verdict(&self) -> Result<Option<String>> {
         let now = self.database.now();
         let sql = format!("SELECT rejection FROM policy_watcher WHERE leased_until > {now}");
         let posted = self.database.select(Statement::new(sql, []), |row| row.get());
-        Ok(posted.await?.pop().unwrap_or_default())
+        Ok(posted.await?.pop())
     }
 }
 

@@ -1,5 +1,6 @@
 //! The admin role: the policy and its tools, experiment reports, and what moderators look at.
 
+mod examples;
 mod experiments;
 mod oversight;
 mod policy;

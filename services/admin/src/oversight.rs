@@ -8,7 +8,7 @@ use std::{
 use tonic::{Request, Response, Status};
 use upthread_api::{Error, invalid, paging, show};
 use upthread_db::Health;
-use upthread_domain::{Comment, CommentId, TopicId, UserId, normalise};
+use upthread_domain::{Comment, CommentId, Decider, TopicId, UserId, normalise};
 use upthread_jobs::Lane;
 use upthread_proto::v1::{self, admin_service_server::AdminService, find_comments_request::Filter};
 use upthread_store::{CommentFilter, Place};
@@ -69,6 +69,13 @@ impl AdminService for Admin {
             comments: self.describe(found).await?,
             next_page_token,
         }))
+    }
+
+    async fn list_examples(
+        &self,
+        request: Request<v1::ListExamplesRequest>,
+    ) -> Result<Response<v1::ListExamplesResponse>, Status> {
+        self.examples(&request.get_ref().page_token).await.map(Response::new)
     }
 
     async fn get_health(
@@ -145,6 +152,9 @@ impl Admin {
             likes: comment.votes.likes(),
             dislikes: comment.votes.dislikes(),
             reports: comment.reports,
+            deleted_by_author: comment.moderation() == Some(upthread_domain::Status::Deleted)
+                && comment.decision.by == Decider::Author,
+            status_reason: comment.decision.reason,
         };
         Ok(found.into_iter().map(describe).collect())
     }

@@ -75,6 +75,12 @@ impl Site {
         self.server = Process::start(&serve(self.stores.as_ref(), &self.folder, true)).await;
     }
 
+    /// The same, but the new server is given no policy folder.
+    pub async fn restart_without_folder(&mut self) {
+        self.server.kill().await;
+        self.server = Process::start(&serve(self.stores.as_ref(), &self.folder, false)).await;
+    }
+
     /// Restarts the server with this value of `UPTHREAD_LOG`.
     pub async fn restart_logging(&mut self, level: &str) {
         self.server.kill().await;
@@ -196,6 +202,12 @@ impl Site {
             .await
             .unwrap()
             .into_inner()
+    }
+
+    /// The latest ten, latest first.
+    pub async fn revisions(&self) -> Vec<v1::PolicyRevision> {
+        let request = v1::ListRevisionsRequest::default();
+        self.server.policy().list_revisions(request).await.unwrap().into_inner().revisions
     }
 
     /// Writes a file of the policy folder, without waiting for it to take effect.

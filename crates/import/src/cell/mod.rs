@@ -55,6 +55,17 @@ pub(crate) fn flag(text: &str) -> Result<bool, Problem> {
     }
 }
 
+/// An example's label. Unlike a flag, it may not be empty: nobody has judged that row.
+pub(crate) fn is_removed(text: &str) -> Result<bool, Problem> {
+    let problem = || "is not 1 or 0, removed or kept, or spam or ham".into();
+    match (plain(text).replace(['_', '-'], " ").as_str(), status(text)) {
+        ("", _) => Err(problem()),
+        ("toxic" | "offensive" | "abusive" | "rejected", _) | (_, Ok(Status::Deleted)) => Ok(true),
+        ("kept" | "ham" | "ok" | "clean" | "not spam", _) | (_, Ok(Status::Visible)) => Ok(false),
+        _ => flag(text).map_err(|_| problem()),
+    }
+}
+
 /// In lower case, with full-width characters and odd spaces as their ASCII forms.
 fn plain(text: &str) -> String {
     text.trim().nfkc().flat_map(char::to_lowercase).collect()

@@ -4,7 +4,7 @@ use std::io::{BufRead, Read};
 
 use csv::{ReaderBuilder, StringRecord};
 
-use super::{Columns, Field, field::key, quoting::Quoting, required, unused_note};
+use super::{Columns, field::key, quoting::Quoting, required, unused_note};
 use crate::{
     Options,
     input::Input,
@@ -68,7 +68,7 @@ pub(crate) fn read_delimited(input: &mut Input, sink: &mut Sink<'_>) -> Result<(
 
 /// The line and separator that yield the most known names. Failing any, the most names.
 fn find_header(start: &str, options: &Options) -> Result<Header, &'static str> {
-    let known = Field::ALL.map(|field| key(field.column(options)));
+    let known: Vec<_> = options.fields().iter().flat_map(|field| field.keys(options)).collect();
     let mut best: Option<((usize, usize), Header)> = None;
     for (lines_above, line) in start.lines().take(HEADER_LINES).enumerate() {
         for separator in SEPARATORS {

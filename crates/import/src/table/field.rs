@@ -15,13 +15,23 @@ pub(crate) enum Field {
     Dislikes,
     Status,
     Pinned,
+    Label,
 }
 
 impl Field {
-    pub const ALL: [Self; 10] = {
+    pub const ALL: [Self; 11] = {
+        use Field::*;
+        [TopicId, CommentId, ParentId, AuthorId, Text, Time, Likes, Dislikes, Status, Pinned, Label]
+    };
+
+    pub const OF_COMMENTS: [Self; 10] = {
         use Field::*;
         [TopicId, CommentId, ParentId, AuthorId, Text, Time, Likes, Dislikes, Status, Pinned]
     };
+
+    pub fn list(fields: &[Self]) -> String {
+        fields.iter().map(|field| field.name()).collect::<Vec<_>>().join(", ")
+    }
 
     pub fn name(self) -> &'static str {
         match self {
@@ -35,6 +45,7 @@ impl Field {
             Self::Dislikes => "dislikes",
             Self::Status => "status",
             Self::Pinned => "pinned",
+            Self::Label => "label",
         }
     }
 
@@ -46,6 +57,18 @@ impl Field {
     pub fn column(self, options: &Options) -> &str {
         let mapping = options.columns.iter().rfind(|mapping| mapping.field == self);
         mapping.map_or(self.name(), |mapping| &mapping.column)
+    }
+
+    /// The keys of the columns that it may be read from, the best first.
+    pub fn keys(self, options: &Options) -> impl Iterator<Item = String> {
+        let is_mapped = options.columns.iter().any(|mapping| mapping.field == self);
+        let usual: &[&str] = match self {
+            _ if is_mapped || !options.examples => &[],
+            Self::Text => &["content", "comment_text", "comment", "body", "message"],
+            Self::Label => &["class", "removed", "spam", "is_spam", "toxic"],
+            _ => &[],
+        };
+        [self.column(options)].into_iter().chain(usual.iter().copied()).map(key)
     }
 
     pub fn missing(self, others: &[String], options: &Options) -> String {

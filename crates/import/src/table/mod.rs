@@ -10,7 +10,7 @@ pub(crate) use field::Field;
 pub(crate) use objects::JsonRows;
 use upthread_proto::v1::{CommentEvent, Event};
 
-use crate::{Options, cell, comment::Exported, sink::Problem};
+use crate::{Example, Options, cell, comment::Exported, sink::Problem};
 
 /// Which of a table's columns holds each field.
 struct Columns {
@@ -22,8 +22,8 @@ impl Columns {
     fn find(names: &[&str], options: &Options) -> Result<Self, String> {
         let keys: Vec<_> = names.iter().map(|name| field::key(name)).collect();
         let mut places = [None; Field::ALL.len()];
-        for field in Field::ALL {
-            let wanted = field::key(field.column(options));
+        for &field in options.fields() {
+            let Some(wanted) = field.keys(options).find(|key| keys.contains(key)) else { continue };
             let mut matches = (0..keys.len()).filter(|place| keys[*place] == wanted);
             places[field as usize] = matches.next();
             if matches.next().is_some() {
@@ -53,6 +53,11 @@ impl Columns {
 
     fn events(&self, cells: &[&str], options: &Options) -> Result<Vec<Event>, Problem> {
         let row = TableRow { columns: self, cells, options };
+        if options.examples {
+            let removed = row.read(Field::Label, cell::is_removed)?.unwrap_or_default();
+            let text = row.cell(Field::Text).unwrap_or_default().to_owned();
+            return Ok(Example { text, removed }.events());
+        }
         let comment_id = row.read(Field::CommentId, cell::id)?.unwrap_or_default();
         let parent_id = row.read(Field::ParentId, |parent| cell::parent(parent, &comment_id))?;
         let topic = match &options.topic {
@@ -88,7 +93,12 @@ impl Columns {
 
 /// The fields without which no row can be read.
 fn required(options: &Options) -> impl Iterator<Item = Field> {
-    [Field::CommentId].into_iter().chain(options.topic.is_none().then_some(Field::TopicId))
+    let fields: &[Field] = match options.topic {
+        _ if options.examples => &[Field::Text, Field::Label],
+        Some(_) => &[Field::CommentId],
+        None => &[Field::CommentId, Field::TopicId],
+    };
+    fields.iter().copied()
 }
 
 fn unused_note(columns: &[String]) -> Option<String> {

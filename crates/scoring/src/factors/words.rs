@@ -1,11 +1,13 @@
-//! A comment is weighed when it is posted, and the weights are kept in its row. Only after a list
-//! is edited does its text have to be read again, and that result is kept in the process.
+//! Word lists and `removal_risk`. A comment is weighed when it is posted, and the weights are kept
+//! in its row. Only after a list or the model changes does its text have to be read again, and that
+//! result is kept in the process.
 
 use std::{collections::HashMap, num::NonZeroUsize};
 
 use lru::LruCache;
 use parking_lot::Mutex;
 use upthread_domain::{Comment, TextHash, normalise};
+use upthread_policy::REMOVAL_RISK;
 
 use super::{Definition, Fetch, Supply};
 use crate::Result;
@@ -16,13 +18,20 @@ const REMEMBERED: NonZeroUsize = NonZeroUsize::MIN.saturating_add(250_000);
 /// Texts may be long, so only this many are in memory at once.
 const TEXTS_PER_READ: usize = 256;
 
-pub(super) const FACTORS: &[Definition] = &[Definition::new(
-    "words.",
-    "The summed weight of its phrases from words/NAME.txt",
-    Supply::Fetched(|fetch| Box::pin(weights(fetch))),
-)];
+pub(super) const FACTORS: &[Definition] = &[
+    Definition::new(
+        "words.",
+        "The summed weight of its phrases from words/NAME.txt",
+        Supply::Fetched(|fetch| Box::pin(weights(fetch, "words."))),
+    ),
+    Definition::new(
+        REMOVAL_RISK,
+        "From 0 to 1: how like the removed comments it is. 0 until `upthread learn` trains it",
+        Supply::Fetched(|fetch| Box::pin(weights(fetch, REMOVAL_RISK))),
+    ),
+];
 
-/// Weights by text and version of the list.
+/// Weights by text and version of the list or model.
 pub(crate) struct Weighed(Mutex<LruCache<(TextHash, u64), f64>>);
 
 impl Default for Weighed {
@@ -31,17 +40,16 @@ impl Default for Weighed {
     }
 }
 
-async fn weights(fetch: Fetch<'_>) -> Result<Vec<Vec<f64>>> {
+async fn weights(fetch: Fetch<'_>, family: &str) -> Result<Vec<Vec<f64>>> {
     let Fetch { scorer, sources, batch, members } = &fetch;
-    let known = |comment: &Comment, version| match comment.shown_text().hash {
-        TextHash(0) => Some(0.0),
-        hash => (comment.features.of(version).map(|feature| feature.value))
+    let known = |comment: &Comment, version| match (comment.shown_text().hash, version) {
+        (TextHash(0), _) | (_, None) => Some(0.0),
+        (hash, Some(version)) => (comment.features.of(version).map(|feature| feature.value))
             .or_else(|| scorer.weighed.0.lock().get(&(hash, version)).copied()),
     };
-    let versions: Vec<_> = members
-        .iter()
-        .map(|name| sources.words.get(*name).map_or(0, |list| list.version))
-        .collect();
+    let factors: Vec<_> = members.iter().map(|member| [family, member].concat()).collect();
+    let versions: Vec<_> =
+        factors.iter().map(|factor| Some(sources.weigher(factor)?.version())).collect();
 
     let (mut columns, mut unknown) = (vec![Vec::new(); versions.len()], Vec::new());
     for (row, comment) in batch.comments.iter().enumerate() {
@@ -54,15 +62,19 @@ async fn weights(fetch: Fetch<'_>) -> Result<Vec<Vec<f64>>> {
     }
     unknown.dedup_by_key(|(row, _)| *row);
     for part in unknown.chunks(TEXTS_PER_READ) {
-        for (row, weights) in weigh(&fetch, part).await? {
+        for (row, weights) in weigh(&fetch, factors.clone(), part).await? {
             columns.iter_mut().zip(weights).for_each(|(column, weight)| column[row] = weight);
         }
     }
     Ok(columns)
 }
 
-/// For each row, its weight by each list.
-async fn weigh(fetch: &Fetch<'_>, rows: &[(usize, &Comment)]) -> Result<Vec<(usize, Vec<f64>)>> {
+/// For each row, its weight for each factor.
+async fn weigh(
+    fetch: &Fetch<'_>,
+    factors: Vec<String>,
+    rows: &[(usize, &Comment)],
+) -> Result<Vec<(usize, Vec<f64>)>> {
     let rows: HashMap<_, _> =
         rows.iter().map(|(row, comment)| (comment.id.clone(), *row)).collect();
     let ids: Vec<_> = rows.keys().cloned().collect();
@@ -70,14 +82,13 @@ async fn weigh(fetch: &Fetch<'_>, rows: &[(usize, &Comment)]) -> Result<Vec<(usi
     metrics::counter!("upthread_texts_reweighed_total").increment(texts.len() as u64);
 
     let (sources, weighed) = (fetch.sources.clone(), fetch.scorer.weighed.clone());
-    let names: Vec<_> = fetch.members.iter().map(|name| name.to_string()).collect();
     let work = tokio::task::spawn_blocking(move || {
         let weights = |text: &str| {
             let (hash, text) = (TextHash::of(text), normalise(text));
-            let lists = names.iter().filter_map(|name| sources.words.get(name));
-            let weights = lists.map(|list| {
-                let weight = list.weigh(&text);
-                weighed.0.lock().put((hash, list.version), weight);
+            let weighers = factors.iter().filter_map(|factor| sources.weigher(factor));
+            let weights = weighers.map(|weigher| {
+                let weight = weigher.weigh(&text);
+                weighed.0.lock().put((hash, weigher.version()), weight);
                 weight
             });
             weights.collect()

@@ -1,18 +1,28 @@
-//! Saving and rolling back. Both write to the folder, which stays the one source of truth.
+//! Saving and rolling back. Where there is a folder, both write to it, and it stays the one source
+//! of truth.
 
 use std::{io, time::Duration};
 
 use tokio::time::{sleep, timeout};
 use tonic::Status;
 use upthread_api::{Error, invalid};
-use upthread_policy::{Edits, Policy, PolicyError, PolicyFiles};
+use upthread_policy::{Edits, Policy, PolicyError, PolicyFiles, REMOVAL_MODEL};
 use upthread_proto::v1;
 use upthread_store::Attribution;
 
-use super::{Folder, StartError, compile, files, staging::Staged, watch::Watcher};
+use super::{
+    Folder, StartError, compile, files, record,
+    staging::Staged,
+    watch::{Watcher, is_any_folder_watched},
+};
 use crate::Admin;
 
 const LONGEST_INSTALL: Duration = Duration::from_secs(10);
+
+pub(super) enum Change {
+    Save(Edits),
+    RollBack(PolicyFiles),
+}
 
 impl Admin {
     /// The folder as it stands or, in a process that has none, the policy in force.
@@ -49,7 +59,7 @@ impl Admin {
     pub(super) async fn change(
         &self,
         etag: &str,
-        edits: impl FnOnce(&PolicyFiles) -> Edits,
+        change: Change,
         by: Attribution,
     ) -> Result<v1::PolicyChange, Status> {
         if etag.is_empty() {
@@ -63,26 +73,37 @@ impl Admin {
         if before.etag() != etag {
             return Err(changed_meanwhile());
         }
-        let (after, _) = self.try_edits(before.clone(), edits(&before)).await?.map_err(refused)?;
+        // People's own edits belong in a folder. A server with none can still learn, and go back.
+        let (needs_folder, edits) = match change {
+            Change::Save(edits) => (edits.keys().any(|path| path != REMOVAL_MODEL), edits),
+            Change::RollBack(earlier) => (false, before.edits_to(&earlier)),
+        };
+        let (after, _) = self.try_edits(before.clone(), edits).await?.map_err(refused)?;
         let (edits, etag) = (before.edits_to(&after), after.etag());
 
-        if let Some((path, mut watcher)) = watcher {
-            let to_stage = edits.clone();
-            if let Some(staged) =
-                self.compute(move || Staged::new(&path, &to_stage)).await?.map_err(unwritten)?
-            {
-                // Once begun, it is finished even if the caller leaves.
-                let admin = self.clone();
-                let commit =
-                    async move { admin.commit(&mut watcher, staged, [before, after], by).await };
-                let revision = tokio::spawn(commit).await.map_err(Error::from)??;
-                self.await_in_force(revision).await;
-                return Ok(v1::PolicyChange {
-                    revision: revision as i32,
-                    etag,
-                    files_to_commit: Vec::new(),
-                });
+        let revision = match watcher {
+            Some((path, mut watcher)) => {
+                let to_stage = edits.clone();
+                let staged = self.compute(move || Staged::new(&path, &to_stage)).await?;
+                match staged.map_err(unwritten)? {
+                    Some(staged) => {
+                        // Once begun, it is finished even if the caller leaves.
+                        let admin = self.clone();
+                        let commit = async move {
+                            admin.commit(&mut watcher, staged, [before, after], by).await
+                        };
+                        Some(tokio::spawn(commit).await.map_err(Error::from)??)
+                    }
+                    None => None,
+                }
             }
+            None if needs_folder || edits.is_empty() => None,
+            None => self.commit_without_folder([before, after], by).await?,
+        };
+        if let Some(revision) = revision {
+            self.await_in_force(revision).await;
+            let revision = revision as i32;
+            return Ok(v1::PolicyChange { revision, etag, files_to_commit: Vec::new() });
         }
         let file = |(path, text): (String, Option<String>)| v1::PolicyFile {
             path,
@@ -103,7 +124,7 @@ impl Admin {
         [before, after]: [PolicyFiles; 2],
         by: Attribution,
     ) -> Result<u32, Status> {
-        if !watcher.holds_lease().await? {
+        if !watcher.await_lease().await? {
             return Err(Status::failed_precondition(
                 "another process's policy folder is in force; save through that process",
             ));
@@ -113,8 +134,30 @@ impl Admin {
         }
         self.compute(|| staged.commit()).await?.map_err(unwritten)?;
         watcher.record_saved(after, by).await?.ok_or_else(|| {
- Status::failed_precondition("the edit was written, but so was something else at that moment; see the latest revision")
-})
+            Status::failed_precondition(
+                "the edit was written, but so was something else at that moment; see the latest revision",
+            )
+        })
+    }
+
+    /// `None` if another process watches a folder, which would undo the change at once.
+    async fn commit_without_folder(
+        &self,
+        [before, after]: [PolicyFiles; 2],
+        by: Attribution,
+    ) -> Result<Option<u32>, Status> {
+        let latest = self.store.policy_after(0).await.map_err(Error::from)?;
+        let (revision, files) = latest.map(|it| (it.revision + 1, files(it))).unwrap_or_default();
+        if files != before {
+            return Err(changed_meanwhile());
+        }
+        if is_any_folder_watched(&self.store).await? {
+            return Ok(None);
+        }
+        match record(&self.store, revision, after, by).await? {
+            true => Ok(Some(revision)),
+            false => Err(changed_meanwhile()),
+        }
     }
 
     async fn await_in_force(&self, revision: u32) {

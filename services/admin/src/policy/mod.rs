@@ -2,6 +2,7 @@
 //!
 //! One process watches the folder and records each good revision in SQL. All of them follow SQL.
 
+mod built_in;
 mod change;
 mod follow;
 mod preview;
@@ -53,19 +54,25 @@ pub struct Folder {
     watcher: Arc<Mutex<Watcher>>,
 }
 
-/// Puts a policy in force, and keeps it the latest until `stop`. `built_in` only seeds an empty
-/// database.
+/// Puts a policy in force, and keeps it the latest until `stop`. `built_in` seeds an empty database.
+///
+/// With no folder, an admin process also replaces another release's built-in policy. The other
+/// roles never have a folder, so they can't tell that the site has none.
 pub async fn start_policy(
     store: &Store,
     path: Option<PathBuf>,
     built_in: PolicyFiles,
+    is_admin: bool,
     tasks: &TaskTracker,
     stop: &CancellationToken,
 ) -> Result<(LivePolicy, Option<Folder>), StartError> {
-    let (mut seed, mut folder) = (Ok(built_in), None);
+    if is_admin && path.is_none() {
+        built_in::upgrade(store, &built_in).await?;
+    }
+    let (mut seed, mut by, mut folder) = (Ok(built_in), built_in::attribution(), None);
     if let Some(path) = path {
         let mut watcher = Watcher::new(store.clone(), path.clone());
-        seed = watcher.start().await?;
+        (seed, by) = (watcher.start().await?, Attribution::default());
         let watcher = Arc::new(Mutex::new(watcher));
         tasks.spawn(Watcher::run(watcher.clone(), stop.clone()));
         folder = Some(Folder { path, watcher });
@@ -74,7 +81,7 @@ pub async fn start_policy(
         if let Some(latest) = store.policy_after(0).await? {
             break latest;
         }
-        record(store, 1, seed.clone().map_err(StartError::Folder)?, Attribution::default()).await?;
+        record(store, 1, seed.clone().map_err(StartError::Folder)?, by.clone()).await?;
     };
     let revision = latest.revision;
     let policy = prepare(latest).map_err(|error| StartError::Stored(revision, error))?;
@@ -87,23 +94,25 @@ pub async fn start_policy(
     Ok((live, folder))
 }
 
-/// Does nothing if another process recorded that revision first.
+/// False if another process recorded that revision first.
 async fn record(
     store: &Store,
     revision: u32,
     files: PolicyFiles,
     by: Attribution,
-) -> Result<(), StartError> {
+) -> Result<bool, StartError> {
     let texts = files.iter().map(|(path, text)| (path.to_owned(), text.to_owned())).collect();
     let policy = spawn_blocking(move || compile(&files)).await?.map_err(StartError::Folder)?;
     let running: Vec<_> =
         policy.experiments().into_iter().map(|plan| (plan.key, plan.design)).collect();
     let stored = StoredPolicy { revision, files: texts, accepted: now(), by };
     let mut transaction = store.begin().await?;
-    if transaction.record_policy(&stored).await? {
+    let is_recorded = transaction.record_policy(&stored).await?;
+    if is_recorded {
         turn_phases(transaction.connection(), &running, revision, stored.accepted).await?;
     }
-    Ok(transaction.commit().await?)
+    transaction.commit().await?;
+    Ok(is_recorded)
 }
 
 fn files(stored: StoredPolicy) -> PolicyFiles {

@@ -26,7 +26,10 @@ impl Admin {
         let topic = TopicId::new(&request.topic_id).map_err(invalid("topic_id"))?;
         let size = paging::page_size(request.page_size, 20, 200)?;
         let topic = Arc::new(self.store.topic(&topic).await.map_err(Error::from)?);
-        let strategy = edited.named(&request.strategy).map_err(Status::invalid_argument)?;
+        let strategy = match request.strategy.as_str() {
+            "" => edited.default_for(&topic.channel.value),
+            name => edited.named(name).map_err(Status::invalid_argument)?,
+        };
         let in_force = &self.policy.current().policy;
         let baseline = match request.baseline.as_str() {
             "" => in_force

@@ -1,11 +1,12 @@
 //! The policy's history, with what each revision changed.
 
-use std::time::Duration;
+use std::{borrow::Cow, time::Duration};
 
 use similar::TextDiff;
 use tonic::Status;
 use upthread_api::{Error, paging, show};
-use upthread_policy::PolicyFiles;
+use upthread_learning::RemovalModel;
+use upthread_policy::{PolicyFiles, REMOVAL_MODEL};
 use upthread_proto::v1;
 
 use super::files;
@@ -55,11 +56,11 @@ impl Admin {
 pub(super) fn differences(before: &PolicyFiles, after: &PolicyFiles) -> Vec<v1::FileDifference> {
     let mut room = MOST_DIFF_BYTES;
     let difference = |(path, text): (String, Option<String>)| {
-        let (old, new) =
-            (before.get(&path).unwrap_or_default(), text.as_deref().unwrap_or_default());
+        let [old, new] = [before.get(&path), text.as_deref()]
+            .map(|text| readable(&path, text.unwrap_or_default()));
         let mut diff = TextDiff::configure()
             .timeout(DIFF_TIME)
-            .diff_lines(old, new)
+            .diff_lines(&*old, &*new)
             .unified_diff()
             .to_string();
         if diff.len() > room {
@@ -70,4 +71,10 @@ pub(super) fn differences(before: &PolicyFiles, after: &PolicyFiles) -> Vec<v1::
         v1::FileDifference { path, diff }
     };
     before.edits_to(after).into_iter().map(difference).collect()
+}
+
+/// A model's weights would tell a reader nothing, so one line stands for them.
+fn readable<'a>(path: &str, text: &'a str) -> Cow<'a, str> {
+    let model = (path == REMOVAL_MODEL).then(|| RemovalModel::parse(text).ok()).flatten();
+    model.map_or(text.into(), |model| (model.summary() + "\n").into())
 }

@@ -1,10 +1,14 @@
 use tonic::{Request, Response, Status};
 use upthread_api::{Caller, Error, invalid};
-use upthread_policy::{Edits, PolicyError, PolicyFiles};
+use upthread_policy::{Edits, PolicyError, PolicyFiles, REMOVAL_MODEL};
 use upthread_proto::v1::{self, policy_service_server::PolicyService};
 use upthread_store::Attribution;
 
-use super::{change::refused, reference::reference, revisions::differences};
+use super::{
+    change::{Change, refused},
+    reference::reference,
+    revisions::differences,
+};
 use crate::Admin;
 
 #[tonic::async_trait]
@@ -28,7 +32,8 @@ impl PolicyService for Admin {
         &self,
         request: Request<v1::GetPolicyRequest>,
     ) -> Result<Response<v1::GetPolicyResponse>, Status> {
-        let v1::GetPolicyRequest { revision, include_word_lists } = request.into_inner();
+        let v1::GetPolicyRequest { revision, include_word_lists, include_removal_model } =
+            request.into_inner();
         let (files, revision) = match number(revision)? {
             0 => {
                 let (files, in_force) = (self.files().await?, self.policy.current().number);
@@ -37,8 +42,10 @@ impl PolicyService for Admin {
             }
             revision => (self.files_at(revision).await?, revision),
         };
-        let wanted =
-            files.iter().filter(|(path, _)| include_word_lists || !PolicyFiles::is_word_list(path));
+        let wanted = files.iter().filter(|(path, _)| match *path {
+            REMOVAL_MODEL => include_removal_model,
+            path => include_word_lists || !PolicyFiles::is_word_list(path),
+        });
         let file = |(path, text): (&str, &str)| v1::PolicyFile {
             path: path.into(),
             text: text.into(),
@@ -107,7 +114,7 @@ impl PolicyService for Admin {
         let request = request.into_inner();
         let edits = edits(request.edits)?;
         Ok(Response::new(v1::SavePolicyResponse {
-            change: Some(self.change(&request.etag, |_| edits, by).await?),
+            change: Some(self.change(&request.etag, Change::Save(edits), by).await?),
         }))
     }
 
@@ -126,7 +133,7 @@ impl PolicyService for Admin {
         let earlier = self.files_at(number(*revision)?).await?;
         let plain = format!("Roll back to revision {revision}");
         let by = attribution(&request, if note.is_empty() { &plain } else { note })?;
-        let change = self.change(etag, |files| files.edits_to(&earlier), by).await?;
+        let change = self.change(etag, Change::RollBack(earlier), by).await?;
         Ok(Response::new(v1::RollBackPolicyResponse { change: Some(change) }))
     }
 }

@@ -10,7 +10,7 @@ use std::{
 use tokio::{sync::Mutex, task::spawn_blocking, time::sleep};
 use tokio_util::sync::CancellationToken;
 use upthread_db::Holder;
-use upthread_policy::{PolicyError, PolicyFiles};
+use upthread_policy::{PolicyError, PolicyFiles, REMOVAL_MODEL};
 use upthread_store::{Attribution, Store};
 
 use super::{StartError, compile, files, follow::RETRY_DELAY, record};
@@ -20,6 +20,9 @@ const POLL: Duration = Duration::from_millis(200);
 /// Only the holder records revisions, so two folders that differ don't take turns being in force.
 const LEASE: Duration = Duration::from_secs(2);
 const RENEWAL: Duration = Duration::from_millis(600);
+
+/// Long enough for the lease of a process that was killed to run out.
+const LEASE_RUNS_OUT: Duration = LEASE.saturating_add(POLL.saturating_mul(2));
 
 type Reading = Result<PolicyFiles, PolicyError>;
 
@@ -54,8 +57,7 @@ impl Watcher {
 
     /// Gets the folder recorded before the process serves anything, and returns the verdict on it.
     pub async fn start(&mut self) -> Result<Reading, StartError> {
-        // Long enough for the lease of a process that was killed to run out.
-        let patience = Instant::now() + LEASE + 2 * POLL;
+        let patience = Instant::now() + LEASE_RUNS_OUT;
         loop {
             self.look().await?;
             if let Some(verdict) = &self.verdict {
@@ -133,14 +135,39 @@ impl Watcher {
         {
             let by =
                 self.saved.as_ref().filter(|(saved, _)| saved == files).map(|(_, by)| by.clone());
-            record(&self.store, self.recorded.0 + 1, files.clone(), by.unwrap_or_default()).await?;
+            let by = by.unwrap_or_else(|| self.note_lost_model(files));
+            record(&self.store, self.recorded.0 + 1, files.clone(), by).await?;
             self.saved = None;
         }
         Ok(())
     }
 
+    /// A folder replaces the policy whole, and may lack a model that was saved before it was in use.
+    fn note_lost_model(&self, files: &PolicyFiles) -> Attribution {
+        let (revision, before) = &self.recorded;
+        let has_model = |files: &PolicyFiles| files.get(REMOVAL_MODEL).is_some();
+        if has_model(files) || !before.as_ref().is_some_and(has_model) {
+            return Attribution::default();
+        }
+        let note = format!(
+            "The folder has no {REMOVAL_MODEL}, which revision {revision} had, so removal_risk is 0. \
+             `upthread learn --save` trains it again"
+        );
+        tracing::warn!("{note}");
+        Attribution { note, ..Attribution::default() }
+    }
+
+    /// False if another process goes on renewing the lease.
+    pub async fn await_lease(&mut self) -> Result<bool, StartError> {
+        let patience = Instant::now() + LEASE_RUNS_OUT;
+        while !self.holds_lease().await? && Instant::now() < patience {
+            sleep(POLL).await;
+        }
+        Ok(self.renewed.is_some())
+    }
+
     /// Each renewal also posts the verdict.
-    pub async fn holds_lease(&mut self) -> Result<bool, StartError> {
+    async fn holds_lease(&mut self) -> Result<bool, StartError> {
         if self.renewed.is_none_or(|renewed| renewed.elapsed() > RENEWAL) {
             let rejection = match &self.verdict {
                 Some(Err(error)) => error.to_string(),
@@ -152,4 +179,16 @@ impl Watcher {
         }
         Ok(self.renewed.is_some())
     }
+}
+
+/// A yes takes seconds, since the lease may be that of a process that was killed.
+pub(super) async fn is_any_folder_watched(store: &Store) -> Result<bool, StartError> {
+    let patience = Instant::now() + LEASE_RUNS_OUT;
+    while store.policy_verdict().await?.is_some() {
+        if Instant::now() > patience {
+            return Ok(true);
+        }
+        sleep(POLL).await;
+    }
+    Ok(false)
 }

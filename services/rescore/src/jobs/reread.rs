@@ -18,7 +18,7 @@ impl Jobs {
         let count = texts.len() as u64;
         let read = move || {
             let events = texts.into_iter().map(|((topic, comment), text)| {
-                let features = |normalised: &str| revision.policy.text_features(&text, normalised);
+                let features = |normalised: &str| revision.policy.text_features(normalised);
                 let reading = Reading::of(&topic, &text, features);
                 (topic, Kind::Reread { comment, reading })
             });

@@ -85,7 +85,7 @@ fn post(topic: &TopicId, event: v1::CommentEvent, policy: &Policy) -> Checked<Po
         comment,
         parent,
         author: field("comment.author_id", UserId::optional(&event.author_id))?,
-        reading: Reading::of(topic, &text, |normalised| policy.text_features(&text, normalised)),
+        reading: Reading::of(topic, &text, |normalised| policy.text_features(normalised)),
         text,
         pending: event.pending,
         backfill: event.backfill,

@@ -1,0 +1,115 @@
+//! Reads the examples to learn from: the site's own comments, and files of labelled texts.
+
+use std::{
+    io::{Write, stderr},
+    ops::ControlFlow,
+    path::PathBuf,
+    sync::atomic::Ordering,
+};
+
+use anyhow::Result;
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use upthread_domain::normalise;
+use upthread_import::{Encoding, Example, Format, Import, Item, Mapping, Options};
+use upthread_learning::{Examples, Label};
+use upthread_proto::v1::{ListExamplesRequest, admin_service_client::AdminServiceClient};
+
+use crate::client::{Client, LARGEST_ANSWER, each_page, printable, refusal};
+
+/// A file with the wrong kind of label would otherwise print a line for each row.
+const SKIPS_TOLD: u64 = 10;
+
+#[derive(clap::Args)]
+pub struct Sources {
+    /// Also learn from this table of texts and labels, as CSV or JSON (repeatable)
+    #[arg(long, env = "UPTHREAD_EXAMPLES", value_name = "FILE")]
+    examples: Vec<PathBuf>,
+    /// Leave out the site's own comments. Training then needs no server
+    #[arg(long, env = "UPTHREAD_ONLY_EXAMPLES", requires = "examples", value_parser = clap::builder::BoolishValueParser::new())]
+    only_examples: bool,
+    /// Read `text` or `label` from a column of another name (repeatable)
+    #[arg(long, env = "UPTHREAD_MAP", value_name = "FIELD=COLUMN")]
+    map: Vec<Mapping>,
+    /// The files' encoding, such as gbk or windows-1252 [default: utf-8]
+    #[arg(long, env = "UPTHREAD_ENCODING")]
+    encoding: Option<Encoding>,
+    /// Pass over comments that were removed for this reason, such as "duplicate" (repeatable)
+    #[arg(long, env = "UPTHREAD_IGNORE_REASON", value_name = "REASON")]
+    ignore_reason: Vec<String>,
+}
+
+impl Sources {
+    /// Also returns how many rows of the files were skipped.
+    pub async fn gather(&self, client: &Client) -> Result<(Examples, u64)> {
+        let mut examples = Examples::default();
+        let skipped = self.read_files(&mut examples)?;
+        if !self.only_examples {
+            self.read_site(client, &mut examples).await?;
+        }
+        Ok((examples, skipped))
+    }
+
+    fn read_files(&self, examples: &mut Examples) -> Result<u64> {
+        let options = Options {
+            examples: true,
+            format: Some(Format::Table),
+            columns: self.map.clone(),
+            encoding: self.encoding,
+            ..Options::default()
+        };
+        let files = Import::new(&self.examples, options)?;
+        let (bar, bytes_read) = (progress("Reading files")?, files.bytes_read());
+        bar.set_length(files.total_bytes());
+        let tell = |line: String| bar.suspend(|| _ = writeln!(stderr(), "{}", printable(&line)));
+        let mut skipped = 0;
+        files.run(&mut |item| {
+            match item {
+                Item::Row { events, .. } => {
+                    let Example { text, removed } = Example::from_row(events);
+                    add(examples, &text, removed);
+                }
+                Item::Skipped { origin, reason } => {
+                    skipped += 1;
+                    if skipped <= SKIPS_TOLD {
+                        tell(format!("{origin}: skipped: {reason}"));
+                    }
+                }
+                Item::Note(note) => tell(format!("note: {note}")),
+            }
+            bar.set_position(bytes_read.load(Ordering::Relaxed));
+            ControlFlow::Continue(())
+        })?;
+        Ok(skipped)
+    }
+
+    async fn read_site(&self, client: &Client, examples: &mut Examples) -> Result<()> {
+        let mut admin = AdminServiceClient::new(client.connect().await?)
+            .max_decoding_message_size(LARGEST_ANSWER);
+        let bar = progress("Reading comments")?;
+        each_page(async |page_token| {
+            let page = admin.list_examples(ListExamplesRequest { page_token }).await;
+            let page = page.map_err(refusal)?.into_inner();
+            for example in page.examples {
+                let is_reason = |reason: &String| reason.eq_ignore_ascii_case(&example.reason);
+                if !(example.removed && self.ignore_reason.iter().any(is_reason)) {
+                    add(examples, &example.text, example.removed);
+                }
+            }
+            bar.inc_length(page.total_size.unsigned_abs());
+            bar.inc(page.scanned.unsigned_abs().into());
+            Ok(page.next_page_token)
+        })
+        .await
+    }
+}
+
+fn add(examples: &mut Examples, text: &str, removed: bool) {
+    examples.add(&normalise(text), if removed { Label::Removed } else { Label::Kept });
+}
+
+/// It is drawn only on a terminal, and cleared when it is dropped.
+pub fn progress(stage: &'static str) -> Result<ProgressBar> {
+    let style = ProgressStyle::with_template("{msg} {wide_bar} {percent}%, {eta} left")?;
+    let bar = ProgressBar::new(0).with_style(style);
+    Ok(bar.with_message(stage).with_finish(ProgressFinish::AndClear))
+}
