@@ -93,7 +93,7 @@ async fn rescore_comment_reports_each_strategys_score(site: Site) {
         site.server.rescore().rescore_comment(request).await
     };
     let scores = rescore("a").await.unwrap().into_inner().scores;
-    assert_eq!((scores["top"], scores["newest"], scores.len()), (5.0, 1000.0, 8));
+    assert_eq!((scores["top"], scores["newest"], scores.len()), (5.0, 1000.0, 9));
     for unknown in ["b", "never posted"] {
         assert_eq!(rescore(unknown).await.unwrap_err().code(), Code::NotFound);
     }

@@ -155,6 +155,11 @@ impl Comment {
         self.approval.first_visible(self.created, self.held).max(topic.released())
     }
 
+    /// Whether it came in a backfill with no time. Such a text is dated before every other event.
+    pub fn is_undated(&self) -> bool {
+        self.posted_on_receipt && self.text.at == Time(0)
+    }
+
     /// When it first had its present fingerprint.
     pub fn written(&self) -> Time {
         self.created.max(self.edits.rewritten_at())

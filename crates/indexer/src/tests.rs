@@ -109,24 +109,36 @@ fn likes(name: &str, likes: u32) -> Kind {
     Kind::Tally { comment: CommentId::optional(name).unwrap(), tally: Tally { likes, dislikes: 0 } }
 }
 
+fn dislikes(name: &str, dislikes: u32) -> Kind {
+    Kind::Tally { comment: CommentId::optional(name).unwrap(), tally: Tally { likes: 0, dislikes } }
+}
+
 #[tokio::test]
 async fn a_reader_catches_up_with_commits_that_nobody_announced() {
-    let fixture = Fixture::new("likes").await;
+    let fixture = Fixture::new("dislikes").await;
     assert_eq!(fixture.read().await, "abc");
     let built = fixture.stamp().await;
-    fixture.write(likes("c", 2)).await;
-    fixture.write(likes("b", 1)).await;
+    fixture.write(dislikes("c", 2)).await;
+    fixture.write(dislikes("b", 1)).await;
     assert_eq!(fixture.read().await, "cba");
     assert_eq!(fixture.stamp().await, Stamp { version: fixture.topic().await.version, ..built });
 }
 
 #[tokio::test]
 async fn a_writer_also_applies_the_commits_that_it_was_not_given() {
-    let fixture = Fixture::new("likes").await;
+    let fixture = Fixture::new("dislikes").await;
     fixture.read().await;
-    fixture.write(likes("c", 2)).await;
-    fixture.indexer.rescore([fixture.write(likes("b", 1)).await]).await;
+    fixture.write(dislikes("c", 2)).await;
+    fixture.indexer.rescore([fixture.write(dislikes("b", 1)).await]).await;
     assert_eq!(fixture.stamp().await.version, fixture.topic().await.version);
+    assert_eq!(fixture.read().await, "cba");
+}
+
+#[tokio::test]
+async fn a_change_in_the_typical_imported_likes_rescores_the_rows_that_did_not_change() {
+    let fixture = Fixture::new("created * typical_imported_likes").await;
+    assert_eq!(fixture.read().await, "abc");
+    fixture.write(likes("a", 100)).await;
     assert_eq!(fixture.read().await, "cba");
 }
 

@@ -20,9 +20,9 @@ async fn untried_comments_hold_a_fixed_part_of_each_page_and_come_once(site: Sit
     // More than the head holds, so that the untried are found beyond it.
     site.publish(thread(300, |n| n + 1).chain((0..100).map(|n| post(&format!("new{n}"))))).await;
     let page = first_page(&site).await;
-    assert_eq!((places_of_new(&page), &*page[3]), (vec![4, 11, 18], "new99"));
+    assert_eq!((places_of_new(&page), &*page[3]), (vec![4, 9, 14, 19], "new99"));
 
-    for page_size in [7, 20, 50] {
+    for page_size in [8, 10, 20, 50] {
         let walk = site.walk(Request { page_size, ..request_for("ann", "best") }).await;
         let walk: Vec<_> = walk.into_iter().map(|one| one.comment_id).collect();
         assert_eq!((walk.len(), walk.iter().collect::<HashSet<_>>().len()), (400, 400));
@@ -58,7 +58,7 @@ async fn boost_phrases_win_an_earlier_try_and_nothing_more(site: Site) {
     let plain = post("new2").saying("Nobody told me that an oven can be much too hot for this");
     site.publish(thread(20, |_| 40).chain([promising, plain])).await;
     let page = first_page(&site).await;
-    assert_eq!([&page[3], &page[10]], ["new1", "new2"]);
+    assert_eq!([&page[3], &page[8]], ["new1", "new2"]);
 }
 
 async fn a_site_can_rank_by_its_own_terms(site: Site) {

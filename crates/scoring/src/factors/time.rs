@@ -7,6 +7,11 @@ pub(super) const FACTORS: &[Definition] = &[
     })
     .at_rest(1.8e9),
     Definition::row(
+        "is_undated",
+        "1 if it was imported with no time, so that `created` is only the time of the import",
+        |_, comment, _| comment.is_undated().into(),
+    ),
+    Definition::row(
         "age_hours",
         "Hours since it was posted. A half_life is cheaper",
         |batch, comment, _| {
