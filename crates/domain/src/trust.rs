@@ -35,6 +35,8 @@ pub struct ClassCounts {
     pub live_likes: u32,
     /// How much its tally of likes has grown while it was served here.
     pub live_in_tally: u32,
+    /// The highest that its tally of likes has been meanwhile.
+    pub tally_peak: u32,
     pub own_likes: u32,
     pub suspect: Tally,
     pub suspect_reports: u32,

@@ -91,6 +91,9 @@ fn no_phrase_and_no_mob_outweighs_real_likes() {
     let liked = proven(&[("live_likes", 11.0)]);
     assert!(proven(&[("live_likes", 10.0), ("words.boost", 3.0)]) < liked);
     assert!(proven(&[("live_likes", 10.0), ("suspect_likes", 1e6)]) < liked);
+    let untried =
+        |more: (&str, f64)| best(&[more, ("typical_imported_likes", 5e4), ("word_count", 9.0)]);
+    assert!(untried(("words.boost", 3.0)) < untried(("live_likes", 1.0)));
     let mob =
         ["dislikes", "suspect_dislikes", "reports", "suspect_reports"].map(|name| (name, 1e6));
     assert!(proven(&[&mob[..], &[("live_likes", 11.0)]].concat()) > 0.95 * liked);

@@ -8,6 +8,9 @@ use upthread_domain::{Comment, List, TopicId, UnsharedLikes, fold::Changes};
 
 use crate::{Store, Transaction, record::comments};
 
+/// How many of a list's latest untried comments are searched for different authors.
+const UNTRIED_SEARCHED: u32 = 500;
+
 /// A row keeps the time of its first exposure, so that a later one updates no index.
 pub(crate) fn save_seen<'a>(all: &'a [Changes<'_>]) -> Statement<'a> {
     let rows = all.iter().flat_map(|changes| {
@@ -84,15 +87,23 @@ impl Store {
         Ok(self.database.writer().await?.all(statement, |_| Ok(())).await?.len())
     }
 
-    /// The list's untried comments that came last.
+    /// The list's untried comments that came last. Copies are left out, and each author has one at
+    /// most, so that a flood does not crowd out the rest.
     pub async fn untried(&self, list: &List, limit: u32) -> Result<Vec<Comment>> {
         let (home, key) = match &list.flat {
             Some(thread) => ("thread = $2 AND parent_id <> ''", thread.value()),
             None => ("parent_id = $2", list.parent.value()),
         };
         let sql = format!(
-            "SELECT {} FROM comments WHERE topic_id = $1 AND {home} AND untried = 1
-             ORDER BY ordinal DESC LIMIT $3",
+            "SELECT {} FROM comments WHERE topic_id = $1 AND ordinal IN (
+                 SELECT MAX(ordinal) FROM (
+                     SELECT ordinal, author_id FROM comments
+                     WHERE topic_id = $1 AND {home} AND untried = 1
+                     ORDER BY ordinal DESC LIMIT {UNTRIED_SEARCHED}
+                 ) AS latest
+                 GROUP BY author_id, CASE WHEN author_id = '' THEN ordinal END
+                 ORDER BY 1 DESC LIMIT $3
+             ) ORDER BY ordinal DESC",
             comments::COLUMNS
         );
         let statement = Statement::new(sql, [list.topic.value(), key, limit.value()]);

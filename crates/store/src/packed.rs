@@ -119,6 +119,8 @@ struct Packed {
     signature: u64,
     #[prost(uint32, tag = "53")]
     similarity: u32,
+    #[prost(uint32, tag = "54")]
+    tally_peak: u32,
 }
 
 #[derive(Message)]
@@ -186,6 +188,7 @@ pub(crate) fn pack(comment: &Comment) -> Vec<u8> {
         expected_likes: comment.expected_likes,
         live_likes: comment.classes.live_likes,
         live_in_tally: comment.classes.live_in_tally,
+        tally_peak: comment.classes.tally_peak,
         own_likes: comment.classes.own_likes,
         suspect_likes: comment.classes.suspect.likes,
         suspect_dislikes: comment.classes.suspect.dislikes,
@@ -295,6 +298,7 @@ pub(crate) fn unpack(id: CommentId, bytes: &[u8]) -> Result<Comment> {
         classes: ClassCounts {
             live_likes: row.live_likes,
             live_in_tally: row.live_in_tally,
+            tally_peak: row.tally_peak,
             own_likes: row.own_likes,
             suspect: Tally { likes: row.suspect_likes, dislikes: row.suspect_dislikes },
             suspect_reports: row.suspect_reports,

@@ -142,7 +142,7 @@ pub(crate) mod comments {
             comment.is_private().into(),
             (comment.parent.is_some() || comment.descendants > 0).into(),
             comment.duplicate.into(),
-            comment.is_untried(topic).into(),
+            (comment.is_untried(topic) && !comment.duplicate).into(),
         ];
         let rest =
             [comment.parent.value(), comment.author.value(), Value::Bytes(pack(comment).into())];

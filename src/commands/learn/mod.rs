@@ -85,6 +85,9 @@ impl Learn {
             (Some(0), _) => "That model is in force already.".into(),
             (Some(revision), _) => format!("Revision {revision} is in force."),
             (None, Some(folder)) => format!("Wrote {}.", folder.join(REMOVAL_MODEL).display()),
+            (None, None) if report.evaluation.auc < LEAST_AUC => {
+                "Nothing was saved. It needs more examples to do better than guessing.".into()
+            }
             (None, None) => "Nothing was saved. To put it in force, add --save.".into(),
         };
         Ok(writeln!(stdout(), "\n{outcome}")?)

@@ -11,6 +11,8 @@ on_both!(
     an_authors_own_like_lifts_nothing,
     a_like_that_is_given_again_counts_once,
     old_votes_and_first_tallies_are_imported_and_a_tallys_growth_is_live,
+    a_tally_that_falls_and_rises_again_counts_once,
+    a_first_tally_is_live_only_if_attention_here_explains_it,
     imported_totals_keep_a_sensible_order,
     replies_share_the_likes_of_their_own_list,
     each_arm_shares_its_likes_by_its_own_places,
@@ -118,6 +120,25 @@ async fn old_votes_and_first_tallies_are_imported_and_a_tallys_growth_is_live(si
     site.publish([tally("a", 35, 0)]).await;
     site.likes_are_shared().await;
     assert_eq!(counts().await, [31.0, 5.0, 5.0]);
+}
+
+async fn a_tally_that_falls_and_rises_again_counts_once(site: Site) {
+    site.publish([post("a"), tally("a", 0, 0)]).await;
+    for likes in [1, 0, 1, 0, 1, 2] {
+        site.publish([tally("a", likes, 0)]).await;
+    }
+    assert_eq!(factor(&site, "a", "expected_likes").await, 2.0);
+    assert_eq!(factor(&site, "a", "live_likes").await, 2.0);
+}
+
+async fn a_first_tally_is_live_only_if_attention_here_explains_it(site: Site) {
+    site.publish([post("new").at(now() - 60), post("old"), post("shown")]).await;
+    site.publish([tally("new", 1, 0)]).await;
+    assert_eq!(factor(&site, "new", "live_likes").await, 1.0);
+    assert!(factor(&site, "old", "expected_likes").await > 0.0);
+    site.publish([tally("old", 5000, 0), tally("shown", 2, 0)]).await;
+    assert_eq!(factor(&site, "old", "imported_likes").await, 5000.0);
+    assert_eq!(factor(&site, "shown", "live_likes").await, 2.0);
 }
 
 async fn imported_totals_keep_a_sensible_order(site: Site) {

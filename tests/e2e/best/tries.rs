@@ -8,6 +8,8 @@ use crate::harness::*;
 on_both!(
     untried_comments_hold_a_fixed_part_of_each_page_and_come_once,
     a_try_ends_once_enough_readers_have_passed,
+    tries_keep_to_their_places_when_few_people_wrote_the_proven_comments,
+    a_flood_takes_no_try_from_other_comments,
     boost_phrases_win_an_earlier_try_and_nothing_more,
     a_site_can_rank_by_its_own_terms,
 );
@@ -32,6 +34,20 @@ async fn untried_comments_hold_a_fixed_part_of_each_page_and_come_once(site: Sit
             assert!((0.1..=0.25).contains(&share) && places[0] > 3, "{page:?}");
         }
     }
+}
+
+async fn tries_keep_to_their_places_when_few_people_wrote_the_proven_comments(site: Site) {
+    let proven = (0..30).map(|n| format!("c{n}"));
+    site.publish(proven.flat_map(|id| [post(&id).by("ann"), tally(&id, 10, 0)])).await;
+    site.publish((0..30).map(|n| post(&format!("new{n}")))).await;
+    assert_eq!(places_of_new(&first_page(&site).await), [4, 9, 14, 19]);
+}
+
+async fn a_flood_takes_no_try_from_other_comments(site: Site) {
+    site.publish(thread(260, |_| 10).chain([post("new1").by("ann"), post("new2")])).await;
+    let copies = (0..60).map(|n| post(&format!("copy{n}")).saying("Come and see my fine videos"));
+    site.publish(copies.chain((0..60).map(|n| post(&format!("flood{n}")).by("bo")))).await;
+    assert_eq!(places_of_new(&first_page(&site).await).len(), 2);
 }
 
 async fn a_try_ends_once_enough_readers_have_passed(site: Site) {

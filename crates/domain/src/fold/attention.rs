@@ -1,12 +1,26 @@
 //! What exposures, live likes and growing tallies do to expected likes.
 
-use std::ops::RangeInclusive;
+use std::{ops::RangeInclusive, time::Duration};
 
 use super::{
     LiveLikes,
     draft::{Draft, Step},
 };
-use crate::{CommentId, EventTime, Tally, UserId};
+use crate::{ClassCounts, Comment, CommentId, EventTime, Tally, UserId};
+
+/// The age at which a lone like is a reader's, and not part of the backfill that brought the comment.
+const NEWLY_SERVED: RangeInclusive<Duration> =
+    Duration::from_secs(5)..=Duration::from_secs(24 * 3600);
+
+/// Whether the attention that a comment has had here can explain its first tally. If not, it is history.
+fn was_earned_here(comment: &Comment, likes: u32, time: EventTime) -> bool {
+    if comment.expected_likes > 0.0 {
+        return f64::from(likes) <= 3.0 + 10.0 * comment.expected_likes;
+    }
+    likes == 1
+        && !comment.is_undated()
+        && NEWLY_SERVED.contains(&(time.received() - comment.created))
+}
 
 impl Draft<'_, '_> {
     /// Every exposure is an impression. Only a known reader's first sight of another's comment adds
@@ -57,20 +71,26 @@ impl Draft<'_, '_> {
         Ok(())
     }
 
-    /// A comment's first tally is history, unless readers have been shown it here. What a recent
-    /// tally adds after that is live.
+    /// What a recent tally adds is live. Only a rise past its peak is shared out, so that a like
+    /// which comes and goes counts once.
     pub fn set_tally(&mut self, id: &CommentId, tally: Tally, time: EventTime) -> Step<bool> {
         let may_be_live = self.voters.tracks_attention && time.is_recent();
         let comment = self.comment(id)?;
         let old = comment.votes.tally;
+        let is_live =
+            may_be_live && (old.at.has_happened() || was_earned_here(comment, tally.likes, time));
         let took_effect = comment.votes.tally.set(tally, time);
         let (before, after) = (old.value.likes, comment.votes.tally.value.likes);
-        let is_live = may_be_live && (old.at.has_happened() || comment.expected_likes > 0.0);
-        let gained = if is_live { after.saturating_sub(before) } else { 0 };
-        let live = &mut comment.classes.live_in_tally;
-        *live = live.saturating_add(gained).saturating_sub(before.saturating_sub(after));
-        if gained > 0 {
-            self.live_likes.push(LiveLikes { comment: id.clone(), voter: None, likes: gained });
+        let ClassCounts { live_in_tally, tally_peak, .. } = &mut comment.classes;
+        *live_in_tally = live_in_tally.saturating_sub(before.saturating_sub(after));
+        if is_live {
+            *live_in_tally = live_in_tally.saturating_add(after.saturating_sub(before));
+            let peak = before.max(*tally_peak);
+            *tally_peak = peak.max(after);
+            if after > peak {
+                let likes = after - peak;
+                self.live_likes.push(LiveLikes { comment: id.clone(), voter: None, likes });
+            }
         }
         Ok(took_effect)
     }
