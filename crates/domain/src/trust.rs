@@ -35,7 +35,7 @@ pub struct ClassCounts {
     pub live_likes: u32,
     /// How much its tally of likes has grown while it was served here.
     pub live_in_tally: u32,
-    /// The highest that its tally of likes has been meanwhile.
+    /// The highest point from which that tally has fallen.
     pub tally_peak: u32,
     pub own_likes: u32,
     pub suspect: Tally,

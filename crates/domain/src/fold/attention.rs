@@ -86,8 +86,9 @@ impl Draft<'_, '_> {
         if is_live {
             *live_in_tally = live_in_tally.saturating_add(after.saturating_sub(before));
             let peak = before.max(*tally_peak);
-            *tally_peak = peak.max(after);
-            if after > peak {
+            if after < before {
+                *tally_peak = peak;
+            } else if after > peak {
                 let likes = after - peak;
                 self.live_likes.push(LiveLikes { comment: id.clone(), voter: None, likes });
             }
