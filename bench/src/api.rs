@@ -79,11 +79,12 @@ impl Api {
         let request = ExplainCommentRequest {
             topic_id: topic.id.clone(),
             comment_id: comment_id.to_owned(),
+            strategy: "seen".into(),
             ..Default::default()
         };
         let answer = RerankServiceClient::new(self.channel()).explain_comment(request).await;
         let factors = answer.context("ExplainComment")?.into_inner().factors;
-        factors.get("impressions").copied().context("the default strategy reads no impressions")
+        factors.get("impressions").copied().context("the explanation has no impressions")
     }
 
     pub async fn entries(&self, request: ListEntriesRequest) -> Result<ListEntriesResponse> {

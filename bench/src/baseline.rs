@@ -9,12 +9,11 @@ use tokio::sync::Mutex;
 
 use crate::{
     api::PAGE,
-    check::best_score,
     corpus::Corpus,
     drive::{Until, milliseconds, saturate},
     events::unique_id,
     stores::execute,
-    topic::{Topic, author_id, comment_id},
+    topic::{Comment, Topic, author_id, comment_id},
 };
 
 const CLIENTS: usize = 16;
@@ -138,4 +137,10 @@ impl Baseline {
     async fn tidy(&self) -> Result<()> {
         execute(&self.url, "VACUUM (INDEX_CLEANUP ON) comments").await
     }
+}
+
+/// The SQL function `best`: a plain score of votes, as a site would keep in a column.
+fn best_score(comment: &Comment) -> f64 {
+    let (likes, dislikes) = (f64::from(comment.likes), f64::from(comment.dislikes));
+    (likes + 1.0) / (2.0 * (likes + dislikes) + 20.0) * (likes + 10.0) / (likes + 10.0 + dislikes)
 }

@@ -46,6 +46,8 @@ impl Process {
         let policy = tempfile::tempdir()?;
         let init = command(program).arg("init").arg(policy.path()).output().await?;
         ensure!(init.status.success(), "init failed");
+        // An explanation shows only the factors that its strategy reads.
+        fs::write(policy.path().join("strategies/seen.toml"), "score = 'impressions'")?;
         let file = policy.path().join("boards.toml");
         fs::write(&file, boards(fs::read_to_string(&file)?))?;
         let mut serve = command(program);

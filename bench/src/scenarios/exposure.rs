@@ -14,7 +14,7 @@ use crate::{
 };
 
 pub async fn measure(bench: &mut Bench) -> Result<()> {
-    // A topic of its own, because impressions change the scores that other rows check.
+    // A topic of its own, because exposures change the order that other rows check.
     let topic = bench.topic("seen-topic", bench.options.scaled(10_000, 100)).await?;
     let (api, span, server) = (bench.api(), bench.options.span(), &bench.server);
     for (manner, a_call, in_flight) in [("one", 1, 256), ("1,000", 1000, BATCHES_IN_FLIGHT)] {

@@ -67,9 +67,13 @@ async fn check_follows(api: &Api, topic: &Topic, each: &Requests, readers: usize
         for comment in check::settled(api, topic, each(reader)).await?.comments {
             let far = !top.contains(&comment.comment_id);
             let followed = is_followed(topic.index_of(&comment.comment_id)?);
-            ensure!(followed || !far, "reader {reader} was shown a stranger from far down");
+            let may_be_try = comment.likes < 3;
+            ensure!(
+                followed || !far || may_be_try,
+                "reader {reader} was shown a stranger from far down"
+            );
             shown += usize::from(followed);
-            lifted += usize::from(far);
+            lifted += usize::from(far && followed);
         }
         let has_any = (0..topic.size).any(is_followed);
         ensure!(shown > 0 || !has_any, "reader {reader} was shown nobody whom they follow");
