@@ -11,7 +11,7 @@ use upthread_proto::v1::{ListCommentsRequest, ListCommentsResponse};
 
 use crate::{
     api::Api,
-    topic::{Comment, Topic, author_id},
+    topic::{Comment, Topic, author_id, comment_id},
 };
 
 /// Far longer than any page may lag behind a write.
@@ -109,8 +109,14 @@ fn hot_order(topic: &Topic, page: &ListCommentsResponse) -> Result<()> {
     Ok(())
 }
 
-/// The first comment's index and likes. More likes keep it first.
+/// The first comment's index and likes. More likes keep it on the page, though not always first.
 pub fn leader(topic: &Topic, page: &ListCommentsResponse) -> Result<(usize, u32)> {
     let first = page.comments.first().context("an empty page")?;
     Ok((topic.index_of(&first.comment_id)?, first.likes))
+}
+
+pub fn likes_shown(page: &ListCommentsResponse, index: usize) -> Result<u32> {
+    let id = comment_id(index);
+    let shown = page.comments.iter().find(|one| one.comment_id == id);
+    Ok(shown.with_context(|| format!("{id} has left the first page"))?.likes)
 }

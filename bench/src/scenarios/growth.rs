@@ -91,8 +91,8 @@ pub async fn vote_and_fresh_read(bench: &mut Bench) -> Result<()> {
             api.publish(vec![events::like(topic, index)]).await?;
             page = api.fresh_page(topic).await?;
             times.push(sent.elapsed().as_secs_f64() * 1e3);
-            let shown = check::leader(topic, &page)?;
-            ensure!(shown == (index, likes + 1), "a fresh read of {} missed a like", topic.id);
+            let shown = check::likes_shown(&page, index)?;
+            ensure!(shown == likes + 1, "a fresh read of {} missed a like", topic.id);
         }
         check::ranking(topic, &page)?;
         Ok(median(times))

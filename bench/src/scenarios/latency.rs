@@ -47,20 +47,20 @@ pub async fn at_fixed_rate(bench: &mut Bench) -> Result<()> {
 /// From sending a like to seeing it on a page that is read all the while, without `fresh`.
 pub async fn until_shown(bench: &mut Bench) -> Result<()> {
     let (big, api, span) = (bench.corpus().await?.big(), bench.api(), bench.options.span());
-    let leader = async || check::leader(&big, &api.full_page(first_page(&big)).await?);
     let (index, mut likes) = check::leader(&big, &api.fresh_page(&big).await?)?;
+    let page = async || api.full_page(first_page(&big)).await;
     let mut times = Vec::new();
     for _ in 0..5 * u32::from(bench.options.rounds) {
         // Without this wait, each like would come just after a refresh: the worst case.
         let vote_at = Instant::now() + span.min(Duration::from_secs(1)).mul_f64(fastrand::f64());
         while Instant::now() < vote_at {
-            leader().await?;
+            page().await?;
             sleep(POLL).await;
         }
         let start = Instant::now();
         api.publish(vec![events::like(&big, index)]).await?;
         likes += 1;
-        while leader().await? != (index, likes) {
+        while check::likes_shown(&page().await?, index)? != likes {
             ensure!(start.elapsed() < check::PATIENCE, "a like never showed");
             sleep(POLL).await;
         }

@@ -48,8 +48,8 @@ pub async fn like_the_leader(
     let page = api.fresh_page(topic).await?;
     let (seconds, cpu) = (start.elapsed().as_secs_f64(), server.cpu_microseconds()? - cpu);
 
-    let (sent, shown) = ((run.calls * manner.a_call) as u32, check::leader(topic, &page)?);
-    ensure!(shown == (index, before + sent), "{sent} likes on top of {before} gave {}", shown.1);
+    let (sent, shown) = ((run.calls * manner.a_call) as u32, check::likes_shown(&page, index)?);
+    ensure!(shown == before + sent, "{sent} likes on top of {before} gave {shown}");
     check::ranking(topic, &page)?;
     Ok([f64::from(sent) / seconds, cpu / f64::from(sent)])
 }
