@@ -24,7 +24,7 @@ async fn untried_comments_hold_a_fixed_part_of_each_page_and_come_once(site: Sit
     let page = first_page(&site).await;
     assert_eq!((places_of_new(&page), &*page[3]), (vec![4, 9, 14, 19], "new99"));
 
-    for page_size in [8, 10, 20, 50] {
+    for page_size in [7, 8, 10, 20, 50] {
         let walk = site.walk(Request { page_size, ..request_for("ann", "best") }).await;
         let walk: Vec<_> = walk.into_iter().map(|one| one.comment_id).collect();
         assert_eq!((walk.len(), walk.iter().collect::<HashSet<_>>().len()), (400, 400));
