@@ -265,7 +265,6 @@ async fn old_devices_networks_and_visitors_are_recognised(site: Site) {
     for (board, expected) in [("views", 6.0), ("visitors", 6.0)] {
         eventually("the queued views", async || score(board, "garden").await == expected).await;
     }
-    let estimate = score("visitors", "viral").await;
 
     let events = [
         like("family", "family2").via("family", ""),
@@ -287,7 +286,8 @@ async fn old_devices_networks_and_visitors_are_recognised(site: Site) {
     eventually("two more page views", async || score("views", "garden").await == 8.0).await;
     eventually("one more visitor", async || score("visitors", "garden").await == 7.0).await;
     let now = score("visitors", "viral").await;
-    assert!((now - estimate).abs() <= estimate / 100.0, "{estimate} visitors became {now}");
+    // Each run draws new keys, so the estimate has a standard error of 3. Counted anew, they would add 200.
+    assert!((now - 1030.0).abs() <= 20.0, "1,030 visitors became {now}");
 
     let reviews = call(&site, "BoardAdminService/ListReviews", &json!({"pageSize": 100})).await;
     let held = |comment: &str| {
