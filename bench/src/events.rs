@@ -40,7 +40,15 @@ pub fn posting(topic: &Topic, index: usize) -> impl Iterator<Item = Event> + use
     };
     let (likes, dislikes) = (comment.likes, comment.dislikes);
     let tally = (likes > 0).then(|| {
-        at(topic.epoch, Kind::Tally(TallyEvent { comment_id: comment_id(index), likes, dislikes }))
+        at(
+            topic.epoch,
+            Kind::Tally(TallyEvent {
+                comment_id: comment_id(index),
+                likes,
+                dislikes,
+                ..Default::default()
+            }),
+        )
     });
     [at(comment.created, Kind::Comment(post))].into_iter().chain(tally)
 }

@@ -46,6 +46,8 @@ pub struct Comment {
     /// Whether `posted` and the status's time are only times of receipt, which can't be compared with the site's clock.
     pub posted_on_receipt: bool,
     pub status_on_receipt: bool,
+    /// Only backfills have given its parent, author and time, so another may correct them.
+    pub imported: bool,
     pub parent: Option<CommentId>,
     pub author: Option<UserId>,
     /// The author's, copied here so that no list needs a join.
@@ -95,6 +97,7 @@ impl Comment {
             posted: Time::NEVER,
             posted_on_receipt: false,
             status_on_receipt: false,
+            imported: false,
             parent: None,
             author: None,
             standing: Standing::Active,

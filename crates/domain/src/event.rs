@@ -4,7 +4,7 @@ use std::{ops::RangeInclusive, time::Duration};
 
 use crate::{
     AwardKey, CommentId, EventId, EventTime, Grant, Reading, RelationKind, Standing, Status,
-    StoredFeature, StrategyName, Tally, TopicId, UserId, Vote,
+    StoredFeature, StrategyName, TopicId, UserId, Vote,
     board::{Channel, Origin},
     experiment::Treatment,
     similarity::Similarity,
@@ -76,9 +76,11 @@ pub enum Kind {
         user: UserId,
         vote: Vote,
     },
+    /// A count that is `None` stays as it is.
     Tally {
         comment: Option<CommentId>,
-        tally: Tally,
+        likes: Option<u32>,
+        dislikes: Option<u32>,
     },
     Status {
         comment: Option<CommentId>,
@@ -197,6 +199,9 @@ pub struct Post {
     pub pending: bool,
     /// From an export, which may lack columns and times. It never wipes out what is known.
     pub backfill: bool,
+    /// The export has a column for the parent, or for the author, and it is empty.
+    pub top_level: bool,
+    pub guest: bool,
 }
 
 /// What a topic event says. A field that is `None` stays as it is.

@@ -15,12 +15,21 @@ const MAX_LAG: Duration = Duration::from_secs(3600);
 pub struct EventTime {
     stated: Option<Time>,
     received: Time,
+    /// For an import, the time of its row. It also replaces a fact of exactly that time.
+    row_time: Option<Time>,
 }
 
 impl EventTime {
     /// A stated time from a wrong clock is the same as none.
     pub fn new(stated: Option<Time>, received: Time) -> Self {
-        Self { stated: stated.filter(|time| *time <= received + MAX_LEAD), received }
+        let stated = stated.filter(|time| *time <= received + MAX_LEAD);
+        Self { stated, received, row_time: None }
+    }
+
+    /// Dates an import before every other event. Live events then outrank it, and the next import
+    /// replaces it, whatever times the files give.
+    pub fn backfilled(self) -> Self {
+        Self { stated: Some(Time(0)), row_time: self.stated, ..self }
     }
 
     /// The time that the site gave.
@@ -45,17 +54,13 @@ impl EventTime {
         self.at().min(self.received)
     }
 
-    /// Dates it before every other event, unless it has a time of its own.
-    pub(crate) fn or_earliest(self) -> Self {
-        Self { stated: self.stated.or(Some(Time(0))), ..self }
-    }
-
     /// The time to store if this event wins over what was stored at `held`.
     ///
     /// An event with no time means "now", so it always wins, whatever any clock said before.
     pub(crate) fn supersedes(self, held: Time) -> Option<Time> {
         match self.stated {
             None => Some(self.received.max(held + Duration::from_nanos(1))),
+            Some(at) if self.row_time == Some(held) => Some(at),
             Some(at) => (at >= held || held > self.received + MAX_LEAD).then_some(at),
         }
     }
@@ -118,6 +123,15 @@ mod tests {
         fact.set("an hour ahead", time(None, 3700));
         assert!(fact.set("later", time(Some(101), 101)));
         assert_eq!(fact, Fact { value: "later", at: seconds(101) });
+    }
+
+    #[test]
+    fn an_import_replaces_an_import_and_a_fact_of_its_own_time_but_no_other() {
+        let import = |row_time| time(row_time, 900).backfilled();
+        let mut fact = Fact { value: 1, at: seconds(50) };
+        assert!(!fact.set(2, import(Some(60))) && !fact.set(2, import(None)));
+        assert!(fact.set(2, import(Some(50))) && fact.set(3, import(Some(40))));
+        assert!(fact.set(4, import(None)) && fact.set(5, time(Some(10), 900)));
     }
 
     #[test]

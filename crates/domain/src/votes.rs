@@ -75,6 +75,12 @@ pub struct Tally {
     pub dislikes: u32,
 }
 
+impl Tally {
+    pub(crate) fn with(self, likes: Option<u32>, dislikes: Option<u32>) -> Self {
+        Self { likes: likes.unwrap_or(self.likes), dislikes: dislikes.unwrap_or(self.dislikes) }
+    }
+}
+
 /// The votes held here, and the latest total that was counted elsewhere.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Votes {

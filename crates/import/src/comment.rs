@@ -27,7 +27,7 @@ impl Exported {
         let id = || self.post.comment_id.clone();
         let facts = [
             self.tally.map(|(likes, dislikes)| {
-                Kind::Tally(TallyEvent { comment_id: id(), likes, dislikes })
+                Kind::Tally(TallyEvent { comment_id: id(), likes, dislikes, ..Default::default() })
             }),
             self.status.map(|status| {
                 Kind::Status(StatusEvent {

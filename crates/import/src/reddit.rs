@@ -79,7 +79,7 @@ fn submission(data: &Value, options: &Options) -> Result<Vec<Event>, Problem> {
         channel: Some(text(data, "subreddit")),
         ..TopicEvent::default()
     };
-    let tally = TallyEvent { comment_id: String::new(), likes, dislikes };
+    let tally = TallyEvent { comment_id: String::new(), likes, dislikes, ..Default::default() };
     Ok(vec![event(&topic, time, Kind::Topic(about)), event(&topic, time, Kind::Tally(tally))])
 }
 

@@ -5,7 +5,7 @@ use std::{sync::Arc, time::Duration};
 use tempfile::TempDir;
 use upthread_db::{Database, HashSecret, now};
 use upthread_domain::{
-    CommentId, EventTime, List, Reading, Standings, Tally, Topic, TopicId,
+    CommentId, EventTime, List, Reading, Standings, Topic, TopicId,
     event::{Description, Kind, Post},
     fold::fold,
 };
@@ -102,15 +102,25 @@ fn post(name: &str) -> Kind {
         reading: Reading::default(),
         pending: false,
         backfill: false,
+        top_level: false,
+        guest: false,
     })
 }
 
 fn likes(name: &str, likes: u32) -> Kind {
-    Kind::Tally { comment: CommentId::optional(name).unwrap(), tally: Tally { likes, dislikes: 0 } }
+    Kind::Tally {
+        comment: CommentId::optional(name).unwrap(),
+        likes: Some(likes),
+        dislikes: Some(0),
+    }
 }
 
 fn dislikes(name: &str, dislikes: u32) -> Kind {
-    Kind::Tally { comment: CommentId::optional(name).unwrap(), tally: Tally { likes: 0, dislikes } }
+    Kind::Tally {
+        comment: CommentId::optional(name).unwrap(),
+        likes: Some(0),
+        dislikes: Some(dislikes),
+    }
 }
 
 #[tokio::test]

@@ -85,8 +85,11 @@ impl<'a> Site<'a> {
     pub fn import(&mut self, other: &Tables, visit: &Visit) -> Result<()> {
         self.post_until(visit)?;
         let rows = other.rows.iter();
-        let tallies =
-            rows.map(|row| Kind::Tally { comment: Some(row.id.clone()), tally: row.votes.held });
+        let tallies = rows.map(|row| Kind::Tally {
+            comment: Some(row.id.clone()),
+            likes: Some(row.votes.held.likes),
+            dislikes: Some(row.votes.held.dislikes),
+        });
         self.apply(&tallies.collect::<Vec<_>>(), None, visit.at);
         Ok(())
     }

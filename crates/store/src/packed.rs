@@ -121,6 +121,8 @@ struct Packed {
     similarity: u32,
     #[prost(uint32, tag = "54")]
     tally_peak: u32,
+    #[prost(bool, tag = "55")]
+    imported: bool,
 }
 
 #[derive(Message)]
@@ -171,6 +173,7 @@ pub(crate) fn pack(comment: &Comment) -> Vec<u8> {
         posted: time(comment.posted),
         posted_on_receipt: comment.posted_on_receipt,
         status_on_receipt: comment.status_on_receipt,
+        imported: comment.imported,
         created: time(comment.created),
         author: UserId::or_empty(&comment.author).into(),
         text_hash: text.value.hash.0,
@@ -266,6 +269,7 @@ pub(crate) fn unpack(id: CommentId, bytes: &[u8]) -> Result<Comment> {
         posted: time(row.posted),
         posted_on_receipt: row.posted_on_receipt,
         status_on_receipt: row.status_on_receipt,
+        imported: row.imported,
         parent: CommentId::optional(&row.parent).map_err(DbError::corrupt)?,
         author: UserId::optional(&row.author).map_err(DbError::corrupt)?,
         standing: Standing::from_number(row.standing.into())

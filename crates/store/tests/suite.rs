@@ -55,6 +55,8 @@ fn post(comment: impl ToString, parent: &str, text: &str) -> Kind {
         }),
         pending: false,
         backfill: false,
+        top_level: false,
+        guest: false,
     })
 }
 
@@ -113,7 +115,7 @@ async fn rows_come_back_as_they_were_saved(place: Place) {
         Kind::Status { comment: None, status: Status::Visible, actor: None, reason: String::new() },
         like("u"),
         Kind::Vote { comment: None, user: user.clone(), vote: Vote::Dislike },
-        Kind::Tally { comment: Some(id("a")), tally: Tally { likes: u32::MAX, dislikes: 3 } },
+        Kind::Tally { comment: Some(id("a")), likes: Some(u32::MAX), dislikes: Some(3) },
         Kind::Status {
             comment: Some(id("a")),
             status: Status::Deleted,

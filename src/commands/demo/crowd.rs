@@ -85,7 +85,8 @@ impl Crowd {
                 // Early comments get a head start in likes, which is all that keeps them on top.
                 let likes = 4 * (FIRST_COMMENTS / 2).saturating_sub(n) as u32;
                 let comment_id = comment.comment_id.clone();
-                let tally = v1::TallyEvent { comment_id, likes, dislikes: likes / 4 };
+                let tally =
+                    v1::TallyEvent { comment_id, likes, dislikes: likes / 4, ..Default::default() };
                 kinds.extend([Kind::Comment(comment), Kind::Tally(tally)]);
             }
             let published = SystemTime::now() - Duration::from_secs(3600 * hours);

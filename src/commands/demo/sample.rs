@@ -55,7 +55,12 @@ pub fn events(topic: &str) -> Result<Vec<Event>> {
         let status = if comment.deleted { Status::Deleted } else { Status::Visible };
         let kinds = [
             Kind::Comment(post),
-            Kind::Tally(TallyEvent { comment_id: id.clone(), likes, dislikes }),
+            Kind::Tally(TallyEvent {
+                comment_id: id.clone(),
+                likes,
+                dislikes,
+                ..Default::default()
+            }),
             Kind::Status(StatusEvent {
                 comment_id: id.clone(),
                 status: status.into(),

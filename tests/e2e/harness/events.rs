@@ -34,7 +34,12 @@ pub fn like(id: &str, user: &str) -> Event {
 }
 
 pub fn tally(id: &str, likes: u32, dislikes: u32) -> Event {
-    event(Kind::Tally(v1::TallyEvent { comment_id: id.into(), likes, dislikes }))
+    event(Kind::Tally(v1::TallyEvent {
+        comment_id: id.into(),
+        likes,
+        dislikes,
+        ..Default::default()
+    }))
 }
 
 pub fn status(id: &str, status: Status) -> Event {

@@ -26,8 +26,14 @@ impl<'e> Draft<'_, 'e> {
             Kind::Exposure { user, comments, .. } => {
                 self.expose(user.as_ref(), comments, time).map(|()| true)
             }
-            Kind::Tally { comment: Some(id), tally } => self.set_tally(id, *tally, time),
-            Kind::Tally { comment: None, tally } => Ok(self.topic.votes.tally.set(*tally, time)),
+            Kind::Tally { comment: Some(id), likes, dislikes } => {
+                let tally = self.comment(id)?.votes.tally.value.with(*likes, *dislikes);
+                self.set_tally(id, tally, time)
+            }
+            Kind::Tally { comment: None, likes, dislikes } => {
+                let fact = &mut self.topic.votes.tally;
+                Ok(fact.set(fact.value.with(*likes, *dislikes), time))
+            }
             Kind::ShareLikes { numbers, shares } => {
                 self.share_likes(numbers, shares).map(|()| true)
             }

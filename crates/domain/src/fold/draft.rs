@@ -41,7 +41,11 @@ pub(super) struct Draft<'l, 'e> {
     pub texts: HashMap<CommentId, &'e str>,
     pub sketches: HashMap<CommentId, &'e Sketch>,
     pub threads: HashMap<Thread, ThreadInHand>,
+    /// Parents that are not posted, and may no longer have the date of their earliest reply.
+    pub misdated: HashSet<CommentId>,
     comments: HashMap<CommentId, Comment>,
+    /// `comments` by their parents. Few folds need it, so it is built on first use.
+    replies: Option<HashMap<CommentId, HashSet<CommentId>>>,
     votes: HashMap<VoteKey, Ballot>,
     reports: HashMap<CommentId, BTreeMap<UserId, Report>>,
 }
@@ -79,7 +83,9 @@ impl<'l, 'e> Draft<'l, 'e> {
             texts: HashMap::new(),
             sketches: HashMap::new(),
             threads,
+            misdated: HashSet::new(),
             comments: loaded.comments.clone(),
+            replies: None,
             votes: loaded.votes.clone(),
             reports,
         }
@@ -116,14 +122,54 @@ impl<'l, 'e> Draft<'l, 'e> {
         self.comment(&root)
     }
 
-    /// Every comment of the thread, its root included.
-    pub fn whole_thread(&mut self, thread: Thread) -> Step<Vec<CommentId>> {
+    /// Makes sure that every comment of the thread is in hand.
+    pub fn load_thread(&mut self, thread: Thread) -> Step {
         let size = self.root(thread)?.descendants as usize + 1;
-        let members = &self.threads.entry(thread).or_default().members;
-        if members.len() < size {
+        if self.threads.entry(thread).or_default().members.len() < size {
             require(&thread, &self.loaded.sought.threads, &mut self.wants.threads)?;
         }
-        Ok(members.iter().cloned().collect())
+        Ok(())
+    }
+
+    /// Every comment of the thread, its root included.
+    pub fn whole_thread(&mut self, thread: Thread) -> Step<Vec<CommentId>> {
+        self.load_thread(thread)?;
+        Ok(self.threads.entry(thread).or_default().members.iter().cloned().collect())
+    }
+
+    /// The direct replies that are in hand.
+    pub fn replies_to(&mut self, id: &CommentId) -> Vec<CommentId> {
+        let replies = self.replies.get_or_insert_with(|| {
+            let mut replies = HashMap::<_, HashSet<_>>::new();
+            for comment in self.comments.values() {
+                if let Some(parent) = &comment.parent {
+                    replies.entry(parent.clone()).or_default().insert(comment.id.clone());
+                }
+            }
+            replies
+        });
+        replies.get(id).into_iter().flatten().cloned().collect()
+    }
+
+    pub fn note_move(&mut self, id: &CommentId, from: Option<&CommentId>, to: Option<&CommentId>) {
+        let Some(replies) = &mut self.replies else { return };
+        if let Some(siblings) = from.and_then(|parent| replies.get_mut(parent)) {
+            siblings.remove(id);
+        }
+        if let Some(parent) = to {
+            replies.entry(parent.clone()).or_default().insert(id.clone());
+        }
+    }
+
+    fn date_placeholders(&mut self) {
+        for id in std::mem::take(&mut self.misdated) {
+            let replies = self.replies_to(&id);
+            let earliest =
+                replies.iter().filter_map(|id| Some(self.comments.get(id)?.created)).min();
+            if let Some(parent) = self.comments.get_mut(&id).filter(|c| !c.posted.has_happened()) {
+                parent.created = earliest.unwrap_or(Time::NEVER);
+            }
+        }
     }
 
     /// Labels come from the same sequence as ordinals, so that neither is ever used twice.
@@ -152,7 +198,8 @@ impl<'l, 'e> Draft<'l, 'e> {
     }
 
     /// What differs from the loaded rows, stamped with the topic's next version.
-    pub fn finish(self) -> Result<Option<Changes<'e>>, Box<Wants>> {
+    pub fn finish(mut self) -> Result<Option<Changes<'e>>, Box<Wants>> {
+        self.date_placeholders();
         let Self {
             loaded,
             wants,

@@ -29,13 +29,18 @@ impl<'e> Draft<'_, 'e> {
         let is_tied = time.stated() == Some(posted);
         let times_compare = time.stated().is_some() && !comment.posted_on_receipt;
         let brings_author = comment.author.is_none() && post.author.is_some();
-        if !posted.has_happened()
+        let is_import = post.backfill && (comment.imported || !posted.has_happened());
+        if is_import && posted.has_happened() {
+            self.correct(post, standing, time)?;
+        } else if !posted.has_happened()
             || (is_earlier && times_compare)
             || (post.backfill && (is_earlier || is_tied))
         {
             self.place(post, standing, time)?;
+            self.comment(id)?.imported = is_import;
         } else if is_earlier || is_tied || (brings_author && !times_compare) {
             self.complete(post, standing, time)?;
+            self.comment(id)?.imported = false;
         }
         if standing == Standing::Erased || self.comment(id)?.standing == Standing::Erased {
             return Ok(false);
@@ -44,7 +49,8 @@ impl<'e> Draft<'_, 'e> {
             return Ok(true);
         }
 
-        let time = if post.backfill { time.or_earliest() } else { time };
+        let is_earliest = is_import || (post.backfill && time.stated().is_none());
+        let time = if is_earliest { time.backfilled() } else { time };
         let took_effect = self.revise(id, |comment| set_text(comment, post, previous, time))?;
         if took_effect && previous.is_none_or(|previous| previous.hash != sent.hash) {
             self.comment(id)?.features = StoredFeatures(post.reading.features.clone());
@@ -86,6 +92,24 @@ impl<'e> Draft<'_, 'e> {
             comment.held = post.pending || (comment.held && !is_whole);
         })?;
         self.date_parent_of(id)
+    }
+
+    /// Replaces what an earlier import said with all that this one says.
+    fn correct(&mut self, post: &Post, standing: Standing, time: EventTime) -> Step {
+        let id = &post.comment;
+        if post.parent.is_some() || post.top_level {
+            self.reparent(id, post.parent.as_ref())?;
+        }
+        if post.author.is_some() || post.guest {
+            self.set_author(post, standing)?;
+        }
+        self.revise(id, |comment| comment.held |= post.pending)?;
+        let comment = self.comment(id)?;
+        let Some(at) = time.stated().filter(|at| *at != comment.posted) else {
+            return self.date_parent_of(id);
+        };
+        (comment.posted, comment.posted_on_receipt, comment.created) = (at, false, time.capped());
+        comment.parent.clone().map_or(Ok(()), |parent| self.date_again(&parent))
     }
 
     /// Where the times can't tell which of two events is the edit, the second only adds what the first lacked.

@@ -1,5 +1,7 @@
 use std::collections::HashMap;
 
+mod imports;
+
 use super::*;
 use crate::{
     event::{Kind, Outcome, Post},
@@ -123,6 +125,8 @@ fn post(comment: usize, parent: Option<usize>) -> Kind {
     let text = format!("under {parent:?}");
     Kind::Comment(Post {
         backfill: false,
+        top_level: false,
+        guest: false,
         comment: id(comment),
         parent: parent.map(id),
         author: UserId::optional("ann").unwrap(),

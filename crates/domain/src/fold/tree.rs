@@ -3,10 +3,8 @@
 //! Threads are a union-find: when a late parent joins two, the smaller takes the other's label.
 //! So a chain costs the same whether it arrives from the top or from the bottom.
 
-use std::collections::HashMap;
-
 use super::draft::{Draft, Step, Stop, ThreadInHand};
-use crate::{Comment, CommentId, Thread, Time, event::Rejection};
+use crate::{Comment, CommentId, Thread, event::Rejection};
 
 /// How many ancestors are loaded one at a time, before the whole thread is.
 const SHORT_CLIMB: usize = 3;
@@ -71,6 +69,18 @@ impl Draft<'_, '_> {
         Ok(())
     }
 
+    /// For a parent that lost a reply, or whose reply has a new date. It takes all its replies to
+    /// tell the earliest, so that is done once, when the fold ends.
+    pub fn date_again(&mut self, id: &CommentId) -> Step {
+        let parent = self.comment(id)?;
+        if !parent.posted.has_happened() {
+            let thread = parent.thread;
+            self.load_thread(thread)?;
+            self.misdated.insert(id.clone());
+        }
+        Ok(())
+    }
+
     /// Hangs a top-level comment under a comment of another thread.
     fn join(&mut self, id: &CommentId, parent: &CommentId) -> Step {
         let host = self.comment(parent)?.thread;
@@ -111,14 +121,7 @@ impl Draft<'_, '_> {
         comment.descendants = size - 1;
         comment.thread_replies = visible - u32::from(comment.is_visible());
         self.change_list(id, None)?;
-
-        if !self.comment(parent)?.posted.has_happened() {
-            self.comment(parent)?.created = Time::NEVER;
-            for reply in self.replies_in(old)?.remove(parent).unwrap_or_default() {
-                self.date_parent_of(&reply)?;
-            }
-        }
-        Ok(())
+        self.date_again(parent)
     }
 
     fn relabel(&mut self, members: &[CommentId], thread: Thread, root: &CommentId) -> Step {
@@ -135,6 +138,7 @@ impl Draft<'_, '_> {
         let comment = self.comment(id)?;
         let (visible, listed) = (i32::from(comment.is_visible()), i32::from(comment.is_listed()));
         let old_parent = std::mem::replace(&mut comment.parent, parent.clone());
+        self.note_move(id, old_parent.as_ref(), parent.as_ref());
         for (list, sign) in [(old_parent, -1), (parent, 1)] {
             if let Some(parent) = &list {
                 shift(&mut self.comment(parent)?.replies, sign * visible);
@@ -159,7 +163,7 @@ impl Draft<'_, '_> {
             list = parent.parent.clone();
             climbed += 1;
             if climbed >= SHORT_CLIMB && list.as_ref().is_some_and(|next| !self.holds(next)) {
-                self.whole_thread(thread)?;
+                self.load_thread(thread)?;
             }
         }
         shift(&mut self.topic.listed, change);
@@ -168,23 +172,13 @@ impl Draft<'_, '_> {
 
     /// The comment, and then all its descendants.
     fn subtree(&mut self, id: &CommentId, thread: Thread) -> Step<Vec<CommentId>> {
-        let mut replies = self.replies_in(thread)?;
+        self.load_thread(thread)?;
         let (mut subtree, mut next) = (vec![id.clone()], 0);
         while let Some(member) = subtree.get(next) {
-            subtree.extend(replies.remove(member).unwrap_or_default());
+            subtree.extend(self.replies_to(member));
             next += 1;
         }
         Ok(subtree)
-    }
-
-    fn replies_in(&mut self, thread: Thread) -> Step<HashMap<CommentId, Vec<CommentId>>> {
-        let mut replies = HashMap::<_, Vec<_>>::new();
-        for member in self.whole_thread(thread)? {
-            if let Some(parent) = self.comment(&member)?.parent.clone() {
-                replies.entry(parent).or_default().push(member);
-            }
-        }
-        Ok(replies)
     }
 }
 

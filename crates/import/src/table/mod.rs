@@ -74,8 +74,8 @@ impl Columns {
             parent_id: parent_id.unwrap_or_default(),
             author_id: row.read(Field::AuthorId, cell::id)?.unwrap_or_default(),
             text: row.cell(Field::Text).unwrap_or_default().to_owned(),
-            pending: false,
             backfill: true,
+            ..CommentEvent::default()
         };
         let (likes, dislikes) =
             (row.read(Field::Likes, cell::count)?, row.read(Field::Dislikes, cell::count)?);

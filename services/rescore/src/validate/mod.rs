@@ -19,6 +19,13 @@ type Checked<T> = Result<T, Rejection>;
 pub(crate) fn event(event: v1::Event, received: Time, policy: &Policy) -> Checked<Event> {
     let (id, time) =
         (field("id", EventId::optional(&event.id))?, EventTime::new(time(event.time)?, received));
+    let time = match &event.kind {
+        _ if !event.backfill => time,
+        Some(v1::event::Kind::Tally(_) | v1::event::Kind::Status(_) | v1::event::Kind::Pin(_)) => {
+            time.backfilled()
+        }
+        _ => return Err(Rejection::new("backfill", "is only for a tally, a status or a pin")),
+    };
     let hash = |name, text| within(name, text, MAX_NAME_BYTES).map(|text| Origin::hash(&text));
     let origin =
         Origin { device: hash("device", event.device)?, network: hash("network", event.network)? };

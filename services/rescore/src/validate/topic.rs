@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use upthread_api::Serving;
 use upthread_domain::{
-    CommentId, Reading, Status, Tally, TopicId, UserId, Vote,
+    CommentId, Reading, Status, TopicId, UserId, Vote,
     event::{About, Description, Kind, Post, Rejection},
     experiment::Treatment,
 };
@@ -33,7 +33,8 @@ pub(super) fn event(topic: &str, kind: v1::event::Kind, policy: &Policy) -> Chec
         },
         Sent::Tally(tally) => Kind::Tally {
             comment: field("tally.comment_id", CommentId::optional(&tally.comment_id))?,
-            tally: Tally { likes: tally.likes, dislikes: tally.dislikes },
+            likes: (!tally.keep_likes).then_some(tally.likes),
+            dislikes: (!tally.keep_dislikes).then_some(tally.dislikes),
         },
         Sent::Status(event) => {
             let known = "must be STATUS_VISIBLE, STATUS_PENDING or STATUS_DELETED";
@@ -89,6 +90,8 @@ fn post(topic: &TopicId, event: v1::CommentEvent, policy: &Policy) -> Checked<Po
         text,
         pending: event.pending,
         backfill: event.backfill,
+        top_level: event.top_level,
+        guest: event.guest,
     })
 }
 
