@@ -3,7 +3,8 @@
 use std::sync::LazyLock;
 
 use prost::{Message, Name};
-use prost_reflect::{DescriptorPool, DynamicMessage, MessageDescriptor, MethodDescriptor};
+pub use prost_reflect::MethodDescriptor;
+use prost_reflect::{DescriptorPool, DynamicMessage, MessageDescriptor};
 use serde::{Deserializer, de::Error as _};
 use serde_json::Error;
 

@@ -55,7 +55,7 @@ impl Pass {
         Body::new(Metered { body, pass: self.clone(), deadline, timer: None })
     }
 
-    fn charge(&self, bytes: usize) -> Result<(), Status> {
+    pub fn charge(&self, bytes: usize) -> Result<(), Status> {
         let own = self.bytes.fetch_add(bytes, Relaxed) + bytes;
         let all = self.admission.bytes.fetch_add(bytes, Relaxed) + bytes;
         if own > FREE_BYTES && all > MOST_BYTES {

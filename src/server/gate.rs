@@ -9,18 +9,22 @@ use tokio::time::{Instant, timeout};
 use tonic::{Code, Status, body::Body};
 use tracing::Instrument;
 use upthread_api::refuse;
-use upthread_proto::{json, v1::ErrorReason};
+use upthread_proto::{MAX_REQUEST_BYTES, json, v1::ErrorReason};
 
 use super::{
     access::Access,
     admission::{Admission, RECEIVING_TIME},
     connect::connect_code,
+    gzip::Decompressor,
     response_budget::ResponseBudget,
 };
 use crate::telemetry;
 
 /// The default and longest deadline. It is longer than the longest wait for a resort.
 const LONGEST_CALL: Duration = Duration::from_secs(300);
+
+/// A request for health or reflection holds only a name.
+pub const MAX_NAME_BYTES: usize = 4 << 10;
 
 pub struct Gate {
     pub access: Access,
@@ -36,6 +40,7 @@ struct Meter {
     method: String,
     succeeded: Counter,
     seconds: Histogram,
+    is_stream: bool,
 }
 
 /// Counts a call when dropped, since tonic drops one whose `grpc-timeout` passes or whose caller leaves.
@@ -48,7 +53,8 @@ struct Record<'a> {
 
 impl Drop for Record<'_> {
     fn drop(&mut self) {
-        let (Meter { method, succeeded, seconds }, elapsed) = (self.meter, self.start.elapsed());
+        let (Meter { method, succeeded, seconds, .. }, elapsed) =
+            (self.meter, self.start.elapsed());
         match self.answered {
             Some(Code::Ok) => succeeded.increment(1),
             Some(code) => calls(method, connect_code(code).1).increment(1),
@@ -67,7 +73,8 @@ impl Gate {
         let meters = json::methods().into_iter().map(|call| {
             let method = call.name().to_owned();
             let seconds = metrics::histogram!("upthread_call_seconds", "method" => method.clone());
-            let meter = Meter { succeeded: calls(&method, "ok"), seconds, method };
+            let is_stream = call.is_server_streaming();
+            let meter = Meter { succeeded: calls(&method, "ok"), seconds, method, is_stream };
             (format!("/{}/{}", call.parent_service().full_name(), call.name()), meter)
         });
         let (admission, side_admission, response_budget) = Default::default();
@@ -77,14 +84,15 @@ impl Gate {
     pub async fn pass<F: Future<Output = Result<Response, Status>>>(
         &self,
         mut request: Request<Body>,
-        serve: impl FnOnce(Request<Body>) -> F,
+        serve: impl FnOnce(Request<Body>, Decompressor) -> F,
     ) -> Result<Response, Status> {
         let (start, deadline) = (Instant::now(), deadline(&request));
         let Some(meter) = self.meters.get(request.uri().path()) else {
             self.access.check(&mut request)?;
             let pass = self.side_admission.admit()?;
             let request = request.map(|body| pass.meter(body, start + RECEIVING_TIME));
-            return too_large_is_exhaustion(Box::pin(serve(request)).await?);
+            let decompressor = Decompressor { pass: pass.clone(), limit: MAX_NAME_BYTES };
+            return too_large_is_exhaustion(Box::pin(serve(request, decompressor)).await);
         };
         let mut record = Record { meter, start, deadline, answered: None };
         let span = telemetry::call_span(&meter.method, request.headers());
@@ -93,14 +101,15 @@ impl Gate {
             let pass = self.admission.admit()?;
             let request = request.map(|body| pass.meter(body, start + RECEIVING_TIME));
             let late = |_| Status::deadline_exceeded(format!("not answered within {deadline:?}"));
-            let response = timeout(deadline, serve(request)).await.map_err(late)??;
-            self.response_budget.admit(too_large_is_exhaustion(response)?).await
+            let decompressor = Decompressor { pass: pass.clone(), limit: MAX_REQUEST_BYTES };
+            let answer = timeout(deadline, serve(request, decompressor)).await.map_err(late)?;
+            let response = too_large_is_exhaustion(answer)?;
+            // A stream makes its next message only once the last is read, and may last for days.
+            if meter.is_stream { Ok(response) } else { self.response_budget.admit(response).await }
         };
         let answer = answer.instrument(span).await;
 
-        let failure =
-            answer.as_ref().map_or_else(Some, |response| response.extensions().get::<Status>());
-        record.answered = Some(failure.map_or(Code::Ok, Status::code));
+        record.answered = Some(failure(&answer).map_or(Code::Ok, Status::code));
         answer
     }
 }
@@ -132,12 +141,16 @@ fn grpc_timeout(value: &str) -> Option<Duration> {
     unit.checked_mul(count.parse().ok()?)
 }
 
+fn failure(answer: &Result<Response, Status>) -> Option<&Status> {
+    answer.as_ref().map_or_else(Some, |response| response.extensions().get())
+}
+
 /// tonic calls a message past the limit `out_of_range`, which no service of ours ever answers.
-fn too_large_is_exhaustion(response: Response) -> Result<Response, Status> {
-    match response.extensions().get::<Status>() {
+fn too_large_is_exhaustion(answer: Result<Response, Status>) -> Result<Response, Status> {
+    match failure(&answer) {
         Some(status) if status.code() == Code::OutOfRange => {
             Err(refuse(ErrorReason::TooLarge, status.message()))
         }
-        _ => Ok(response),
+        _ => answer,
     }
 }

@@ -14,7 +14,7 @@ use tonic::{Status, body::Body};
 use tonic_web::GrpcWebLayer;
 use tower::{Layer, Service, ServiceExt, service_fn};
 
-use super::{connect, console, gate::Gate, json, probes::Probes};
+use super::{connect, console, gate::Gate, grpc, probes::Probes};
 
 /// A plain function and not a router, because each layer of routing costs a gRPC call microseconds.
 pub fn service(
@@ -32,7 +32,7 @@ pub fn service(
         let (grpc, gate) = (grpc.clone(), gate.clone());
         Box::pin(async move {
             let answer =
-                gate.pass(request, |request| grpc.oneshot(request).map_err(|never| match never {}));
+                gate.pass(request, |request, decompressor| grpc::call(grpc, request, decompressor));
             Ok::<_, Infallible>(answer.await.unwrap_or_else(Status::into_http))
         })
     }));
@@ -62,5 +62,5 @@ fn others(grpc: Router, gate: Arc<Gate>, probes: Probes) -> Router {
         .route("/healthz", get("ok\n"))
         .route("/readyz", get(readiness))
         .route("/metrics", get(metrics))
-        .fallback(async move |request| json::call(grpc, &gate, request).await)
+        .fallback(async move |request| connect::call(grpc, &gate, request).await)
 }

@@ -37,7 +37,7 @@ impl Default for ResponseBudget {
 }
 
 impl ResponseBudget {
-    /// Charges an answer to the budget. Calls are unary, so the first frame is the whole message.
+    /// Charges the answer of a unary call to the budget. Its first frame is the whole message.
     pub async fn admit(&self, response: Response) -> Result<Response, Status> {
         if response.body().size_hint().upper().is_some_and(|bytes| bytes <= PART_BYTES as u64) {
             return Ok(response);

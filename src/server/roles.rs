@@ -22,12 +22,11 @@ use upthread_rescore::Rescore;
 use upthread_resort::Resort;
 
 use super::{
-    Shared, github,
+    Shared,
+    gate::MAX_NAME_BYTES,
+    github,
     settings::{Role, Settings},
 };
-
-/// A request for health or reflection holds only a name.
-const MAX_NAME_BYTES: usize = 4 << 10;
 
 pub async fn start(
     settings: &Settings,

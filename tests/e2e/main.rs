@@ -10,6 +10,7 @@ mod cases;
 mod clocks;
 mod cluster;
 mod commands;
+mod compression;
 mod console;
 mod conversation;
 mod durability;

@@ -1,15 +1,22 @@
 //! One port, many protocols.
 
+use base64::{Engine, prelude::BASE64_STANDARD_NO_PAD};
 use futures_util::{StreamExt, stream};
 use prost::Message;
-use serde_json::json;
+use serde_json::{Value, json};
 use tonic_health::pb::{
     HealthCheckRequest, health_check_response::ServingStatus, health_client::HealthClient,
 };
+use tonic_types::pb::BadRequest;
 
 use crate::harness::*;
 
 const LIST: &str = "RerankService/ListComments";
+
+async fn proto(site: &Site, method: &str, body: &[u8]) -> (String, Vec<u8>) {
+    let call = format!("POST /upthread.v1.{method}");
+    site.server.exchange(&call, "content-type: application/proto", body).await
+}
 
 #[tokio::test]
 async fn json_calls_use_the_proto3_mapping() {
@@ -54,6 +61,53 @@ async fn json_errors_have_connects_status_and_name_the_cause() {
     assert_eq!(
         site.server.http(&format!("POST /upthread.v1.{LIST}"), "text/plain", b"{}").await.0,
         415
+    );
+}
+
+#[tokio::test]
+async fn connect_calls_may_be_in_protobuf() {
+    let site = Site::start(SetUp::Embedded).await;
+    let publication = v1::PublishRequest { events: vec![post("a").saying("你好")] }.encode_to_vec();
+    let (head, reply) = proto(&site, "RescoreService/Publish", &publication).await;
+    assert!(head.contains(" 200 ") && head.contains("content-type: application/proto"), "{head}");
+    assert_eq!(v1::PublishResponse::decode(&reply[..]).unwrap().accepted, 1);
+
+    let (_, page) = proto(&site, LIST, &request_for("", "top").encode_to_vec()).await;
+    assert_eq!(v1::ListCommentsResponse::decode(&page[..]).unwrap().comments[0].text, "你好");
+    let (head, _) = proto(&site, "AdminService/GetHealth", b"").await;
+    assert!(head.contains(" 200 "), "{head}");
+}
+
+#[tokio::test]
+async fn errors_are_json_with_details_in_either_form() {
+    let site = Site::start(SetUp::Embedded).await;
+    let (head, error) = proto(&site, LIST, b"").await;
+    assert!(head.contains(" 400 ") && head.contains("content-type: application/json"), "{head}");
+    let error: Value = serde_json::from_slice(&error).unwrap();
+    assert_eq!(error, site.server.json(LIST, "{}").await.1);
+
+    let detail = &error["details"][0];
+    let value = BASE64_STANDARD_NO_PAD.decode(detail["value"].as_str().unwrap()).unwrap();
+    assert_eq!(detail["type"], "google.rpc.BadRequest");
+    assert_eq!(BadRequest::decode(&value[..]).unwrap().field_violations[0].field, "topic_id");
+    assert_eq!(
+        detail["debug"],
+        json!({"fieldViolations": [{"field": "topic_id", "description": "is required"}]})
+    );
+}
+
+#[tokio::test]
+async fn a_malformed_or_oversized_request_is_the_callers_fault() {
+    let site = Site::start(SetUp::Embedded).await;
+    for method in [LIST, "RescoreService/Publish"] {
+        let (head, _) = proto(&site, method, br#"{"topicId": "t"}"#).await;
+        assert!(head.contains(" 400 "), "{head}");
+    }
+    let (status, error) =
+        site.server.json(LIST, &json!({"topicId": "x".repeat(5 << 20)}).to_string()).await;
+    assert_eq!(
+        (status, &error["details"][0]["debug"]["reason"]),
+        (429, &json!("ERROR_REASON_TOO_LARGE"))
     );
 }
 

@@ -1,6 +1,7 @@
 //! What the calls share: page sizes and tokens, presenters, and errors as gRPC statuses.
 
 mod caller;
+mod details;
 mod error;
 pub mod paging;
 mod serving;
@@ -8,6 +9,7 @@ pub mod show;
 mod status;
 
 pub use caller::{Caller, note};
+pub use details::{Detail, details};
 pub use error::{Error, Result};
 pub use serving::Serving;
 pub use status::{invalid, refuse};

@@ -184,6 +184,12 @@ impl Process {
     }
 
     pub async fn http_with(&self, call: &str, headers: &str, body: &[u8]) -> (u16, Vec<u8>) {
+        let (head, body) = self.exchange(call, headers, body).await;
+        (head[9..12].parse().unwrap(), body)
+    }
+
+    /// Returns the answer's status line and headers, and its body.
+    pub async fn exchange(&self, call: &str, headers: &str, body: &[u8]) -> (String, Vec<u8>) {
         let head =
             format!("{call} HTTP/1.0\r\n{headers}\r\ncontent-length: {}\r\n\r\n", body.len());
         let mut stream = TcpStream::connect(&self.address).await.unwrap();
@@ -191,7 +197,8 @@ impl Process {
         let mut answer = Vec::new();
         stream.read_to_end(&mut answer).await.unwrap();
         let body = answer.windows(4).position(|bytes| bytes == b"\r\n\r\n").unwrap() + 4;
-        (str::from_utf8(&answer[9..12]).unwrap().parse().unwrap(), answer.split_off(body))
+        let body = answer.split_off(body);
+        (String::from_utf8(answer).unwrap(), body)
     }
 
     pub async fn json(&self, method: &str, body: &str) -> (u16, serde_json::Value) {

@@ -1,21 +1,33 @@
-//! Errors as the Connect protocol writes them: an HTTP status, and JSON with a code and a message.
+//! Errors as the Connect protocol writes them: an HTTP status, and JSON with a code, a message and details.
 
 use axum::{
     http::{StatusCode, header::CONTENT_TYPE},
     response::{IntoResponse, Response},
 };
+use serde::Serialize;
 use tonic::{Code, Status};
+use upthread_api::{Detail, details};
 
-pub const JSON: &str = "application/json";
+use super::codec::Codec;
 
-pub fn refusal(status: &Status) -> Response {
-    let (http, code) = connect_code(status.code());
-    error(http, code, status.message())
+#[derive(Serialize)]
+struct Error<'a> {
+    code: &'a str,
+    message: &'a str,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    details: Vec<Detail>,
 }
 
-pub fn error(http: StatusCode, code: &str, message: &str) -> Response {
-    let body = serde_json::json!({ "code": code, "message": message });
-    (http, [(CONTENT_TYPE, JSON)], body.to_string()).into_response()
+pub fn refusal(status: &Status) -> Response {
+    refusal_as(connect_code(status.code()).0, status)
+}
+
+/// For a request that is not a call at all, where HTTP has a closer status than the code's own.
+pub fn refusal_as(http: StatusCode, status: &Status) -> Response {
+    let (_, code) = connect_code(status.code());
+    let error = Error { code, message: status.message(), details: details(status) };
+    let body = serde_json::to_string(&error).unwrap_or_default();
+    (http, [(CONTENT_TYPE, Codec::Json.content_type())], body).into_response()
 }
 
 /// The HTTP status and the name of a gRPC code. One that no service uses counts as internal.
