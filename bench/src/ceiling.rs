@@ -67,6 +67,13 @@ impl RerankService for Ceiling<v1::ListCommentsResponse> {
         Ok(Response::new(self.0.clone()))
     }
 
+    async fn get_comments(
+        &self,
+        _: Request<v1::GetCommentsRequest>,
+    ) -> Result<Response<v1::GetCommentsResponse>, Status> {
+        Err(Status::unimplemented("the ceiling only lists comments"))
+    }
+
     async fn batch_get_topics(
         &self,
         _: Request<v1::BatchGetTopicsRequest>,

@@ -1,6 +1,6 @@
 //! Seeded random histories, delivered out of order and with repeats, against the naive model.
 
-use std::time::Duration;
+use std::{collections::BTreeMap, time::Duration};
 
 use fastrand::Rng;
 
@@ -103,7 +103,7 @@ pub async fn first_difference(
     model: &Model,
     top: &Request,
 ) -> Option<[Option<v1::RankedComment>; 2]> {
-    let mut parents = vec![String::new()];
+    let (mut parents, mut listed) = (vec![String::new()], BTreeMap::new());
     while let Some(parent_id) = parents.pop() {
         let expected = model.list(&parent_id);
         parents.extend(
@@ -119,6 +119,35 @@ pub async fn first_difference(
         if served != expected {
             let at = served.iter().zip(&expected).take_while(|(a, b)| a == b).count();
             return Some([served.get(at).cloned(), expected.get(at).cloned()]);
+        }
+        listed.extend(expected.into_iter().map(|entry| (entry.comment_id.clone(), entry)));
+    }
+    first_difference_by_id(site, model, top, &listed).await
+}
+
+/// Asks for every comment by its id, which must give what the lists hold and no more.
+async fn first_difference_by_id(
+    site: &Site,
+    model: &Model,
+    top: &Request,
+    listed: &BTreeMap<String, v1::RankedComment>,
+) -> Option<[Option<v1::RankedComment>; 2]> {
+    for ids in model.comment_ids().chunks(200) {
+        let request = v1::GetCommentsRequest {
+            topic_id: top.topic_id.clone(),
+            comment_ids: ids.to_vec(),
+            viewer_id: top.viewer_id.clone(),
+            include_text: top.include_text,
+            strategy: top.strategy.clone(),
+        };
+        let found = site.get_comments(request).await.comments;
+        for id in ids {
+            let served = found.iter().find(|entry| entry.comment_id == *id).cloned();
+            let served =
+                served.map(|entry| v1::RankedComment { replies_page_token: "".into(), ..entry });
+            if served.as_ref() != listed.get(id) {
+                return Some([served, listed.get(id).cloned()]);
+            }
         }
     }
     None

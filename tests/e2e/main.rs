@@ -14,6 +14,7 @@ mod compression;
 mod console;
 mod conversation;
 mod durability;
+mod edit_time;
 mod edits;
 mod experiments;
 mod factors;
@@ -26,6 +27,7 @@ mod jobs;
 #[cfg(feature = "kafka")]
 mod kafka;
 mod learning;
+mod look_up;
 mod model;
 mod models;
 mod moderation;

@@ -15,6 +15,7 @@ struct Comment {
     post: Option<(i64, v1::CommentEvent)>,
     /// When it first had each text.
     written: BTreeMap<String, i64>,
+    edited: Option<i64>,
     status: Option<Status>,
     pinned_at: Option<i64>,
     votes: BTreeMap<String, i32>,
@@ -61,9 +62,13 @@ impl Model {
         match kind {
             Kind::Comment(post) => {
                 let comment = self.comment(&post.comment_id);
+                let had_text = comment.written.keys().any(|text| !text.is_empty());
                 comment.written.entry(post.text.clone()).or_insert(time);
                 let (_, known) = comment.post.get_or_insert((time, post.clone()));
                 let is_new = std::mem::replace(&mut known.text, post.text.clone()) != post.text;
+                if is_new && had_text {
+                    comment.edited = Some(time);
+                }
                 if is_new && post.pending && comment.status != Some(Status::Deleted) {
                     comment.status = Some(Status::Pending);
                 }
@@ -112,6 +117,10 @@ impl Model {
 
     fn children<'a>(&'a self, parent: &'a str) -> impl Iterator<Item = &'a str> {
         self.comments.keys().map(String::as_str).filter(move |id| self.parent(id) == parent)
+    }
+
+    pub fn comment_ids(&self) -> Vec<String> {
+        self.comments.keys().cloned().collect()
     }
 
     pub fn seen_by(&self, viewer: &str) -> Self {
@@ -233,6 +242,8 @@ impl Model {
             parent_id: parent.into(),
             author_id: post.author_id,
             create_time: Some(prost_types::Timestamp { seconds: self.created(id), nanos: 0 }),
+            edit_time: (comment.edited.filter(|_| self.is_visible(id)))
+                .map(|seconds| prost_types::Timestamp { seconds, nanos: 0 }),
             text: post.text,
             likes: self.votes(id, 1, &self.viewer),
             dislikes: self.votes(id, -1, &self.viewer),

@@ -1,7 +1,7 @@
 //! The texts that a comment has had, as hashes. They tell when its present text was written, and
 //! whether an edit awaits approval, in whatever order the events came.
 
-use crate::{Signature, Text, TextFingerprint, TextHash, Time};
+use crate::{Comment, Signature, Text, TextFingerprint, TextHash, Time};
 
 /// What one comment event said of the text.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -18,6 +18,16 @@ pub struct Edit {
 /// Oldest first, from the post itself. Empty until a second comment event comes.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Edits(pub Vec<Edit>);
+
+impl Comment {
+    /// When its text last changed, as readers are told. `NEVER` if it has not since it was posted.
+    pub fn edited_at(&self) -> Time {
+        let changed = self.edits.last_changed().map(|place| self.edits.0[place].written);
+        // An import may have dated the post since, and so shown that the change was the post itself.
+        let changed = changed.filter(|at| self.posted_on_receipt || *at > self.posted);
+        changed.map_or(Time::NEVER, |at| at.max(self.created))
+    }
+}
 
 impl Edits {
     /// They are loaded with every vote, so they may not grow without bound.
@@ -55,13 +65,23 @@ impl Edits {
         for earlier in self.0.iter_mut().filter(|earlier| earlier.at > text_at) {
             (earlier.at, earlier.written) = (text_at, text_at);
         }
-        self.0.insert(self.0.partition_point(|earlier| earlier.at <= edit.at), edit);
+        let place = self.0.partition_point(|earlier| earlier.at <= edit.at);
+        let (before, after) = self.0.split_at(place);
+        // A newer export has the edited text with the post's time, which must not hide the edit.
+        if before.last().is_some_and(|earlier| earlier.at == edit.at)
+            && after.iter().any(|later| later.hash == edit.hash)
+        {
+            return;
+        }
+        self.0.insert(place, edit);
         if self.0.len() > Self::MOST {
-            // Drop a repeat if there is one, and never one that the three times above rest on.
-            let held = self.last_held();
-            let needed =
-                [self.first_worded(), self.first_alike(), held, held.map(|place| place - 1)];
-            let spare = (1..Self::MOST).filter(|place| !needed.contains(&Some(*place)));
+            // Drop a repeat if there is one, and never one that the times above rest on.
+            let changes = [self.last_held(), self.last_changed()].into_iter().flatten();
+            let needed: Vec<_> = (changes.flat_map(|place| [place - 1, place]))
+                .chain(self.first_worded())
+                .chain(self.first_alike())
+                .collect();
+            let spare = (1..Self::MOST).filter(|place| !needed.contains(place));
             if let Some(place) = spare.min_by_key(|place| self.changes_text(*place)) {
                 self.0.remove(place);
             }
@@ -70,6 +90,15 @@ impl Edits {
 
     fn last_held(&self) -> Option<usize> {
         (1..self.0.len()).rfind(|place| self.0[*place].pending && self.changes_text(*place))
+    }
+
+    /// Two changes are no edit: the first text of a comment that was sent without one, and a
+    /// corrected export's, which is dated as the text that it corrects.
+    fn last_changed(&self) -> Option<usize> {
+        let first = self.0.iter().position(|edit| edit.hash != TextHash::default())?;
+        (first + 1..self.0.len()).rfind(|place| {
+            self.changes_text(*place) && self.0[*place].written > self.0[*place - 1].at
+        })
     }
 
     fn first_worded(&self) -> Option<usize> {
@@ -116,5 +145,6 @@ mod tests {
         (50..100).for_each(|at| add(at, 0, at > 50));
         assert_eq!(edits.0.len(), Edits::MOST);
         assert_eq!((edits.held_at(), edits.rewritten_at()), (Time(20), Time(50)));
+        assert_eq!(edits.0[edits.last_changed().unwrap()].written, Time(50));
     }
 }

@@ -12,7 +12,7 @@ mod viewer;
 use std::{collections::HashMap, sync::Arc};
 
 use cache::{Caches, FirstPages, Recency, TopicLists};
-use request::PageRequest;
+use request::{LookUpRequest, PageRequest, parse_ids};
 use sweep::Sweeper;
 use tokio_util::{sync::CancellationToken, task::TaskTracker};
 use tonic::{Code, Request, Response, Status};
@@ -22,8 +22,6 @@ use upthread_proto::{Page, served::rerank_service_server::RerankService, v1};
 use viewer::{Viewer, Viewers};
 
 pub use cache::Dependencies;
-
-const MAX_BATCH_TOPICS: usize = 200;
 
 pub struct Rerank {
     caches: Arc<Caches>,
@@ -88,6 +86,16 @@ impl RerankService for Rerank {
         Box::pin(page(recency.without_store())).await.map(Response::new)
     }
 
+    async fn get_comments(
+        &self,
+        request: Request<v1::GetCommentsRequest>,
+    ) -> Result<Response<v1::GetCommentsResponse>, Status> {
+        let request = LookUpRequest::new(request.into_inner())?;
+        let fresh = Recency::new(true, Version::NONE);
+        let (lists, viewer) = self.load(&request.topic, request.viewer.as_ref(), fresh).await?;
+        pipeline::look_up(&lists, &viewer, &request).await.map(Response::new)
+    }
+
     async fn explain_comment(
         &self,
         request: Request<v1::ExplainCommentRequest>,
@@ -106,18 +114,7 @@ impl RerankService for Rerank {
         &self,
         request: Request<v1::BatchGetTopicsRequest>,
     ) -> Result<Response<v1::BatchGetTopicsResponse>, Status> {
-        let ids = request.into_inner().topic_ids;
-        if ids.len() > MAX_BATCH_TOPICS {
-            let count = ids.len();
-            return Err(invalid("topic_ids")(format!(
-                "has {count}; the limit is {MAX_BATCH_TOPICS}"
-            )));
-        }
-        let parse = |(place, id): (_, &String)| {
-            TopicId::new(id).map_err(|cause| invalid(&format!("topic_ids[{place}]"))(cause))
-        };
-        let ids = ids.iter().enumerate().map(parse).collect::<Result<Vec<_>, _>>()?;
-
+        let ids = parse_ids("topic_ids", &request.get_ref().topic_ids, TopicId::new)?;
         let found = self.caches.deps.store.topics(&ids).await.map_err(Error::from)?;
         let found: HashMap<_, _> = found.iter().map(|topic| (&topic.id, topic)).collect();
         let topics = ids.into_iter().map(|id| match found.get(&id) {

@@ -1,3 +1,5 @@
+use std::fmt::Display;
+
 use tonic::Status;
 use upthread_api::{invalid, paging::page_size};
 use upthread_domain::{CommentId, List, TopicId, UserId};
@@ -8,6 +10,7 @@ use crate::token::Walk;
 pub(crate) const DEFAULT_PAGE_SIZE: usize = 20;
 pub(crate) const MAX_PAGE_SIZE: usize = 200;
 const MAX_REPLY_PREVIEW: usize = 10;
+const MAX_IDS: usize = 200;
 
 /// A valid `ListCommentsRequest`.
 pub(crate) struct PageRequest {
@@ -66,4 +69,39 @@ impl PageRequest {
             fresh,
         })
     }
+}
+
+/// A valid `GetCommentsRequest`.
+pub(crate) struct LookUpRequest {
+    pub topic: TopicId,
+    pub comments: Vec<CommentId>,
+    pub viewer: Option<UserId>,
+    pub strategy: Option<String>,
+    pub include_text: bool,
+}
+
+impl LookUpRequest {
+    pub fn new(request: v1::GetCommentsRequest) -> Result<Self, Status> {
+        Ok(Self {
+            topic: TopicId::new(&request.topic_id).map_err(invalid("topic_id"))?,
+            comments: parse_ids("comment_ids", &request.comment_ids, CommentId::new)?,
+            viewer: UserId::optional(&request.viewer_id).map_err(invalid("viewer_id"))?,
+            strategy: Some(request.strategy).filter(|name| !name.is_empty()),
+            include_text: request.include_text,
+        })
+    }
+}
+
+pub(crate) fn parse_ids<T, E: Display>(
+    field: &str,
+    ids: &[String],
+    parse: impl Fn(&str) -> Result<T, E>,
+) -> Result<Vec<T>, Status> {
+    if ids.len() > MAX_IDS {
+        return Err(invalid(field)(format!("has {}; the limit is {MAX_IDS}", ids.len())));
+    }
+    let parse = |(place, id): (_, &String)| {
+        parse(id).map_err(|cause| invalid(&format!("{field}[{place}]"))(cause))
+    };
+    ids.iter().enumerate().map(parse).collect()
 }

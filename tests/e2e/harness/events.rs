@@ -160,6 +160,7 @@ pub trait EventExt {
     fn by(self, author: &str) -> Self;
     fn saying(self, text: &str) -> Self;
     fn pending(self) -> Self;
+    fn backfill(self) -> Self;
 }
 
 impl EventExt for Event {
@@ -190,6 +191,10 @@ impl EventExt for Event {
 
     fn pending(self) -> Self {
         revise(self, |comment| comment.pending = true)
+    }
+
+    fn backfill(self) -> Self {
+        revise(self, |comment| comment.backfill = true)
     }
 }
 

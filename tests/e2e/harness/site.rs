@@ -134,6 +134,10 @@ impl Site {
         self.server.rerank().list_comments(request).await.unwrap().into_inner()
     }
 
+    pub async fn get_comments(&self, request: v1::GetCommentsRequest) -> v1::GetCommentsResponse {
+        self.server.rerank().get_comments(request).await.unwrap().into_inner()
+    }
+
     /// Every page from this request on.
     pub async fn walk(&self, mut request: Request) -> Vec<v1::RankedComment> {
         let mut comments = Vec::new();

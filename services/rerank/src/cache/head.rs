@@ -62,6 +62,31 @@ pub(crate) struct Head {
 }
 
 impl Head {
+    /// The top level with no entries loaded, which is enough to score rows that were found by id.
+    pub fn unranked(
+        deps: &Arc<Dependencies>,
+        snapshot: &TopicSnapshot,
+        strategy: &Arc<Strategy>,
+    ) -> Self {
+        Self {
+            deps: deps.clone(),
+            list: List::top_level(snapshot.topic.id.clone()),
+            parent: None,
+            snapshot: snapshot.clone(),
+            strategy: strategy.clone(),
+            as_of: SystemTime::now().into(),
+            size: 0,
+            pinned: Vec::new(),
+            more_pins: Vec::new(),
+            best: Vec::new(),
+            untried: Vec::new(),
+            ordinals: HashSet::default(),
+            lacks_index: false,
+            lacks_model: false,
+            local: OnceCell::new(),
+        }
+    }
+
     pub async fn load(
         deps: &Arc<Dependencies>,
         snapshot: &TopicSnapshot,
@@ -82,23 +107,7 @@ impl Head {
             (None, Some(unknown)) => (List { topic, parent: Some(unknown.clone()), flat: None }, 0),
             (None, None) => (List::top_level(topic), snapshot.topic.listed),
         };
-        let mut head = Self {
-            deps: deps.clone(),
-            list,
-            parent: row,
-            snapshot: snapshot.clone(),
-            strategy: strategy.clone(),
-            as_of: SystemTime::now().into(),
-            size,
-            pinned: Vec::new(),
-            more_pins: Vec::new(),
-            best: Vec::new(),
-            untried: Vec::new(),
-            ordinals: HashSet::default(),
-            lacks_index: false,
-            lacks_model: false,
-            local: OnceCell::new(),
-        };
+        let mut head = Self { list, parent: row, size, ..Self::unranked(deps, snapshot, strategy) };
         if size > 0 {
             head.load_best().await?;
             head.load_pins().await?;

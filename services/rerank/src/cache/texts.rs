@@ -64,21 +64,43 @@ impl Texts {
         comments: &[&Comment],
         wanted: Instant,
     ) -> Result<HashMap<CommentId, Arc<Text>>> {
-        let (mut texts, mut missing) = (HashMap::default(), Vec::new());
+        let (mut texts, mut missing) = (HashMap::default(), HashMap::default());
         for comment in comments.iter().filter(|comment| comment.text.value.length > 0) {
             let key = (topic.clone(), comment.id.clone(), comment.text.value.hash);
             match self.cache.find(&key, wanted, |_| true) {
                 Some(text) => _ = texts.insert(key.1, text),
-                None => missing.push(key.1),
+                None => _ = missing.insert(key.1, key.2),
             }
         }
         if !missing.is_empty() {
-            for (id, text) in Box::pin(self.store.texts(topic, &missing)).await? {
-                let key = (topic.clone(), id.clone(), TextHash::of(&text));
+            for (id, hash, text) in Box::pin(self.load(topic, &missing)).await? {
                 let key_bytes = topic.as_str().len() + id.as_str().len();
                 let text = Text { text, key_bytes, checked: AtomicU64::new(0) };
-                texts.insert(id, self.cache.insert(key, wanted, text));
+                texts
+                    .insert(id.clone(), self.cache.insert((topic.clone(), id, hash), wanted, text));
             }
+        }
+        Ok(texts)
+    }
+
+    /// A text may have been edited since its row was read. The new one is left out unless it is
+    /// public, since it may be waiting for approval.
+    async fn load(
+        &self,
+        topic: &TopicId,
+        expected: &HashMap<CommentId, TextHash>,
+    ) -> Result<Vec<(CommentId, TextHash, String)>> {
+        let found = self.store.texts(topic, &Vec::from_iter(expected.keys().cloned())).await?;
+        let found = found.into_iter().map(|(id, text)| (id, TextHash::of(&text), text));
+        let (mut texts, mut edited): (Vec<_>, Vec<_>) =
+            found.partition(|(id, hash, _)| expected.get(id) == Some(hash));
+        if !edited.is_empty() {
+            let ids: Vec<_> = edited.iter().map(|(id, ..)| id.clone()).collect();
+            let rows = self.store.comments(topic, &ids).await?;
+            let public: HashMap<_, _> =
+                rows.iter().map(|row| (&row.id, row.shown_text().hash)).collect();
+            edited.retain(|(id, hash, _)| public.get(id) == Some(hash));
+            texts.append(&mut edited);
         }
         Ok(texts)
     }

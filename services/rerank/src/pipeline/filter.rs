@@ -38,6 +38,24 @@ pub(super) async fn filter(
     Ok(Some(Candidate::new(scored.clone(), place, masked)))
 }
 
+/// As [`filter`], for a comment that was found by its id and not in a list. Flat replies have no placeholders.
+pub(super) async fn filter_alone(
+    lists: &TopicLists<'_>,
+    viewer: &Viewer,
+    head: &Head,
+    scored: &Arc<ScoredComment>,
+    is_flat: bool,
+) -> Result<Option<Candidate>> {
+    let may_be_placeholder = !is_flat || scored.comment.parent.is_none();
+    let found = filter(lists, viewer, head, scored, 0).await?;
+    Ok(found.filter(|found| may_be_placeholder || is_shown(found)))
+}
+
+/// Whether its author and text are shown. If not, it is a placeholder.
+pub(super) fn is_shown(candidate: &Candidate) -> bool {
+    candidate.scored.comment.is_visible() && !candidate.masked
+}
+
 /// Whether the reader can see one of its descendants.
 async fn leads_to_a_comment(
     lists: &TopicLists<'_>,

@@ -6,7 +6,7 @@ use upthread_domain::{Comment, CommentId};
 use upthread_scoring::Candidate;
 
 use super::{
-    filter::filter,
+    filter::filter_alone,
     present::{MAX_ENTRIES_BYTES, MAX_TEXT_BYTES},
 };
 use crate::{
@@ -45,11 +45,9 @@ pub(super) async fn path_to(
 
     let candidates = head.score(&viewer.scorer(head), path).await?;
     let Some((focus, ancestors)) = candidates.split_first() else { return Ok(Vec::new()) };
-    let Some(focus) = filter(lists, viewer, head, focus, 0).await? else { return Ok(Vec::new()) };
-    let is_placeholder = focus.masked || !focus.scored.comment.is_visible();
-    if is_flat && is_placeholder && focus.scored.comment.parent.is_some() {
+    let Some(focus) = filter_alone(lists, viewer, head, focus, is_flat).await? else {
         return Ok(Vec::new());
-    }
+    };
     let ancestors = ancestors
         .iter()
         .rev()

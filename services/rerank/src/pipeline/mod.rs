@@ -7,6 +7,7 @@ mod filter;
 mod focus;
 mod gather;
 mod interleave;
+mod look_up;
 mod present;
 mod select;
 
@@ -34,6 +35,7 @@ use crate::{
 };
 
 pub(crate) use explain::explain;
+pub(crate) use look_up::look_up;
 
 /// Which page to build, whoever it is for.
 struct Plan<'a> {

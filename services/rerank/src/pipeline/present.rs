@@ -9,9 +9,8 @@ use upthread_api::show;
 use upthread_domain::{Ballot, BallotKey, CommentId, Topic, UserId, Vote};
 use upthread_policy::Assignment;
 use upthread_proto::v1;
-use upthread_scoring::Candidate;
 
-use super::attach::Node;
+use super::{attach::Node, filter::is_shown};
 use crate::{
     batcher::Found,
     cache::{Text, TopicLists},
@@ -111,6 +110,7 @@ fn ranked_comment(
             .map_or("", UserId::as_str)
             .to_owned(),
         create_time: show::time(comment.created),
+        edit_time: show::time(comment.edited_at()).filter(|_| is_shown),
         text: details.texts.get(&comment.id).map_or("", |one| &one.text).to_owned(),
         likes: total(comment.votes.likes(), Vote::Like),
         dislikes: total(comment.votes.dislikes(), Vote::Dislike),
@@ -129,10 +129,6 @@ fn ranked_comment(
             .map(|reply| ranked_comment(lists, viewer, reply, details))
             .collect(),
     }
-}
-
-fn is_shown(candidate: &Candidate) -> bool {
-    candidate.scored.comment.is_visible() && !candidate.masked
 }
 
 /// Unset unless the topic is pending or deleted.
