@@ -43,6 +43,7 @@ mod real_data;
 mod replies;
 mod secured_stores;
 mod security;
+mod several_sites;
 mod standing;
 mod text;
 mod upgrade;

@@ -21,6 +21,7 @@ pub struct Stores {
     pub to_redis: Proxy,
     pub redis: MultiplexedConnection,
     number: u32,
+    redis_number: u32,
 }
 
 impl Stores {
@@ -37,7 +38,13 @@ impl Stores {
             to_redis: Proxy::to(&address(&redis)).await,
             redis: client.get_multiplexed_async_connection().await.unwrap(),
             number,
+            redis_number: number,
         }
+    }
+
+    /// Another PostgreSQL database, with this one's Redis database.
+    pub async fn neighbour(&self) -> Self {
+        Self { redis: self.redis.clone(), redis_number: self.redis_number, ..Self::create().await }
     }
 
     /// Copies this test's database to or from one whose name has a suffix.
@@ -94,11 +101,11 @@ async fn administer(sql: String) {
 
 /// The flags that point `serve` at the stores or, with none, at a folder.
 pub fn flags(stores: Option<&Stores>, folder: &Path) -> Vec<String> {
-    let Some(Stores { to_postgres, to_redis, number, .. }) = stores else {
+    let Some(Stores { to_postgres, to_redis, number, redis_number, .. }) = stores else {
         return vec![format!("--data={}", folder.join("data").display())];
     };
     vec![
         format!("--database-url=postgres://upthread@{}/e2e_{number}", to_postgres.address),
-        format!("--redis-url=redis://{}/{number}", to_redis.address),
+        format!("--redis-url=redis://{}/{redis_number}", to_redis.address),
     ]
 }
