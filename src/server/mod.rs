@@ -4,6 +4,7 @@ mod access;
 mod admission;
 mod connect;
 mod console;
+mod drain;
 mod frames;
 mod gate;
 mod github;

@@ -14,7 +14,7 @@ use tonic::{Status, body::Body};
 use tonic_web::GrpcWebLayer;
 use tower::{Layer, Service, ServiceExt, service_fn};
 
-use super::{connect, console, gate::Gate, grpc, probes::Probes};
+use super::{connect, console, drain, gate::Gate, grpc, probes::Probes};
 
 /// A plain function and not a router, because each layer of routing costs a gRPC call microseconds.
 pub fn service(
@@ -38,6 +38,7 @@ pub fn service(
     }));
 
     service_fn(move |request: Request<Body>| {
+        let request = drain::when_dropped(request);
         // tonic-web refuses any other HTTP/1 request, so it sees only what calls itself gRPC.
         let content_type = request.headers().get(CONTENT_TYPE);
         if content_type.is_some_and(|value| value.as_bytes().starts_with(b"application/grpc")) {

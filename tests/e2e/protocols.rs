@@ -4,6 +4,10 @@ use base64::{Engine, prelude::BASE64_STANDARD_NO_PAD};
 use futures_util::{StreamExt, stream};
 use prost::Message;
 use serde_json::{Value, json};
+use tokio::{
+    io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader},
+    net::TcpStream,
+};
 use tonic_health::pb::{
     HealthCheckRequest, health_check_response::ServingStatus, health_client::HealthClient,
 };
@@ -109,6 +113,25 @@ async fn a_malformed_or_oversized_request_is_the_callers_fault() {
         (status, &error["details"][0]["debug"]["reason"]),
         (429, &json!("ERROR_REASON_TOO_LARGE"))
     );
+}
+
+#[tokio::test]
+async fn a_connection_outlives_a_refusal_that_came_before_the_body() {
+    let site = Site::start(SetUp::Embedded).await;
+    let mut stream = BufReader::new(TcpStream::connect(&site.server.address).await.unwrap());
+    let head = format!(
+        "POST /upthread.v1.{LIST} HTTP/1.1\r\nhost: localhost\r\norigin: null\r\n\
+         content-type: application/proto\r\ncontent-length: 100000\r\n\r\n"
+    );
+    stream.write_all(head.as_bytes()).await.unwrap();
+    let mut answers = String::new();
+    stream.read_line(&mut answers).await.unwrap();
+    assert!(answers.contains(" 403 "), "{answers}");
+
+    let next = b"GET /healthz HTTP/1.1\r\nhost: localhost\r\nconnection: close\r\n\r\n";
+    stream.write_all(&[&[0; 100_000][..], next].concat()).await.unwrap();
+    stream.read_to_string(&mut answers).await.unwrap();
+    assert!(answers.ends_with("ok\n"), "{answers}");
 }
 
 #[tokio::test]
