@@ -26,6 +26,14 @@ pub fn methods() -> Vec<MethodDescriptor> {
     API.services().flat_map(|service| service.methods().collect::<Vec<_>>()).collect()
 }
 
+/// Whether `key` names a field of `Event`, in either of its spellings.
+pub fn is_event_field(key: &str) -> bool {
+    let event = API.get_message_by_name(&crate::v1::Event::full_name());
+    event
+        .and_then(|event| event.get_field_by_json_name(key).or(event.get_field_by_name(key)))
+        .is_some()
+}
+
 /// Whether `key` names a kind of `Event`, such as `vote`.
 pub fn is_event_kind(key: &str) -> bool {
     let event = API.get_message_by_name(&crate::v1::Event::full_name());

@@ -1,3 +1,6 @@
+mod corrections;
+mod guide;
+
 use std::fs;
 
 use crate::harness::*;
@@ -5,8 +8,12 @@ use crate::harness::*;
 on_both!(an_import_changes_nothing_twice_and_yields_to_live_events);
 
 async fn import(site: &Site, name: &str, text: &str) -> Printed {
+    import_with(site, name, text, &[]).await
+}
+
+async fn import_with(site: &Site, name: &str, text: &str, flags: &[&str]) -> Printed {
     fs::write(site.path(name), text).unwrap();
-    site.run(&["import", site.path(name).to_str().unwrap()]).await
+    site.run(&[&["import", site.path(name).to_str().unwrap()], flags].concat()).await
 }
 
 async fn an_import_changes_nothing_twice_and_yields_to_live_events(site: Site) {
@@ -81,4 +88,32 @@ async fn each_skipped_row_is_reported_by_line_and_the_rest_are_imported() {
         printed.stdout
     );
     assert!(site.order("top").await.contains(&"d".into()));
+}
+
+#[tokio::test]
+async fn a_dry_run_needs_no_server_and_shows_the_mapping_the_rows_and_the_counts() {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    let rows = "id,pid,text,time,likes,status\na,,Hi,2024-01-01,3,\nb,a,Pills,,-2,spam\n";
+    fs::write(&file, rows).unwrap();
+    let flags = ["--dry-run", "--topic=t", "--map=comment_id=id", "--map=parent_id=pid"];
+    let command = [&["import", file.path().to_str().unwrap(), "--server=127.0.0.1:0"], &flags[..]];
+    let printed = upthread(&command.concat()).await;
+    let shown = printed.stdout.split_whitespace().collect::<Vec<_>>().join(" ");
+    for part in [
+        "table comment_id = id likes = likes parent_id = pid",
+        "t a 2024-01-01T00:00:00Z 3 visible Hi t b a 0 -2 deleted Pills",
+        "Comments: 2 (replies: 1, pending: 0, deleted: 1, with no author: 2, with no time: 1)",
+    ] {
+        assert!(printed.succeeded && shown.contains(part), "{shown}{}", printed.stderr);
+    }
+}
+
+#[tokio::test]
+async fn a_fault_in_the_last_row_stops_the_import_before_the_first_is_sent() {
+    let site = Site::start(SetUp::Embedded).await;
+    let rows: String = (0..6000).map(|id| format!("t,c{id},\n")).collect();
+    let file = format!("topic_id,comment_id,deleted_at\n{rows}t,last,2024-01-01\n");
+    let printed = import(&site, "x.csv", &file).await;
+    assert!(printed.stderr.contains("--map deleted=deleted_at"), "{}", printed.stderr);
+    assert!(!printed.succeeded && site.order("top").await.is_empty());
 }

@@ -1,6 +1,6 @@
 //! Labelled texts, from the same kinds of table as comments.
 
-use upthread_proto::v1::{CommentEvent, Event, Status, event::Kind};
+use upthread_proto::v1::{Event, Status, event::Kind};
 
 use crate::comment::Exported;
 
@@ -14,9 +14,8 @@ pub struct Example {
 impl Example {
     /// Every reader gives its rows as events, so an example travels as a comment and its status.
     pub(crate) fn events(self) -> Vec<Event> {
-        let post = CommentEvent { text: self.text, backfill: true, ..Default::default() };
         let status = self.removed.then_some(Status::Deleted);
-        Exported { post, status, ..Default::default() }.events()
+        Exported { text: self.text, status, ..Default::default() }.events()
     }
 
     pub fn from_row(events: Vec<Event>) -> Self {

@@ -2,9 +2,9 @@
 
 use std::{
     cell::Cell,
+    fmt::Display,
     fs::File,
     io::{self, BufRead, BufReader, Read},
-    path::{Path, PathBuf},
     rc::Rc,
     sync::{
         Arc,
@@ -15,57 +15,76 @@ use std::{
 use encoding_rs::{Decoder, DecoderResult, UTF_8};
 use flate2::bufread::MultiGzDecoder;
 
-use crate::{Encoding, ImportError};
+use crate::{Escapes, ImportError, Options, Origin, sink::Halt, source::Source};
 
 const CHUNK_BYTES: usize = 64 << 10;
 
 /// An unclosed quote or bracket would otherwise pull the rest of a file into memory.
-const MAX_ROW_MIB: usize = 64;
+const MAX_ROW_MIB: i64 = 64;
 
 const GZIP: &[u8] = b"\x1f\x8b";
 
-const NOT_TEXT: [(&[u8], &str); 4] = [
-    (b"PK\x03\x04", "this is a workbook or a ZIP archive; save it as CSV, or unpack it"),
-    (b"\xd0\xcf\x11\xe0", "this is an Excel workbook; save it as CSV"),
+const NOT_TEXT: [(&[u8], &str); 3] = [
+    (b"\xd0\xcf\x11\xe0", "this is an old or encrypted Excel workbook; save it as .xlsx or CSV"),
     (b"\x28\xb5\x2f\xfd", "this is a Zstandard archive; unpack it with `zstd -d --long=31`"),
     (b"7z\xbc\xaf", "this is a 7-Zip archive; unpack it"),
 ];
 
-pub(crate) struct Input {
-    path: PathBuf,
+/// The bytes consumed since the last row ended. Shared, because a parser holds the input.
+#[derive(Clone, Default)]
+pub(crate) struct RowBytes(Rc<Cell<i64>>);
+
+impl RowBytes {
+    pub fn reset(&self) {
+        self.0.set(0);
+    }
+
+    /// For a part of the file that is passed over, and so takes no memory however long it is.
+    pub fn unlimited<T>(&self, skip: impl FnOnce() -> T) -> T {
+        let before = self.0.replace(i64::MIN);
+        let result = skip();
+        self.0.set(before);
+        result
+    }
+}
+
+pub(crate) struct Input<'s> {
+    pub source: &'s Source,
     bytes: Box<dyn BufRead>,
     decoder: Decoder,
     ended: bool,
     after_return: bool,
+    /// The `mysql` client leaves a text's carriage return as it is, so there it ends no line.
+    keeps_returns: bool,
     /// The decoded text. What lies before `at` has been consumed.
     text: String,
     at: usize,
     /// Of the next byte. Shared, because a parser holds the input while rows are reported.
     pub line: Rc<Cell<u64>>,
-    /// The bytes consumed since the last row was reported.
-    pub row_bytes: Rc<Cell<usize>>,
+    pub row_bytes: RowBytes,
     /// Why the input after `text` can't be read, if it can't.
     fault: Option<String>,
     fault_reached: bool,
 }
 
-impl Input {
+impl<'s> Input<'s> {
     pub fn open(
-        path: &Path,
-        encoding: Option<Encoding>,
+        source: &'s Source,
+        options: &Options,
         progress: Arc<AtomicU64>,
     ) -> Result<Self, ImportError> {
         let mut input = Self {
-            path: path.to_owned(),
-            bytes: unpack(path, progress)
-                .map_err(|error| ImportError::new(path.display(), error))?,
-            decoder: encoding.map_or(UTF_8, |encoding| encoding.0).new_decoder(),
+            source,
+            bytes: unpack(source, progress)
+                .map_err(|error| ImportError::new(source.name.display(), error))?,
+            decoder: options.encoding.map_or(UTF_8, |encoding| encoding.0).new_decoder(),
+            keeps_returns: options.escapes == Some(Escapes::Backslash),
             ended: false,
             after_return: false,
             text: String::new(),
             at: 0,
             line: Rc::new(Cell::new(1)),
-            row_bytes: Rc::default(),
+            row_bytes: RowBytes::default(),
             fault: None,
             fault_reached: false,
         };
@@ -83,15 +102,17 @@ impl Input {
         &self.text
     }
 
-    pub fn is_named_as_delimited(&self) -> bool {
-        let name = self.path.to_string_lossy().to_lowercase();
-        [".csv", ".tsv"].iter().any(|ending| name.trim_end_matches(".gz").ends_with(ending))
+    pub fn stop(&self, line: u64, cause: impl Display) -> Halt {
+        Halt::at(Origin { path: self.source.name.clone(), line }, cause)
     }
 
     /// Why reading stopped. It is more exact than the error that a parser then reports.
     pub fn failure(&self) -> Option<ImportError> {
         let fault = self.fault.as_ref().filter(|_| self.fault_reached)?;
-        Some(ImportError::new(format!("{}:{}", self.path.display(), self.line.get()), fault))
+        Some(ImportError::new(
+            Origin { path: self.source.name.clone(), line: self.line.get() },
+            fault,
+        ))
     }
 
     /// Appends to `text`. False once there is no more.
@@ -117,21 +138,25 @@ impl Input {
                 self.decoder.encoding().name()
             ));
         }
-        let rest = text.strip_prefix('\n').filter(|_| self.after_return).unwrap_or(&text);
-        self.text += &rest.replace("\r\n", "\n").replace('\r', "\n");
-        self.after_return = text.ends_with('\r');
+        // A return at the end waits for the next part, which may start with its line feed.
+        if self.after_return {
+            text.insert(0, '\r');
+        }
+        self.after_return = !self.ended && self.fault.is_none() && text.ends_with('\r');
+        let text = text[..text.len() - usize::from(self.after_return)].replace("\r\n", "\n");
+        self.text += &if self.keeps_returns { text } else { text.replace('\r', "\n") };
         true
     }
 }
 
-impl BufRead for Input {
+impl BufRead for Input<'_> {
     fn fill_buf(&mut self) -> io::Result<&[u8]> {
         if self.at == self.text.len() {
             self.text.clear();
             self.at = 0;
-            if self.row_bytes.get() > MAX_ROW_MIB << 20 {
+            if self.row_bytes.0.get() > MAX_ROW_MIB << 20 {
                 self.fault = Some(format!(
-                    "a row is longer than the limit of {MAX_ROW_MIB} MiB; look above for a quote or bracket that is never closed"
+                    "a row is longer than the limit of {MAX_ROW_MIB} MiB; look above for a quote or bracket that is never closed or, if one JSON object holds all the rows, add --rows PATH"
                 ));
             }
             while self.text.is_empty() && self.decode() {}
@@ -147,12 +172,12 @@ impl BufRead for Input {
         let consumed = &self.text.as_bytes()[self.at..][..count];
         self.line
             .update(|line| line + consumed.iter().filter(|byte| **byte == b'\n').count() as u64);
-        self.row_bytes.update(|bytes| bytes + count);
+        self.row_bytes.0.update(|bytes| bytes + count as i64);
         self.at += count;
     }
 }
 
-impl Read for Input {
+impl Read for Input<'_> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         let count = self.fill_buf()?.read(buffer)?;
         self.consume(count);
@@ -160,8 +185,8 @@ impl Read for Input {
     }
 }
 
-fn unpack(path: &Path, progress: Arc<AtomicU64>) -> io::Result<Box<dyn BufRead>> {
-    let mut file = BufReader::with_capacity(CHUNK_BYTES, Counted(File::open(path)?, progress));
+fn unpack(source: &Source, progress: Arc<AtomicU64>) -> io::Result<Box<dyn BufRead>> {
+    let mut file = BufReader::with_capacity(CHUNK_BYTES, Counted(source.open()?, progress));
     let start = file.fill_buf()?;
     if let Some((_, advice)) = NOT_TEXT.iter().find(|(magic, _)| start.starts_with(magic)) {
         return Err(io::Error::other(*advice));

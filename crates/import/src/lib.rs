@@ -1,30 +1,46 @@
 //! Reads comment exports as events, a row at a time.
+//!
+//! A table is read twice. The first pass gives out nothing: it settles what only a whole file can
+//! tell, and stops at anything that is ambiguous. So a wrong flag leaves the server untouched.
 
 mod cell;
+mod census;
 mod comment;
+mod disqus;
+mod events;
 mod examples;
+mod format;
 mod input;
 mod json;
 mod options;
 mod reddit;
 mod sink;
+mod source;
 mod stack_exchange;
 mod table;
+mod wxr;
+mod xml;
 
 use std::{
-    fmt, fs,
+    fmt,
     ops::ControlFlow,
     path::{Path, PathBuf},
-    sync::{Arc, atomic::AtomicU64},
+    sync::{
+        Arc,
+        atomic::{AtomicU64, Ordering},
+    },
 };
 
+use census::Census;
 pub use examples::Example;
-use input::Input;
-pub use options::{DateOrder, Encoding, Format, Mapping, OptionError, Options, Zone};
-use serde_json::value::RawValue;
-use sink::{Halt, Problem, Sink};
+pub use format::Format;
+pub use options::{
+    DateOrder, Delimiter, Encoding, Escapes, Mapping, OptionError, Options, TimeFormat, Zone,
+};
+use sink::{Halt, Pass, Sink};
+use source::Source;
 use stack_exchange::Dump;
-use table::{Field, JsonRows};
+use table::{Field, Survey};
 use upthread_proto::v1::Event;
 
 /// A line of a file.
@@ -53,6 +69,17 @@ pub enum Item {
     },
     /// Something to tell the user that is not an error.
     Note(String),
+    /// Follows the last row of each file.
+    Layout(Layout),
+}
+
+/// How a file was understood.
+#[derive(Debug)]
+pub struct Layout {
+    pub path: Arc<Path>,
+    pub format: Format,
+    /// Each field of a table, with a column that it was read from.
+    pub columns: Vec<(&'static str, String)>,
 }
 
 /// Why a file can't be read any further.
@@ -70,9 +97,8 @@ impl ImportError {
 }
 
 pub struct Import {
-    files: Vec<PathBuf>,
+    sources: Vec<Source>,
     options: Options,
-    total_bytes: u64,
     bytes_read: Arc<AtomicU64>,
 }
 
@@ -86,70 +112,54 @@ impl Import {
         }
         let mut files = Vec::new();
         for path in paths {
-            match path.is_dir() {
-                true => files.extend(stack_exchange::files_in(path)?),
-                false => files.push(path.clone()),
+            match options.format {
+                _ if !path.is_dir() => files.push(path.clone()),
+                None | Some(Format::StackExchange) => files.extend(stack_exchange::files_in(path)?),
+                Some(_) => {
+                    let cause = "this is a folder; name the files in it";
+                    return Err(ImportError::new(path.display(), cause));
+                }
             }
         }
-        let mut total_bytes = 0;
-        for file in &files {
-            total_bytes +=
-                fs::metadata(file).map_err(|e| ImportError::new(file.display(), e))?.len();
-        }
-        Ok(Self { files, options, total_bytes, bytes_read: Arc::default() })
+        let sources = files.iter().map(|file| Source::new(file)).collect::<Result<_, _>>()?;
+        Ok(Self { sources, options, bytes_read: Arc::default() })
     }
 
     pub fn total_bytes(&self) -> u64 {
-        self.total_bytes
+        self.sources.iter().map(|source| source.bytes).sum()
     }
 
-    /// Rises towards [`Self::total_bytes`] while the import runs.
+    /// Rises towards [`Self::total_bytes`] during each of the two passes.
     pub fn bytes_read(&self) -> Arc<AtomicU64> {
         self.bytes_read.clone()
     }
 
     pub fn run(self, take: &mut dyn FnMut(Item) -> ControlFlow<()>) -> Result<(), ImportError> {
-        let mut dump = Dump::default();
-        for path in &self.files {
-            let mut input = Input::open(path, self.options.encoding, self.bytes_read.clone())?;
-            let mut sink = Sink::new(path, &self.options, &input, take);
-            match read(&mut input, &mut sink, &mut dump) {
-                Ok(()) => {}
-                Err(Halt::Cancelled) => break,
-                Err(Halt::Failed(error)) => return Err(input.failure().unwrap_or(error)),
-            }
+        match self.read_twice(take) {
+            Ok(()) | Err(Halt::Cancelled) => Ok(()),
+            Err(Halt::Failed(error)) => Err(error),
         }
-        Ok(())
     }
-}
 
-fn read(input: &mut Input, sink: &mut Sink<'_>, dump: &mut Dump) -> Result<(), Halt> {
-    let first = input.start().trim_start().chars().next();
-    let first = first.ok_or_else(|| sink.stop(1, "the file is empty"))?;
-    // A table's title may start with any character.
-    let first = Some(first).filter(|_| !input.is_named_as_delimited());
-    match (sink.options.format, first) {
-        (Some(Format::StackExchange), _) | (None, Some('<')) => dump.read(input, sink),
-        (Some(Format::Events | Format::Reddit), _) | (_, Some('{' | '[')) => read_json(input, sink),
-        (Some(Format::Table) | None, _) => table::read_delimited(input, sink),
+    fn read_twice(&self, take: &mut dyn FnMut(Item) -> ControlFlow<()>) -> Result<(), Halt> {
+        let (mut census, mut surveys) = (Census::default(), Vec::new());
+        let mut dump = Dump::new(self.sources.iter().map(|source| source.name.clone()).collect());
+        for source in &self.sources {
+            let mut sink = Sink::new(source, &self.options, Pass::Check(&mut census));
+            format::read(source, &mut sink, &mut dump, &self.bytes_read)?;
+            surveys.push(sink.survey);
+        }
+        let verdict = census.verdict(&self.options)?;
+
+        self.bytes_read.store(0, Ordering::Relaxed);
+        for (source, survey) in self.sources.iter().zip(surveys) {
+            let mut sink = Sink::new(source, &self.options, Pass::Give(take));
+            sink.survey = Survey { root_is_top_level: verdict.root_is_top_level, ..survey };
+            let format = format::read(source, &mut sink, &mut dump, &self.bytes_read)?;
+            let columns = std::mem::take(&mut sink.survey.columns);
+            sink.give(Item::Layout(Layout { path: source.name.clone(), format, columns }))?;
+        }
+        let notes = verdict.notes.into_iter().map(Item::Note).try_for_each(take);
+        notes.continue_value().ok_or(Halt::Cancelled)
     }
-}
-
-fn read_json(input: &mut Input, sink: &mut Sink<'_>) -> Result<(), Halt> {
-    let (mut format, mut table) = (sink.options.format, JsonRows::default());
-    let mut reddit = reddit::Things::default();
-    json::each_value(input, sink, &mut |sink, line, value| match *format
-        .get_or_insert_with(|| json::format_of(value))
-    {
-        Format::Events => sink.row(line, event(value)),
-        Format::Reddit => reddit.read(sink, line, value),
-        Format::Table | Format::StackExchange => table.read(sink, line, value),
-    })?;
-    reddit.finish(sink)?;
-    table.finish(sink)
-}
-
-fn event(value: &RawValue) -> Result<Vec<Event>, Problem> {
-    let event = upthread_proto::json::deserialize(value).map_err(|error| json::cause(&error))?;
-    Ok(vec![event])
 }

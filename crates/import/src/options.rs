@@ -4,7 +4,7 @@ use std::str::FromStr;
 
 use jiff::{fmt::temporal::DateTimeParser, tz::TimeZone};
 
-use crate::table::Field;
+use crate::{Format, table::Field};
 
 #[derive(Clone, Debug, Default)]
 pub struct Options {
@@ -15,6 +15,21 @@ pub struct Options {
     pub encoding: Option<Encoding>,
     pub time_zone: Option<Zone>,
     pub date_order: Option<DateOrder>,
+    pub time_format: Option<TimeFormat>,
+    /// The path of the rows inside a JSON wrapper, or the name of a workbook's sheet.
+    pub rows: Option<String>,
+    pub delimiter: Option<Delimiter>,
+    pub escapes: Option<Escapes>,
+    /// Columns that are left unread on purpose.
+    pub ignore: Vec<String>,
+    /// Parents that mean the top level. `topic_id` stands for the row's own topic.
+    pub top_level: Vec<String>,
+    /// Authors that mean nobody, in place of the usual ones.
+    pub guests: Vec<String>,
+    /// Each comment's id is a hash of its author, time and text.
+    pub make_ids: bool,
+    /// A parent that no row is, is a comment all the same.
+    pub missing_parents: bool,
     /// A table's rows are [`crate::Example`]s, and not comments.
     pub examples: bool,
 }
@@ -22,37 +37,72 @@ pub struct Options {
 impl Options {
     /// The fields that a table is searched for.
     pub(crate) fn fields(&self) -> &'static [Field] {
-        if self.examples { &[Field::Text, Field::Label] } else { &Field::OF_COMMENTS }
+        if self.examples { &Field::OF_EXAMPLES } else { &Field::OF_COMMENTS }
     }
 }
 
 #[derive(Debug, thiserror::Error)]
 #[error("expected {0}")]
-pub struct OptionError(String);
+pub struct OptionError(pub(crate) String);
 
 fn expected(what: &str) -> OptionError {
     OptionError(what.to_owned())
 }
 
+/// How a delimited file writes a cell that holds the delimiter or a line break.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Format {
-    Events,
-    Table,
-    Reddit,
-    StackExchange,
+pub enum Escapes {
+    Quotes,
+    Backslash,
+    None,
 }
 
-impl FromStr for Format {
+impl Escapes {
+    pub(crate) const ADVICE: &str =
+        "add --escapes backslash for the output of psql or mysql, or else --escapes none";
+}
+
+impl FromStr for Escapes {
     type Err = OptionError;
 
     fn from_str(name: &str) -> Result<Self, OptionError> {
         match name.to_lowercase().as_str() {
-            "events" => Ok(Self::Events),
-            "table" => Ok(Self::Table),
-            "reddit" => Ok(Self::Reddit),
-            "stackexchange" => Ok(Self::StackExchange),
-            _ => Err(expected("events, table, reddit or stackexchange")),
+            "quotes" => Ok(Self::Quotes),
+            "backslash" => Ok(Self::Backslash),
+            "none" => Ok(Self::None),
+            _ => Err(expected("quotes, backslash or none")),
         }
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Delimiter(pub(crate) u8);
+
+impl FromStr for Delimiter {
+    type Err = OptionError;
+
+    fn from_str(text: &str) -> Result<Self, OptionError> {
+        match text.as_bytes() {
+            b"tab" | b"\\t" => Ok(Self(b'\t')),
+            [byte] if !b"\"\\\r\n".contains(byte) => Ok(Self(*byte)),
+            _ => Err(expected("`tab`, or one ASCII character that is no quote or backslash")),
+        }
+    }
+}
+
+/// A pattern as `strptime` takes it.
+#[derive(Clone, Debug)]
+pub struct TimeFormat(pub(crate) String);
+
+impl FromStr for TimeFormat {
+    type Err = OptionError;
+
+    fn from_str(pattern: &str) -> Result<Self, OptionError> {
+        let sample = jiff::Timestamp::UNIX_EPOCH.to_zoned_datetime(TimeZone::UTC);
+        let is_valid =
+            pattern.contains('%') && jiff::fmt::strtime::format(pattern, &sample).is_ok();
+        let format = is_valid.then(|| Self(pattern.to_owned()));
+        format.ok_or_else(|| expected("a strptime pattern such as '%d/%m/%y %H:%M'"))
     }
 }
 
@@ -72,8 +122,8 @@ impl FromStr for Mapping {
             Some(Self { field: Field::named(field)?, column: column.to_owned() })
         });
         mapping.ok_or_else(|| {
-            let fields = Field::list(&Field::ALL);
-            expected(&format!("FIELD=COLUMN, where the field is one of {fields}"))
+            let fields = Field::list(&Field::OF_COMMENTS);
+            expected(&format!("FIELD=COLUMN, where the field is one of {fields}, or label"))
         })
     }
 }
@@ -108,6 +158,10 @@ impl FromStr for Zone {
 pub enum DateOrder {
     DayFirst,
     MonthFirst,
+}
+
+impl DateOrder {
+    pub(crate) const ADVICE: &str = "is ambiguous: the day or the month may come first; add --date-order dmy, --date-order mdy or --time-format";
 }
 
 impl FromStr for DateOrder {

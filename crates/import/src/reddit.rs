@@ -1,23 +1,38 @@
 //! Reddit's API listings, and Pushshift's dumps of the same objects.
 
 use serde_json::{Value, value::RawValue};
-use upthread_proto::v1::{CommentEvent, Event, Status, TallyEvent, TopicEvent, event::Kind};
+use upthread_proto::v1::{Event, Status, TopicEvent, event::Kind};
 
 use crate::{
-    Options, cell,
-    comment::{Exported, event},
+    Options,
+    cell::{self, TimeRules},
+    comment::{Counts, Exported, backfill, event},
+    input::Input,
     json,
     sink::{Halt, Problem, Sink},
 };
 
+/// What Reddit puts in place of a text that is gone.
+const GONE: [&str; 4] =
+    ["[deleted]", "[removed]", "[ Removed by Reddit ]", "[ Removed by moderator ]"];
+
+pub(crate) fn read(input: &mut Input, sink: &mut Sink<'_>) -> Result<(), Halt> {
+    let mut things = Things::default();
+    json::each_value(input, &mut |line, value| match value {
+        Ok(value) => things.read(sink, line, value),
+        Err(problem) => sink.row(line, Err(problem)),
+    })?;
+    things.finish(sink)
+}
+
 #[derive(Default)]
-pub(crate) struct Things {
+struct Things {
     /// Links to comments that the listing left out.
     stubs: u64,
 }
 
 impl Things {
-    pub fn read(&mut self, sink: &mut Sink<'_>, line: u64, value: &RawValue) -> Result<(), Halt> {
+    fn read(&mut self, sink: &mut Sink<'_>, line: u64, value: &RawValue) -> Result<(), Halt> {
         let root: Value = match serde_json::from_str(value.get()) {
             Ok(root) => root,
             Err(error) => return sink.row(line, Err(json::cause(&error).into())),
@@ -39,7 +54,7 @@ impl Things {
         Ok(())
     }
 
-    pub fn finish(self, sink: &mut Sink<'_>) -> Result<(), Halt> {
+    fn finish(self, sink: &mut Sink<'_>) -> Result<(), Halt> {
         match self.stubs {
             0 => Ok(()),
             stubs => sink
@@ -49,42 +64,44 @@ impl Things {
 }
 
 fn comment(data: &Value, options: &Options) -> Result<Vec<Event>, Problem> {
-    let comment_id = id(data, "id")?;
-    let body = text(data, "body");
-    let deleted = matches!(&*body, "[deleted]" | "[removed]");
+    let (body, meta) = (text(data, "body"), &data["_meta"]);
+    let is_gone = GONE.contains(&body.trim()) || body.starts_with("[ Removed by Reddit ");
+    // Newer dumps fetch each comment twice, and keep the first text of one that has gone since.
+    let is_deleted = is_gone || meta["was_deleted_later"] == true;
+    let is_withdrawn = is_deleted && meta["removal_type"] == "deleted";
     let parent = text(data, "parent_id");
-    let parent = Some(&*parent).filter(|parent| !parent.starts_with("t3_")).unwrap_or_default();
     let exported = Exported {
+        id: id(data, "id")?,
         topic: options.topic.clone().map_or_else(|| id(data, "link_id"), Ok)?,
         time: time(data, options)?,
-        post: CommentEvent {
-            comment_id,
-            parent_id: unprefixed(parent),
-            author_id: author(data),
-            text: if deleted { String::new() } else { body },
-            ..CommentEvent::default()
-        },
-        tally: Some(tally(data)?),
-        status: Some(if deleted { Status::Deleted } else { Status::Visible }),
+        parent: data.get("parent_id").map(|_| match parent.starts_with("t3_") {
+            true => String::new(),
+            false => unprefixed(&parent),
+        }),
+        author: Some(author(data)).filter(|author| !author.is_empty()),
+        text: if is_gone || is_withdrawn { String::new() } else { body },
+        counts: counts(data)?,
+        status: Some(if is_deleted { Status::Deleted } else { Status::Visible }),
         pinned: data["stickied"].as_bool(),
+        ..Exported::default()
     };
     Ok(exported.events())
 }
 
 fn submission(data: &Value, options: &Options) -> Result<Vec<Event>, Problem> {
-    let (topic, time, (likes, dislikes)) = (id(data, "id")?, time(data, options)?, tally(data)?);
+    let (topic, time) = (id(data, "id")?, time(data, options)?);
     let about = TopicEvent {
         author_id: Some(author(data)),
         title: Some(text(data, "title")),
         channel: Some(text(data, "subreddit")),
         ..TopicEvent::default()
     };
-    let tally = TallyEvent { comment_id: String::new(), likes, dislikes, ..Default::default() };
-    Ok(vec![event(&topic, time, Kind::Topic(about)), event(&topic, time, Kind::Tally(tally))])
+    let tally = counts(data)?.tally(String::new()).map(|tally| backfill(&topic, time, tally));
+    Ok([event(&topic, time, Kind::Topic(about))].into_iter().chain(tally).collect())
 }
 
 /// Reddit stopped publishing `downs` in 2014, and since then `ups` is the net score.
-fn tally(data: &Value) -> Result<(u32, u32), Problem> {
+fn counts(data: &Value) -> Result<Counts, Problem> {
     let number = |key| match &*text(data, key) {
         "" => Ok(None),
         value => value
@@ -94,13 +111,15 @@ fn tally(data: &Value) -> Result<(u32, u32), Problem> {
     };
     let (ups, downs) = (number("ups")?.unwrap_or(0.0), number("downs")?.unwrap_or(0.0));
     let net = number("score")?.unwrap_or(ups);
-    // These casts take a negative number to 0.
-    Ok(if downs > 0.0 { (ups as u32, downs as u32) } else { (net as u32, -net as u32) })
+    Ok(match downs > 0.0 {
+        true => Counts { likes: Some(ups as u32), dislikes: Some(downs as u32) },
+        false => Counts::of_score(net as i64),
+    })
 }
 
 fn time(data: &Value, options: &Options) -> Result<Option<prost_types::Timestamp>, Problem> {
     let value = text(data, "created_utc");
-    cell::time(&value, options).map_err(|problem| problem.of("created_utc", &value))
+    cell::time(&value, TimeRules::of(options)).map_err(|problem| problem.of("created_utc", &value))
 }
 
 fn author(data: &Value) -> String {

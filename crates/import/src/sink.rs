@@ -1,12 +1,15 @@
 //! Where every format reports its rows.
 
-use std::{cell::Cell, fmt::Display, ops::ControlFlow, path::Path, rc::Rc, sync::Arc};
+use std::{fmt::Display, ops::ControlFlow, path::Path, sync::Arc};
 
 use prost::Message;
 use upthread_proto::v1::{Event, event::Kind};
 use xxhash_rust::xxh3::Xxh3;
 
-use crate::{ImportError, Item, Options, Origin, input::Input};
+use crate::{
+    DateOrder, ImportError, Item, Options, Origin, census::Census, input::RowBytes, source::Source,
+    table::Survey,
+};
 
 /// The server would reject it anyway, and a huge one would take its whole batch with it.
 const MAX_EVENT_BYTES: usize = 1 << 20;
@@ -17,6 +20,10 @@ pub(crate) enum Problem {
     Skip(String),
     /// The import stops: the user must set a flag, or later rows would fail the same way.
     Stop(String),
+    /// A date needs the file's order of day and month. `fits` is the only one possible, if only one is.
+    DateOrder {
+        fits: Option<DateOrder>,
+    },
 }
 
 impl Problem {
@@ -26,6 +33,7 @@ impl Problem {
         match self {
             Self::Skip(rest) => Self::Skip(sentence(rest)),
             Self::Stop(rest) => Self::Stop(sentence(rest)),
+            Self::DateOrder { .. } => self,
         }
     }
 }
@@ -41,29 +49,53 @@ pub(crate) enum Halt {
     Failed(ImportError),
 }
 
+impl Halt {
+    pub fn at(origin: Origin, cause: impl Display) -> Self {
+        Self::Failed(ImportError::new(origin, cause))
+    }
+}
+
+impl From<ImportError> for Halt {
+    fn from(error: ImportError) -> Self {
+        Self::Failed(error)
+    }
+}
+
+pub(crate) enum Pass<'a> {
+    /// The first pass, which gives out nothing.
+    Check(&'a mut Census),
+    Give(&'a mut dyn FnMut(Item) -> ControlFlow<()>),
+}
+
 pub(crate) struct Sink<'a> {
     pub path: Arc<Path>,
     pub options: &'a Options,
-    row_bytes: Rc<Cell<usize>>,
+    pub survey: Survey,
+    pub row_bytes: RowBytes,
     /// A running hash of this file's events that had neither an id nor a time.
     undated: Xxh3,
-    take: &'a mut dyn FnMut(Item) -> ControlFlow<()>,
+    pass: Pass<'a>,
 }
 
 impl<'a> Sink<'a> {
-    pub fn new(
-        path: &Path,
-        options: &'a Options,
-        input: &Input,
-        take: &'a mut dyn FnMut(Item) -> ControlFlow<()>,
-    ) -> Self {
-        let row_bytes = input.row_bytes.clone();
-        Self { path: path.into(), options, row_bytes, undated: Xxh3::new(), take }
+    pub fn new(source: &Source, options: &'a Options, pass: Pass<'a>) -> Self {
+        let (path, row_bytes) = (source.name.clone(), RowBytes::default());
+        Self { path, options, survey: Survey::default(), row_bytes, undated: Xxh3::new(), pass }
+    }
+
+    pub fn is_checking(&self) -> bool {
+        matches!(self.pass, Pass::Check(_))
+    }
+
+    pub fn note_table(&mut self, has_preset: bool) {
+        if let Pass::Check(census) = &mut self.pass {
+            census.has_plain_table |= !has_preset;
+        }
     }
 
     /// A row with no events is passed over.
     pub fn row(&mut self, line: u64, events: Result<Vec<Event>, Problem>) -> Result<(), Halt> {
-        self.row_bytes.set(0);
+        self.row_bytes.reset();
         let origin = Origin { path: self.path.clone(), line };
         match events {
             Ok(events) if events.is_empty() => Ok(()),
@@ -77,6 +109,9 @@ impl<'a> Sink<'a> {
             }
             Err(Problem::Skip(reason)) => self.give(Item::Skipped { origin, reason }),
             Err(Problem::Stop(cause)) => Err(self.stop(line, cause)),
+            Err(Problem::DateOrder { .. }) => {
+                Err(self.stop(line, format!("a date {}", DateOrder::ADVICE)))
+            }
         }
     }
 
@@ -85,7 +120,7 @@ impl<'a> Sink<'a> {
     }
 
     pub fn stop(&self, line: u64, cause: impl Display) -> Halt {
-        Halt::Failed(ImportError::new(Origin { path: self.path.clone(), line }, cause))
+        Halt::at(Origin { path: self.path.clone(), line }, cause)
     }
 
     fn complete(&mut self, event: &mut Event) {
@@ -93,14 +128,20 @@ impl<'a> Sink<'a> {
             event.topic_id.clone_from(topic);
         }
         // It will be dated on receipt, so only an id can keep a second import from changing things.
-        let is_backfill = matches!(&event.kind, Some(Kind::Comment(post)) if post.backfill);
+        let is_backfill =
+            event.backfill || matches!(&event.kind, Some(Kind::Comment(post)) if post.backfill);
         if event.id.is_empty() && event.time.is_none() && !is_backfill {
             self.undated.update(&event.encode_length_delimited_to_vec());
             event.id = format!("import-{:032x}", self.undated.digest128());
         }
     }
 
-    fn give(&mut self, item: Item) -> Result<(), Halt> {
-        (self.take)(item).continue_value().ok_or(Halt::Cancelled)
+    pub fn give(&mut self, item: Item) -> Result<(), Halt> {
+        match (&mut self.pass, item) {
+            (Pass::Give(take), item) => return take(item).continue_value().ok_or(Halt::Cancelled),
+            (Pass::Check(census), Item::Row { origin, events }) => census.add(origin, &events),
+            (Pass::Check(_), _) => {}
+        }
+        Ok(())
     }
 }

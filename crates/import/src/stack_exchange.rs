@@ -12,16 +12,32 @@ use quick_xml::{
     XmlVersion,
     events::{BytesStart, Event as Xml},
 };
-use upthread_proto::v1::{CommentEvent, Event, TopicEvent, VoteEvent, event::Kind};
+use upthread_proto::v1::{Event, TopicEvent, VoteEvent, event::Kind};
 
 use crate::{
-    ImportError, Options, cell,
-    comment::{Exported, event},
+    ImportError, Options,
+    cell::{self, TimeRules},
+    comment::{Counts, Exported, backfill, event},
     input::Input,
     sink::{Halt, Problem, Sink},
+    source::Source,
 };
 
-const TABLES: [&str; 3] = ["posts", "comments", "votes"];
+pub(crate) const TABLES: [&str; 3] = ["posts", "comments", "votes"];
+
+/// A question and an answer that newer dumps hold, and that were never on the site.
+const FABRICATED: [u32; 2] = [1_000_000_001, 1_000_000_010];
+
+/// Which of [`TABLES`] a file is, by its name.
+fn table_of(file: &Path) -> Option<usize> {
+    let name = file.file_name()?.to_string_lossy().to_lowercase();
+    let table = name.trim_end_matches(".gz").strip_suffix(".xml")?;
+    TABLES.iter().position(|known| *known == table)
+}
+
+fn is_votes(file: &Path) -> bool {
+    table_of(file).is_some_and(|place| TABLES[place] == "votes")
+}
 
 /// A dump's files, `Posts.xml` first.
 pub(crate) fn files_in(folder: &Path) -> Result<Vec<PathBuf>, ImportError> {
@@ -29,21 +45,25 @@ pub(crate) fn files_in(folder: &Path) -> Result<Vec<PathBuf>, ImportError> {
     let mut files = [const { None }; TABLES.len()];
     for entry in fs::read_dir(folder).map_err(|error| fail(&error))? {
         let entry = entry.map_err(|error| fail(&error))?;
-        let name = entry.file_name().to_string_lossy().to_lowercase();
-        let table = name.trim_end_matches(".gz").strip_suffix(".xml");
-        if let Some(place) = TABLES.iter().position(|known| Some(*known) == table) {
+        if let Some(place) = table_of(&entry.path()) {
             files[place] = Some(entry.path());
         }
     }
     if files[0].is_none() {
-        return Err(fail(&"this folder has no Posts.xml, so it is no Stack Exchange dump"));
+        return Err(fail(
+            &"this folder is no Stack Exchange dump, as it has no Posts.xml; name the files in it",
+        ));
     }
     Ok(files.into_iter().flatten().collect())
 }
 
 #[derive(Default)]
 pub(crate) struct Dump {
+    /// All that are being imported.
+    files: Vec<Arc<Path>>,
     folder: Option<PathBuf>,
+    /// If the folder has no `Votes.xml`, a post's `Score` stands in for its votes.
+    has_votes: bool,
     /// The question of each post in that folder's `Posts.xml`. A question's is itself.
     questions: HashMap<u32, u32>,
     /// How many votes and comments belong to a post that is not in the dump.
@@ -51,11 +71,20 @@ pub(crate) struct Dump {
 }
 
 impl Dump {
+    pub fn new(files: Vec<Arc<Path>>) -> Self {
+        Self { files, ..Self::default() }
+    }
+
     pub fn read(&mut self, input: &mut Input, sink: &mut Sink<'_>) -> Result<(), Halt> {
         let folder = sink.path.parent().filter(|folder| !folder.as_os_str().is_empty());
         let folder = Some(folder.unwrap_or(Path::new(".")).to_owned());
         if self.folder != folder {
-            *self = Self { folder, ..Self::default() };
+            let beside = folder.as_deref().and_then(|folder| files_in(folder).ok());
+            let has_votes = beside.into_iter().flatten().any(|file| is_votes(&file));
+            *self = Self { folder, has_votes, ..Self::new(std::mem::take(&mut self.files)) };
+            if has_votes && !self.files.iter().any(|file| is_votes(file)) {
+                sink.note("posts get their likes from the Votes.xml beside it; import that too")?;
+            }
         }
         let (path, options) = (sink.path.clone(), sink.options);
         each_row(input, &path, |table, line, row| {
@@ -80,10 +109,11 @@ impl Dump {
     /// For comments or votes that are imported without their posts.
     fn find_questions(&mut self, options: &Options) -> Result<(), ImportError> {
         let files = files_in(self.folder.as_deref().unwrap_or(Path::new(".")))?;
-        let mut input = Input::open(&files[0], options.encoding, Arc::default())?;
+        let source = Source::new(&files[0])?;
+        let mut input = Input::open(&source, options, Arc::default())?;
         let row_bytes = input.row_bytes.clone();
         let read = each_row(&mut input, &files[0], |_, _, row| {
-            row_bytes.set(0);
+            row_bytes.reset();
             _ = self.post(row, options);
             Ok(())
         });
@@ -94,38 +124,44 @@ impl Dump {
     }
 
     fn post(&mut self, row: &XmlRow<'_>, options: &Options) -> Result<Vec<Event>, Problem> {
-        let (id, time, author_id) =
-            (row.number("Id")?, row.time(options)?, row.text("OwnerUserId")?.into());
-        let (question, kind) = match row.number("PostTypeId")? {
-            1 => {
-                let title = Some(row.text("Title")?.into());
-                let about = TopicEvent { author_id: Some(author_id), title, ..Default::default() };
-                (id, Kind::Topic(about))
-            }
-            2 => {
-                let (comment_id, text) = (format!("a{id}"), row.text("Body")?.into());
-                let answer = CommentEvent { comment_id, author_id, text, ..Default::default() };
-                (row.number("ParentId")?, Kind::Comment(answer))
-            }
+        let (id, time) = (row.number("Id")?, row.time(options)?);
+        let question = match row.number("PostTypeId")? {
+            _ if FABRICATED.contains(&id) => return Ok(Vec::new()),
+            1 => id,
+            2 => row.number("ParentId")?,
             // Tag wikis and the like.
             _ => return Ok(Vec::new()),
         };
         self.questions.insert(id, question);
-        Ok(vec![event(&format!("q{question}"), time, kind)])
+        let (topic, author) = (format!("q{question}"), row.text("OwnerUserId")?.into_owned());
+        // Zero takes back the score of an earlier import that lacked the votes.
+        let counts = Counts::of_score(if self.has_votes { 0 } else { row.score()? });
+        if id == question {
+            let title = Some(row.text("Title")?.into());
+            let about = TopicEvent { author_id: Some(author), title, ..Default::default() };
+            let tally = counts.tally(String::new()).map(|tally| backfill(&topic, time, tally));
+            return Ok([event(&topic, time, Kind::Topic(about))]
+                .into_iter()
+                .chain(tally)
+                .collect());
+        }
+        let (id, text, author) = (format!("a{id}"), row.text("Body")?.into(), Some(author));
+        Ok(Exported { topic, id, time, author, text, counts, ..Default::default() }.events())
     }
 
     fn comment(&mut self, row: &XmlRow<'_>, options: &Options) -> Result<Vec<Event>, Problem> {
-        let Some((topic, parent_id)) = self.target(row)? else { return Ok(Vec::new()) };
-        let post = CommentEvent {
-            comment_id: format!("c{}", row.number("Id")?),
-            parent_id,
-            author_id: row.text("UserId")?.into(),
+        let Some((topic, parent)) = self.target(row)? else { return Ok(Vec::new()) };
+        let exported = Exported {
+            topic,
+            id: format!("c{}", row.number("Id")?),
+            time: row.time(options)?,
+            parent: Some(parent),
+            author: Some(row.text("UserId")?.into()),
             text: row.text("Text")?.into(),
-            ..CommentEvent::default()
+            counts: Counts::of_score(row.score()?),
+            ..Exported::default()
         };
-        let score = row.text("Score")?;
-        let tally = Some((cell::count(&score).map_err(|problem| problem.of("Score", &score))?, 0));
-        Ok(Exported { topic, time: row.time(options)?, post, tally, ..Default::default() }.events())
+        Ok(exported.events())
     }
 
     fn vote(&mut self, row: &XmlRow<'_>, options: &Options) -> Result<Vec<Event>, Problem> {
@@ -171,9 +207,15 @@ impl XmlRow<'_> {
         text.trim().parse().map_err(|_| Problem::from("is not a whole number").of(name, &text))
     }
 
+    fn score(&self) -> Result<i64, Problem> {
+        let text = self.text("Score")?;
+        cell::score(&text).map_err(|problem| problem.of("Score", &text))
+    }
+
     fn time(&self, options: &Options) -> Result<Option<prost_types::Timestamp>, Problem> {
         let text = self.text("CreationDate")?;
-        cell::time(&text, options).map_err(|problem| problem.of("CreationDate", &text))
+        cell::time(&text, TimeRules::of(options))
+            .map_err(|problem| problem.of("CreationDate", &text))
     }
 }
 

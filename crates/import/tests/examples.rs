@@ -20,7 +20,7 @@ fn read(bytes: impl AsRef<[u8]>, map: &[&str]) -> Result<Vec<String>, String> {
                 rows.push(format!("{text}:{removed}"));
             }
             Item::Skipped { .. } => rows.push("skipped".into()),
-            Item::Note(_) => {}
+            Item::Note(_) | Item::Layout(_) => {}
         }
         ControlFlow::Continue(())
     };
@@ -55,4 +55,11 @@ fn a_missing_column_or_a_stray_mapping_stops_with_advice() {
     assert!(read("text,verdict\na,1\n", &[]).unwrap_err().contains("--map label=COLUMN"));
     assert!(read("text,class\na,1\n", &["label=typo"]).unwrap_err().contains("`typo`"));
     assert!(read("text,label\na,1\n", &["likes=a"]).unwrap_err().contains("are text, label"));
+}
+
+#[test]
+fn a_folder_is_no_table() {
+    let options = Options { examples: true, format: Some(Format::Table), ..Options::default() };
+    let error = Import::new(&[".".into()], options).err().unwrap().to_string();
+    assert_eq!(error, ".: this is a folder; name the files in it");
 }

@@ -15,7 +15,8 @@ const EVENTS: [&str; 2] = [
 {"topicId":"t","status":{"commentId":"a","status":"STATUS_DELETED"}}]"#,
 ];
 
-const TABLES: [&str; 4] = [
+const TABLES: [&str; 5] = [
+    "topic_id, comment_id, text\nt, a, \"one, é\ntwo\", \nt, b, \\N",
     "topic_id,comment_id,parent_id,text,time,likes\nt,007,,\"Café, \"\"你好\"\"\nagain\",1710512400.5,1.2k\n\
      t,7,007,plain,2024-03-15 19:50:00.25+05:30,\"1,234\"\n",
     "Title\r\ntopic_id;comment_id;time;status;pinned\r\nt;a;March 15th, 2024 at 2:20 p.m.;deleted;yes\r\n\
@@ -23,6 +24,13 @@ const TABLES: [&str; 4] = [
     "topic_id\tcomment_id\ttime\nt\ta\t20240315142000\nt\tb\t31/12/9999 23:59 -0400\nt\tc\t1710512400000000000",
     "{\n\"topicId\":\"t\",\"Comment ID\":7,\"parent_id\":null,\"time\":1710512400000,\"likes\":\"10万+\"}\n\
      {\"topic_id\":\"t\",\"comment_id\":\"b\",\"x\":[{}]}",
+];
+
+const WRAPPED: [&str; 2] = [
+    r#"{"items":[{"id":"a","snippet":{"videoId":"v","textOriginal":"x","likeCount":{"$numberInt":"4"}},
+"replies":{"comments":[{"id":"b","snippet":{"textDisplay":"y"}}]}}],"more":[{}]}"#,
+    r#"{"items":null}
+{"id":"a","snippet":{"videoId":"v","textOriginal":"x"}}"#,
 ];
 
 const REDDIT: [&str; 2] = [
@@ -53,7 +61,7 @@ fn import(path: &Path, bytes: &[u8], options: &Options) -> Outcome {
         match item {
             Item::Row { events: row, .. } => events.extend(row),
             Item::Skipped { origin, .. } => skipped.push(origin.line),
-            Item::Note(_) => {}
+            Item::Note(_) | Item::Layout(_) => {}
         }
         ControlFlow::Continue(())
     });
@@ -72,6 +80,8 @@ fn options(format: Option<Format>, random: &mut Rng) -> Options {
         encoding: rarely(&["gbk", "utf-16le"]).parse().ok(),
         time_zone: rarely(&["+14:00", "-12:00"]).parse().ok(),
         date_order: rarely(&["dmy", "mdy"]).parse().ok(),
+        escapes: rarely(&["backslash", "quotes", "none"]).parse().ok(),
+        time_format: rarely(&["%Y%m%d%H%M%S"]).parse().ok(),
         format: format.filter(|_| random.bool()),
         ..Options::default()
     }
@@ -117,6 +127,16 @@ fn mutated_reddit_listings() {
 #[test]
 fn mutated_stack_exchange_dumps() {
     fuzz_files(Some(Format::StackExchange), &STACK_EXCHANGE);
+}
+
+#[test]
+fn mutated_xml_exports() {
+    fuzz_files(None, &[include_str!("samples/disqus.xml"), include_str!("samples/wordpress.xml")]);
+}
+
+#[test]
+fn mutated_wrappers() {
+    fuzz_files("youtube".parse().ok(), &WRAPPED);
 }
 
 #[test]

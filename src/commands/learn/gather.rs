@@ -10,29 +10,28 @@ use std::{
 use anyhow::Result;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use upthread_domain::normalise;
-use upthread_import::{Encoding, Example, Format, Import, Item, Mapping, Options};
+use upthread_import::{Example, Format, Import, Item, Options};
 use upthread_learning::{Examples, Label};
 use upthread_proto::v1::{ListExamplesRequest, admin_service_client::AdminServiceClient};
 
-use crate::client::{Client, LARGEST_ANSWER, each_page, printable, refusal};
+use crate::{
+    client::{Client, LARGEST_ANSWER, each_page, printable, refusal},
+    commands::import::FileFlags,
+};
 
 /// A file with the wrong kind of label would otherwise print a line for each row.
 const SKIPS_TOLD: u64 = 10;
 
 #[derive(clap::Args)]
 pub struct Sources {
-    /// Also learn from this table of texts and labels, as CSV or JSON (repeatable)
+    /// Also learn from this table of texts and labels, as CSV, JSON or .xlsx (repeatable)
     #[arg(long, env = "UPTHREAD_EXAMPLES", value_name = "FILE")]
     examples: Vec<PathBuf>,
     /// Leave out the site's own comments. Training then needs no server
     #[arg(long, env = "UPTHREAD_ONLY_EXAMPLES", requires = "examples", value_parser = clap::builder::BoolishValueParser::new())]
     only_examples: bool,
-    /// Read `text` or `label` from a column of another name (repeatable)
-    #[arg(long, env = "UPTHREAD_MAP", value_name = "FIELD=COLUMN")]
-    map: Vec<Mapping>,
-    /// The files' encoding, such as gbk or windows-1252 [default: utf-8]
-    #[arg(long, env = "UPTHREAD_ENCODING")]
-    encoding: Option<Encoding>,
+    #[command(flatten)]
+    files: FileFlags,
     /// Pass over comments that were removed for this reason, such as "duplicate" (repeatable)
     #[arg(long, env = "UPTHREAD_IGNORE_REASON", value_name = "REASON")]
     ignore_reason: Vec<String>,
@@ -50,13 +49,8 @@ impl Sources {
     }
 
     fn read_files(&self, examples: &mut Examples) -> Result<u64> {
-        let options = Options {
-            examples: true,
-            format: Some(Format::Table),
-            columns: self.map.clone(),
-            encoding: self.encoding,
-            ..Options::default()
-        };
+        let options =
+            Options { examples: true, format: Some(Format::Table), ..self.files.options() };
         let files = Import::new(&self.examples, options)?;
         let (bar, bytes_read) = (progress("Reading files")?, files.bytes_read());
         bar.set_length(files.total_bytes());
@@ -75,6 +69,7 @@ impl Sources {
                     }
                 }
                 Item::Note(note) => tell(format!("note: {note}")),
+                Item::Layout(_) => {}
             }
             bar.set_position(bytes_read.load(Ordering::Relaxed));
             ControlFlow::Continue(())

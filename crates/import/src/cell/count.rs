@@ -37,6 +37,14 @@ pub(crate) fn count(text: &str) -> Result<u32, Problem> {
         .ok_or("is not a count from 0 to 4294967295, such as 12, 1,234 or 1.2k".into())
 }
 
+/// A count that may be negative.
+pub(crate) fn score(text: &str) -> Result<i64, Problem> {
+    match text.strip_prefix(['-', '−', '－']).filter(|digits| !digits.is_empty()) {
+        Some(digits) => count(digits).map(|count| -i64::from(count)),
+        None => count(text).map(i64::from),
+    }
+}
+
 fn decimal(text: &str) -> Option<f64> {
     let grouped = pattern!(r"^[1-9]\d{0,2}([, '’_]\d{2,3})*[, '’_]\d{3}(\.\d+)?$").is_match(text);
     let text = if grouped {

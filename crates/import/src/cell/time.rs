@@ -1,6 +1,7 @@
 use jiff::{
     Timestamp,
     civil::{Date, Time},
+    fmt::strtime,
     tz::{Offset, TimeZone},
 };
 
@@ -24,15 +25,38 @@ const MONTHS: [&str; 12] = [
 const WEEKDAYS: [&str; 7] =
     ["monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"];
 
+/// What is known about how a column writes its times.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct TimeRules<'a> {
+    pub zone: Option<&'a TimeZone>,
+    pub order: Option<DateOrder>,
+    format: Option<&'a str>,
+}
+
+impl<'a> TimeRules<'a> {
+    pub fn of(options: &'a Options) -> Self {
+        Self {
+            zone: options.time_zone.as_ref().map(|zone| &zone.0),
+            order: options.date_order,
+            format: options.time_format.as_ref().map(|format| format.0.as_str()),
+        }
+    }
+
+    fn zone(self) -> TimeZone {
+        self.zone.cloned().unwrap_or(TimeZone::UTC)
+    }
+}
+
 /// Reads Unix time and the usual spellings of a date. An empty cell is `None`.
 pub(crate) fn time(
     text: &str,
-    options: &Options,
+    rules: TimeRules<'_>,
 ) -> Result<Option<prost_types::Timestamp>, Problem> {
-    let time = match text.parse() {
-        Ok(time) => time,
-        Err(_) if text.is_empty() => return Ok(None),
-        Err(_) => spelled(&plain(text), options)?,
+    let time = match rules.format {
+        _ if text.is_empty() => return Ok(None),
+        Some(format) => formatted(text, format, rules)
+            .map_err(|error| format!("does not fit --time-format: {error}"))?,
+        None => text.parse().or_else(|_| spelled(&plain(text), rules))?,
     };
     if time < Timestamp::UNIX_EPOCH {
         return Err("is before 1970".into());
@@ -41,15 +65,26 @@ pub(crate) fn time(
 }
 
 fn unreadable() -> Problem {
-    "is not a time such as 2024-03-15T10:20:30Z, 15 Mar 2024 10:20 or 1710498030".into()
+    "is not a time such as 2024-03-15T10:20:30Z, 15 Mar 2024 10:20 or 1710498030; --time-format reads others".into()
 }
 
-fn spelled(text: &str, options: &Options) -> Result<Timestamp, Problem> {
+fn formatted(text: &str, format: &str, rules: TimeRules<'_>) -> Result<Timestamp, jiff::Error> {
+    let parts = strtime::parse(format, text)?;
+    if parts.iana_time_zone().is_some() {
+        return Ok(parts.to_zoned_datetime()?.timestamp());
+    }
+    if parts.offset().is_some() || parts.timestamp().is_some() {
+        return parts.to_timestamp();
+    }
+    rules.zone().to_timestamp(parts.to_datetime()?)
+}
+
+fn spelled(text: &str, rules: TimeRules<'_>) -> Result<Timestamp, Problem> {
     let compact = pattern!(r"^((?:19|20)\d\d)([01]\d)([0-3]\d)(?:(\d\d)(\d\d)(\d\d)?)?$");
     if let Some(parts) = compact.captures(text) {
         let [y, m, d, h, min, s] =
             [1, 2, 3, 4, 5, 6].map(|at| parts.get(at).map_or("00", |part| part.as_str()));
-        return spelled(&format!("{y}-{m}-{d} {h}:{min}:{s}"), options);
+        return spelled(&format!("{y}-{m}-{d} {h}:{min}:{s}"), rules);
     }
     if text.starts_with(|c: char| c.is_ascii_digit())
         && let Ok(number) = text.parse()
@@ -57,9 +92,9 @@ fn spelled(text: &str, options: &Options) -> Result<Timestamp, Problem> {
         return unix(text, number);
     }
     let (date, clock, offset) = split_clock(text)?;
-    let zone = offset.map(TimeZone::fixed).or(options.time_zone.clone().map(|zone| zone.0));
-    let time = calendar_date(&date, options.date_order)?.to_datetime(clock);
-    zone.unwrap_or(TimeZone::UTC).to_timestamp(time).map_err(|_| unreadable())
+    let zone = offset.map_or_else(|| rules.zone(), TimeZone::fixed);
+    let time = calendar_date(&date, rules.order)?.to_datetime(clock);
+    zone.to_timestamp(time).map_err(|_| unreadable())
 }
 
 /// In seconds, milliseconds, microseconds or nanoseconds: whichever is before the year 5000.
@@ -123,36 +158,38 @@ fn calendar_date(text: &str, order: Option<DateOrder>) -> Result<Date, Problem> 
             return Err(unreadable());
         }
     }
-    let (year, month, day) = match (&numbers[..], month) {
-        (&[year @ 1000..=9999, day] | &[day, year], Some(month))
-        | (&[year @ 1000..=9999, month, day], None) => (year, month, day),
-        (&[first, second, year], None) => {
-            match order.map_or_else(|| evident_order(first, second, year), Ok)? {
-                DateOrder::DayFirst => (year, second, first),
-                DateOrder::MonthFirst => (year, first, second),
-            }
+    let date = match (&numbers[..], month, order) {
+        (&[year @ 1000..=9999, day] | &[day, year], Some(month), _)
+        | (&[year @ 1000..=9999, month, day], None, _)
+        | (&[day, month, year], None, Some(DateOrder::DayFirst))
+        | (&[month, day, year], None, Some(DateOrder::MonthFirst)) => date(year, month, day),
+        // In `24/03/15`, the year could also be the first number.
+        (&[_, _, ..100], None, None) => return Err(Problem::Stop(DateOrder::ADVICE.into())),
+        (&[first, second, year], None, None) => {
+            let fits = match (date(year, second, first), date(year, first, second)) {
+                (one, other) if one == other => return one.ok_or_else(no_such_day),
+                (Some(_), Some(_)) => None,
+                (Some(_), None) => Some(DateOrder::DayFirst),
+                (None, _) => Some(DateOrder::MonthFirst),
+            };
+            return Err(Problem::DateOrder { fits });
         }
         _ => return Err(unreadable()),
     };
+    date.ok_or_else(no_such_day)
+}
+
+fn no_such_day() -> Problem {
+    "is not a day of the calendar".into()
+}
+
+fn date(year: i16, month: i16, day: i16) -> Option<Date> {
     let year = match year {
         ..70 => year + 2000,
         70..100 => year + 1900,
         _ => year,
     };
-    let narrow = |number: i16| i8::try_from(number).unwrap_or(0);
-    Date::new(year, narrow(month), narrow(day)).map_err(|_| "is not a day of the calendar".into())
-}
-
-fn evident_order(first: i16, second: i16, year: i16) -> Result<DateOrder, Problem> {
-    // A two-digit year is ambiguous: in `24/03/15` it could also be the first number.
-    match (first, second) {
-        (13.., _) if year >= 100 => Ok(DateOrder::DayFirst),
-        (_, 13..) if year >= 100 => Ok(DateOrder::MonthFirst),
-        _ if first == second && year >= 100 => Ok(DateOrder::DayFirst),
-        _ => Err(Problem::Stop(
-            "is ambiguous: the day or the month may come first; add --date-order dmy or --date-order mdy".into(),
-        )),
-    }
+    Date::new(year, month.try_into().ok()?, day.try_into().ok()?).ok()
 }
 
 #[cfg(test)]
@@ -160,7 +197,7 @@ mod tests {
     use super::*;
 
     fn read(text: &str, options: &Options) -> Result<String, Problem> {
-        let time = time(text, options)?.unwrap();
+        let time = time(text, TimeRules::of(options))?.unwrap();
         Ok(Timestamp::new(time.seconds, time.nanos).unwrap().to_string())
     }
 
@@ -182,9 +219,6 @@ mod tests {
             "2024-03-15 14:20:00+00",
             "2024-03-15 14:20:00 UTC",
             "2024/3/15 14:20",
-            "15/03/2024 14:20",
-            "3/15/2024 2:20 PM",
-            "15.03.2024 14:20",
             "15-Mar-24 14:20",
             "March 15th, 2024 at 2:20 p.m.",
             "Fri, 15 Mar 2024 14:20:00 GMT",
@@ -211,14 +245,28 @@ mod tests {
     }
 
     #[test]
-    fn an_ambiguous_date_stops_the_import_until_the_order_is_given() {
-        for text in ["01/02/2024", "03.04.2024", "1-2-2024 10:00", "15/03/24"] {
-            let problem = read(text, &Options::default());
-            assert!(
-                matches!(problem, Err(Problem::Stop(cause)) if cause.contains("--date-order")),
-                "{text}"
-            );
+    fn a_time_format_reads_what_the_usual_spellings_do_not() {
+        let options = |format: &str| Options {
+            time_format: format.parse().ok(),
+            time_zone: "+01:00".parse().ok(),
+            ..Options::default()
+        };
+        for (format, text, time) in [
+            ("%y/%m/%d %Hh%M", "24/03/15 15h20", "2024-03-15T14:20:00Z"),
+            ("%d%m%Y", "15032024", "2024-03-14T23:00:00Z"),
+            ("%d%m%Y %H%M %z", "15032024 1420 +0000", "2024-03-15T14:20:00Z"),
+        ] {
+            assert_eq!(read(text, &options(format)).unwrap(), time);
         }
+        assert!(matches!(read("2024-03-15", &options("%d%m%Y")), Err(Problem::Skip(_))));
+    }
+
+    #[test]
+    fn no_single_date_decides_the_order_of_day_and_month() {
+        let fits = |text| read(text, &Options::default()).unwrap_err();
+        assert_eq!(fits("1-2-2024 10:00"), Problem::DateOrder { fits: None });
+        assert_eq!(fits("15.03.2024"), Problem::DateOrder { fits: Some(DateOrder::DayFirst) });
+        assert!(matches!(fits("15/03/24"), Problem::Stop(cause) if cause.contains("--date-order")));
         let ordered =
             |order: &str| Options { date_order: order.parse().ok(), ..Options::default() };
         assert_eq!(read("01/02/2024", &ordered("dmy")).unwrap(), "2024-02-01T00:00:00Z");

@@ -1,7 +1,5 @@
 use unicode_normalization::UnicodeNormalization;
 
-use crate::Options;
-
 /// What a column can hold.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Field {
@@ -14,20 +12,24 @@ pub(crate) enum Field {
     Likes,
     Dislikes,
     Status,
+    Deleted,
+    Pending,
+    Approved,
     Pinned,
+    Replies,
     Label,
 }
 
 impl Field {
-    pub const ALL: [Self; 11] = {
+    pub const OF_COMMENTS: [Self; 14] = {
         use Field::*;
-        [TopicId, CommentId, ParentId, AuthorId, Text, Time, Likes, Dislikes, Status, Pinned, Label]
+        [
+            TopicId, CommentId, ParentId, AuthorId, Text, Time, Likes, Dislikes, Status, Deleted,
+            Pending, Approved, Pinned, Replies,
+        ]
     };
 
-    pub const OF_COMMENTS: [Self; 10] = {
-        use Field::*;
-        [TopicId, CommentId, ParentId, AuthorId, Text, Time, Likes, Dislikes, Status, Pinned]
-    };
+    pub const OF_EXAMPLES: [Self; 2] = [Self::Text, Self::Label];
 
     pub fn list(fields: &[Self]) -> String {
         fields.iter().map(|field| field.name()).collect::<Vec<_>>().join(", ")
@@ -44,52 +46,31 @@ impl Field {
             Self::Likes => "likes",
             Self::Dislikes => "dislikes",
             Self::Status => "status",
+            Self::Deleted => "deleted",
+            Self::Pending => "pending",
+            Self::Approved => "approved",
             Self::Pinned => "pinned",
+            Self::Replies => "replies",
             Self::Label => "label",
         }
     }
 
     pub fn named(name: &str) -> Option<Self> {
-        Self::ALL.into_iter().find(|field| key(field.name()) == key(name))
+        let mut all = Self::OF_COMMENTS.into_iter().chain(Self::OF_EXAMPLES);
+        all.find(|field| key(field.name()) == key(name))
     }
 
-    /// The name of the column that it is read from.
-    pub fn column(self, options: &Options) -> &str {
-        let mapping = options.columns.iter().rfind(|mapping| mapping.field == self);
-        mapping.map_or(self.name(), |mapping| &mapping.column)
-    }
-
-    /// The keys of the columns that it may be read from, the best first.
-    pub fn keys(self, options: &Options) -> impl Iterator<Item = String> {
-        let is_mapped = options.columns.iter().any(|mapping| mapping.field == self);
-        let usual: &[&str] = match self {
-            _ if is_mapped || !options.examples => &[],
-            Self::Text => &["content", "comment_text", "comment", "body", "message"],
-            Self::Label => &["class", "removed", "spam", "is_spam", "toxic"],
-            _ => &[],
-        };
-        [self.column(options)].into_iter().chain(usual.iter().copied()).map(key)
-    }
-
-    pub fn missing(self, others: &[String], options: &Options) -> String {
-        let (name, column) = (self.name(), self.column(options));
-        let or_topic =
-            if self == Self::TopicId { ", or give one topic with --topic ID" } else { "" };
-        let among = if others.is_empty() {
-            String::new()
-        } else {
-            format!(" among {:.500}", others.join(", "))
-        };
-        format!(
-            "there is no column `{column}`{among}; name the right one with --map {name}=COLUMN{or_topic}"
-        )
+    /// These give a status as a flag. Each may have several columns, and all of them count.
+    pub fn is_status_flag(self) -> bool {
+        matches!(self, Self::Deleted | Self::Pending | Self::Approved)
     }
 }
 
 /// Columns match whatever their case and spacing: `Comment ID` is `comment_id`.
-pub(super) fn key(name: &str) -> String {
-    name.nfkc()
-        .filter(|c| !c.is_whitespace() && !"_-".contains(*c))
-        .flat_map(char::to_lowercase)
-        .collect()
+pub(crate) fn key(name: &str) -> String {
+    let counts = |c: &char| !c.is_whitespace() && !"_-".contains(*c);
+    if name.is_ascii() {
+        return name.chars().filter(counts).map(|c| c.to_ascii_lowercase()).collect();
+    }
+    name.nfkc().filter(counts).flat_map(char::to_lowercase).collect()
 }

@@ -1,72 +1,133 @@
 //! A table as JSON objects, each of which names its own columns.
 
 use serde_json::value::RawValue;
-use upthread_proto::v1::Event;
 
-use super::{Columns, Field, required, unused_note};
+use super::{Field, Ids, MAX_NAME_BYTES, Schema, Table, Value, key, schema::OUTER};
 use crate::{
-    Options,
-    json::{self, Object},
+    input::Input,
+    json::{self, Object, Outer, Wrapper},
     sink::{Halt, Problem, Sink},
 };
 
-const UNUSED_NAMES_KEPT: usize = 50;
+/// Each level of nesting parses its part of the row once more.
+const MAX_OBJECT_DEPTH: usize = 8;
+const MAX_REPLY_DEPTH: usize = 200;
 
-#[derive(Default)]
-pub(crate) struct JsonRows {
-    /// The fields that any row has had.
-    seen: Vec<Field>,
-    unused: Vec<String>,
+/// MongoDB's Extended JSON wraps a value in an object with one of these keys.
+const MONGO_TYPES: [&str; 6] =
+    ["$oid", "$date", "$numberInt", "$numberLong", "$numberDouble", "$numberDecimal"];
+
+pub(crate) struct JsonRows<'a>(Table<'a>);
+
+impl<'a> JsonRows<'a> {
+    pub fn read(input: &mut Input, sink: &mut Sink<'_>, schema: Schema<'a>) -> Result<(), Halt> {
+        let named = schema.options.rows.as_deref();
+        let outer = schema.wanted.iter().filter_map(|wanted| wanted.name.strip_prefix(OUTER));
+        let mut outer_keys: Vec<_> =
+            outer.filter_map(|path| path.split('.').next()).map(key).collect();
+        outer_keys.sort();
+        outer_keys.dedup();
+        let wrapper = Wrapper {
+            path: named.unwrap_or(schema.preset.rows),
+            outer_keys,
+            is_optional: named.is_none(),
+        };
+        sink.note_table(schema.has_preset());
+
+        let mut rows = Self(Table::sparse(schema));
+        let mut each = |line, value: Result<&RawValue, Problem>, outer: &Outer| match value {
+            Ok(value) => rows.read_thread(sink, line, value, outer),
+            Err(problem) => sink.row(line, Err(problem)),
+        };
+        match wrapper.path {
+            "" => json::each_value(input, &mut |line, value| each(line, value, &Outer::new()))?,
+            _ => wrapper.each_row(input, &mut each)?,
+        }
+        rows.0.finish(sink)
+    }
+
+    /// Reads a row, and then the replies that it holds.
+    fn read_thread(
+        &mut self,
+        sink: &mut Sink<'_>,
+        line: u64,
+        top: &RawValue,
+        outer: &Outer,
+    ) -> Result<(), Halt> {
+        let table = &mut self.0;
+        let mut waiting: Vec<(&RawValue, Option<Ids>, usize)> = vec![(top, None, 0)];
+        while let Some((row, above, depth)) = waiting.pop() {
+            if depth > MAX_REPLY_DEPTH {
+                let cause =
+                    format!("replies are nested past the limit of {MAX_REPLY_DEPTH} levels");
+                return Err(sink.stop(line, cause));
+            }
+            let Ok(object) = serde_json::from_str::<Object<'_>>(row.get()) else {
+                sink.row(line, Err("the row is not a JSON object".into()))?;
+                continue;
+            };
+            let mut flat = Flat::default();
+            object.into_iter().for_each(|(name, value)| flat.add(name, value, 1));
+            outer.iter().for_each(|(name, value)| flat.add(format!("{OUTER}{name}"), value, 1));
+            if let Err(problem) = table.name_columns(&flat.names, &mut sink.survey) {
+                return sink.row(line, Err(problem));
+            }
+            let values: Vec<_> = flat.values.iter().copied().map(Value::Json).collect();
+            let (ids, events) = table.read(line, &values, above.as_ref(), &mut sink.survey);
+            sink.row(line, events)?;
+
+            let Some(place) = table.columns.of(Field::Replies).next() else { continue };
+            match replies(flat.values[place], ids.is_some()) {
+                Ok(replies) => {
+                    waiting
+                        .extend(replies.into_iter().rev().map(|row| (row, ids.clone(), depth + 1)));
+                }
+                Err(problem) => {
+                    let problem = problem.of(&table.columns.name(place), values[place].raw());
+                    sink.row(line, Err(problem))?;
+                }
+            }
+        }
+        Ok(())
+    }
 }
 
-impl JsonRows {
-    pub fn read(&mut self, sink: &mut Sink<'_>, line: u64, value: &RawValue) -> Result<(), Halt> {
-        sink.row(line, self.events(value, sink.options))
+fn replies(list: &RawValue, has_parent: bool) -> Result<Vec<&RawValue>, Problem> {
+    if matches!(list.get(), "null" | "\"\"") {
+        return Ok(Vec::new());
     }
+    let rows: Vec<_> = serde_json::from_str(list.get()).map_err(|_| {
+        Problem::Stop(
+            "is not a list of rows; name the list, as in --map replies=replies.items".into(),
+        )
+    })?;
+    if has_parent || rows.is_empty() { Ok(rows) } else { Err("has no parent with an id".into()) }
+}
 
-    pub fn finish(self, sink: &mut Sink<'_>) -> Result<(), Halt> {
-        let mut mapped = sink.options.columns.iter().map(|mapping| mapping.field);
-        match mapped.find(|field| !self.seen.is_empty() && !self.seen.contains(field)) {
-            Some(field) => Err(sink.stop(1, field.missing(&self.unused, sink.options))),
-            None => unused_note(&self.unused).map_or(Ok(()), |note| sink.note(note)),
-        }
-    }
+/// An object's values by their paths, such as `user` and `user.id`.
+#[derive(Default)]
+struct Flat<'a> {
+    names: Vec<String>,
+    values: Vec<&'a RawValue>,
+}
 
-    fn events(&mut self, value: &RawValue, options: &Options) -> Result<Vec<Event>, Problem> {
-        let object: Object<'_> =
-            serde_json::from_str(value.get()).map_err(|_| "the row is not a JSON object")?;
-        let columns =
-            Columns::find(&object.keys().map(String::as_str).collect::<Vec<_>>(), options)?;
-        let problem = if self.seen.is_empty() { Problem::Stop } else { Problem::Skip };
-        columns.require(required(options), options).map_err(problem)?;
-        self.remember(&columns);
-
-        let cell = |(place, (name, value)): (usize, (&String, &&RawValue))| match value.get() {
-            _ if !columns.places.contains(&Some(place)) => Ok(String::new()),
-            "null" => Ok(String::new()),
-            text if text.starts_with('"') => {
-                serde_json::from_str(text).map_err(|error| json::cause(&error).into())
-            }
-            text if text.starts_with(['{', '[']) => {
-                Err(Problem::from("is not a single value").of(name, text))
-            }
-            // A number is kept as written, so that a long id keeps every digit.
-            number => Ok(number.to_owned()),
+impl<'a> Flat<'a> {
+    fn add(&mut self, name: String, value: &'a RawValue, depth: usize) {
+        let is_open = depth < MAX_OBJECT_DEPTH && name.len() < MAX_NAME_BYTES;
+        let inner: Object<'_> = match is_open && value.get().starts_with('{') {
+            true => serde_json::from_str(value.get()).unwrap_or_default(),
+            false => Object::new(),
         };
-        let cells = object.iter().enumerate().map(cell).collect::<Result<Vec<_>, _>>()?;
-        columns.events(&cells.iter().map(String::as_str).collect::<Vec<_>>(), options)
-    }
-
-    fn remember(&mut self, columns: &Columns) {
-        for field in Field::ALL {
-            if columns.has(field) && !self.seen.contains(&field) {
-                self.seen.push(field);
-            }
+        if let Some((kind, wrapped)) = inner.first_key_value()
+            && inner.len() == 1
+            && MONGO_TYPES.contains(&kind.as_str())
+        {
+            return self.add(name, wrapped, depth + 1);
         }
-        for name in &columns.unused {
-            if self.unused.len() < UNUSED_NAMES_KEPT && !self.unused.contains(name) {
-                self.unused.push(name.clone());
-            }
+        for (key, value) in inner {
+            self.add(format!("{name}.{key}"), value, depth + 1);
         }
+        self.names.push(name);
+        self.values.push(value);
     }
 }

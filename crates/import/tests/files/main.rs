@@ -1,58 +1,30 @@
 //! Files as people save them.
 #![cfg(test)]
 
-use std::{fs, io::Write, ops::ControlFlow};
+mod ambiguous;
+mod databases;
+mod dumps;
+mod harness;
+mod shapes;
+mod systems;
+mod workbooks;
 
-use upthread_import::{Import, Item, Options};
-use upthread_proto::{json, v1::Event};
+use std::io::Write;
+
+use harness::*;
+use upthread_import::Options;
 
 const CLEAN: &str = "topic_id,comment_id,parent_id,text,time,likes\n\
                      t,007,,\"Café, 你好\nagain\",1710512400,1234\n\
                      t,7,007,plain,1710512460,0\n";
-
-#[derive(Debug, Default, PartialEq)]
-struct Outcome {
-    events: Vec<Event>,
-    /// By line.
-    skipped: Vec<(u64, String)>,
-    error: String,
-}
-
-fn import_all(files: &[(&str, &[u8])], options: Options) -> Outcome {
-    let folder = tempfile::tempdir().unwrap();
-    for (name, bytes) in files {
-        fs::write(folder.path().join(name), bytes).unwrap();
-    }
-    let mut outcome = Outcome::default();
-    let result =
-        Import::new(&[folder.path().join(files[0].0)], options).unwrap().run(&mut |item| {
-            match item {
-                Item::Row { events, .. } => outcome.events.extend(events),
-                Item::Skipped { origin, reason } => outcome.skipped.push((origin.line, reason)),
-                Item::Note(_) => {}
-            }
-            ControlFlow::Continue(())
-        });
-    outcome.error = result.err().map(|error| error.to_string()).unwrap_or_default();
-    outcome
-}
-
-fn import(bytes: impl AsRef<[u8]>) -> Outcome {
-    import_all(&[("export", bytes.as_ref())], Options::default())
-}
-
-fn as_json(outcome: &Outcome) -> Vec<String> {
-    assert_eq!((&outcome.skipped, &*outcome.error), (&vec![], ""));
-    outcome.events.iter().map(|event| json::to_string(event).unwrap().replace('"', "")).collect()
-}
 
 #[test]
 fn a_row_becomes_a_tally_and_a_comment_at_its_own_time() {
     assert_eq!(
         as_json(&import(CLEAN))[..2],
         [
-            "{time:2024-03-15T14:20:00Z,topicId:t,tally:{commentId:007,likes:1234}}",
-            r"{time:2024-03-15T14:20:00Z,topicId:t,comment:{commentId:007,text:Café, 你好\nagain,backfill:true}}",
+            "{time:2024-03-15T14:20:00Z,topicId:t,backfill:true,tally:{commentId:007,likes:1234,keepDislikes:true}}",
+            r"{time:2024-03-15T14:20:00Z,topicId:t,comment:{commentId:007,text:Café, 你好\nagain,backfill:true,topLevel:true}}",
         ]
     );
 }
@@ -86,7 +58,12 @@ fn a_table_reads_the_same_however_it_was_saved() {
     for bytes in
         texts.map(String::into_bytes).into_iter().chain([utf_16, gzipped.finish().unwrap()])
     {
-        assert_eq!(import(&bytes), import(CLEAN), "{}", String::from_utf8_lossy(&bytes));
+        assert_eq!(
+            as_json(&import(&bytes)),
+            as_json(&import(CLEAN)),
+            "{}",
+            String::from_utf8_lossy(&bytes)
+        );
     }
 }
 
@@ -141,7 +118,8 @@ fn a_file_that_cannot_be_read_on_says_why() {
         ("[{\"topic_id\": \"t\", \"comment_id\": 1},\n{".into(), ":2: not valid JSON"),
         ("<posts>\n<row Id=\"1\" PostTypeId=\"1\" />\n".into(), "cut short"),
         ("<html></html>".into(), "Stack Exchange"),
-        ("PK\u{3}\u{4}".into(), "save it as CSV"),
+        ("PK\u{3}\u{4}".into(), "unpack it"),
+        ("<disqus><post>".into(), "cut short"),
         ("\n".into(), "empty"),
     ] {
         let error = import(&text).error;
@@ -158,47 +136,6 @@ fn events_with_no_id_or_time_get_ids_that_repeat_only_when_the_file_does() {
     assert_ne!(outcome.events[0].id, outcome.events[2].id);
     assert_eq!(outcome.skipped.iter().map(|(line, _)| *line).collect::<Vec<_>>(), [3, 5]);
     assert_eq!(outcome, import(&file));
-}
-
-#[test]
-fn reddit_counts_are_ups_and_downs_or_else_the_net_score() {
-    let counts = |votes: &str| {
-        let row = format!(
-            r#"{{"id": "a", "link_id": "t3_t", "parent_id": "t1_p", "body": "[removed]", "created_utc": "9", {votes}}}"#
-        );
-        as_json(&import(row)).join(" ").replace("time:1970-01-01T00:00:09Z,topicId:t,", "")
-    };
-    assert_eq!(
-        counts(r#""ups": 9, "downs": 2"#),
-        "{tally:{commentId:a,likes:9,dislikes:2}} {status:{commentId:a,status:STATUS_DELETED}} {comment:{commentId:a,parentId:p}}"
-    );
-    assert!(
-        counts(r#""ups": -3, "downs": 0, "score": -3"#)
-            .starts_with("{tally:{commentId:a,dislikes:3}}")
-    );
-}
-
-#[test]
-fn stack_exchange_votes_find_their_question_in_the_posts_beside_them() {
-    let posts =
-        br#"<posts><row Id="1" PostTypeId="1"/><row Id="2" PostTypeId="2" ParentId="1"/></posts>"#;
-    let vote = |(id, post, kind)| {
-        format!(r#"<row Id="{id}" PostId="{post}" VoteTypeId="{kind}" CreationDate="2014-01-21"/>"#)
-    };
-    let votes = format!(
-        "<votes>{}</votes>",
-        [(5, 2, 3), (6, 1, 2), (7, 2, 1), (8, 9, 2)].map(vote).concat()
-    );
-    assert_eq!(
-        as_json(&import_all(
-            &[("Votes.xml", votes.as_bytes()), ("Posts.xml", posts)],
-            Options::default()
-        )),
-        [
-            "{time:2014-01-21T00:00:00Z,topicId:q1,vote:{commentId:a2,userId:vote-5,value:-1}}",
-            "{time:2014-01-21T00:00:00Z,topicId:q1,vote:{userId:vote-6,value:1}}",
-        ]
-    );
 }
 
 #[test]
