@@ -44,7 +44,9 @@ async fn an_import_neither_makes_nor_hides_an_edit(site: Site) {
     for (events, expected) in [
         (vec![row("A").at(10), row("A").at(10)], None),
         (vec![row("A").at(10), row("Corrected").at(10)], None),
+        (vec![row("A").at(10), row("Corrected").at(30)], None),
         (vec![row("A"), row("Corrected")], None),
+        (vec![row("<p>A</p>").at(10), text("A").at(10)], None),
         (vec![row("A"), row("Corrected").at(10)], None),
         (vec![row("").at(10), row("A").at(10)], None),
         (vec![row("A").at(10), text("A")], None),

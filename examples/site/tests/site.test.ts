@@ -165,13 +165,9 @@ test("the outbox delivers each event once, through an outage, lost answers and a
   assert.deepEqual(servers.sql("SELECT event FROM rejected_events"), ['{"topicId": "t"}']);
   await button(page, "Try again").click();
   await becomes(async () => (await order(page)).length, 10);
-});
 
-test("a full outbox refuses a change whole, and the reader keeps their text", async (t) => {
-  const servers = await startServers(t);
-  const page = await visit(t, servers, "ann");
+  // A full outbox refuses a change whole. It is measured from its first number to its last.
   servers.link = "down";
-  // The backlog is measured from its first number to its last.
   servers.sql("INSERT INTO outbox VALUES (1000, '{}'), (101000, '{}') RETURNING seq");
   await page.getByLabel("Add a comment").fill("One too many");
   await button(page, "Post").click();

@@ -89,8 +89,10 @@ test("a hidden tab sees nothing, and hiding it sends what was seen", async (t) =
   await page.evaluate("tracker.see(c)");
   await setHidden(true);
   await becomes(() => server.batches.map(({ commentIds }) => commentIds), [["c"]]);
-  await page.clock.runFor(10_000);
+  // This also waits for the answer, so that the clock's jump can't time the request out.
   assert.deepEqual(await flushed(), ["c"]);
+  await page.clock.runFor(10_000);
+  assert.deepEqual(await flushed(), []);
 
   await setHidden(false);
   await page.clock.runFor(1000);
