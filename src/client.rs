@@ -3,6 +3,7 @@
 use std::{fs, path::PathBuf, time::Duration};
 
 use anyhow::{Context, Result, anyhow};
+use backon::{ExponentialBuilder, Retryable};
 use tonic::{
     Code, Request, Response, Status,
     metadata::AsciiMetadataValue,
@@ -32,6 +33,12 @@ const CONNECT_DEADLINE: Duration = Duration::from_secs(5);
 
 /// Generous, because one call may wait for an index of a million comments to be built.
 const CALL_DEADLINE: Duration = Duration::from_secs(300);
+
+/// For a call that is safe to repeat. It waits for 30 to 60 seconds in all.
+pub const BACKOFF: ExponentialBuilder = ExponentialBuilder::new()
+    .with_max_delay(Duration::from_secs(15))
+    .with_max_times(5)
+    .with_jitter();
 
 #[derive(clap::Args, Default)]
 pub struct Client {
@@ -111,6 +118,22 @@ pub async fn first_items<Page: Default, Item>(
     .await?;
     *parts(&mut page).0 = all;
     Ok(page)
+}
+
+/// Tries a call again while the server is busy or restarting, and tells the user each time.
+pub async fn with_retries<T, F: Future<Output = Result<Response<T>, Status>>>(
+    attempt: impl FnMut() -> F,
+    backoff: ExponentialBuilder,
+    tell: impl Fn(&str),
+) -> Result<T, Status> {
+    use Code::*;
+    let is_transient = |status: &Status| {
+        matches!(status.code(), Unavailable | ResourceExhausted | Unknown | Cancelled)
+    };
+    let answer = attempt.retry(backoff).when(is_transient).notify(|status, wait| {
+        tell(&format!("note: trying again in {} s: {}", wait.as_secs(), status.message()));
+    });
+    answer.await.map(Response::into_inner)
 }
 
 pub fn refusal(status: Status) -> anyhow::Error {

@@ -1,6 +1,9 @@
-//! Columns for a terminal.
+//! Columns for a terminal or a spreadsheet.
 
-use std::io::{Write, stdout};
+use std::{
+    borrow::Cow,
+    io::{Write, stdout},
+};
 
 use anyhow::Result;
 use console::{Alignment, Term, measure_text_width, pad_str, truncate_str};
@@ -38,4 +41,12 @@ pub fn score(score: f64) -> String {
 pub fn time(time: Option<prost_types::Timestamp>) -> String {
     let time = time.and_then(|time| jiff::Timestamp::from_second(time.seconds).ok());
     time.map(|time| time.to_string()).unwrap_or_default()
+}
+
+/// An apostrophe stops a spreadsheet from running text as a formula. Text that starts with one gets
+/// another, so that a warehouse can undo it.
+pub fn inert(text: &str) -> Cow<'_, str> {
+    let is_live = text.starts_with(['\t', '\r', '\n', '\''])
+        || text.trim_start().starts_with(['=', '+', '-', '@', '＝', '＋', '－', '＠']);
+    if is_live { format!("'{text}").into() } else { text.into() }
 }

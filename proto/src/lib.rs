@@ -26,3 +26,6 @@ pub const MAX_PUBLISH_EVENTS: usize = 10_000;
 
 /// The most bytes in one request.
 pub const MAX_REQUEST_BYTES: usize = 16 << 20;
+
+/// The version of the format that exports are written in.
+pub const EXPORT_FORMAT: i32 = 1;

@@ -2,6 +2,7 @@ mod board;
 mod check;
 mod demo;
 mod explain;
+mod export;
 mod import;
 mod init;
 mod learn;
@@ -30,6 +31,8 @@ pub enum Command {
     Check(check::Check),
     /// Backfill comments from files, through a running server
     Import(import::Import),
+    /// Print all that is stored, or what has changed, as JSON Lines that `import` reads
+    Export(export::Export),
     /// Print a ranked thread
     List(list::List),
     /// Print why a comment stands where it does
@@ -61,6 +64,7 @@ impl Command {
             Self::Serve(serve) => serve.run().await?,
             Self::Init(init) => init.run()?,
             Self::Check(check) => check.run()?,
+            Self::Export(export) => export.run().await?,
             Self::List(list) => list.run().await?,
             Self::Explain(explain) => explain.run().await?,
             Self::Simulate(simulate) => simulate.run().await?,

@@ -1,5 +1,4 @@
 use std::{
-    borrow::Cow,
     fs::File,
     io::{Write, stdout},
     path::{Path, PathBuf},
@@ -168,11 +167,11 @@ async fn export(
             let arm = report.arms.get(reader.arm as usize).filter(|_| !interleaved);
             let strategy = arm.map_or("", |arm| &arm.strategy);
             let cells = [
-                inert(experiment),
+                table::inert(experiment),
                 report.phase.to_string().into(),
-                inert(&reader.user_id),
+                table::inert(&reader.user_id),
                 reader.arm.to_string().into(),
-                inert(strategy),
+                table::inert(strategy),
                 table::time(reader.first_exposure_time).into(),
             ];
             let outcomes = metrics
@@ -184,12 +183,4 @@ async fn export(
     })
     .await?;
     Ok(csv.flush()?)
-}
-
-/// An apostrophe stops a spreadsheet from running text as a formula. Text that starts with one gets
-/// another, so that a warehouse can undo it.
-fn inert(text: &str) -> Cow<'_, str> {
-    let is_live = text.starts_with(['\t', '\r', '\n', '\''])
-        || text.trim_start().starts_with(['=', '+', '-', '@', '＝', '＋', '－', '＠']);
-    if is_live { format!("'{text}").into() } else { text.into() }
 }

@@ -13,8 +13,8 @@ use upthread_proto::{
     served::{rerank_service_server, rescore_service_server},
     v1::{
         admin_service_server, board_admin_service_server, board_service_server,
-        experiment_service_server, ledger_service_server, policy_service_server,
-        resort_service_server,
+        experiment_service_server, export_service_server, ledger_service_server,
+        policy_service_server, resort_service_server,
     },
 };
 use upthread_rerank::Rerank;
@@ -48,8 +48,7 @@ pub async fn start(
             scorer: scorer.clone(),
             indexer: indexer.clone(),
         };
-        let (id_memory, view_memory) = (settings.event_id_memory(), settings.view_memory());
-        let rescore = Rescore::start(dependencies, id_memory, view_memory, tasks, stop);
+        let rescore = Rescore::start(dependencies, settings.retention(), tasks, stop);
         settings.kafka.start(&rescore, tasks, stop)?;
         if let Some(secret) = &settings.github_secret {
             webhooks = github::routes(rescore.clone(), secret.clone());
@@ -94,10 +93,13 @@ pub async fn start(
         let policy = policy_service_server::PolicyServiceServer::new(admin.clone());
         routes.add_service(policy.max_decoding_message_size(MAX_REQUEST_BYTES));
         routes.add_service(experiment_service_server::ExperimentServiceServer::new(admin.clone()));
+        let export = export_service_server::ExportServiceServer::new(admin.clone());
+        routes.add_service(export.max_decoding_message_size(MAX_REQUEST_BYTES));
         routes.add_service(admin_service_server::AdminServiceServer::new(admin));
         names.extend([
             policy_service_server::SERVICE_NAME,
             experiment_service_server::SERVICE_NAME,
+            export_service_server::SERVICE_NAME,
             admin_service_server::SERVICE_NAME,
         ]);
     }

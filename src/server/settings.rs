@@ -6,6 +6,7 @@ use upthread_db::{Database, HashSecret};
 use upthread_index::{IDLE_LIFE, Indexes, MemoryIndexes, RedisIndexes, RedisSettings};
 use upthread_indexer::Indexer;
 use upthread_policy::LivePolicy;
+use upthread_rescore::Retention;
 use upthread_scoring::Scorer;
 use upthread_store::Store;
 
@@ -17,6 +18,7 @@ const DEFAULT_INDEX_MEGABYTES: u32 = 512;
 const DEFAULT_BOARD_MEGABYTES: u32 = 512;
 const DEFAULT_EVENT_ID_DAYS: u16 = 7;
 const DEFAULT_VIEW_DAYS: u16 = 30;
+const DEFAULT_CHANGE_DAYS: u16 = 7;
 /// Anyone with a database dump can test guesses of the secret, so it must be long.
 const SHORTEST_HASH_SECRET: usize = 16;
 const DAY: Duration = Duration::from_secs(86_400);
@@ -91,6 +93,12 @@ pub struct Settings {
     /// How long each view is kept before it is folded into totals
     #[arg(long, env = "UPTHREAD_VIEW_DAYS", value_name = "N", default_value_t = DEFAULT_VIEW_DAYS, value_parser = clap::value_parser!(u16).range(1..))]
     view_days: u16,
+    /// How long a follower of the change feed may stay away
+    #[arg(long, env = "UPTHREAD_CHANGE_DAYS", value_name = "N", default_value_t = DEFAULT_CHANGE_DAYS, value_parser = clap::value_parser!(u16).range(1..))]
+    change_days: u16,
+    /// Purge comments and topics, for good, once they have been deleted for this long [default: never]
+    #[arg(long, env = "UPTHREAD_DELETED_DAYS", value_name = "N", value_parser = clap::value_parser!(u16).range(1..))]
+    deleted_days: Option<u16>,
     #[command(flatten)]
     pub kafka: super::kafka::Kafka,
 }
@@ -117,6 +125,8 @@ impl Settings {
             reset_hash_key: false,
             event_id_days: DEFAULT_EVENT_ID_DAYS,
             view_days: DEFAULT_VIEW_DAYS,
+            change_days: DEFAULT_CHANGE_DAYS,
+            deleted_days: None,
             kafka: Default::default(),
         }
     }
@@ -125,16 +135,18 @@ impl Settings {
         self.roles.is_empty() || self.roles.contains(&role)
     }
 
-    pub fn event_id_memory(&self) -> Duration {
-        DAY * self.event_id_days.into()
+    pub fn retention(&self) -> Retention {
+        let days = |count: u16| DAY * count.into();
+        Retention {
+            event_ids: days(self.event_id_days),
+            views: days(self.view_days),
+            change_log: days(self.change_days),
+            deleted: self.deleted_days.map(days),
+        }
     }
 
     pub fn board_bytes(&self) -> usize {
         (self.board_megabytes as usize).saturating_mul(1 << 20)
-    }
-
-    pub fn view_memory(&self) -> Duration {
-        DAY * self.view_days.into()
     }
 
     pub async fn open_database(&self) -> Result<Database> {

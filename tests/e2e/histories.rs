@@ -38,6 +38,7 @@ pub fn random_event(random: &mut Rng, comments: u32, seed: usize) -> v1::Event {
         17 if random.u32(..4) == 0 => report(id, "", true),
         17 => report(id, user, random.u32(..3) == 0),
         18 if random.u32(..comments) < 8 => topic_signal("weight", random.i32(-2..3).into()),
+        19 if voter == 0 => purge(id),
         20 if random.u32(..comments) < 8 => match random.u32(..8) {
             0 if voter == 0 => standing(user, Standing::Erased),
             ..3 => standing(user, Standing::Banned),

@@ -17,6 +17,7 @@ mod durability;
 mod edit_time;
 mod edits;
 mod experiments;
+mod export;
 mod factors;
 mod faults;
 mod forged_tokens;

@@ -23,6 +23,7 @@ struct Comment {
     reporters: BTreeSet<String>,
     signal: f64,
     impressions: u32,
+    is_purged: bool,
 }
 
 #[derive(Clone, Default)]
@@ -104,7 +105,8 @@ impl Model {
                 _ = self.blocks.remove(&(block.user_id, block.other_id))
             }
             Kind::Relation(block) => _ = self.blocks.insert((block.user_id, block.other_id)),
-            Kind::View(_) | Kind::Award(_) => {}
+            Kind::Purge(purge) => self.comment(&purge.comment_id).is_purged = true,
+            Kind::View(_) | Kind::Award(_) | Kind::History(_) => {}
             Kind::Exposure(seen) => {
                 seen.comment_ids.iter().for_each(|id| self.comment(id).impressions += 1)
             }
@@ -131,9 +133,9 @@ impl Model {
         self.standings.get(user).copied().unwrap_or(Standing::Active)
     }
 
-    /// The author and status of a comment that has been posted and not erased.
+    /// The author and status of a comment that has been posted, and is neither purged nor erased.
     fn state(&self, id: &str) -> Option<(&str, Status)> {
-        let Comment { post, status, .. } = self.comments.get(id)?;
+        let Comment { post, status, .. } = self.comments.get(id).filter(|one| !one.is_purged)?;
         let (_, post) =
             post.as_ref().filter(|(_, post)| self.standing(&post.author_id) != Standing::Erased)?;
         Some((

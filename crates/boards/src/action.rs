@@ -95,6 +95,13 @@ pub struct Provenance {
     pub origin: Origin,
 }
 
+impl Provenance {
+    /// The lowest counts. A copy of an event that lacks its origin, as from an export, doesn't clear it.
+    pub(crate) fn precedence(&self) -> impl Ord + use<> {
+        (self.at, self.origin == Origin::default(), self.origin)
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Side {
     Actor = 0,

@@ -7,6 +7,7 @@ use upthread_domain::{
     CommentId, Event, Time, TopicId, User, UserId, Vote,
     board::{BoardId, PeriodLabel},
     event::{About, Kind, UserKind},
+    restored::Restored,
 };
 
 use crate::{Action, ActionKey, Provenance};
@@ -27,6 +28,9 @@ pub enum Change {
     /// A moderator has asked for a period to be worked out again, even if it is closed.
     #[serde(rename = "Recompute")]
     Recompute(BoardPeriod),
+    /// The topic was purged.
+    #[serde(rename = "Purge")]
+    Purge(TopicId),
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
@@ -64,7 +68,16 @@ impl Change {
             Kind::Topic(_) => vec![writing(None, true)],
             Kind::Tally { comment: None, .. } => vec![writing(None, false)],
             Kind::Status { comment, .. } => vec![writing(comment.as_ref(), false)],
+            Kind::Purge { comment: None, .. } => vec![Self::Purge(topic.clone())],
+            Kind::Restore(Restored::Topic(_)) => vec![writing(None, false)],
+            Kind::Restore(Restored::Vote { comment, user, .. }) => {
+                ActionKey::votes(topic, comment.as_ref(), user)
+                    .map(|key| action(key, false))
+                    .collect()
+            }
             Kind::Signals { comment, .. }
+            | Kind::Purge { comment: Some(comment), .. }
+            | Kind::Restore(Restored::Comment(comment, _))
             | Kind::Duplicate { comment, .. }
             | Kind::Reread { comment, .. } => {
                 vec![writing(Some(comment), false)]
@@ -84,6 +97,9 @@ impl Change {
             | Kind::Report { .. }
             | Kind::DismissReports { .. }
             | Kind::Exposure { .. }
+            | Kind::Restore(
+                Restored::Report { .. } | Restored::Tally { .. } | Restored::Seen { .. },
+            )
             | Kind::Rescore { .. }
             | Kind::Similar { .. }
             | Kind::Predicted { .. }

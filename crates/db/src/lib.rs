@@ -8,6 +8,7 @@ mod error;
 mod hash_key;
 mod health;
 mod statement;
+pub mod table;
 
 use std::{
     ops::Deref,
@@ -24,7 +25,7 @@ pub use hash_key::{HashKey, HashSecret};
 pub use health::Health;
 pub use statement::{Row, Statement, Value, delete, insert, upsert};
 use tokio::sync::watch;
-use upthread_domain::{Time, UserId};
+use upthread_domain::Time;
 
 /// Cheap to clone.
 #[derive(Clone)]
@@ -71,20 +72,14 @@ impl Database {
         self.unless_hung(Box::pin(async { self.reader().await?.all(statement, read).await })).await
     }
 
-    /// Deletes the rows whose `column` names a user, some at a time.
-    pub async fn purge_user_rows(
-        &self,
-        table: &str,
-        key: &str,
-        column: &str,
-        user: &UserId,
-    ) -> Result<()> {
+    /// Deletes the rows whose `column` names a user or a topic, some at a time.
+    pub async fn purge_rows(&self, table: &str, key: &str, column: &str, id: &str) -> Result<()> {
         let some = format!(
             "DELETE FROM {table} WHERE ({key}) IN
                (SELECT {key} FROM {table} WHERE {column} <> '' AND {column} = $1 LIMIT 5000)
              RETURNING {column}"
         );
-        while self.writer().await?.execute(Statement::new(&some, [user.value()])).await? {}
+        while self.writer().await?.execute(Statement::new(&some, [id.into()])).await? {}
         Ok(())
     }
 

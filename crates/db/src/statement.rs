@@ -34,6 +34,7 @@ impl<'a> Statement<'a> {
 }
 
 /// The three column types in use. No column is ever NULL.
+#[derive(Clone, Debug)]
 pub enum Value<'a> {
     Int(i64),
     Text(Cow<'a, str>),

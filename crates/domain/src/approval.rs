@@ -15,6 +15,13 @@ pub struct Approval {
 }
 
 impl Approval {
+    /// What one status event alone leaves.
+    pub fn after(status: Fact<Option<Status>>) -> Self {
+        let mut approval = Self::default();
+        approval.note(status.value, status.at);
+        approval
+    }
+
     /// Applies a status event to `fact`, as [`Fact::set`] does, and notes its time.
     pub(crate) fn set(
         &mut self,

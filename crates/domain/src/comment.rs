@@ -50,7 +50,7 @@ pub struct Comment {
     pub imported: bool,
     pub parent: Option<CommentId>,
     pub author: Option<UserId>,
-    /// The author's, copied here so that no list needs a join.
+    /// The author's, copied here so that no list needs a join. A purge also makes it `Erased`.
     pub standing: Standing,
     /// Posted as pending.
     pub held: bool,
@@ -185,6 +185,12 @@ impl Comment {
             && self.standing != Standing::Erased
     }
 
+    /// `None` unless it is deleted, and not yet purged.
+    pub fn deleted_at(&self) -> Option<Time> {
+        (self.moderation() == Some(Status::Deleted) && self.standing != Standing::Erased)
+            .then_some(self.status.at)
+    }
+
     pub fn is_pending(&self) -> bool {
         self.moderation() == Some(Status::Pending)
     }
@@ -205,6 +211,12 @@ impl Comment {
         self.standing = Standing::Active;
         self.status = Fact { value: Some(Status::Visible), at: Time::END };
         self
+    }
+
+    /// Leaves nothing of its author or text, nor what was derived from them.
+    pub fn empty(&mut self) {
+        (self.author, self.text, self.edits, self.features) = Default::default();
+        (self.decision, self.standing) = (Decision::default(), Standing::Erased);
     }
 
     /// Whether more is known of it than that a vote or the like has named it.

@@ -31,7 +31,7 @@ impl Comment {
 
 impl Edits {
     /// They are loaded with every vote, so they may not grow without bound.
-    const MOST: usize = 16;
+    pub const MOST: usize = 16;
 
     /// When an edit last brought a new text that needs approval.
     pub fn held_at(&self) -> Time {

@@ -4,9 +4,10 @@ use std::{ops::RangeInclusive, time::Duration};
 
 use crate::{
     AwardKey, CommentId, EventId, EventTime, Grant, Reading, RelationKind, Standing, Status,
-    StoredFeature, StrategyName, TopicId, UserId, Vote,
+    StoredFeature, StrategyName, Time, TopicId, UserId, Vote,
     board::{Channel, Origin},
     experiment::Treatment,
+    restored::Restored,
     similarity::Similarity,
 };
 
@@ -24,7 +25,8 @@ impl Event {
         const SIGNALS_PER_ROW: usize = 8;
         let signals = match &self.about {
             About::Topic(_, kind) => match kind {
-                Kind::Exposure { comments, .. } => return comments.len().max(1),
+                Kind::Exposure { comments, .. }
+                | Kind::Restore(Restored::Seen { comments, .. }) => return comments.len().max(1),
                 Kind::ShareLikes { shares, .. } => return shares.len().max(1),
                 Kind::Signals { values: signals, .. }
                 | Kind::Topic(Description { signals, .. }) => signals.len(),
@@ -35,6 +37,8 @@ impl Event {
                 | Kind::Pin { .. }
                 | Kind::Report { .. }
                 | Kind::DismissReports { .. }
+                | Kind::Purge { .. }
+                | Kind::Restore(_)
                 | Kind::Rescore { .. }
                 | Kind::Reapply { .. }
                 | Kind::Duplicate { .. }
@@ -113,6 +117,12 @@ pub enum Kind {
         strategy: StrategyName,
         treatment: Option<Box<Treatment>>,
     },
+    Purge {
+        comment: Option<CommentId>,
+        /// Only if it has been deleted since this time or longer.
+        if_deleted_by: Option<Time>,
+    },
+    Restore(Restored),
 
     // The rest come from Upthread itself, since whatever can change a score goes through a write.
     /// Has the comment scored again, and checked for duplicates.
@@ -157,7 +167,9 @@ impl Kind {
                 Some(user)
             }
             Self::Topic(description) => description.author.as_ref()?.as_ref(),
+            Self::Restore(restored) => restored.actor(),
             Self::Tally { .. }
+            | Self::Purge { .. }
             | Self::Status { .. }
             | Self::Pin { .. }
             | Self::DismissReports { .. }

@@ -50,6 +50,8 @@ pub struct Topic {
     pub channel: Fact<Channel>,
     pub status: Fact<Option<Status>>,
     pub approval: Approval,
+    /// Only this row is left, so that late events are dropped.
+    pub is_purged: bool,
     pub votes: Votes,
     pub signals: Signals,
     pub attention: TopicAttention,
@@ -73,6 +75,7 @@ impl Topic {
             channel: Fact::default(),
             status: Fact::default(),
             approval: Approval::default(),
+            is_purged: false,
             votes: Votes::default(),
             signals: Signals::default(),
             attention: TopicAttention::default(),

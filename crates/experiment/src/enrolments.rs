@@ -96,9 +96,13 @@ impl ExperimentStore {
             ("picks", PICK_KEY),
             ("past_dwell", "user_id, phase_id, day"),
         ] {
-            self.database.purge_user_rows(table, key, "user_id", user).await?;
+            self.database.purge_rows(table, key, "user_id", user.as_str()).await?;
         }
         Ok(())
+    }
+
+    pub async fn purge_topic(&self, topic: &TopicId) -> Result<()> {
+        self.database.purge_rows("picks", PICK_KEY, "topic_id", topic.as_str()).await
     }
 
     /// Goes through up to `limit` picks that came longer ago than `kept`, and says how many. One

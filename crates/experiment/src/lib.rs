@@ -8,6 +8,7 @@ mod history;
 mod outcomes;
 mod phases;
 mod report;
+pub mod tables;
 mod totals;
 mod verdict;
 
@@ -15,7 +16,7 @@ pub use draft::{Pick, pick_mark, team_draft};
 pub use enrolments::Sighting;
 pub use estimate::{ALPHA, Estimate, Interval, Sample};
 pub use outcomes::{Enrolled, Gain, Slots};
-pub use phases::turn_phases;
+pub use phases::{replace_phases, turn_phases};
 pub use report::present_phase;
 pub use totals::{Preference, Totals};
 use upthread_db::Database;

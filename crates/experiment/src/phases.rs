@@ -1,12 +1,12 @@
 //! The phases of experiments. They begin and end with revisions of the policy.
 
-use upthread_db::{Cell, Connection, Result, Row, Statement, Value, json};
+use upthread_db::{Cell, Connection, Result, Row, Statement, Value, json, table::Values};
 use upthread_domain::{
     Time,
     experiment::{Arm, Design, Phase},
 };
 
-use crate::ExperimentStore;
+use crate::{ExperimentStore, tables};
 
 const COLUMNS: &str = "phase_id, experiment, number, started_at, ended_at, design";
 
@@ -52,6 +52,12 @@ pub async fn turn_phases(
         transaction.execute(Statement::new(sql, values)).await?;
     }
     Ok(())
+}
+
+/// Puts an export's phases in the place of a new database's own.
+pub async fn replace_phases(transaction: &mut Connection, rows: Vec<Values>) -> Result<()> {
+    let statements = vec![Statement::new("DELETE FROM phases", []), tables::PHASES.import(rows)];
+    transaction.execute_all(statements).await
 }
 
 fn read(row: &mut Row<'_>) -> Result<Phase> {

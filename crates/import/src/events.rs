@@ -17,7 +17,7 @@ pub(crate) fn read(input: &mut Input, sink: &mut Sink<'_>) -> Result<(), Halt> {
     json::each_value(input, &mut |line, value| sink.row(line, value.and_then(event)))
 }
 
-fn event(value: &RawValue) -> Result<Vec<Event>, Problem> {
+pub(crate) fn event(value: &RawValue) -> Result<Vec<Event>, Problem> {
     Ok(vec![deserialize(value).map_err(|error| json::cause(&error))?])
 }
 

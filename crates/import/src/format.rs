@@ -12,7 +12,7 @@ use std::{
 use serde_json::value::RawValue;
 
 use crate::{
-    OptionError, disqus, events,
+    OptionError, disqus, events, export,
     input::Input,
     json::{self, Object},
     reddit,
@@ -26,6 +26,8 @@ use crate::{
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Format {
     Events,
+    /// What `upthread export` writes.
+    Upthread,
     Table,
     Reddit,
     StackExchange,
@@ -36,7 +38,14 @@ pub enum Format {
 
 impl Format {
     fn all() -> impl Iterator<Item = Self> {
-        let readers = [Self::Events, Self::Table, Self::Reddit, Self::StackExchange, Self::Disqus];
+        let readers = [
+            Self::Events,
+            Self::Upthread,
+            Self::Table,
+            Self::Reddit,
+            Self::StackExchange,
+            Self::Disqus,
+        ];
         readers.into_iter().chain(presets::TABLES.map(Self::Preset))
     }
 
@@ -49,6 +58,7 @@ impl fmt::Display for Format {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(match self {
             Self::Events => "events",
+            Self::Upthread => "upthread",
             Self::Table => "table",
             Self::Reddit => "reddit",
             Self::StackExchange => "stackexchange",
@@ -94,7 +104,7 @@ pub(crate) fn read(
     let read = match (named, first) {
         (Some(Format::StackExchange | Format::Disqus), _)
         | (None | Some(Format::Preset(_)), Some('<')) => read_xml(&mut input, sink, dump),
-        (Some(Format::Events | Format::Reddit), _) | (_, Some('{' | '[')) => {
+        (Some(Format::Events | Format::Upthread | Format::Reddit), _) | (_, Some('{' | '[')) => {
             read_json(&mut input, sink, schema)
         }
         _ => table::read_delimited(&mut input, sink, schema).map(|()| table),
@@ -129,8 +139,9 @@ fn read_json(input: &mut Input, sink: &mut Sink<'_>, schema: Schema<'_>) -> Resu
     let format = named.unwrap_or_else(|| format_of_json(input, sink, &schema));
     match format {
         // Each of their rows can be understood alone.
-        Format::Events | Format::Reddit if sink.is_checking() => Ok(()),
+        Format::Events | Format::Upthread | Format::Reddit if sink.is_checking() => Ok(()),
         Format::Events => events::read(input, sink),
+        Format::Upthread => export::read(input, sink),
         Format::Reddit => reddit::read(input, sink),
         _ => JsonRows::read(input, sink, schema),
     }
@@ -156,6 +167,8 @@ fn format_of_value(value: &RawValue, schema: &Schema<'_>) -> Format {
     let has = |key| object.contains_key(key);
     if (has("kind") && has("data")) || has("link_id") || (has("subreddit") && has("created_utc")) {
         Format::Reddit
+    } else if export::is_header(&object) {
+        Format::Upthread
     } else if events::is_event(&object, schema) {
         Format::Events
     } else {

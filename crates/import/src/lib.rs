@@ -9,6 +9,7 @@ mod comment;
 mod disqus;
 mod events;
 mod examples;
+mod export;
 mod format;
 mod input;
 mod json;
@@ -41,7 +42,7 @@ use sink::{Halt, Pass, Sink};
 use source::Source;
 use stack_exchange::Dump;
 use table::{Field, Survey};
-use upthread_proto::v1::Event;
+use upthread_proto::v1::{Event, ExportHeader, ExportRow};
 
 /// A line of a file.
 #[derive(Clone, Debug)]
@@ -67,6 +68,10 @@ pub enum Item {
         origin: Origin,
         reason: String,
     },
+    /// Starts one of Upthread's own exports. The server must have it before the events that follow.
+    ExportHeader(Box<ExportHeader>),
+    /// The server must have the events before it first.
+    ExportRow(ExportRow),
     /// Something to tell the user that is not an error.
     Note(String),
     /// Follows the last row of each file.

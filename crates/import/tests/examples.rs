@@ -20,7 +20,7 @@ fn read(bytes: impl AsRef<[u8]>, map: &[&str]) -> Result<Vec<String>, String> {
                 rows.push(format!("{text}:{removed}"));
             }
             Item::Skipped { .. } => rows.push("skipped".into()),
-            Item::Note(_) | Item::Layout(_) => {}
+            Item::Note(_) | Item::Layout(_) | Item::ExportHeader(_) | Item::ExportRow(_) => {}
         }
         ControlFlow::Continue(())
     };

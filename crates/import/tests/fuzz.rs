@@ -61,7 +61,7 @@ fn import(path: &Path, bytes: &[u8], options: &Options) -> Outcome {
         match item {
             Item::Row { events: row, .. } => events.extend(row),
             Item::Skipped { origin, .. } => skipped.push(origin.line),
-            Item::Note(_) | Item::Layout(_) => {}
+            Item::Note(_) | Item::Layout(_) | Item::ExportHeader(_) | Item::ExportRow(_) => {}
         }
         ControlFlow::Continue(())
     });

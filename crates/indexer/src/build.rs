@@ -12,7 +12,7 @@ use std::{
 use futures_util::future::try_join_all;
 use upthread_api::Result;
 use upthread_domain::{List, Time, TopicId, Version};
-use upthread_index::Stamp;
+use upthread_index::{Indexes, Stamp};
 use upthread_policy::Strategy;
 
 use crate::{Indexer, key};
@@ -61,6 +61,16 @@ impl Indexer {
             *newest = (stamp.as_of, size).max(*newest);
         }
         Ok(sizes.values().map(|(_, size)| size).sum())
+    }
+
+    /// Drops all the topic's indexes.
+    pub async fn discard(&self, topic: &TopicId) -> Result<()> {
+        for indexes in [&*self.memory as &dyn Indexes, &*self.indexes] {
+            for (key, stamp) in indexes.live(std::slice::from_ref(topic)).await? {
+                indexes.discard(&key, stamp.build).await?;
+            }
+        }
+        Ok(())
     }
 
     pub(super) async fn build(&self, list: &List, strategies: &[Arc<Strategy>]) -> Result<Stamp> {

@@ -45,6 +45,8 @@ pub enum Task {
     Author(UserId),
     /// Applies a user's standing to their comments, topics, votes, reports and relations.
     Standing(UserId),
+    /// Deletes what is left of a purged topic.
+    Purge(TopicId),
     /// Drops the database's own copies of erased rows.
     Scrub,
     /// Sets the duplicate flags of a fingerprint, in any topic.
@@ -66,7 +68,7 @@ impl Task {
             Self::Author(_) | Self::Duplicates(_) | Self::Originals(_) | Self::Reread => {
                 Lane::FanOut
             }
-            Self::Standing(_) | Self::Scrub => Lane::Standing,
+            Self::Standing(_) | Self::Purge(_) | Self::Scrub => Lane::Standing,
             Self::Predict(_) => Lane::Models,
             Self::ShareLikes(_) => Lane::Likes,
         }
@@ -79,6 +81,7 @@ impl Task {
             ("resort", topic) => Self::Resort(TopicId::new(topic).ok()?),
             ("author", user) => Self::Author(UserId::new(user).ok()?),
             ("standing", user) => Self::Standing(UserId::new(user).ok()?),
+            ("purge", topic) => Self::Purge(TopicId::new(topic).ok()?),
             ("wording", hash) => Self::Duplicates(TextFingerprint(hash.parse().ok()?)),
             ("originals", topic) => Self::Originals(TopicId::new(topic).ok()?),
             ("likes", topic) => Self::ShareLikes(TopicId::new(topic).ok()?),
@@ -94,6 +97,7 @@ impl fmt::Display for Task {
             Self::Resort(topic) => write!(f, "resort {topic}"),
             Self::Author(user) => write!(f, "author {user}"),
             Self::Standing(user) => write!(f, "standing {user}"),
+            Self::Purge(topic) => write!(f, "purge {topic}"),
             Self::Reread => write!(f, "reread"),
             Self::Scrub => write!(f, "scrub"),
             Self::Duplicates(TextFingerprint(hash)) => write!(f, "wording {hash}"),

@@ -95,7 +95,7 @@ impl Store {
             None => ("parent_id = $2", list.parent.value()),
         };
         let sql = format!(
-            "SELECT {} FROM comments WHERE topic_id = $1 AND ordinal IN (
+            "SELECT {} FROM comments WHERE topic_id = $1 AND {home} AND untried = 1 AND ordinal IN (
                  SELECT MAX(ordinal) FROM (
                      SELECT ordinal, author_id FROM comments
                      WHERE topic_id = $1 AND {home} AND untried = 1

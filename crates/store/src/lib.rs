@@ -3,16 +3,20 @@
 
 mod attention;
 mod awards;
+mod change_log;
 mod changes;
 mod conversation;
 mod duplicates;
 mod examples;
 mod factors;
+mod import;
 mod listings;
+mod lookups;
 mod moderation;
 mod packed;
 mod policy;
 mod predictions;
+mod purge;
 mod read;
 mod readers;
 mod record;
@@ -20,11 +24,13 @@ mod reread;
 mod save;
 mod signals_in_use;
 mod sketches;
+pub mod tables;
 mod users;
 mod views;
 mod voters;
 mod write;
 
+pub use change_log::{LogCursor, LogPage};
 pub use examples::ScannedComment;
 pub use listings::{TopicListing, UserListing};
 pub use moderation::{CommentFilter, Place, TopicHeading};

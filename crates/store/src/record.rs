@@ -45,6 +45,7 @@ record!(Topic {
     status_at: status.at,
     first_held_at: approval.first_held,
     first_approved_at: approval.first_approved,
+    purged: is_purged,
     voted_likes: votes.held.likes,
     voted_dislikes: votes.held.dislikes,
     tally_likes: votes.tally.value.likes,
@@ -122,7 +123,7 @@ pub(crate) mod comments {
     /// All but `facts` are saved only so that SQL can index what the domain decides.
     pub const SAVED: &str = "ordinal, thread, created_at, wording, worded_after, pinned_at, reports, \
                              pending, listed, visible, private, threaded, duplicate, untried, \
-                             parent_id, author_id, facts";
+                             deleted_at, parent_id, author_id, facts";
 
     pub fn values<'a>(
         comment: &'a Comment,
@@ -143,6 +144,7 @@ pub(crate) mod comments {
             (comment.parent.is_some() || comment.descendants > 0).into(),
             comment.duplicate.into(),
             (comment.is_untried(topic) && !comment.duplicate).into(),
+            comment.deleted_at().unwrap_or_default().0,
         ];
         let rest =
             [comment.parent.value(), comment.author.value(), Value::Bytes(pack(comment).into())];

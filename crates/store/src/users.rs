@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use upthread_db::{Cell, Result, Statement, Value, upsert};
+use upthread_db::{Cell, Result, Row, Statement, Value, upsert};
 use upthread_domain::{
     CommentId, Fact, Ordinal, Relation, Standings, TopicId, User, UserId, fold::UserChanges,
 };
@@ -36,17 +36,7 @@ impl Transaction {
         &mut self,
         keys: &BTreeSet<Relation>,
     ) -> Result<HashMap<Relation, Fact<bool>>> {
-        let sql = self.store.database.lookup(
-            &format!("{RELATION_KEY}, value, at"),
-            "relations",
-            "user_id = column1 AND tie = column2 AND other_id = column3",
-        );
-        let found = self.connection.all(Statement::batch(sql, keys.iter().map(key)), |row| {
-            Ok((
-                Relation { user: row.get()?, kind: row.get()?, other: row.get()? },
-                read_fact(row)?,
-            ))
-        });
+        let found = self.connection.all(relation_lookup(&self.store, keys.iter()), read_relation);
         Ok(found.await?.into_iter().collect())
     }
 
@@ -138,10 +128,23 @@ impl Store {
             ("origin_accounts", "origin, user_id", "user_id"),
             ("awards", "user_id, action, topic_id, source", "user_id"),
         ] {
-            self.database.purge_user_rows(table, key, column, user).await?;
+            self.database.purge_rows(table, key, column, user.as_str()).await?;
         }
         Ok(())
     }
+}
+
+pub(crate) fn relation_lookup<'a>(
+    store: &Store,
+    keys: impl Iterator<Item = &'a Relation>,
+) -> Statement<'a> {
+    let named = "user_id = column1 AND tie = column2 AND other_id = column3";
+    let sql = store.database.lookup(&format!("{RELATION_KEY}, value, at"), "relations", named);
+    Statement::batch(sql, keys.map(key))
+}
+
+pub(crate) fn read_relation(row: &mut Row<'_>) -> Result<(Relation, Fact<bool>)> {
+    Ok((Relation { user: row.get()?, kind: row.get()?, other: row.get()? }, read_fact(row)?))
 }
 
 fn key(relation: &Relation) -> Vec<Value<'_>> {

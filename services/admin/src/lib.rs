@@ -1,7 +1,8 @@
-//! The admin role: the policy and its tools, experiment reports, and what moderators look at.
+//! The admin role: the policy and its tools, experiment reports, exports, and what moderators look at.
 
 mod examples;
 mod experiments;
+mod export;
 mod oversight;
 mod policy;
 
@@ -15,6 +16,7 @@ use tonic::Status;
 use upthread_api::Error;
 use upthread_boards::BoardStore;
 use upthread_experiment::ExperimentStore;
+use upthread_export::Exporter;
 use upthread_indexer::Indexer;
 use upthread_jobs::Queue;
 use upthread_policy::LivePolicy;
@@ -33,6 +35,7 @@ pub struct Admin {
     queue: Queue,
     boards: BoardStore,
     experiments: ExperimentStore,
+    exporter: Exporter,
     policy: LivePolicy,
     scorer: Scorer,
     indexer: Indexer,
@@ -54,6 +57,7 @@ impl Admin {
             queue: Queue::new(store.database().clone()),
             boards: BoardStore::new(store.clone()),
             experiments: ExperimentStore::new(store.clone()),
+            exporter: Exporter::new(store.clone(), policy.clone()),
             store,
             policy,
             scorer,

@@ -9,16 +9,13 @@ mod retention;
 mod transaction;
 mod validate;
 
-use std::{
-    collections::BTreeMap,
-    sync::Arc,
-    time::{Duration, SystemTime},
-};
+use std::{collections::BTreeMap, sync::Arc, time::SystemTime};
 
 use ingest::Ingest;
 use jobs::Jobs;
 use prost::Message;
 use receipt::Receipts;
+pub use retention::Retention;
 use tokio_util::{sync::CancellationToken, task::TaskTracker};
 use tonic::{Request, Response, Status};
 use upthread_api::{Error, invalid};
@@ -75,16 +72,15 @@ impl Rescore {
     /// Once `stop` is cancelled, the tasks finish the events that they have accepted, and end.
     pub fn start(
         deps: Dependencies,
-        event_id_memory: Duration,
-        view_memory: Duration,
+        retention: Retention,
         tasks: &TaskTracker,
         stop: &CancellationToken,
     ) -> Self {
         let (producers, stop_writers) = (TaskTracker::new(), CancellationToken::new());
-        let ingest = Ingest::start(&deps, event_id_memory, tasks, &stop_writers);
+        let ingest = Ingest::start(&deps, retention.event_ids, tasks, &stop_writers);
         Jobs { deps: deps.clone(), ingest: ingest.clone() }.start(&producers, stop);
         tasks.spawn(
-            stop.clone().run_until_cancelled_owned(retention::run(deps.clone(), view_memory)),
+            stop.clone().run_until_cancelled_owned(retention.run(deps.clone(), ingest.clone())),
         );
         let rescore = Self { deps, ingest, receipts: Arc::default(), producers };
         tasks.spawn(rescore.stop_in_order(stop.clone(), stop_writers));
@@ -262,12 +258,14 @@ fn id_and_signal_count(event: &v1::Event) -> usize {
         | Some(Kind::User(v1::UserEvent { signals, .. }))
         | Some(Kind::Award(v1::AwardEvent { signals, .. })) => signals.len(),
         Some(Kind::Exposure(exposure)) => exposure.comment_ids.len(),
+        Some(Kind::History(history)) => history.text.as_ref().map_or(0, |text| text.edits.len()),
         Some(
             Kind::Comment(_)
             | Kind::Vote(_)
             | Kind::Tally(_)
             | Kind::Status(_)
             | Kind::Pin(_)
+            | Kind::Purge(_)
             | Kind::Report(_)
             | Kind::Relation(_)
             | Kind::View(_),

@@ -1,4 +1,5 @@
 mod dry_run;
+mod export;
 mod flags;
 mod upload;
 
@@ -14,6 +15,7 @@ use std::{
 
 use anyhow::{Context, Result};
 use dry_run::DryRun;
+use export::ExportParts;
 use flags::CommentFlags;
 pub use flags::FileFlags;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
@@ -63,7 +65,9 @@ struct Totals {
 impl Import {
     pub async fn run(self) -> Result<ExitCode> {
         let Self { paths, dry_run, files, comments, client } = self;
-        let import = upthread_import::Import::new(&paths, comments.add_to(files.options()))?;
+        let options = comments.add_to(files.options());
+        let mut export = ExportParts::new(options.topic.clone());
+        let import = upthread_import::Import::new(&paths, options)?;
         let server = if dry_run { None } else { Some(client.connect().await?) };
         let (mut tracker, mut preview) = (Tracker::new(import.total_bytes())?, DryRun::default());
 
@@ -79,6 +83,8 @@ impl Import {
             for item in batch {
                 match item {
                     Item::Row { origin, events } => rows.push(Row { origin, events }),
+                    Item::ExportHeader(header) => export.header = Some(*header),
+                    Item::ExportRow(row) => export.rows.push(row),
                     Item::Skipped { origin, reason } => tracker.skip(&origin, &reason),
                     Item::Note(note) => tracker.tell(&format!("note: {note}")),
                     Item::Layout(layout) => preview.layouts.push(layout),
@@ -88,8 +94,13 @@ impl Import {
                 Some(server) => {
                     let sent = upload::send(server, rows, &mut tracker).await;
                     sent.with_context(|| tracker.stopped(false))?;
+                    let sent = export.send(server, &mut tracker).await;
+                    sent.with_context(|| tracker.stopped(false))?;
                 }
-                None => rows.into_iter().for_each(|row| preview.add(row, &mut tracker.totals)),
+                None => {
+                    rows.into_iter().for_each(|row| preview.add(row, &mut tracker.totals));
+                    tracker.totals.rows += export.rows.drain(..).len() as u64;
+                }
             }
             tracker.progress.set_message(format!("{} rows", tracker.totals.rows));
         }
@@ -120,9 +131,12 @@ fn read_batches(import: upthread_import::Import, batches: &flume::Sender<Vec<Ite
         if let Item::Row { events, .. } = &item {
             count += events.len();
             bytes += events.iter().map(Message::encoded_len).sum::<usize>();
+        } else if let Item::ExportRow(row) = &item {
+            bytes += row.encoded_len();
         }
+        let is_header = matches!(item, Item::ExportHeader(_));
         batch.push(item);
-        if count.max(batch.len()) < BATCH_EVENTS && bytes < BATCH_BYTES {
+        if count.max(batch.len()) < BATCH_EVENTS && bytes < BATCH_BYTES && !is_header {
             return ControlFlow::Continue(());
         }
         (count, bytes) = (0, 0);

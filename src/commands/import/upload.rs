@@ -1,24 +1,12 @@
 //! Sends rows to the server, and counts what came of them.
 
-use std::time::Duration;
-
 use anyhow::Result;
-use backon::{ExponentialBuilder, Retryable};
-use tonic::Code;
 use upthread_proto::v1::{
     PublishRequest, PublishResponse, rescore_service_client::RescoreServiceClient,
 };
 
 use super::{Row, Tracker};
-use crate::client::{Channel, refusal};
-
-/// Waits for 30 to 60 seconds in all.
-const BACKOFF: ExponentialBuilder = ExponentialBuilder::new()
-    .with_max_delay(Duration::from_secs(15))
-    .with_max_times(5)
-    .with_jitter();
-const TRANSIENT: [Code; 4] =
-    [Code::Unavailable, Code::ResourceExhausted, Code::Unknown, Code::Cancelled];
+use crate::client::{BACKOFF, Channel, refusal, with_retries};
 
 pub async fn send(server: &Channel, rows: Vec<Row>, tracker: &mut Tracker) -> Result<()> {
     let (mut request, mut origins, count) = (PublishRequest::default(), Vec::new(), rows.len());
@@ -49,9 +37,5 @@ async fn publish(
 ) -> Result<PublishResponse> {
     let attempt =
         || async { RescoreServiceClient::new(server.clone()).publish(request.clone()).await };
-    let retries = attempt.retry(BACKOFF).when(|status| TRANSIENT.contains(&status.code()));
-    let response = retries.notify(|status, wait| {
-        tracker.tell(&format!("note: trying again in {} s: {}", wait.as_secs(), status.message()));
-    });
-    Ok(response.await.map_err(refusal)?.into_inner())
+    with_retries(attempt, BACKOFF, |note| tracker.tell(note)).await.map_err(refusal)
 }

@@ -69,7 +69,7 @@ impl Sources {
                     }
                 }
                 Item::Note(note) => tell(format!("note: {note}")),
-                Item::Layout(_) => {}
+                Item::Layout(_) | Item::ExportHeader(_) | Item::ExportRow(_) => {}
             }
             bar.set_position(bytes_read.load(Ordering::Relaxed));
             ControlFlow::Continue(())

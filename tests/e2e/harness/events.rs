@@ -54,6 +54,10 @@ pub fn delete(id: &str) -> Event {
     status(id, Status::Deleted)
 }
 
+pub fn purge(id: &str) -> Event {
+    event(Kind::Purge(v1::PurgeEvent { comment_id: id.into() }))
+}
+
 pub fn pin(id: &str, pinned: bool) -> Event {
     event(Kind::Pin(v1::PinEvent { comment_id: id.into(), pinned }))
 }

@@ -1,20 +1,22 @@
 //! Takes erased users out of the boards' tables.
 
-use upthread_db::{Cell, Result, Statement, now};
+use upthread_db::{Cell, Result, Statement};
 use upthread_domain::{UserId, Version, board::MemberKind};
 
-use super::actions::KEY;
+use super::{actions::KEY, start_over};
 use crate::BoardStore;
 
-/// An erased user's entries are replaced by one in this list, which belongs to no board. Every copy
-/// of a list reads it too, and so drops the user without any row saying where they were.
+/// An erased user's or a purged topic's entries are replaced by one in this list, which belongs to no
+/// board. Every copy of a list reads it too, and so drops the member without any row saying where it was.
 pub(super) const TOMBSTONES: &str = "board = '' AND period = '' AND channel = ''";
 
 impl BoardStore {
     /// Deletes an erased user's views, devices and appeals. The worker removes the rest.
     pub async fn purge_user(&self, user: &UserId) -> Result<()> {
         self.erase_views(user).await?;
-        self.database.purge_user_rows("device_users", "device, user_id", "user_id", user).await?;
+        self.database
+            .purge_rows("device_users", "device, user_id", "user_id", user.as_str())
+            .await?;
         self.purge_appeals(user).await
     }
 
@@ -44,12 +46,7 @@ impl BoardStore {
         }
 
         let mut transaction = self.database.transaction().await?;
-        let fence = Statement::new(
-            "UPDATE board_state SET scoring_version = 0,
-               version = CASE WHEN version < $1 THEN $1 ELSE version + 1 END RETURNING version",
-            [Version::at(now()).0.cast_signed().into()],
-        );
-        let version = transaction.one(fence, |row| row.get()).await?;
+        let version = start_over(&mut transaction).await?;
         transaction.execute_all(statements(&[user], &version).into()).await?;
         transaction.commit().await
     }
@@ -59,20 +56,12 @@ impl BoardStore {
 /// can update what depends on each.
 pub(super) fn statements<'a>(users: &[&'a UserId], version: &'a Version) -> [Statement<'a>; 5] {
     let ids = || users.iter().map(|user| vec![user.value()]);
-    let (kind, theirs) = (MemberKind::Users as i64, "IN (SELECT column1 FROM {batch})");
-    let tombstone = format!(
-        "INSERT INTO entries (member, kind, period, board, channel, ranked, score, at, version)
-         SELECT column1, {kind}, '', '', '', 0, 0, 0, column2 FROM {{batch}}
-         WHERE (SELECT 1 FROM entries WHERE member = column1 AND kind = {kind} AND board <> '' LIMIT 1) IS NOT NULL
-         ON CONFLICT (member, kind, period, board, channel) DO UPDATE SET version = excluded.version"
-    );
-    let versions = users.iter().map(|user| vec![user.value(), version.value()]);
+    let theirs = "IN (SELECT column1 FROM {batch})";
+    let members = Vec::from_iter(users.iter().map(|user| user.as_str()));
+    let [tombstones, entries] = remove_entries(MemberKind::Users, &members, version);
     [
-        Statement::batch(tombstone, versions),
-        Statement::batch(
-            format!("DELETE FROM entries WHERE member {theirs} AND kind = {kind} AND board <> ''"),
-            ids(),
-        ),
+        tombstones,
+        entries,
         Statement::batch(format!("DELETE FROM weeks WHERE user_id {theirs}"), ids()),
         Statement::batch(format!("DELETE FROM device_users WHERE user_id {theirs}"), ids()),
         Statement::batch(
@@ -82,5 +71,27 @@ pub(super) fn statements<'a>(users: &[&'a UserId], version: &'a Version) -> [Sta
             ),
             ids(),
         ),
+    ]
+}
+
+/// Takes the members off every list, closed ones too.
+pub(super) fn remove_entries<'a>(
+    of: MemberKind,
+    members: &[&'a str],
+    version: &'a Version,
+) -> [Statement<'a>; 2] {
+    let kind = of as i64;
+    let tombstone = format!(
+        "INSERT INTO entries (member, kind, period, board, channel, ranked, score, at, version)
+         SELECT column1, {kind}, '', '', '', 0, 0, 0, column2 FROM {{batch}}
+         WHERE (SELECT 1 FROM entries WHERE member = column1 AND kind = {kind} AND board <> '' LIMIT 1) IS NOT NULL
+         ON CONFLICT (member, kind, period, board, channel) DO UPDATE SET version = excluded.version"
+    );
+    let delete = format!(
+        "DELETE FROM entries WHERE member IN (SELECT column1 FROM {{batch}}) AND kind = {kind} AND board <> ''"
+    );
+    [
+        Statement::batch(tombstone, members.iter().map(|id| vec![(*id).into(), version.value()])),
+        Statement::batch(delete, members.iter().map(|id| vec![(*id).into()])),
     ]
 }

@@ -8,12 +8,14 @@ mod actions;
 mod entries;
 mod erasure;
 mod origin_groups;
+mod purge;
 mod queue;
 mod rechecks;
 mod rehash;
 mod retries;
 mod reviews;
 mod scan;
+pub mod tables;
 mod views;
 mod visitors;
 mod work;
@@ -24,6 +26,7 @@ use upthread_store::Store;
 use crate::{Decision, Eligibility};
 
 pub use entries::{Entry, EntryChange};
+pub use purge::purge_from_idle_boards;
 pub use queue::{Backlog, BoardTaskId, BoardTaskKind, Due, Fed, record_changes};
 pub use rehash::{KnownVisitor, Rehash, RehashStage, Sketch, TEMPORARY_VISITOR};
 pub use retries::WorkQueue;
@@ -33,7 +36,7 @@ pub use views::{
     ActivityKey, ActivityRange, Credit, REGISTER_BITS, StoredView, ViewKey, ViewStatus,
 };
 pub use visitors::{VisitorKeys, visitor_id};
-pub use work::{State, Work};
+pub use work::{State, Work, start_over};
 
 upthread_db::as_number! {
     Eligibility: |eligibility| eligibility as i64, Eligibility::from_number;

@@ -259,6 +259,7 @@ mod tests {
         is_stored_as(Change::User(user()), r#"{"User":"u"}"#);
         is_stored_as(Change::Standing(user()), r#"{"Standing":"u"}"#);
         is_stored_as(Change::Recompute(period), r#"{"Recompute":["b","p"]}"#);
+        is_stored_as(Change::Purge(topic()), r#"{"Purge":"t"}"#);
         for (task, kind, stored) in [
             (BoardTask::Scan(Scan::Everything), 1, r#"{"Scan":"Everything"}"#),
             (BoardTask::Scan(Scan::InTopic(topic())), 1, r#"{"Scan":{"InTopic":"t"}}"#),

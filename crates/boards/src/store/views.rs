@@ -8,7 +8,7 @@ use upthread_domain::{EventId, Time, TopicId, board::PeriodLabel, event::View};
 use super::Work;
 use crate::{Activity, BoardStore, OriginGroup};
 
-const ACTIVITY_KEY: &str = "topic_id, unit, period";
+pub(super) const ACTIVITY_KEY: &str = "topic_id, unit, period";
 const TOTALS: &str = "views, visitors, dwell_millis, dwells, first_at";
 
 pub(super) const VIEW_KEY: &str = "received_at, event_id";

@@ -5,7 +5,9 @@ use std::{
     time::Duration,
 };
 
-use upthread_db::{Cell, Holder, Result, Row, Statement, Value, delete, insert, json, now};
+use upthread_db::{
+    Cell, Connection, Holder, Result, Row, Statement, Value, delete, insert, json, now,
+};
 use upthread_domain::{Time, UserId, Version, board::MemberKind};
 
 use super::{
@@ -118,6 +120,21 @@ impl BoardStore {
         state.version = version;
         Ok(true)
     }
+}
+
+/// Has all open periods worked out again from the facts, and returns the version to write rows with.
+pub async fn start_over(transaction: &mut Connection) -> Result<Version> {
+    interrupt(transaction, "scoring_version = 0,").await
+}
+
+/// Makes a step that is under way fail to commit. `also` is SQL that sets more of the state.
+pub(super) async fn interrupt(transaction: &mut Connection, also: &str) -> Result<Version> {
+    let sql = format!(
+        "UPDATE board_state SET {also} version = CASE WHEN version < $1 THEN $1 ELSE version + 1 END
+         WHERE one = 1 RETURNING version"
+    );
+    let clock = Version::at(now());
+    transaction.one(Statement::new(sql, [clock.value()]), |row| row.get()).await
 }
 
 pub(super) fn add_device_users<'a>(rows: impl Iterator<Item = Vec<Value<'a>>>) -> Statement<'a> {

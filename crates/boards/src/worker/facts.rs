@@ -97,17 +97,19 @@ impl<'a> Facts<'a> {
         Ok(facts)
     }
 
-    /// `None` if there is no such action, or its user is erased.
+    /// `None` if there is no such action, its user is erased, or its topic is purged.
     pub fn action(&self, mut action: Action, events: &[Provenance]) -> Option<Action> {
         let key = action.key.clone();
-        if self.standing(&key.user) == Standing::Erased {
+        let topic = key.topic.as_ref().and_then(|topic| self.topics.get(topic));
+        if self.standing(&key.user) == Standing::Erased || topic.is_some_and(|one| one.is_purged) {
             return None;
         }
-        if let Some(earlier) = events.iter().min().filter(|event| **event < action.provenance) {
-            (action.provenance, action.shared_device, action.network_burst) =
-                (*earlier, false, false);
+        let first = events.iter().copied().min_by_key(Provenance::precedence);
+        if let Some(first) =
+            first.filter(|first| first.precedence() < action.provenance.precedence())
+        {
+            (action.provenance, action.shared_device, action.network_burst) = (first, false, false);
         }
-        let topic = key.topic.as_ref().and_then(|topic| self.topics.get(topic));
         let stands;
         let mut is_own = false;
         action.receiver = match key.kind {

@@ -29,6 +29,7 @@ impl Step<'_> {
                     _ = self.work.touched.insert((MemberKind::Users, user.to_string()))
                 }
                 Change::Standing(user) => users.push(user),
+                Change::Purge(topic) => self.ask(BoardTask::Scan(Scan::InTopic(topic))),
                 Change::Recompute(period) => {
                     self.state.reopened.insert(period);
                     self.ask(BoardTask::Scan(Scan::Everything));

@@ -130,6 +130,7 @@ impl<'a> Step<'a> {
         for input in &mut inputs {
             topics.get(&input.topic.id).into_iter().for_each(|topic| input.topic = topic.clone());
         }
+        inputs.retain(|input| !input.topic.is_purged);
         Ok(inputs)
     }
 

@@ -25,6 +25,7 @@ const MIGRATIONS: &[(&str, &str)] = &[
     ("board queue", include_str!("../../migrations/postgres/0006_board_queue.sql")),
     ("expected likes", include_str!("../../migrations/postgres/0007_expected_likes.sql")),
     ("text", include_str!("../../migrations/postgres/0008_text.sql")),
+    ("export", include_str!("../../migrations/postgres/0009_export.sql")),
 ];
 
 /// "uptr", which keeps our advisory locks apart from those of other programs.

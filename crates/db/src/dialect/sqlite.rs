@@ -25,6 +25,7 @@ const MIGRATIONS: &[(&str, &str)] = &[
     ("board queue", include_str!("../../migrations/sqlite/0006_board_queue.sql")),
     ("expected likes", include_str!("../../migrations/sqlite/0007_expected_likes.sql")),
     ("text", include_str!("../../migrations/sqlite/0008_text.sql")),
+    ("export", include_str!("../../migrations/sqlite/0009_export.sql")),
 ];
 
 const READERS: u32 = 4;

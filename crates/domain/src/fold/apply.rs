@@ -11,9 +11,10 @@ impl<'e> Draft<'_, 'e> {
     pub fn apply(&mut self, kind: &'e Kind, time: EventTime) -> Step<bool> {
         let standing = kind.actor().map(|user| self.standings.of(user)).unwrap_or_default();
         match kind {
+            _ if self.topic.is_purged => Ok(matches!(kind, Kind::Purge { .. })),
             Kind::Comment(post) => self.post(post, standing, time),
             Kind::Topic(description) => self.describe(description, standing, time),
-            Kind::Vote { .. } | Kind::Report { .. } | Kind::Exposure { .. }
+            Kind::Vote { .. } | Kind::Report { .. } | Kind::Exposure { .. } | Kind::Restore(_)
                 if standing == Standing::Erased =>
             {
                 Ok(false)
@@ -61,6 +62,13 @@ impl<'e> Draft<'_, 'e> {
             Kind::Signals { comment, values } => {
                 Ok(self.comment(comment)?.signals.set(values, time, "signals.values")?)
             }
+            Kind::Purge { comment: Some(id), if_deleted_by } => {
+                self.purge_comment(id, *if_deleted_by)
+            }
+            Kind::Purge { comment: None, if_deleted_by } => {
+                Ok(self.purge_topic(*if_deleted_by, time))
+            }
+            Kind::Restore(restored) => self.restore(restored, standing, time),
 
             Kind::Reapply { comment, user } => self.reapply(comment, user, standing).map(|()| true),
             Kind::Rescore { comment } => {

@@ -226,7 +226,7 @@ impl<'l, 'e> Draft<'l, 'e> {
         let mut comments = changed(comments, &loaded.comments, None);
         comments.iter_mut().for_each(|(_, comment)| topic.attention.imported.recount(comment));
         topic.attention.recorded += live_likes.len() as u64;
-        if topic == loaded.topic && comments.is_empty() && votes.is_empty() && reports.is_empty() {
+        if topic == loaded.topic && comments.len() + votes.len() + reports.len() + seen.len() == 0 {
             return Ok(None);
         }
 

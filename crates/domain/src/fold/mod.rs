@@ -8,6 +8,8 @@ mod apply;
 mod attention;
 mod draft;
 mod posts;
+mod purge;
+mod restore;
 mod rows;
 #[cfg(test)]
 mod tests;

@@ -144,11 +144,7 @@ impl<'e> Draft<'_, 'e> {
             return self.revise(id, |comment| comment.standing = standing);
         }
         self.texts.insert(id.clone(), "");
-        self.revise(id, |comment| {
-            (comment.author, comment.text, comment.edits, comment.features) = Default::default();
-            comment.decision = Default::default();
-            comment.standing = Standing::Erased;
-        })
+        self.revise(id, Comment::empty)
     }
 }
 

@@ -73,7 +73,9 @@ impl Draft<'_, '_> {
     /// An author's vote may have overtaken their comment.
     pub fn mark_own_vote(&mut self, id: &CommentId) -> Step {
         let comment = self.comment(id)?;
-        let Some(author) = comment.author.clone().filter(|_| comment.votes.held.likes > 0) else {
+        // On a purged comment, the mark would give its author away.
+        let may_have_one = comment.votes.held.likes > 0 && comment.standing != Standing::Erased;
+        let Some(author) = comment.author.clone().filter(|_| may_have_one) else {
             return Ok(());
         };
         self.revise_ballot(&Some(id.clone()), &author, |ballot| {

@@ -31,7 +31,7 @@ pub fn import_all(files: &[(&str, &[u8])], options: Options) -> Outcome {
                 Item::Note(note) => {
                     outcome.notes += &note.replace(folder.path().to_str().unwrap(), "")
                 }
-                Item::Layout(_) => {}
+                Item::Layout(_) | Item::ExportHeader(_) | Item::ExportRow(_) => {}
             }
             ControlFlow::Continue(())
         });

@@ -2,6 +2,7 @@
 //!
 //! One process watches the folder and records each good revision in SQL. All of them follow SQL.
 
+mod adopt;
 mod built_in;
 mod change;
 mod follow;
@@ -17,10 +18,11 @@ use std::{path::PathBuf, sync::Arc};
 use tokio::{sync::Mutex, task::spawn_blocking};
 use tokio_util::{sync::CancellationToken, task::TaskTracker};
 use upthread_db::{DbError, now};
+use upthread_domain::experiment::Design;
 use upthread_experiment::turn_phases;
 use upthread_policy::{LivePolicy, Policy, PolicyError, PolicyFiles};
 use upthread_scoring::vocabulary;
-use upthread_store::{Attribution, Store, StoredPolicy};
+use upthread_store::{Attribution, Store, StoredPolicy, Transaction};
 use watch::Watcher;
 
 #[derive(Debug, thiserror::Error)]
@@ -101,18 +103,38 @@ async fn record(
     files: PolicyFiles,
     by: Attribution,
 ) -> Result<bool, StartError> {
-    let texts = files.iter().map(|(path, text)| (path.to_owned(), text.to_owned())).collect();
-    let policy = spawn_blocking(move || compile(&files)).await?.map_err(StartError::Folder)?;
-    let running: Vec<_> =
-        policy.experiments().into_iter().map(|plan| (plan.key, plan.design)).collect();
-    let stored = StoredPolicy { revision, files: texts, accepted: now(), by };
+    let recording = Recording::new(revision, files, by).await?;
     let mut transaction = store.begin().await?;
-    let is_recorded = transaction.record_policy(&stored).await?;
-    if is_recorded {
-        turn_phases(transaction.connection(), &running, revision, stored.accepted).await?;
-    }
+    let is_recorded = recording.save(&mut transaction).await?;
     transaction.commit().await?;
     Ok(is_recorded)
+}
+
+/// A revision that has compiled, and the experiments that run in it.
+struct Recording {
+    stored: StoredPolicy,
+    running: Vec<(String, Design)>,
+}
+
+impl Recording {
+    async fn new(revision: u32, files: PolicyFiles, by: Attribution) -> Result<Self, StartError> {
+        let texts = files.iter().map(|(path, text)| (path.to_owned(), text.to_owned())).collect();
+        let policy = spawn_blocking(move || compile(&files)).await?.map_err(StartError::Folder)?;
+        let running =
+            policy.experiments().into_iter().map(|plan| (plan.key, plan.design)).collect();
+        Ok(Self { stored: StoredPolicy { revision, files: texts, accepted: now(), by }, running })
+    }
+
+    /// False if another process recorded that revision first.
+    async fn save(&self, transaction: &mut Transaction) -> Result<bool, DbError> {
+        let Self { stored, running } = self;
+        let is_recorded = transaction.record_policy(stored).await?;
+        if is_recorded {
+            turn_phases(transaction.connection(), running, stored.revision, stored.accepted)
+                .await?;
+        }
+        Ok(is_recorded)
+    }
 }
 
 fn files(stored: StoredPolicy) -> PolicyFiles {

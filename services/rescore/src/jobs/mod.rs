@@ -2,6 +2,7 @@
 
 mod likes;
 mod predict;
+mod purge;
 mod reread;
 mod users;
 
@@ -42,6 +43,7 @@ impl Jobs {
         match task {
             Task::Author(user) => self.reapply_comments(&user).await,
             Task::Standing(user) => self.apply_standing(&user).await,
+            Task::Purge(topic) => self.purge_topic(&topic).await,
             Task::Scrub => Ok(self.deps.store.database().scrub().await?),
             Task::Duplicates(fingerprint) => self.settle(&[fingerprint].into()).await,
             Task::Originals(topic) => self.settle_topic(&topic).await,

@@ -39,6 +39,8 @@ pub(super) async fn write(
                 | Kind::Report { .. }
                 | Kind::DismissReports { .. }
                 | Kind::Signals { .. }
+                | Kind::Purge { .. }
+                | Kind::Restore(_)
                 | Kind::Topic(_)
                 | Kind::Exposure { .. }
                 | Kind::Rescore { .. }
@@ -63,6 +65,14 @@ pub(super) async fn write(
     sightings.retain(|sighting| remains(sighting.user));
     views.retain(|(.., view)| view.user.as_ref().is_none_or(remains));
     grants.retain(|(key, ..)| remains(&key.user));
+
+    let topics = sightings.iter().map(|sighting| sighting.topic);
+    let topics = topics.chain(views.iter().map(|(_, view)| &view.topic));
+    let topics = topics.chain(grants.iter().filter_map(|(key, ..)| key.topic.as_ref())).collect();
+    let purged = transaction.purged_among(&topics).await?;
+    sightings.retain(|sighting| !purged.contains(sighting.topic));
+    views.retain(|(_, view)| !purged.contains(&view.topic));
+    grants.retain(|(key, ..)| key.topic.as_ref().is_none_or(|topic| !purged.contains(topic)));
 
     let mut awards = transaction.awards(&grants.iter().map(|(key, ..)| *key).collect()).await?;
     for (key, grant, time, place) in grants {

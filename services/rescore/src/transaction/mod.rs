@@ -2,20 +2,21 @@
 
 mod activity;
 mod duplicates;
+mod purges;
 mod similarity;
 mod topics;
 mod users;
 mod voters;
 
 use std::{
-    collections::{BTreeSet, HashMap},
+    collections::{BTreeSet, HashMap, HashSet},
     time::Duration,
 };
 
 use upthread_api::Result;
 use upthread_boards::{Change, record_changes};
 use upthread_domain::{
-    Event,
+    Event, FactKey,
     event::{About, Outcome},
     fold::Changes,
 };
@@ -85,11 +86,13 @@ pub(crate) async fn write(
         duplicates::settle(&mut transaction, &changes, &named, &mut tasks, &mut board_changes);
     derived.extend(flags.await?);
     let derived = topics::write_derived(&mut transaction, &derived).await?;
+    new.retain(|(place, _)| !is_rejected(place));
+    transaction.log_changes(&changed_facts(&new)).await?;
     if policy.boards().is_some() {
-        let accepted = new.into_iter().filter(|(place, _)| !is_rejected(place));
-        board_changes.extend(accepted.flat_map(|(_, event)| Change::of(event)));
+        board_changes.extend(new.iter().flat_map(|(_, event)| Change::of(event)));
         record_changes(transaction.connection(), &board_changes).await?;
     }
+    tasks.extend(purges::follow_up(&mut transaction, policy, &new, &outcomes).await?);
     let hidden_or_restored = changes.iter().filter(|changes| changes.is_hidden_or_restored);
     tasks.extend(hidden_or_restored.map(|changes| Task::Originals(changes.topic.id.clone())));
     let predicted = changes.iter().filter(|changes| concerns_a_model(changes, policy));
@@ -115,6 +118,13 @@ pub(crate) async fn write(
         commits: changes.into_iter().map(Commit::from).chain(derived).collect(),
         lanes: tasks.iter().map(Task::lane).collect(),
     })
+}
+
+/// Each once, in the order of arrival. An event that lost may still have set a part of its fact.
+fn changed_facts(events: &[(usize, &Event)]) -> Vec<FactKey> {
+    let mut named = HashSet::new();
+    let keys = events.iter().flat_map(|(_, event)| FactKey::changed_by(event));
+    keys.filter(|key| named.insert(key.clone())).collect()
 }
 
 /// A vote costs a model of text nothing. What a formula's value is now, only the job can tell.

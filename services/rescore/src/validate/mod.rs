@@ -1,6 +1,7 @@
 //! Turns an event of the API into one of the domain, or says which field is at fault.
 
 mod activity;
+mod restored;
 mod topic;
 mod user;
 
@@ -17,8 +18,10 @@ const MAX_SIGNALS: usize = 64;
 type Checked<T> = Result<T, Rejection>;
 
 pub(crate) fn event(event: v1::Event, received: Time, policy: &Policy) -> Checked<Event> {
-    let (id, time) =
-        (field("id", EventId::optional(&event.id))?, EventTime::new(time(event.time)?, received));
+    let (id, time) = (
+        field("id", EventId::optional(&event.id))?,
+        EventTime::new(time("time", event.time)?, received),
+    );
     let time = match &event.kind {
         _ if !event.backfill => time,
         Some(v1::event::Kind::Tally(_) | v1::event::Kind::Status(_) | v1::event::Kind::Pin(_)) => {
@@ -33,20 +36,29 @@ pub(crate) fn event(event: v1::Event, received: Time, policy: &Policy) -> Checke
         match field("kind", event.kind.ok_or("is missing, or not one that this server knows"))? {
             v1::event::Kind::User(user) => user::description(user)?,
             v1::event::Kind::Relation(relation) => user::relation(relation)?,
-            v1::event::Kind::Exposure(_) | v1::event::Kind::View(_) if id.is_none() => {
-                return Err(Rejection::new("id", "is required, so that a retry counts once"));
+            v1::event::Kind::View(_) if id.is_none() => return Err(lacks_id()),
+            v1::event::Kind::Exposure(_) if id.is_none() && event.restored.is_none() => {
+                return Err(lacks_id());
             }
             v1::event::Kind::View(view) => activity::view(&event.topic_id, view)?,
             v1::event::Kind::Award(award) => activity::award(&event.topic_id, award)?,
-            kind => topic::event(&event.topic_id, kind, policy)?,
+            kind => topic::event(&event.topic_id, kind, received, policy)?,
         };
+    let about = match event.restored {
+        Some(how) => restored::event(about, how, received)?,
+        None => about,
+    };
     Ok(Event { id, time, origin, about })
 }
 
-fn time(time: Option<prost_types::Timestamp>) -> Checked<Option<Time>> {
+fn lacks_id() -> Rejection {
+    Rejection::new("id", "is required, so that a retry counts once")
+}
+
+fn time(name: &'static str, time: Option<prost_types::Timestamp>) -> Checked<Option<Time>> {
     let Some(time) = time else { return Ok(None) };
-    require("time", (0..1_000_000_000).contains(&time.nanos), "has nanos outside 0 to 999999999")?;
-    field("time", Time::from_unix(time.seconds, time.nanos).ok_or("is before 1970")).map(Some)
+    require(name, (0..1_000_000_000).contains(&time.nanos), "has nanos outside 0 to 999999999")?;
+    field(name, Time::from_unix(time.seconds, time.nanos).ok_or("is before 1970")).map(Some)
 }
 
 fn signals(name: &'static str, values: BTreeMap<String, f64>) -> Checked<Vec<(String, f64)>> {

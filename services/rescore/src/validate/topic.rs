@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use upthread_api::Serving;
 use upthread_domain::{
-    CommentId, Reading, Status, TopicId, UserId, Vote,
+    CommentId, Reading, Status, Time, TopicId, UserId, Vote,
     event::{About, Description, Kind, Post, Rejection},
     experiment::Treatment,
 };
@@ -12,13 +12,18 @@ use upthread_experiment::pick_mark;
 use upthread_policy::Policy;
 use upthread_proto::v1;
 
-use super::{Checked, MAX_NAME_BYTES, field, require, signals, within};
+use super::{Checked, MAX_NAME_BYTES, field, require, restored, signals, within};
 use crate::transaction::MAX_TRANSACTION_ROWS;
 
 const MAX_TEXT_BYTES: usize = 256 << 10;
 const MAX_TITLE_BYTES: usize = 4 << 10;
 
-pub(super) fn event(topic: &str, kind: v1::event::Kind, policy: &Policy) -> Checked<About> {
+pub(super) fn event(
+    topic: &str,
+    kind: v1::event::Kind,
+    received: Time,
+    policy: &Policy,
+) -> Checked<About> {
     use v1::event::Kind as Sent;
     let topic = field("topic_id", TopicId::new(topic))?;
     let kind = match kind {
@@ -68,6 +73,11 @@ pub(super) fn event(topic: &str, kind: v1::event::Kind, policy: &Policy) -> Chec
             comment: field("signals.comment_id", CommentId::new(&event.comment_id))?,
             values: signals("signals.values", event.values)?,
         },
+        Sent::Purge(purge) => Kind::Purge {
+            comment: field("purge.comment_id", CommentId::optional(&purge.comment_id))?,
+            if_deleted_by: None,
+        },
+        Sent::History(history) => Kind::Restore(restored::history(history, received)?),
         Sent::Topic(topic) => Kind::Topic(description(topic)?),
         Sent::Exposure(event) => exposure(event, policy)?,
         Sent::User(_) | Sent::Relation(_) | Sent::View(_) | Sent::Award(_) => {

@@ -1,0 +1,187 @@
+//! The change log: which facts each transaction changed. It holds keys, and never a text or a value.
+//!
+//! A number that is taken inside a transaction can commit after a higher one, and a cursor would
+//! skip it. So an entry is written without a position, and gets one after it has committed.
+
+use std::time::Duration;
+
+use upthread_db::{Cell, Connection, Result, Row, Statement, Value, json, now};
+use upthread_domain::{FactKey, Version};
+
+use crate::{Store, Transaction};
+
+const KEYS_PER_ENTRY: usize = 500;
+const NUMBERED_AT_ONCE: usize = 5000;
+
+/// How far a follower has read.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct LogCursor {
+    /// Positions follow the clock, so a database restored from a backup never uses one again.
+    pub position: u64,
+    /// How many of that entry's keys are read. `None` means all.
+    pub within: Option<u32>,
+}
+
+pub struct LogPage {
+    pub start: LogCursor,
+    /// Each with the cursor that comes after it.
+    pub keys: Vec<(FactKey, LogCursor)>,
+    pub has_more: bool,
+}
+
+impl LogCursor {
+    fn after(position: u64) -> Self {
+        Self { position, within: None }
+    }
+}
+
+impl Transaction {
+    pub async fn log_changes(&mut self, keys: &[FactKey]) -> Result<()> {
+        let entries = (now().0..).zip(keys.chunks(KEYS_PER_ENTRY)).map(|(at, keys)| {
+            let numbers = [0, at, fastrand::i64(..), keys.len() as i64].map(Value::Int);
+            numbers.into_iter().chain([json(&keys)]).collect()
+        });
+        let sql = "INSERT INTO change_log (position, logged_at, entry_id, size, facts) SELECT * FROM {batch}";
+        self.connection.execute(Statement::batch(sql, entries)).await.map(drop)
+    }
+}
+
+impl Store {
+    /// A cursor that goes on with all that commits from now on.
+    pub async fn end_of_log(&self) -> Result<LogCursor> {
+        self.number_log().await?;
+        self.log_bound("head").await.map(LogCursor::after)
+    }
+
+    /// Reads entries until it has about `enough` keys. With no cursor it starts at the oldest.
+    ///
+    /// `None` if the cursor has expired, or is from a history that a restore has undone.
+    pub async fn read_log(&self, after: Option<LogCursor>, enough: u32) -> Result<Option<LogPage>> {
+        let is_backlogged = self.number_log().await?;
+        let start = match after {
+            Some(cursor) => cursor,
+            None => LogCursor::after(self.log_bound("expired").await?),
+        };
+        let from = start.position.clamp(1, i64::MAX as u64);
+        let sql =
+            "SELECT position, size FROM change_log WHERE position > $1 ORDER BY position LIMIT $2";
+        let sizes = Statement::new(sql, [from.value(), enough.value()]);
+        let sizes = self.database.select(sizes, |row| Ok((row.get::<u64>()?, row.int()?))).await?;
+        let (mut last, mut room) = (from, i64::from(enough));
+        for (position, size) in sizes {
+            if room > 0 {
+                (last, room) = (position, room - size.max(1));
+            }
+        }
+
+        let sql = "SELECT position, facts FROM change_log WHERE position >= $1 AND position <= $2 ORDER BY position";
+        let read = |row: &mut Row<'_>| Ok((row.get::<u64>()?, row.json::<Vec<FactKey>>()?));
+        let entries =
+            self.database.select(Statement::new(sql, [from.value(), last.value()]), read).await?;
+        // The oldest entries expire first. So nothing was missed if the cursor's own is still there,
+        // or is the last that has gone.
+        let is_kept = entries.first().is_some_and(|(position, _)| *position == start.position);
+        if !is_kept && start != LogCursor::after(self.log_bound("expired").await?) {
+            return Ok(None);
+        }
+
+        let mut page = LogPage { start, keys: Vec::new(), has_more: room <= 0 || is_backlogged };
+        for (position, keys) in entries {
+            let count = keys.len() as u32;
+            let done = if position == start.position { start.within.unwrap_or(count) } else { 0 };
+            for (read, key) in (1..).zip(keys).skip(done as usize) {
+                page.keys
+                    .push((key, LogCursor { position, within: (read < count).then_some(read) }));
+            }
+        }
+        Ok(Some(page))
+    }
+
+    /// Gives positions to some of the entries that have committed. Returns whether more may wait.
+    pub async fn number_log(&self) -> Result<bool> {
+        if unnumbered(&mut self.database.reader().await?, 1).await?.is_empty() {
+            return Ok(false);
+        }
+        // The row's lock makes positions commit in their order.
+        let mut transaction = self.database.transaction().await?;
+        let lock = "UPDATE change_log_bounds SET head = head WHERE one = 1 RETURNING head";
+        let mut head: Version = transaction.one(Statement::new(lock, []), |row| row.get()).await?;
+        let (entries, now) = (unnumbered(&mut transaction, NUMBERED_AT_ONCE).await?, now());
+        let rows = entries.iter().map(|&(at, id)| {
+            head = head.next(now);
+            vec![at.into(), id.into(), head.0.cast_signed().into()]
+        });
+        let sql = "UPDATE change_log SET position = column3 FROM {batch}
+            WHERE position = 0 AND logged_at = column1 AND entry_id = column2";
+        transaction.execute(Statement::batch(sql, rows)).await?;
+        let sql = "UPDATE change_log_bounds SET head = $1 WHERE one = 1";
+        transaction.execute(Statement::new(sql, [head.value()])).await?;
+        transaction.commit().await.map(|()| entries.len() == NUMBERED_AT_ONCE)
+    }
+
+    /// Deletes up to `limit` entries that are older than `kept`, and says how many.
+    pub async fn purge_old_log(&self, kept: Duration, limit: u32) -> Result<usize> {
+        let oldest = Version::at(now() - kept);
+        let sql = "SELECT position FROM change_log WHERE position > 0 AND position < $1 ORDER BY position LIMIT $2";
+        let old = Statement::new(sql, [oldest.value(), limit.value()]);
+        let old: Vec<u64> = self.database.select(old, |row| row.get()).await?;
+        let Some(last) = old.last() else { return Ok(0) };
+        let mut transaction = self.database.transaction().await?;
+        for sql in [
+            "UPDATE change_log_bounds SET expired = $1 WHERE one = 1 AND expired < $1",
+            "DELETE FROM change_log WHERE position > 0 AND position <= $1",
+        ] {
+            transaction.execute(Statement::new(sql, [last.value()])).await?;
+        }
+        transaction.commit().await.map(|()| old.len())
+    }
+
+    async fn log_bound(&self, column: &str) -> Result<u64> {
+        let sql = format!("SELECT {column} FROM change_log_bounds WHERE one = 1");
+        self.database.reader().await?.one(Statement::new(sql, []), |row| row.get()).await
+    }
+}
+
+async fn unnumbered(connection: &mut Connection, limit: usize) -> Result<Vec<(i64, i64)>> {
+    let sql = format!(
+        "SELECT logged_at, entry_id FROM change_log WHERE position = 0 ORDER BY logged_at, entry_id LIMIT {limit}"
+    );
+    connection.all(Statement::new(sql, []), |row| Ok((row.int()?, row.int()?))).await
+}
+
+#[cfg(test)]
+mod tests {
+    use upthread_domain::{CommentId, RelationKind, TopicId, UserId};
+
+    use super::*;
+
+    /// Databases hold these, so a rename in Rust must not change them.
+    #[test]
+    fn the_stored_json_is_fixed() {
+        use FactKey::*;
+        let (t, c, u) = (
+            || TopicId::new("t").unwrap(),
+            || CommentId::new("c").unwrap(),
+            || UserId::new("u").unwrap(),
+        );
+        let keys = [
+            (Comment(t(), c()), r#"{"Comment":["t","c"]}"#),
+            (Topic(t()), r#"{"Topic":"t"}"#),
+            (Status(t(), None), r#"{"Status":["t",null]}"#),
+            (Purge(t(), Some(c())), r#"{"Purge":["t","c"]}"#),
+            (Tally(t(), None), r#"{"Tally":["t",null]}"#),
+            (Pin(t(), c()), r#"{"Pin":["t","c"]}"#),
+            (Signals(t(), c()), r#"{"Signals":["t","c"]}"#),
+            (Dismissal(t(), c()), r#"{"Dismissal":["t","c"]}"#),
+            (Vote(t(), None, u()), r#"{"Vote":["t",null,"u"]}"#),
+            (Report(t(), c(), u()), r#"{"Report":["t","c","u"]}"#),
+            (User(u()), r#"{"User":"u"}"#),
+            (Standing(u()), r#"{"Standing":"u"}"#),
+            (Relation(u(), RelationKind::Block, u()), r#"{"Relation":["u","Block","u"]}"#),
+            (Award(u(), "a".into(), None, "s".into()), r#"{"Award":["u","a",null,"s"]}"#),
+        ];
+        for (key, stored) in keys {
+            assert_eq!(upthread_db::to_json(&key), stored);
+        }
+    }
+}
