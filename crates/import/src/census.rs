@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 use upthread_proto::v1::{Event, event::Kind};
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
-use crate::{ImportError, Options, Origin};
+use crate::{ImportError, Options, Origin, cell};
 
 /// Later rows are not counted, so that memory stays under about 100 MB.
 const MAX_ROWS: usize = 3_000_000;
@@ -51,7 +51,7 @@ impl Census {
             _ => return,
         };
         let hash = |id: &str| xxh3_64_with_seed(id.as_bytes(), xxh3_64(topic_id.as_bytes()));
-        self.has_root |= id == ROOT;
+        self.has_root |= cell::is_word(id, ROOT);
         self.awaited.remove(&hash(id));
         if id.is_empty() || self.ids.len() >= MAX_ROWS {
             return;
@@ -79,7 +79,7 @@ impl Census {
         let root_is_top_level = !self.has_root && !options.missing_parents;
         let mut missing = HashMap::<Option<String>, (u64, Origin)>::new();
         for Awaited { id, replies, first } in self.awaited.into_values() {
-            if root_is_top_level && id.as_deref() == Some(ROOT) {
+            if root_is_top_level && id.as_deref().is_some_and(|id| cell::is_word(id, ROOT)) {
                 self.top_level += replies;
                 continue;
             }

@@ -87,7 +87,8 @@ impl<'a> Sink<'a> {
         matches!(self.pass, Pass::Check(_))
     }
 
-    pub fn note_table(&mut self, has_preset: bool) {
+    /// Tells the census that the rows which follow are a table's.
+    pub fn count_table(&mut self, has_preset: bool) {
         if let Pass::Check(census) = &mut self.pass {
             census.has_plain_table |= !has_preset;
         }

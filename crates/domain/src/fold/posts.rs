@@ -49,7 +49,9 @@ impl<'e> Draft<'_, 'e> {
             return Ok(true);
         }
 
-        let is_earliest = is_import || (post.backfill && time.stated().is_none());
+        // An export that dates a live comment too late must not pass for an edit of it.
+        let is_earliest =
+            is_import || (post.backfill && time.stated().is_none_or(|at| at > posted));
         let time = if is_earliest { time.backfilled() } else { time };
         let took_effect = self.revise(id, |comment| set_text(comment, post, previous, time))?;
         if took_effect && previous.is_none_or(|previous| previous.hash != sent.hash) {

@@ -19,25 +19,33 @@ macro_rules! pattern {
 }
 use pattern;
 
+pub(crate) const SPREADSHEET_ERROR: &str = "is a spreadsheet's error, and its value is lost";
+
 /// How databases write an absent value, and MySQL an absent time.
 pub(crate) fn is_null(text: &str) -> bool {
     matches!(text, "NULL" | "null" | "\\N") || text.starts_with("0000-00-00")
 }
 
+/// Whether it is this word of lower-case ASCII, in any case or width.
+pub(crate) fn is_word(text: &str, word: &str) -> bool {
+    text.eq_ignore_ascii_case(word) || (!text.is_ascii() && plain(text) == word)
+}
+
 pub(crate) fn id(text: &str) -> Result<String, Problem> {
-    if text.contains('+') && pattern!(r"^\d\.\d+[eE]\+\d+$").is_match(text) {
+    if text.contains('+') && pattern!(r"^\d(\.\d+)?[eE]\+\d+$").is_match(text) {
         return Err("was rounded by a spreadsheet; export the column as text".into());
+    }
+    if text.starts_with('#')
+        && pattern!(r"^#(N/A|NAME\?|(DIV/0|NULL|NUM|REF|VALUE)!)$").is_match(text)
+    {
+        return Err(SPREADSHEET_ERROR.into());
     }
     Ok(text.to_owned())
 }
 
-/// The parent's id, which is empty for a top-level comment.
-pub(crate) fn parent(text: &str, comment: &str) -> Result<String, Problem> {
-    if ["0", "0.0", comment].contains(&text) {
-        return Ok(String::new());
-    }
-    // pandas writes a column of numbers this way as soon as one of them is missing.
-    if text.ends_with(".0") && text.parse::<f64>().is_ok() && !comment.contains('.') {
+/// An id from a column that may have gaps. pandas writes all its numbers as `5.0` as soon as it has one.
+pub(crate) fn optional_id(text: &str) -> Result<String, Problem> {
+    if text.ends_with(".0") && text.parse::<f64>().is_ok() {
         return Err("has a decimal point, which ids here lack; export the column as text".into());
     }
     id(text)

@@ -24,7 +24,7 @@ impl<'a> Grid<'a> {
         sink: &mut Sink<'_>,
         schema: Schema<'a>,
     ) -> Result<Self, Halt> {
-        sink.note_table(schema.has_preset());
+        sink.count_table(schema.has_preset());
         let mut table = Table { is_sparse: false, ..Table::sparse(schema) };
         table
             .name_columns(names, &mut sink.survey)

@@ -70,9 +70,11 @@ impl<'a> Table<'a> {
             return Ok(());
         }
         self.columns = Columns::find(names.to_vec(), &self.schema).map_err(Problem::Stop)?;
-        for column in self.columns.read() {
-            if !survey.columns.contains(&column) {
-                survey.columns.push(column);
+        for (field, column) in self.columns.read() {
+            let is_known =
+                |(known, name): &(_, String)| *known == field && key(name) == key(&column);
+            if !survey.columns.iter().any(is_known) {
+                survey.columns.push((field, column));
             }
         }
         for name in self.columns.unread_names() {
@@ -176,7 +178,7 @@ impl<'a> Table<'a> {
 
     pub fn finish(self, sink: &mut Sink<'_>) -> Result<(), Halt> {
         let is_read = |column: &str| {
-            column.starts_with('#')
+            (column.starts_with('#') && !self.is_sparse)
                 || sink.survey.columns.iter().any(|(_, name)| key(name) == key(column))
         };
         if let Some((field, column)) = self.schema.mapped().find(|(_, column)| !is_read(column))

@@ -32,7 +32,7 @@ impl<'a> JsonRows<'a> {
             outer_keys,
             is_optional: named.is_none(),
         };
-        sink.note_table(schema.has_preset());
+        sink.count_table(schema.has_preset());
 
         let mut rows = Self(Table::sparse(schema));
         let mut each = |line, value: Result<&RawValue, Problem>, outer: &Outer| match value {

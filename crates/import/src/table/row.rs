@@ -16,7 +16,7 @@ use crate::{
 };
 
 /// What sites store as the author of everyone who has no account.
-const GUESTS: [&str; 4] = ["0", "anonymous", "guest", "[deleted]"];
+const GUESTS: [&str; 5] = ["0", "0.0", "anonymous", "guest", "[deleted]"];
 
 #[derive(Clone)]
 pub(super) struct Ids {
@@ -106,14 +106,16 @@ impl<'a> Row<'a> {
         })
     }
 
-    fn parent(&self, ids: &Ids, survey: &Survey) -> Result<Option<String>, Problem> {
-        let own_topic = self.text(Field::TopicId).unwrap_or_default();
+    fn parent(&self, ids: &Ids, survey: &mut Survey) -> Result<Option<String>, Problem> {
         let parent = self.read(Field::ParentId, |parent| {
-            let is_topic = parent == ids.topic || parent == own_topic.trim();
-            let means_top = |value: &String| value == parent || (value == "topic_id" && is_topic);
-            let is_top = self.schema.options.top_level.iter().any(means_top)
-                || (parent == ROOT && survey.root_is_top_level);
-            if is_top { Ok(String::new()) } else { cell::parent(parent, &ids.comment) }
+            survey.zero_is_a_comment |= ids.comment == "0" && parent.is_empty();
+            if self.means_top_level(parent, ids, survey) {
+                Ok(String::new())
+            } else if ids.comment.contains('.') {
+                cell::id(parent)
+            } else {
+                cell::optional_id(parent)
+            }
         })?;
         if !self.schema.wants(Field::Replies) {
             return Ok(parent);
@@ -122,8 +124,21 @@ impl<'a> Row<'a> {
         Ok(Some(parent.filter(|parent| !parent.is_empty()).unwrap_or(above)))
     }
 
+    fn means_top_level(&self, parent: &str, ids: &Ids, survey: &Survey) -> bool {
+        // With --topic, the file's own topic is another id.
+        let is_topic = || {
+            parent == ids.topic || self.text(Field::TopicId).is_ok_and(|own| own.trim() == parent)
+        };
+        let is_named = |value: &String| value == parent || (value == "topic_id" && is_topic());
+        let is = |word| cell::is_word(parent, word);
+        parent == ids.comment
+            || ((is("0") || is("0.0")) && !survey.zero_is_a_comment)
+            || (is(ROOT) && survey.root_is_top_level)
+            || self.schema.options.top_level.iter().any(is_named)
+    }
+
     fn author(&self, id: &str) -> Result<String, Problem> {
-        let is = |guest: &&str| guest.eq_ignore_ascii_case(id);
+        let is = |guest: &&str| cell::is_word(id, guest);
         let is_guest = match &self.schema.options.guests[..] {
             [] => GUESTS.iter().any(is),
             named => named.iter().any(|guest| is(&guest.as_str())),
@@ -131,7 +146,7 @@ impl<'a> Row<'a> {
         if is_guest || self.schema.preset.guests.iter().any(is) {
             Ok(String::new())
         } else {
-            cell::id(id)
+            cell::optional_id(id)
         }
     }
 

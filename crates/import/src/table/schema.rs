@@ -31,7 +31,10 @@ impl<'a> Schema<'a> {
             usual.retain(|name| {
                 let is_taken = options.columns.iter().any(|other| key(&other.column) == key(name));
                 let is_ignored = options.ignore.iter().any(|ignored| key(ignored) == key(name));
-                !is_ignored && if field.is_status_flag() { !is_taken } else { mapped.is_empty() }
+                // With `--map approved=status`, that column is not a status as well.
+                let yields = field.is_status_flag() || field == Field::Status;
+                !(is_ignored || (yields && is_taken))
+                    && (mapped.is_empty() || field.is_status_flag())
             });
             for (names, is_mapped) in [(mapped, true), (usual, false)] {
                 wanted.extend(names.into_iter().map(|name| Wanted {

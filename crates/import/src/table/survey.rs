@@ -8,6 +8,8 @@ pub(crate) struct Survey {
     pub columns: Vec<(&'static str, String)>,
     /// Some likes are negative, so the column holds likes less dislikes.
     pub has_scores: bool,
+    /// A top-level row has the id 0 and an empty parent, so a parent of 0 means that row.
+    pub zero_is_a_comment: bool,
     pub root_is_top_level: bool,
     pub date_order: Option<DateOrder>,
     /// The first date that fits only day first, only month first, and both.

@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use serde::de::IgnoredAny;
 use serde_json::value::RawValue;
 
-use crate::{json, sink::Problem};
+use crate::{cell, json, sink::Problem};
 
 pub(super) enum Value<'a> {
     Text(Cow<'a, str>),
@@ -20,7 +20,7 @@ impl Value<'_> {
     pub fn text(&self) -> Result<Cow<'_, str>, Problem> {
         match self {
             Self::Text(text) => Ok(text.as_ref().into()),
-            Self::Error(_) => Err("is a spreadsheet's error, and its value is lost".into()),
+            Self::Error(_) => Err(cell::SPREADSHEET_ERROR.into()),
             Self::Json(value) => match value.get() {
                 "null" => Ok("".into()),
                 text if text.starts_with('"') => serde_json::from_str::<String>(text)

@@ -1,6 +1,10 @@
 //! A sheet of an `.xlsx` workbook. Its cells are streamed, but its shared texts are held in memory.
 
-use std::{fs::File, io::BufReader, ops::ControlFlow};
+use std::{
+    fs::File,
+    io::{self, BufReader, Read},
+    ops::ControlFlow,
+};
 
 use calamine::{DataRef, Reader, SheetType, SheetVisible, Xlsx};
 
@@ -15,8 +19,8 @@ use crate::{
 
 type Workbook = Xlsx<BufReader<File>>;
 
-/// Of any part but the sheets, once it is unpacked.
-const MAX_PART_MIB: u64 = 512;
+/// Of a sheet or the shared texts, once unpacked. A small archive can hold far more.
+const MAX_PART_MIB: u64 = 1024;
 
 /// The format's own limits.
 const MAX_COLUMNS: usize = 16_384;
@@ -33,7 +37,7 @@ pub(crate) fn read_workbook(
     sink: &mut Sink<'_>,
     schema: Schema<'_>,
 ) -> Result<(), Halt> {
-    let mut workbook = open(source).map_err(|cause| sink.stop(1, cause))?;
+    let mut workbook = open(source, sink.is_checking()).map_err(|cause| sink.stop(1, cause))?;
     let Header { sheet, line: header_line, names } =
         choose_sheet(&mut workbook, &schema).map_err(|cause| sink.stop(1, cause))?;
     let mut grid = Grid::new(&names, header_line, sink, schema)?;
@@ -47,16 +51,23 @@ pub(crate) fn read_workbook(
     halt.map_or_else(|| grid.table.finish(sink), Err)
 }
 
-fn open(source: &Source) -> Result<Workbook, String> {
+fn open(source: &Source, is_first_pass: bool) -> Result<Workbook, String> {
     let foreign = |error: &dyn std::fmt::Display| {
         format!("this is no .xlsx workbook ({error}); if it is a ZIP archive, unpack it")
     };
     let file = BufReader::new(source.open().map_err(|error| error.to_string())?);
     let mut archive = zip::ZipArchive::new(file).map_err(|error| foreign(&error))?;
-    for place in 0..archive.len() {
-        let part = archive.by_index_raw(place).map_err(|error| foreign(&error))?;
-        if part.size() > MAX_PART_MIB << 20 && !part.name_raw().starts_with(b"xl/worksheets/") {
-            return Err(format!("its texts pass the limit of {MAX_PART_MIB} MiB; save it as CSV"));
+    for place in (0..archive.len()).filter(|_| is_first_pass) {
+        let part = archive.by_index(place).map_err(|error| foreign(&error))?;
+        let size = part.size();
+        if size > MAX_PART_MIB << 20 {
+            return Err(format!(
+                "a part of it passes the limit of {MAX_PART_MIB} MiB; save it as CSV"
+            ));
+        }
+        let unpacked = io::copy(&mut part.take(size + 1), &mut io::sink());
+        if unpacked.map_err(|error| foreign(&error))? > size {
+            return Err(foreign(&"a part is larger than it says"));
         }
     }
     Xlsx::new(archive.into_inner()).map_err(|error| foreign(&error))

@@ -48,6 +48,15 @@ fn root_is_a_comment_if_a_row_has_that_id_and_a_few_missing_parents_are_only_not
 }
 
 #[test]
+fn a_parent_of_zero_is_a_comment_if_that_comment_has_an_empty_parent() {
+    let parents = |first: &str| {
+        let file = format!("topic_id,comment_id,parent_id\nt,1,0\nt,0,{first}");
+        as_json(&import(file))[0].contains("parentId:0")
+    };
+    assert!(parents("") && !parents("0"));
+}
+
+#[test]
 fn a_mapped_column_that_no_row_has_stops_before_the_first_row() {
     let file = "{\"comment_id\": 1, \"text\": \"a\"}\n{\"comment_id\": 2, \"pid\": 1}";
     import_with(file, "--topic=t --map=parent_id=pdi").stops_at("no column `pdi` among pid");

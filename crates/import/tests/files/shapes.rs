@@ -76,6 +76,22 @@ d,,0001-01-01T00:00:00Z,,,";
 }
 
 #[test]
+fn a_status_column_of_flags_can_be_mapped_as_the_error_advises() {
+    let file = "topic_id,comment_id,text,status\nt,a,,1\nt,b,,0";
+    import(file).stops_at("map its column to approved, pending or deleted");
+    assert_eq!(import_with(file, "--map=approved=status").comments(), ["t a: ", "t b pending: "]);
+}
+
+#[test]
+fn an_id_that_a_spreadsheet_has_changed_skips_its_row() {
+    let file =
+        "topic_id,comment_id,parent_id,author_id\nt,a,,5.0\nt,b,#REF!,\nt,1E+05,,\nt,d,０,0.0";
+    let mut outcome = import(file);
+    let lines: Vec<_> = outcome.skipped.drain(..).map(|(line, _)| line).collect();
+    assert_eq!((lines, outcome.comments()), (vec![2, 3, 4], vec!["t d: ".into()]));
+}
+
+#[test]
 fn guests_have_no_author() {
     let file = "comment_id,author_id\na,0\nb,Anonymous\nc,-1\nd,5";
     let read = |flags| import_with(file, &format!("--topic=t {flags}")).comments().concat();

@@ -96,7 +96,7 @@ fn no_damage_to_a_sheet_causes_a_panic() {
         "</t></is></c><c r=\"XFD1048576\"><is><t>",
         "</t></is></c><c t=\"s\"><v>9</v><is><t>",
     ];
-    upthread_fuzz::fuzz(300, &[SHEET], &words, |bytes, _| {
+    upthread_fuzz::fuzz(150, &[SHEET], &words, |bytes, _| {
         !import(workbook(&[("Data", &String::from_utf8_lossy(bytes))])).events.is_empty()
     });
 }

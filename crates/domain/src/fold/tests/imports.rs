@@ -69,6 +69,15 @@ fn a_live_edit_keeps_its_text_through_a_correction_that_is_dated_later() {
 }
 
 #[test]
+fn an_export_with_a_later_time_does_not_replace_a_live_text() {
+    let mut tables = Tables::new();
+    tables.publish(&[event(5, post(1, Some(0)))]);
+    let live = tables.comment(1).text;
+    tables.publish(&[row(9, 1, None, "ann")]);
+    assert_eq!((tables.comment(1).text, tables.comment(1).edited_at()), (live, Time::NEVER));
+}
+
+#[test]
 fn a_tally_of_one_count_leaves_the_other() {
     let tally = |likes, dislikes| event(1, Kind::Tally { comment: Some(id(0)), likes, dislikes });
     let mut tables = Tables::new();

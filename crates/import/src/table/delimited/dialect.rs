@@ -50,7 +50,7 @@ impl Evidence {
         let lines = text.lines().count();
         if self.may_be_unquoted() && lines > 1 && row.len() > 1 && text.lines().all(is_row) {
             return Err(format!(
-                "this may be one row with a quoted cell, or {lines} rows; for one add --escapes quotes, and for {lines} {}",
+                "this may be one row with a quoted cell, or {lines} rows; if it is one, add --escapes quotes, and if not, {}",
                 Escapes::ADVICE
             ));
         }
