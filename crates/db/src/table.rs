@@ -70,6 +70,8 @@ pub struct Table {
     pub rows_per_page: u32,
     /// The end of the statement that imports rows: which to take, and what to do with a known one.
     pub on_import: &'static str,
+    /// The same where a topic gets a new id, if that differs.
+    pub on_move: Option<&'static str>,
 }
 
 /// One value for each of a table's columns.
@@ -86,6 +88,7 @@ impl Table {
             of_user: None,
             rows_per_page: 1000,
             on_import: "WHERE true ON CONFLICT DO NOTHING",
+            on_move: None,
         }
     }
 
@@ -117,8 +120,9 @@ impl Table {
         database.select(Statement::new(sql, values), |row| self.read(row)).await
     }
 
-    pub fn import(&self, rows: Vec<Values>) -> Statement<'static> {
-        let (table, columns, end) = (self.sql_name, self.column_names(), self.on_import);
+    pub fn import(&self, rows: Vec<Values>, is_move: bool) -> Statement<'static> {
+        let end = self.on_move.filter(|_| is_move).unwrap_or(self.on_import);
+        let (table, columns) = (self.sql_name, self.column_names());
         Statement::batch(
             format!("INSERT INTO {table} ({columns}) SELECT * FROM {{batch}} {end}"),
             rows,

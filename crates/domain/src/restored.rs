@@ -52,6 +52,7 @@ pub struct CommentHistory {
     pub impressions: u32,
     /// `NEVER` if it is the post's time.
     pub created: Time,
+    pub held: bool,
     pub posted_on_receipt: bool,
     pub status_on_receipt: bool,
     pub text: Option<TextHistory>,

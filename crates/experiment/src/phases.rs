@@ -56,7 +56,8 @@ pub async fn turn_phases(
 
 /// Puts an export's phases in the place of a new database's own.
 pub async fn replace_phases(transaction: &mut Connection, rows: Vec<Values>) -> Result<()> {
-    let statements = vec![Statement::new("DELETE FROM phases", []), tables::PHASES.import(rows)];
+    let statements =
+        vec![Statement::new("DELETE FROM phases", []), tables::PHASES.import(rows, false)];
     transaction.execute_all(statements).await
 }
 

@@ -2,7 +2,7 @@
 
 use tonic::Status;
 use upthread_api::{Error, paging, show};
-use upthread_domain::{CommentId, FactKey, Standing, UserId};
+use upthread_domain::{self as domain, CommentId, FactKey, Standing, UserId};
 use upthread_proto::v1;
 use upthread_store::tables::COMMENTS;
 
@@ -38,6 +38,8 @@ fn row(facts: &Facts, key: &FactKey) -> Option<v1::CommentRow> {
     let (comment, text) = facts.comment(topic, id).filter(|(one, _)| !facts.is_emptied(one))?;
     Some(v1::CommentRow {
         status: comment.moderation()? as i32,
+        topic_status: facts.topics.get(topic)?.status.value.unwrap_or(domain::Status::Visible)
+            as i32,
         topic_id: topic.to_string(),
         comment_id: id.to_string(),
         parent_id: CommentId::or_empty(&comment.parent).into(),

@@ -55,7 +55,7 @@ impl Exporter {
             rows.iter_mut().for_each(|row| adapt(table, row, version, moved_to.as_ref()));
             let gone = gone(&mut transaction, table, &rows).await?;
             rows.retain(|row| !gone.names(table, row));
-            transaction.connection().execute(table.import(rows)).await?;
+            transaction.connection().execute(table.import(rows, moved_to.is_some())).await?;
         }
         transaction.commit().await
     }

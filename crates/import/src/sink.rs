@@ -104,6 +104,10 @@ impl<'a> Sink<'a> {
                 let reason = "it has over 1 MiB; the limit for a text is 256 KiB".into();
                 self.give(Item::Skipped { origin, reason })
             }
+            Ok(events) if self.options.topic.is_some() && events.iter().any(purges_its_topic) => {
+                Err(self
+                    .stop(line, "this purges a whole topic, which --topic would turn on another"))
+            }
             Ok(mut events) => {
                 events.iter_mut().for_each(|event| self.complete(event));
                 self.give(Item::Row { origin, events })
@@ -145,4 +149,8 @@ impl<'a> Sink<'a> {
         }
         Ok(())
     }
+}
+
+fn purges_its_topic(event: &Event) -> bool {
+    matches!(&event.kind, Some(Kind::Purge(purge)) if purge.comment_id.is_none())
 }

@@ -9,7 +9,7 @@ use std::{
     time::Duration,
 };
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use backon::ExponentialBuilder;
 use clap::builder::NonEmptyStringValueParser;
 use cursor_file::CursorFile;
@@ -138,7 +138,7 @@ async fn print_export(
     request: v1::ExportRequest,
     out: &mut BufWriter<Stdout>,
 ) -> Result<String> {
-    let mut cursor = String::new();
+    let (mut cursor, mut is_empty) = (String::new(), true);
     each_page(async |page_token| {
         let request = &v1::ExportRequest { page_token, ..request.clone() };
         let page = source.call(|mut server| async move { server.export(request.clone()).await });
@@ -147,6 +147,7 @@ async fn print_export(
             if let Some(Kind::Export(header)) = &line.kind {
                 cursor.clone_from(&header.cursor);
             }
+            is_empty &= matches!(line.kind, Some(Kind::Export(_) | Kind::End(_)));
             let text = match &line.kind {
                 Some(Kind::Event(event)) => json::to_string(event)?,
                 _ => json::to_string(line)?,
@@ -157,5 +158,10 @@ async fn print_export(
     })
     .await?;
     out.flush()?;
+    // A purge of the old id may come next.
+    ensure!(!is_empty || request.topic_id.is_empty(), "there is no topic {:?}", request.topic_id);
+    if is_empty && !request.user_id.is_empty() {
+        _ = writeln!(stderr(), "note: nothing is held about the user {:?}", request.user_id);
+    }
     Ok(cursor)
 }

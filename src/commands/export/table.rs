@@ -11,7 +11,7 @@ use crate::{
     table::inert,
 };
 
-const COLUMNS: [&str; 15] = [
+const COLUMNS: [&str; 16] = [
     "topic_id",
     "comment_id",
     "parent_id",
@@ -19,6 +19,7 @@ const COLUMNS: [&str; 15] = [
     "time",
     "edit_time",
     "status",
+    "topic_status",
     "author_banned",
     "pinned",
     "likes",
@@ -42,7 +43,7 @@ pub(super) async fn print(source: &Source, of: v1::ExportRequest, is_verbatim: b
             let cells = cells(row);
             let cells =
                 cells.iter().map(|cell| if is_verbatim { Cow::from(cell) } else { inert(cell) });
-            csv.write_record(cells.map(|cell| cell.into_owned()))?;
+            csv.write_record(cells.map(|cell| loadable(&cell)))?;
         }
         Ok(page.next_page_token)
     })
@@ -50,10 +51,21 @@ pub(super) async fn print(source: &Source, of: v1::ExportRequest, is_verbatim: b
     Ok(csv.flush()?)
 }
 
+/// One NUL, or one line of only `\.`, would make `psql` refuse the whole file.
+fn loadable(cell: &str) -> String {
+    let lines = cell.split_inclusive('\n').map(|line| match line {
+        "\\.\n" | "\\.\r\n" => line.replace('.', ". "),
+        _ => line.replace('\0', "\u{fffd}"),
+    });
+    lines.collect()
+}
+
 fn cells(row: v1::CommentRow) -> [String; COLUMNS.len()] {
     let time =
         |time: Option<prost_types::Timestamp>| time.map(|at| at.to_string()).unwrap_or_default();
-    let status = row.status().as_str_name().trim_start_matches("STATUS_").to_lowercase();
+    let name =
+        |status: v1::Status| status.as_str_name().trim_start_matches("STATUS_").to_lowercase();
+    let (status, topic_status) = (name(row.status()), name(row.topic_status()));
     [
         row.topic_id,
         row.comment_id,
@@ -62,6 +74,7 @@ fn cells(row: v1::CommentRow) -> [String; COLUMNS.len()] {
         time(row.create_time),
         time(row.edit_time),
         status,
+        topic_status,
         row.author_banned.to_string(),
         row.pinned.to_string(),
         row.likes.to_string(),

@@ -92,13 +92,12 @@ async fn each_kind_of_fact_comes_as_it_is_now(mut site: Site) {
         vote("a", "bo", -1).at(1),
     ])
     .await;
-    let mut held = status("b", v1::Status::Pending).at(30);
-    if let Some(v1::event::Kind::Status(status)) = &mut held.kind {
-        status.actor_id = "bo".into();
-    }
+    let mut events = follower.read(&site).await;
+    assert_eq!(events.remove(3)["history"]["commentId"], "b");
+    let held = status("b", v1::Status::Pending).at(30);
     assert_eq!(
-        follower.read(&site).await,
-        as_json([held, edit(30).pending(), edit(20), like("a", "bo").at(3)])
+        events,
+        as_json([held, edit(20).pending(), edit(30).pending(), like("a", "bo").at(3)])
     );
 }
 
@@ -114,6 +113,10 @@ async fn decisions_are_those_of_moderators(site: Site) {
     site.publish([decided("a", "ann", "").at(2), decided("b", "mod", "spam").at(2)]).await;
     let mut follower = Follower { decisions_only: true, ..Follower::default() };
     assert_eq!(follower.read(&site).await, as_json([decided("b", "", "spam").at(2)]));
+    // An edit that is held since must not hide that the comment was restored.
+    site.publish([status("b", v1::Status::Visible).at(3), post("b").saying("New").pending().at(4)])
+        .await;
+    assert_eq!(follower.read(&site).await, as_json([status("b", v1::Status::Pending).at(4)]));
     for event in by_moderators.into_iter().chain([purge("")]) {
         site.publish([event.clone()]).await;
         assert_eq!(follower.read(&site).await, as_json([event]));

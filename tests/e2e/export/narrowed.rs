@@ -21,6 +21,8 @@ async fn a_topic_moves_to_a_new_id_with_its_scores_views_and_points(site: Site) 
         post("elsewhere").by("cy").saying("Not in this topic").in_topic("other"),
         standing("troll", Standing::Banned),
         view("ann", "s", 30.0),
+        view("bo", "s2", 30.0),
+        view("cy", "s3", 30.0).in_topic("noodles"),
     ])
     .await;
     site.publish(["bo", "cy", "dee"].map(|user| like("a", user))).await;
@@ -36,8 +38,18 @@ async fn a_topic_moves_to_a_new_id_with_its_scores_views_and_points(site: Site) 
     assert_same(&pages, &site.tree("noodles", "", "best").await, "the pages");
     assert_eq!(site.standings("all-time", "").await, points);
     let hot = site.standings("trending", "").await;
-    assert!(hot.len() == 1 && hot[0].0 == "noodles" && hot[0].1 > 2.0, "{hot:?}");
-    assert_eq!(site.sql("SELECT topic_id FROM views").await, ["noodles"]);
+    assert!(hot.len() == 1 && hot[0].0 == "noodles" && hot[0].1 > 4.0, "{hot:?}");
+    assert_eq!(site.sql("SELECT topic_id FROM views").await, ["noodles"; 3]);
+
+    // Doing it all again must not carry the purge over, and a mistyped id must not pass for a topic.
+    let again =
+        site.try_import(&site.export(&["--topic", TOPIC]).await, &["--topic", "noodles"]).await;
+    assert!(!again.succeeded && again.stderr.contains("purges a whole topic"), "{}", again.stderr);
+    assert!(!site.run(&["export", "--topic", "nodles"]).await.succeeded);
+    let slip = event(v1::event::Kind::Purge(v1::PurgeEvent { comment_id: Some(String::new()) }));
+    let rejections = site.try_publish([slip.in_topic("noodles")]).await.rejections;
+    assert_eq!(rejections[0].field, "purge.comment_id");
+    assert_same(&pages, &site.tree("noodles", "", "best").await, "the pages");
 }
 
 async fn a_users_export_has_all_of_theirs_and_nothing_of_others(site: Site) {
@@ -138,20 +150,21 @@ async fn the_table_has_counts_and_keeps_formulas_from_a_spreadsheet(site: Site) 
     site.publish([
         post("a").by("ann").saying("first").at(60),
         post("a").by("ann").saying("=1+1, \"two\"\nlines").at(120),
-        reply("b", "a").by("@bo").saying("Held").pending().at(180),
+        reply("b", "a").by("@bo").saying("Held\0\n\\.\nback").pending().at(180),
         post("erased").by("cy").saying("Gone"),
         like("a", "bo"),
         tally("a", 4, 2),
         like("never posted", "bo"),
         report("a", "bo", false),
         standing("cy", Standing::Erased),
+        status("", v1::Status::Pending),
     ])
     .await;
     assert_eq!(
         site.export(&["--csv"]).await,
-        "topic_id,comment_id,parent_id,author_id,time,edit_time,status,author_banned,pinned,likes,dislikes,reply_count,reports,impressions,text
-t,a,,ann,1970-01-01T00:01:00Z,1970-01-01T00:02:00Z,visible,false,false,5,2,0,1,0,\"'=1+1, \"\"two\"\"\nlines\"
-t,b,a,'@bo,1970-01-01T00:03:00Z,,pending,false,false,0,0,0,0,0,Held
+        "topic_id,comment_id,parent_id,author_id,time,edit_time,status,topic_status,author_banned,pinned,likes,dislikes,reply_count,reports,impressions,text
+t,a,,ann,1970-01-01T00:01:00Z,1970-01-01T00:02:00Z,visible,pending,false,false,5,2,0,1,0,\"'=1+1, \"\"two\"\"\nlines\"
+t,b,a,'@bo,1970-01-01T00:03:00Z,,pending,pending,false,false,0,0,0,0,0,\"Held\u{fffd}\n\\. \nback\"
 "
     );
     let verbatim = site.export(&["--csv", "--verbatim", "--user", "ann"]).await;

@@ -253,6 +253,20 @@ async fn an_export_and_the_changes_since_make_a_copy_though_writes_went_on() {
             break;
         }
     }
+    old.publish([
+        post("redated").by("ann").saying("Sent with no time first"),
+        post("redated").by("ann").saying("Sent with no time first").at(9),
+        post("edited").by("ann").saying("One").pending().at(10),
+        status("edited", v1::Status::Visible).at(11),
+        post("edited").saying("Two").at(12),
+        reply("purged", "edited").by("bo").saying("Three").at(13),
+        reply("erased", "purged").by("cy").saying("Four").at(14),
+        reply("kept", "erased").by("dee").saying("Five").at(15),
+        tally("erased", 9, 0),
+        purge("purged"),
+        standing("cy", Standing::Erased),
+    ])
+    .await;
     let file = old.path("cursor");
     fs::write(&file, cursor).unwrap();
     let changes = old.export(&["--cursor-file", file.to_str().unwrap()]).await;

@@ -55,7 +55,7 @@ pub fn delete(id: &str) -> Event {
 }
 
 pub fn purge(id: &str) -> Event {
-    event(Kind::Purge(v1::PurgeEvent { comment_id: id.into() }))
+    event(Kind::Purge(v1::PurgeEvent { comment_id: (!id.is_empty()).then(|| id.into()) }))
 }
 
 pub fn pin(id: &str, pinned: bool) -> Event {

@@ -13,6 +13,12 @@ pub const ACTIVITY: Table = Table {
     of_site: Path::all(views::ACTIVITY_KEY),
     of_topic: Path::of_topic("unit, period"),
     rows_per_page: 200,
+    // The new id may have had a few views already. Adding to them would count twice on a repeat.
+    on_move: Some(
+        "WHERE true ON CONFLICT (topic_id, unit, period) DO UPDATE SET views = excluded.views,
+         visitors = excluded.visitors, dwell_millis = excluded.dwell_millis, dwells = excluded.dwells,
+         first_at = excluded.first_at, sketch = excluded.sketch WHERE excluded.views > activity.views",
+    ),
     ..Table::new(
         "activity",
         &[

@@ -98,7 +98,7 @@ fn restore_comment(comment: &mut Comment, history: &CommentHistory, time: EventT
         return;
     }
     comment.created = history.created.or_earlier(comment.created);
-    comment.posted_on_receipt = history.posted_on_receipt;
+    (comment.held, comment.posted_on_receipt) = (history.held, history.posted_on_receipt);
 
     let Some(TextHistory { hash, at, edits }) = &history.text else { return };
     let text = comment.text;

@@ -18,26 +18,37 @@ pub(super) fn events(
     detail: Detail,
 ) -> Option<Vec<Event>> {
     let (comment, text) = facts.comment(topic, id)?;
-    let is_emptied = facts.is_emptied(comment);
-    if detail == Detail::Row {
-        if !is_emptied {
-            return Some(whole(comment, text));
-        }
-        // It keeps its place in the tree, for its replies' sake.
-        let mut comment = comment.clone();
-        comment.empty();
-        return Some([vec![purge(Some(id))], whole(&comment, "")].concat());
+    if facts.is_emptied(comment) {
+        return Some(emptied(comment.clone(), key, detail));
     }
     Some(match key {
-        FactKey::Purge(..) => Vec::from_iter(is_emptied.then(|| purge(Some(id)))),
-        _ if is_emptied => Vec::new(),
-        FactKey::Comment(..) => posted(comment, text),
+        _ if detail == Detail::Row => whole(comment, text),
+        FactKey::Purge(..) => Vec::new(),
+        FactKey::Comment(..) => {
+            posted(comment, text).into_iter().chain(corrections(comment)).collect()
+        }
         FactKey::Status(..) => Vec::from_iter(status(comment)),
         FactKey::Tally(..) => Vec::from_iter(tally(id.to_string(), comment.votes.tally)),
         FactKey::Pin(..) => Vec::from_iter(pin(comment)),
         FactKey::Dismissal(..) => Vec::from_iter(dismissal(comment)),
         _ => own_signals(comment),
     })
+}
+
+/// It keeps its place in the tree, for its replies' sake. The feed has only what a page would show.
+fn emptied(mut comment: Comment, key: &FactKey, detail: Detail) -> Vec<Event> {
+    comment.empty();
+    let purge = purge(Some(&comment.id));
+    match key {
+        _ if detail == Detail::Row => [vec![purge], whole(&comment, "")].concat(),
+        FactKey::Purge(..) => vec![purge],
+        _ if comment.listed_replies == 0 => Vec::new(),
+        FactKey::Comment(..) => {
+            posted(&comment, "").into_iter().chain(corrections(&comment)).chain([purge]).collect()
+        }
+        FactKey::Tally(..) => Vec::from_iter(tally(comment.id.to_string(), comment.votes.tally)),
+        _ => Vec::new(),
+    }
 }
 
 fn whole(comment: &Comment, text: &str) -> Vec<Event> {
@@ -50,29 +61,25 @@ fn whole(comment: &Comment, text: &str) -> Vec<Event> {
 }
 
 /// The status comes first, so that whoever applies these one at a time never shows a hidden text.
-/// Earlier texts are not kept, so the post has the present one, and so has its last edit.
+/// Earlier texts are not kept, so the post and its last edit both have the present one.
 fn posted(comment: &Comment, text: &str) -> Vec<Event> {
-    let post = |at, pending, backfill| {
+    let post = |at, backfill| {
         let post = v1::CommentEvent {
             comment_id: comment.id.to_string(),
             parent_id: CommentId::or_empty(&comment.parent).into(),
             author_id: UserId::or_empty(&comment.author).into(),
             text: text.into(),
-            pending,
+            pending: comment.is_pending(),
             backfill,
             top_level: backfill && comment.parent.is_none(),
             guest: backfill && comment.author.is_none(),
         };
         event(at, Kind::Comment(post))
     };
-    let Comment { posted, held, text: Fact { at: edited, .. }, .. } = *comment;
-    let first = posted.has_happened().then(|| post(posted, held, comment.imported));
-    let is_edited = posted.has_happened() && edited > posted;
-    let last = is_edited.then(|| post(edited, comment.is_pending(), false));
-    // A copy that has an earlier text would take the post for an edit, unless it has the edit first.
-    // But only a comment whose first event is a backfill counts as imported.
-    let posts = if comment.imported { [first, last] } else { [last, first] };
-    status(comment).into_iter().chain(posts.into_iter().flatten()).collect()
+    let Comment { posted, imported, text: Fact { at: edited, .. }, .. } = *comment;
+    let first = posted.has_happened().then(|| post(posted, imported));
+    let last = (posted.has_happened() && edited > posted).then(|| post(edited, false));
+    [status(comment), first, last].into_iter().flatten().collect()
 }
 
 /// An edit that awaits approval shows as a status of its own.
@@ -87,9 +94,9 @@ fn status(comment: &Comment) -> Option<Event> {
     let mut kind = v1::StatusEvent { comment_id, status, ..Default::default() };
     if fact == comment.status {
         kind.reason.clone_from(&comment.decision.reason);
-    }
-    if fact != comment.status || comment.decision.by == Decider::Author {
-        kind.actor_id = UserId::or_empty(&comment.author).into();
+        if comment.decision.by == Decider::Author {
+            kind.actor_id = UserId::or_empty(&comment.author).into();
+        }
     }
     Some(event(fact.at, Kind::Status(kind)))
 }
@@ -113,6 +120,17 @@ fn own_signals(comment: &Comment) -> Vec<Event> {
     signals(&comment.signals, kind)
 }
 
+/// For the feed: its history without the counts, if its posts alone would give a copy other times.
+fn corrections(comment: &Comment) -> Option<Event> {
+    let Comment { created, posted, edits, .. } = comment;
+    let differs = created < posted || !edits.0.is_empty() || was_held_otherwise(comment);
+    differs.then(|| history(&Comment { expected_likes: 0.0, impressions: 0, ..comment.clone() }))?
+}
+
+fn was_held_otherwise(comment: &Comment) -> bool {
+    comment.held != comment.is_pending()
+}
+
 /// `None` if the other events say it all. It is dated as the status is, which it must not undo.
 fn history(comment: &Comment) -> Option<Event> {
     let Comment { posted, created, text, edits, .. } = comment;
@@ -133,9 +151,11 @@ fn history(comment: &Comment) -> Option<Event> {
         ..Default::default()
     };
     let status = status_fact(comment);
-    if history == v1::HistoryEvent::default() && comment.approval == Approval::after(status) {
+    let is_said = comment.approval == Approval::after(status) && !was_held_otherwise(comment);
+    if history == v1::HistoryEvent::default() && is_said {
         return None;
     }
+    history.posted_pending = comment.held;
     history.comment_id = comment.id.to_string();
     history.first_held_time = show::time(comment.approval.first_held);
     history.first_approved_time = show::time(comment.approval.first_approved);

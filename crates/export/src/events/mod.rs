@@ -81,7 +81,7 @@ fn vote(comment: &Option<CommentId>, user: &UserId, ballot: &Ballot, detail: Det
 }
 
 fn purge(comment: Option<&CommentId>) -> Event {
-    let comment_id = comment.map(CommentId::to_string).unwrap_or_default();
+    let comment_id = comment.map(CommentId::to_string);
     event(Time::NEVER, Kind::Purge(v1::PurgeEvent { comment_id }))
 }
 

@@ -7,9 +7,19 @@ use super::{Columns, Field, Schema, Value, key};
 use crate::{cell, json::Object, sink::Problem};
 
 const LISTS_OF_COMMENTS: [&str; 5] = ["comment", "comments", "replies", "children", "answers"];
+const HOLDERS_OF_STATUS: [&str; 6] =
+    ["moderation", "meta", "metadata", "flags", "attributes", "comment"];
+
+/// These may also be a time that is only missing, so an empty one hides nothing.
+const OFTEN_TIMES: [&str; 2] = ["published", "active"];
 
 /// The field that would read a column with this key, if its name says that it can hide a comment.
 pub(super) fn status_field(key: &str) -> Option<Field> {
+    // An author's own status is not the comment's.
+    let (holder, key) = key.rsplit_once('.').unwrap_or(("", key));
+    if !holder.is_empty() && !HOLDERS_OF_STATUS.iter().any(|name| holder.ends_with(name)) {
+        return None;
+    }
     let name = ["is", "was", "comment"].iter().find_map(|start| key.strip_prefix(start));
     let name = name.unwrap_or(key);
     let stem = ["at", "on", "time", "date", "flag"].iter().find_map(|end| name.strip_suffix(end));
@@ -20,7 +30,8 @@ pub(super) fn status_field(key: &str) -> Option<Field> {
         }
         "pending" | "unapproved" | "held" => Some(Field::Pending),
         "approved" | "visible" | "public" => Some(Field::Approved),
-        "published" | "active" if key.starts_with("is") => Some(Field::Approved),
+        _ if OFTEN_TIMES.contains(&name) => Some(Field::Approved),
+        "deletedby" | "removedby" | "authorbanned" => Some(Field::Deleted),
         "status" | "state" | "moderation" | "moderationstatus" | "moderationstate"
         | "approvalstatus" | "visibility" => Some(Field::Status),
         _ => None,
@@ -38,12 +49,20 @@ pub(super) fn check_status(
     for &(field, place) in &columns.hiding {
         let Some(Ok(text)) = values.get(place).map(Value::text) else { continue };
         let text = Some(text.trim()).filter(|text| !cell::is_null(text)).unwrap_or_default();
-        if cell::status_in(field, text).is_ok_and(|status| status != Status::Visible) {
-            let (column, field) = (columns.name(place), field.name());
-            return Err(Problem::Stop(format!(
-                "the column `{column}` is not read, but `{text:.60}` in it would hide this comment; add --map {field}={column}, or --ignore {column}"
-            )));
-        }
+        let column = columns.name(place);
+        let advice = match (&*key(&column), cell::status_in(field, text)) {
+            ("authorbanned", _) => {
+                let cause = "this is the table of `upthread export --csv`, which would lose bans and change some texts; import an export without --csv, or add --ignore author_banned";
+                return Err(Problem::Stop(cause.into()));
+            }
+            (name, _) if text.is_empty() && OFTEN_TIMES.contains(&name) => continue,
+            (name, Err(_)) if name.ends_with("by") => format!("add a column `{}`", field.name()),
+            (_, Ok(Status::Visible) | Err(_)) => continue,
+            (_, Ok(_)) => format!("add --map {}={column}", field.name()),
+        };
+        return Err(Problem::Stop(format!(
+            "the column `{column}` is not read, but `{text:.60}` in it would hide this comment; {advice}, or --ignore {column}"
+        )));
     }
     Ok(())
 }

@@ -9,6 +9,10 @@ fn an_unread_column_stops_the_import_only_if_it_would_hide_a_comment() {
         ("isDeleted", "false", "true", "deleted"),
         ("is_spam", "0", "1", "deleted"),
         ("Is Approved", "yes", "no", "approved"),
+        ("published", "", "0", "approved"),
+        ("active", "2024-03-01", "false", "approved"),
+        ("moderation.deleted", "false", "true", "deleted"),
+        ("meta.status", "ok", "spam", "status"),
         ("is_pending", "", "t", "pending"),
         ("state", "Ohio", "trash", "status"),
     ] {
@@ -17,6 +21,17 @@ fn an_unread_column_stops_the_import_only_if_it_would_hide_a_comment() {
         import(file(hidden)).stops_at(&format!("--map {field}={column}"));
         let ignored = import_with(file(hidden), &format!("--ignore={}", column.replace(' ', "")));
         assert_eq!(ignored.comments(), ["t a: ", "t b: "]);
+    }
+}
+
+#[test]
+fn a_column_that_no_field_can_read_may_stop_the_import_too() {
+    let file = |column, value| format!("topic_id,comment_id,{column}\nt,a,{value}");
+    import(file("deleted_by", "7")).stops_at("--ignore deleted_by");
+    import(file("author_banned", "false")).stops_at("without --csv");
+    for (column, value) in [("deleted_by", "NULL"), ("deleted_by", "0"), ("user.status", "deleted")]
+    {
+        assert_eq!(import(file(column, value)).comments(), ["t a: "]);
     }
 }
 

@@ -68,6 +68,7 @@ pub(super) fn history(event: v1::HistoryEvent, received: Time) -> Checked<Restor
         expected_likes: event.expected_likes,
         impressions: event.impressions,
         created: past("history.create_time", event.create_time, received)?,
+        held: event.posted_pending,
         posted_on_receipt: event.undated_post,
         status_on_receipt: event.undated_status,
         text: event.text.map(text_history).transpose()?,

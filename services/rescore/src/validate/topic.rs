@@ -74,7 +74,10 @@ pub(super) fn event(
             values: signals("signals.values", event.values)?,
         },
         Sent::Purge(purge) => Kind::Purge {
-            comment: field("purge.comment_id", CommentId::optional(&purge.comment_id))?,
+            comment: field(
+                "purge.comment_id",
+                purge.comment_id.as_deref().map(CommentId::new).transpose(),
+            )?,
             if_deleted_by: None,
         },
         Sent::History(history) => Kind::Restore(restored::history(history, received)?),
