@@ -23,7 +23,8 @@ pub(super) struct Wanted<'a> {
 impl<'a> Schema<'a> {
     pub fn new(options: &'a Options, preset: Option<&'static Preset>) -> Self {
         let mut wanted = Vec::new();
-        for &field in options.fields() {
+        let is_made = |field: Field| options.make_ids && field == Field::CommentId;
+        for &field in options.fields().iter().filter(|field| !is_made(**field)) {
             let maps = options.columns.iter().rev().filter(|mapping| mapping.field == field);
             let most = if field.is_status_flag() { usize::MAX } else { 1 };
             let mapped: Vec<_> = maps.take(most).map(|mapping| mapping.column.as_str()).collect();

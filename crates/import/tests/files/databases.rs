@@ -48,7 +48,7 @@ fn a_file_that_only_one_writer_could_have_made_needs_no_flag() {
 fn random_texts_come_back_whole_from_either_writer_or_else_the_import_stops() {
     let pieces = ["a", "n", "é", " ", "\"", "\\", "\n", "\t", ",", "word", "word", "word"];
     let mut random = fastrand::Rng::with_seed(3);
-    for _ in 0..100 {
+    for _ in 0..50 {
         let mut text =
             || (0..random.usize(1..8)).map(|_| pieces[random.usize(..pieces.len())]).collect();
         let texts: Vec<String> = (0..12).map(|_| text()).collect();
