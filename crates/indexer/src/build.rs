@@ -31,7 +31,7 @@ impl Indexer {
     pub async fn resort(&self, topic: &TopicId) -> Result<()> {
         let revision = self.policy.current();
         let known = self.store.topic(topic).await?;
-        if known.version == Version::NONE {
+        if known.version == Version::NONE || known.is_purged {
             return Ok(());
         }
         let in_use = revision.policy.in_use(&known.channel.value).into_iter().cloned().collect();
