@@ -60,7 +60,8 @@ async function send(name, request, key, signal) {
       ...(key && { authorization: `Bearer ${key}` }),
     },
     body: JSON.stringify(request),
-    signal,
+    // A server that hangs doesn't keep to the deadline that it was given.
+    signal: AbortSignal.any([AbortSignal.timeout(TIMEOUT_MS + 2000), ...(signal ? [signal] : [])]),
   }).catch(() => {
     throw new ApiError("unavailable", "The server can't be reached.");
   });

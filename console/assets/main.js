@@ -4,11 +4,13 @@ import { pages } from "./pages.js";
 import { href, onVisit } from "./router.js";
 import { themeButton } from "./theme.js";
 import { empty } from "./ui/notice.js";
+import { ignoreDoublePresses } from "./ui/presses.js";
 import { toasts } from "./ui/toast.js";
 
 const main = h("main", { tabindex: -1 });
 const menu = h("nav", { "aria-label": "Pages" });
 
+ignoreDoublePresses();
 document.body.append(
   h("button.skip", { onclick: () => main.focus() }, "Skip to content"),
   h(

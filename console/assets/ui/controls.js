@@ -14,12 +14,18 @@ export function field(label, control) {
 }
 
 /**
- * A box for an id or a name, which the browser should neither correct nor complete.
+ * A box for an id or a name, which the browser should neither correct nor complete. It trims what
+ * was typed or pasted before any other listener, or a form, reads it.
  * @param {string} value
  * @param {Attributes} attributes
  */
 export function idInput(value, attributes) {
-  return h("input", { value, autocomplete: "off", spellcheck: "false" }, attributes);
+  const trim = () => {
+    input.value = input.value.trim();
+  };
+  const plain = { autocomplete: "off", autocapitalize: "off", spellcheck: "false" };
+  const input = h("input", { value, onchange: trim }, plain, attributes);
+  return input;
 }
 
 /**
