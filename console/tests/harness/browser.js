@@ -6,7 +6,7 @@ import { chromium } from "playwright-core";
 import { Server } from "./server.js";
 
 /** @import { TestContext } from "node:test" */
-/** @import { Locator, Page } from "playwright-core" */
+/** @import { BrowserContextOptions, Locator, Page } from "playwright-core" */
 /** @import { Setup } from "./server.js" */
 
 // Only there to end a test that has failed.
@@ -15,22 +15,48 @@ const PATIENCE_MS = 30_000;
 const browser = await chromium.launch({ executablePath: process.env.CHROMIUM });
 after(() => browser.close());
 
+/** A small phone, for `start` and `open`. */
+export const PHONE = { viewport: { width: 375, height: 700 }, hasTouch: true, isMobile: true };
+
 /**
- * A server and a tab for one test. The test fails if a script throws, or the page breaks its
- * content security policy.
+ * A server and a tab for one test, and `open` for another person's. The test fails if a script
+ * throws, or a page breaks its content security policy.
  * @param {TestContext} test
- * @param {Setup & { events?: object[] }} [setup]
+ * @param {Setup & { events?: object[], device?: BrowserContextOptions }} [setup]
  */
 export async function start(test, setup = {}) {
-  const page = await browser.newPage({ reducedMotion: "reduce" });
   const server = new Server();
+  /** @type {Page[]} */
+  const pages = [];
   /** @type {string[]} */
   const problems = [];
   test.after(async () => {
-    await page.close().finally(() => server.stop());
+    await Promise.all(pages.map((page) => page.close())).finally(() => server.stop());
     assert.deepEqual(problems, []);
   });
-  page.setDefaultTimeout(PATIENCE_MS);
+
+  /** @param {BrowserContextOptions} [device] */
+  async function open(device) {
+    const page = await browser.newPage({ reducedMotion: "reduce", ...device });
+    pages.push(page);
+    page.setDefaultTimeout(PATIENCE_MS);
+    watch(page, problems);
+    if (process.env.WORKING_COPY) await serveWorkingCopy(page);
+    /** @param {string} route */
+    const visit = (route) => page.goto(`${server.url}/#/${route}`);
+    return { page, visit };
+  }
+
+  await server.start(setup);
+  if (setup.events) await server.publish(setup.events);
+  return { server, open, ...(await open(setup.device)) };
+}
+
+/**
+ * @param {Page} page
+ * @param {string[]} problems
+ */
+function watch(page, problems) {
   page.on("pageerror", (error) => problems.push(error.stack ?? error.message));
   page.on("console", (message) => {
     const { url } = message.location();
@@ -42,13 +68,6 @@ export async function start(test, setup = {}) {
       problems.push(`${message.text()} ${url}`);
     }
   });
-  if (process.env.WORKING_COPY) await serveWorkingCopy(page);
-
-  await server.start(setup);
-  if (setup.events) await server.publish(setup.events);
-  /** @param {string} route */
-  const visit = (route) => page.goto(`${server.url}/#/${route}`);
-  return { server, page, visit };
 }
 
 /** @param {Page} page */
@@ -119,4 +138,54 @@ export function order(within) {
  */
 export function arrows(within) {
   return within.locator(".move").evaluateAll((marks) => marks.map((mark) => mark.ariaLabel));
+}
+
+/**
+ * Lets the next such call reach the server, and then cuts off its answer.
+ * @param {Page} page
+ * @param {keyof Api.Calls} name
+ */
+export function loseAnswer(page, name) {
+  return page.route(
+    `**/upthread.v1.${name}`,
+    async (route) => {
+      await route.fetch();
+      await route.abort("connectionreset");
+    },
+    { times: 1 },
+  );
+}
+
+/**
+ * Clicks twice at one spot. The page may answer the first click before the second comes.
+ * @param {Locator} target
+ * @param {() => Promise<unknown>} answered Waits for that.
+ */
+export async function doubleClick(target, answered) {
+  const { mouse } = target.page();
+  await target.click();
+  await answered();
+  await mouse.down({ clickCount: 2 });
+  await mouse.up({ clickCount: 2 });
+}
+
+/**
+ * As `doubleClick`, with a finger. The taps are dated 200 ms apart, however slow the page is.
+ * @param {Locator} target
+ * @param {() => Promise<unknown>} answered
+ */
+export async function doubleTap(target, answered) {
+  await target.scrollIntoViewIfNeeded();
+  const box = (await target.boundingBox()) ?? assert.fail("There is nothing to tap.");
+  const touchPoints = [{ x: box.x + box.width / 2, y: box.y + box.height / 2 }];
+  const screen = await target.page().context().newCDPSession(target.page());
+  /** @param {number} timestamp In seconds. */
+  const tap = async (timestamp) => {
+    await screen.send("Input.dispatchTouchEvent", { type: "touchStart", touchPoints, timestamp });
+    await screen.send("Input.dispatchTouchEvent", { type: "touchEnd", touchPoints: [], timestamp });
+  };
+  const now = Date.now() / 1000;
+  await tap(now);
+  await answered();
+  await tap(now + 0.2);
 }

@@ -5,6 +5,7 @@ import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
+import { newStores, psql, startProxy } from "./split.js";
 
 /** @import { ChildProcess } from "node:child_process" */
 
@@ -19,6 +20,7 @@ export const KEYS = { admin: "secret-of-the-admin-key", read: "secret-of-the-rea
  * @property {boolean} [folder] False serves with no policy folder.
  * @property {boolean} [keys]
  * @property {string} [roles]
+ * @property {boolean} [split] Runs a process for each role, on PostgreSQL and Redis.
  * @property {boolean} [demo] Runs `upthread demo` instead.
  */
 
@@ -28,53 +30,98 @@ export class Server {
   log = "";
   #scratch = mkdtempSync(join(tmpdir(), "upthread-console-"));
   #policy = join(this.#scratch, "policy");
-  /** @type {ChildProcess | undefined} */
-  #child;
+  #database = "";
+  /** @type {Map<string, ChildProcess>} By role, or under "" if one process has them all. */
+  #processes = new Map();
+  #stopProxy = () => {};
 
   /** @param {Setup} setup */
   async start(setup) {
-    const command = setup.demo ? ["demo"] : this.#prepare(setup);
+    if (setup.demo) {
+      this.url = await this.#spawn("", ["demo"]);
+    } else if (setup.split) {
+      await this.#startSplit(setup);
+    } else {
+      const data = ["--data", join(this.#scratch, "data")];
+      const roles = setup.roles ? ["--roles", setup.roles] : [];
+      const flags = [...data, ...roles, ...this.#folderFlags(setup), ...this.#keyFlags(setup)];
+      this.url = await this.#spawn("", ["serve", ...flags]);
+    }
+  }
+
+  /** @param {Setup} setup */
+  async #startSplit(setup) {
+    const { database, flags } = newStores();
+    this.#database = database;
+    const command = ["serve", ...flags, ...this.#keyFlags(setup)];
+    /** @type {Record<string, string>} */
+    const urls = {};
+    // The first brings the policy, which the others follow.
+    for (const role of ["admin", "rescore", "resort", "rerank", "boards"]) {
+      const folder = role === "admin" ? this.#folderFlags(setup) : [];
+      urls[role] = await this.#spawn(role, [...command, "--roles", role, ...folder]);
+    }
+    ({ url: this.url, stop: this.#stopProxy } = await startProxy(urls));
+  }
+
+  /**
+   * Resolves to the new process's address.
+   * @param {string} role
+   * @param {string[]} command
+   */
+  async #spawn(role, command) {
     const child = spawn(BINARY, [...command, "--listen", "127.0.0.1:0"], {
       env: { TMPDIR: this.#scratch },
     });
-    this.#child = child;
+    this.#processes.set(role, child);
     child.stderr.on("data", (text) => {
       this.log += text;
     });
     for await (const line of createInterface(child.stdout)) {
-      this.url = /^Listening on (\S+)/.exec(line)?.[1] ?? "";
-      if (this.url) return;
+      const url = /^Listening on (\S+)/.exec(line)?.[1];
+      if (url) return url;
     }
     assert.fail(`The server ended before it listened.\n${this.log}`);
   }
 
   /** @param {Setup} setup */
-  #prepare({ files = {}, folder = true, keys = false, roles }) {
-    const command = ["serve", "--data", join(this.#scratch, "data")];
-    if (folder) {
-      execFileSync(BINARY, ["init", this.#policy]);
-      for (const [path, text] of Object.entries(files)) {
-        if (text === null) rmSync(join(this.#policy, path));
-        else this.write(path, text);
-      }
-      command.push("--formulas", this.#policy);
+  #folderFlags({ files = {}, folder = true }) {
+    if (!folder) return [];
+    execFileSync(BINARY, ["init", this.#policy]);
+    for (const [path, text] of Object.entries(files)) {
+      if (text === null) rmSync(join(this.#policy, path));
+      else this.write(path, text);
     }
-    if (roles) command.push("--roles", roles);
-    if (keys) {
-      const file = join(this.#scratch, "keys.toml");
-      const tables = Object.entries(KEYS).map(
-        ([scope, secret]) =>
-          `[[keys]]\nname = "${scope}-key"\nsecret = "${secret}"\nscope = "${scope}"\n`,
-      );
-      writeFileSync(file, tables.join(""));
-      command.push("--keys", file);
-    }
-    return command;
+    return ["--formulas", this.#policy];
+  }
+
+  /** @param {Setup} setup */
+  #keyFlags({ keys }) {
+    if (!keys) return [];
+    const file = join(this.#scratch, "keys.toml");
+    const tables = Object.entries(KEYS).map(
+      ([scope, secret]) =>
+        `[[keys]]\nname = "${scope}-key"\nsecret = "${secret}"\nscope = "${scope}"\n`,
+    );
+    writeFileSync(file, tables.join(""));
+    return ["--keys", file];
+  }
+
+  /** @param {string} role Of a server whose roles are split. */
+  async kill(role) {
+    const child = this.#processes.get(role);
+    if (child?.kill("SIGKILL")) await once(child, "exit");
   }
 
   async stop() {
-    if (this.#child?.kill("SIGKILL")) await once(this.#child, "exit");
+    this.#stopProxy();
+    await Promise.all([...this.#processes.keys()].map((role) => this.kill(role)));
     rmSync(this.#scratch, { recursive: true, force: true });
+  }
+
+  /** @param {string} statement For the database of a server whose roles are split. */
+  sql(statement) {
+    return psql(this.#database, statement);
   }
 
   /** @param {string} path In the policy folder. */
