@@ -3,6 +3,7 @@
 mod examples;
 mod experiments;
 mod export;
+mod health;
 mod oversight;
 mod policy;
 

@@ -7,9 +7,7 @@ use std::{
 
 use tonic::{Request, Response, Status};
 use upthread_api::{Error, invalid, paging, show};
-use upthread_db::Health;
 use upthread_domain::{Comment, CommentId, Decider, TopicId, UserId, normalise};
-use upthread_jobs::Lane;
 use upthread_proto::v1::{self, admin_service_server::AdminService, find_comments_request::Filter};
 use upthread_store::{CommentFilter, Place};
 
@@ -82,16 +80,7 @@ impl AdminService for Admin {
         &self,
         _: Request<v1::GetHealthRequest>,
     ) -> Result<Response<v1::GetHealthResponse>, Status> {
-        let stored = match self.store.database().health() {
-            Health::Up => self.store.database().unless_hung(self.stored_health()).await.ok(),
-            _ => None,
-        };
-        Ok(Response::new(v1::GetHealthResponse {
-            index_up: self.indexer.epoch().is_some(),
-            policy_revision: self.policy.current().number as i32,
-            version: env!("CARGO_PKG_VERSION").into(),
-            ..stored.unwrap_or_default()
-        }))
+        Ok(Response::new(self.health().await))
     }
 }
 
@@ -157,31 +146,5 @@ impl Admin {
             status_reason: comment.decision.reason,
         };
         Ok(found.into_iter().map(describe).collect())
-    }
-
-    async fn stored_health(&self) -> Result<v1::GetHealthResponse, Error> {
-        let (store, mut queues) = (&self.store, Vec::new());
-        for lane in Lane::ALL {
-            let depth = self.queue.depth(lane).await?;
-            queues.push(v1::Queue {
-                name: lane.name().into(),
-                queued: depth.queued as i32,
-                running: depth.running as i32,
-                failing: depth.failing as i32,
-                lag_seconds: depth.lag.as_secs_f64(),
-            });
-        }
-        if self.policy.current().policy.boards().is_some() {
-            let backlog = self.boards.board_backlog().await?;
-            queues.push(v1::Queue {
-                name: "boards".into(),
-                queued: backlog.size as i32,
-                running: 0,
-                failing: backlog.failing as i32,
-                lag_seconds: backlog.lag.as_secs_f64(),
-            });
-        }
-        let policy_rejection = store.policy_rejection().await?;
-        Ok(v1::GetHealthResponse { store_up: true, queues, policy_rejection, ..Default::default() })
     }
 }

@@ -26,6 +26,9 @@ const MIGRATIONS: &[(&str, &str)] = &[
     ("expected likes", include_str!("../../migrations/postgres/0007_expected_likes.sql")),
     ("text", include_str!("../../migrations/postgres/0008_text.sql")),
     ("export", include_str!("../../migrations/postgres/0009_export.sql")),
+    ("moderation", include_str!("../../migrations/postgres/0010_moderation.sql")),
+    ("visitors", include_str!("../../migrations/postgres/0011_visitors.sql")),
+    ("reviews", include_str!("../../migrations/postgres/0012_reviews.sql")),
 ];
 
 /// "uptr", which keeps our advisory locks apart from those of other programs.

@@ -26,6 +26,9 @@ const MIGRATIONS: &[(&str, &str)] = &[
     ("expected likes", include_str!("../../migrations/sqlite/0007_expected_likes.sql")),
     ("text", include_str!("../../migrations/sqlite/0008_text.sql")),
     ("export", include_str!("../../migrations/sqlite/0009_export.sql")),
+    ("moderation", include_str!("../../migrations/sqlite/0010_moderation.sql")),
+    ("visitors", include_str!("../../migrations/sqlite/0011_visitors.sql")),
+    ("reviews", include_str!("../../migrations/sqlite/0012_reviews.sql")),
 ];
 
 const READERS: u32 = 4;
