@@ -65,14 +65,16 @@ test("a save is refused if the folder has changed, until it is reviewed again", 
   const theirs = 'score = "length"\n';
   await visit("formulas");
   await editor(page).fill(REVERSED);
+  await page.keyboard.press("Control+s");
+  await page.getByRole("dialog").waitFor();
   server.write(BEST, theirs);
 
-  await page.keyboard.press("Control+s");
   await confirmSave(page);
   await shows(page, "The folder changed meanwhile");
   assert.equal(server.read(BEST), theirs);
   assert.deepEqual(await page.locator("dialog del").allTextContents(), ['-score = "length"']);
 
+  await page.getByRole("checkbox").check();
   await confirmSave(page);
   await shows(page, /Revision \d is in force/);
   assert.equal(server.read(BEST), REVERSED);
