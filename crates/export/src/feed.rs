@@ -53,7 +53,7 @@ impl Exporter {
         let is_cut = done < keys.len();
         let cursor = match is_cut {
             true => cursors[..done].last(),
-            false => log.keys.last().map(|(_, cursor)| cursor),
+            false => Some(&log.end),
         };
         let cursor = self.write_cursor(*cursor.unwrap_or(&log.start));
         Ok(v1::ListChangesResponse { events, cursor, has_more: is_cut || log.has_more })

@@ -49,6 +49,8 @@ pub enum Task {
     Purge(TopicId),
     /// Drops the database's own copies of erased rows.
     Scrub,
+    /// Takes erased users and purged topics out of the change log.
+    CleanLog,
     /// Sets the duplicate flags of a fingerprint, in any topic.
     Duplicates(TextFingerprint),
     /// Does the same for each text of a topic that was hidden or restored.
@@ -65,9 +67,11 @@ impl Task {
     pub fn lane(&self) -> Lane {
         match self {
             Self::Resort(_) => Lane::Resort,
-            Self::Author(_) | Self::Duplicates(_) | Self::Originals(_) | Self::Reread => {
-                Lane::FanOut
-            }
+            Self::Author(_)
+            | Self::Duplicates(_)
+            | Self::Originals(_)
+            | Self::Reread
+            | Self::CleanLog => Lane::FanOut,
             Self::Standing(_) | Self::Purge(_) | Self::Scrub => Lane::Standing,
             Self::Predict(_) => Lane::Models,
             Self::ShareLikes(_) => Lane::Likes,
@@ -78,6 +82,7 @@ impl Task {
         Some(match text.split_once(' ').unwrap_or((text, "")) {
             ("reread", "") => Self::Reread,
             ("scrub", "") => Self::Scrub,
+            ("clean-log", "") => Self::CleanLog,
             ("resort", topic) => Self::Resort(TopicId::new(topic).ok()?),
             ("author", user) => Self::Author(UserId::new(user).ok()?),
             ("standing", user) => Self::Standing(UserId::new(user).ok()?),
@@ -100,6 +105,7 @@ impl fmt::Display for Task {
             Self::Purge(topic) => write!(f, "purge {topic}"),
             Self::Reread => write!(f, "reread"),
             Self::Scrub => write!(f, "scrub"),
+            Self::CleanLog => write!(f, "clean-log"),
             Self::Duplicates(TextFingerprint(hash)) => write!(f, "wording {hash}"),
             Self::Originals(topic) => write!(f, "originals {topic}"),
             Self::Predict(topic) => write!(f, "predict {topic}"),

@@ -26,6 +26,8 @@ pub struct LogPage {
     pub start: LogCursor,
     /// Each with the cursor that comes after it.
     pub keys: Vec<(FactKey, LogCursor)>,
+    /// The cursor after them all.
+    pub end: LogCursor,
     pub has_more: bool,
 }
 
@@ -75,7 +77,7 @@ impl Store {
         }
 
         let sql = "SELECT position, facts FROM change_log WHERE position >= $1 AND position <= $2 ORDER BY position";
-        let read = |row: &mut Row<'_>| Ok((row.get::<u64>()?, row.json::<Vec<FactKey>>()?));
+        let read = |row: &mut Row<'_>| Ok((row.get::<u64>()?, row.json::<Vec<Option<FactKey>>>()?));
         let entries =
             self.database.select(Statement::new(sql, [from.value(), last.value()]), read).await?;
         // The oldest entries expire first. So nothing was missed if the cursor's own is still there,
@@ -85,13 +87,14 @@ impl Store {
             return Ok(None);
         }
 
-        let mut page = LogPage { start, keys: Vec::new(), has_more: room <= 0 || is_backlogged };
+        let mut page =
+            LogPage { start, keys: Vec::new(), end: start, has_more: room <= 0 || is_backlogged };
         for (position, keys) in entries {
             let count = keys.len() as u32;
             let done = if position == start.position { start.within.unwrap_or(count) } else { 0 };
             for (read, key) in (1..).zip(keys).skip(done as usize) {
-                page.keys
-                    .push((key, LogCursor { position, within: (read < count).then_some(read) }));
+                page.end = LogCursor { position, within: (read < count).then_some(read) };
+                page.keys.extend(key.map(|key| (key, page.end)));
             }
         }
         Ok(Some(page))

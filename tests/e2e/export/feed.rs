@@ -155,6 +155,16 @@ async fn nothing_of_an_erased_user_comes_but_the_erasure(mut site: Site) {
         json!({"userId": "ann", "standing": "STANDING_ERASED"})
     );
     assert_eq!(json!(events).to_string(), unfinished);
+
+    // The log's own keys go too, and a follower gets past the gaps.
+    site.publish([like("a", "bo"), standing("bo", Standing::Erased)]).await;
+    eventually("only the erasure names them", async || {
+        let log = site.sql("SELECT facts FROM change_log").await.concat();
+        log.matches("\"bo\"").count() == 1
+    })
+    .await;
+    let events = Follower::default().read(&site).await;
+    assert_eq!(events.last().unwrap()["user"]["userId"], "bo");
 }
 
 async fn a_cursor_that_would_miss_something_says_what_to_do(site: Site) {

@@ -45,6 +45,7 @@ impl Jobs {
             Task::Standing(user) => self.apply_standing(&user).await,
             Task::Purge(topic) => self.purge_topic(&topic).await,
             Task::Scrub => Ok(self.deps.store.database().scrub().await?),
+            Task::CleanLog => self.clean_log().await,
             Task::Duplicates(fingerprint) => self.settle(&[fingerprint].into()).await,
             Task::Originals(topic) => self.settle_topic(&topic).await,
             Task::Reread => self.reread().await,
@@ -52,6 +53,12 @@ impl Jobs {
             Task::ShareLikes(topic) => self.share_likes(&topic).await,
             Task::Resort(topic) => self.deps.indexer.resort(&topic).await,
         }
+    }
+
+    async fn clean_log(&self) -> Result<()> {
+        self.deps.store.clean_log().await?;
+        self.deps.queue.request(Task::Scrub).await?;
+        Ok(())
     }
 
     async fn settle_topic(&self, topic: &TopicId) -> Result<()> {

@@ -17,6 +17,7 @@ impl Jobs {
         experiments.purge_topic(topic).await?;
         boards.purge_topic(topic, policy.current().policy.boards().is_none()).await?;
         queue.request(Task::Scrub).await?;
+        queue.request(Task::CleanLog).await?;
         // Last, so that an outage of Redis keeps nothing in SQL.
         indexer.discard(topic).await
     }

@@ -29,6 +29,7 @@ impl Jobs {
             experiments.purge_user(user).await?;
             store.purge_user(user).await?;
             queue.request(Task::Scrub).await?;
+            queue.request(Task::CleanLog).await?;
         }
         Ok(())
     }

@@ -87,7 +87,12 @@ pub(crate) async fn write(
     derived.extend(flags.await?);
     let derived = topics::write_derived(&mut transaction, &derived).await?;
     new.retain(|(place, _)| !is_rejected(place));
-    transaction.log_changes(&changed_facts(&new)).await?;
+    let lost = new.iter().filter(|(place, _)| outcomes[*place] == Outcome::Superseded);
+    let lost = changed_facts(lost);
+    let removed = transaction.removed_among(&lost).await?;
+    let mut changed = changed_facts(new.iter());
+    changed.retain(|key| !removed.covers(key));
+    transaction.log_changes(&changed).await?;
     if policy.boards().is_some() {
         board_changes.extend(new.iter().flat_map(|(_, event)| Change::of(event)));
         record_changes(transaction.connection(), &board_changes).await?;
@@ -121,9 +126,9 @@ pub(crate) async fn write(
 }
 
 /// Each once, in the order of arrival. An event that lost may still have set a part of its fact.
-fn changed_facts(events: &[(usize, &Event)]) -> Vec<FactKey> {
+fn changed_facts<'a>(events: impl Iterator<Item = &'a (usize, &'a Event)>) -> Vec<FactKey> {
     let mut named = HashSet::new();
-    let keys = events.iter().flat_map(|(_, event)| FactKey::changed_by(event));
+    let keys = events.flat_map(|(_, event)| FactKey::changed_by(event));
     keys.filter(|key| named.insert(key.clone())).collect()
 }
 
