@@ -3,7 +3,6 @@ import { execFileSync } from "node:child_process";
 import { randomUUID } from "node:crypto";
 import { once } from "node:events";
 import { createServer, request } from "node:http";
-import { join } from "node:path";
 
 /** @type {Record<string, string>} The admin role serves all other paths. */
 const ROLE_OF_SERVICE = {
@@ -28,8 +27,7 @@ function setting(name) {
  */
 export function psql(database, statement) {
   const url = `${setting("UPTHREAD_TEST_POSTGRES_URL")}/${database}`;
-  const program = join(setting("UPTHREAD_TEST_POSTGRES_BIN"), "psql");
-  return execFileSync(program, ["-XAtq", "-c", statement, url], { encoding: "utf8" }).trim();
+  return execFileSync("psql", ["-XAtq", "-c", statement, url], { encoding: "utf8" }).trim();
 }
 
 /** Makes an empty database. The flags point a server at it, and at the tests' Redis. */
