@@ -64,6 +64,8 @@ pub struct Comment {
     pub similarity: Similarity,
 
     pub status: Fact<Option<Status>>,
+    /// While it is deleted, the latest status event that was no deletion.
+    pub before_deletion: Fact<Option<Status>>,
     pub decision: Decision,
     pub approval: Approval,
     pub pin: Fact<bool>,
@@ -109,6 +111,7 @@ impl Comment {
             duplicate: false,
             similarity: Similarity::NONE,
             status: Fact::default(),
+            before_deletion: Fact::default(),
             decision: Decision::default(),
             approval: Approval::default(),
             pin: Fact::default(),
@@ -130,13 +133,22 @@ impl Comment {
 
     /// Its status, once its post, edits and status events are all taken into account. `None` until it is posted.
     pub fn moderation(&self) -> Option<Status> {
-        self.posted.has_happened().then(|| match self.status.value {
+        self.posted.has_happened().then(|| self.status_after(self.status))
+    }
+
+    /// The status that it would have if it had not been deleted.
+    pub fn restored_status(&self) -> Status {
+        self.status_after(self.before_deletion)
+    }
+
+    fn status_after(&self, latest: Fact<Option<Status>>) -> Status {
+        match latest.value {
             Some(Status::Deleted) => Status::Deleted,
-            _ if self.edits.held_at() > self.status.at => Status::Pending,
+            _ if self.edits.held_at() > latest.at => Status::Pending,
             Some(status) => status,
             None if self.held => Status::Pending,
             None => Status::Visible,
-        })
+        }
     }
 
     /// Returns false if the event lost to a later status, or to a later edit that awaits approval.
@@ -150,6 +162,15 @@ impl Comment {
         if self.status != before {
             self.status_on_receipt = time.stated().is_none();
         }
+        self.before_deletion = match self.status.value {
+            Some(Status::Deleted) => {
+                let all =
+                    [self.before_deletion, before, Fact { value: Some(status), at: time.at() }];
+                let undeleted = all.into_iter().filter(|fact| fact.value != Some(Status::Deleted));
+                undeleted.max_by_key(|fact| fact.at).unwrap_or_default()
+            }
+            _ => Fact::default(),
+        };
         took_effect && self.moderation().is_none_or(|now| now == status)
     }
 
@@ -199,6 +220,11 @@ impl Comment {
     pub fn is_live(&self) -> bool {
         self.standing != Standing::Erased
             && self.moderation().is_some_and(|status| status != Status::Deleted)
+    }
+
+    /// Whether a moderator has anything to decide. Nobody else can see a banned user's comment.
+    pub fn is_moderated(&self) -> bool {
+        self.is_live() && self.standing == Standing::Active
     }
 
     /// Listed for its author alone: it is pending, or they are banned.

@@ -50,7 +50,7 @@ pub use text::{Reading, Text, TextFingerprint, TextHash};
 pub use time::Time;
 pub use topic::{Topic, Version};
 pub use trust::{ClassCounts, Electorate, NEWCOMER_AGE, VoteClass, Voter, Voters};
-pub use upthread_text::{Band, Signature, Sketch, normalise};
+pub use upthread_text::{Band, Signature, Sketch, normalise, normalise_phrase};
 pub use user::{Relation, RelationKind, Standing, Standings, User, UserKey};
 pub use votes::{Ballot, BallotKey, Report, Tally, Vote, Votes};
 

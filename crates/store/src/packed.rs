@@ -123,6 +123,10 @@ struct Packed {
     tally_peak: u32,
     #[prost(bool, tag = "55")]
     imported: bool,
+    #[prost(uint32, tag = "56")]
+    before_deletion: u32,
+    #[prost(fixed64, tag = "57")]
+    before_deletion_at: u64,
 }
 
 #[derive(Message)]
@@ -213,6 +217,8 @@ pub(crate) fn pack(comment: &Comment) -> Vec<u8> {
         duplicate: comment.duplicate,
         status: status.value.map_or(0, |status| status as u32),
         status_at: time(status.at),
+        before_deletion: comment.before_deletion.value.map_or(0, |status| status as u32),
+        before_deletion_at: time(comment.before_deletion.at),
         decided_by_author: comment.decision.by == Decider::Author,
         unresolved_decider: match comment.decision.by {
             Decider::Unresolved(actor) => Some(actor.0),
@@ -282,6 +288,10 @@ pub(crate) fn unpack(id: CommentId, bytes: &[u8]) -> Result<Comment> {
         duplicate: row.duplicate,
         similarity: Similarity(row.similarity),
         status: Fact { value: Status::from_number(row.status.into()), at: time(row.status_at) },
+        before_deletion: Fact {
+            value: Status::from_number(row.before_deletion.into()),
+            at: time(row.before_deletion_at),
+        },
         decision: Decision {
             by: match row.unresolved_decider {
                 Some(actor) => Decider::Unresolved(UserKey(actor)),

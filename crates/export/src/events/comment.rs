@@ -57,7 +57,16 @@ fn whole(comment: &Comment, text: &str) -> Vec<Event> {
     let tally = tally(comment.id.to_string(), comment.votes.tally);
     let tally = tally.map(|event| restored(event, how, Detail::Row));
     let rest = [tally, pin(comment), dismissal(comment), history(comment)].into_iter().flatten();
-    posted(comment, text).into_iter().chain(own_signals(comment)).chain(rest).collect()
+    let posted = before_deletion(comment).into_iter().chain(posted(comment, text));
+    posted.chain(own_signals(comment)).chain(rest).collect()
+}
+
+/// What a restoration returns it to. With the deletion's own time, it could undo the deletion.
+fn before_deletion(comment: &Comment) -> Option<Event> {
+    let Fact { value, at } = comment.before_deletion;
+    let (comment_id, status) = (comment.id.to_string(), value? as i32);
+    let kind = Kind::Status(v1::StatusEvent { comment_id, status, ..Default::default() });
+    (at < comment.status.at).then(|| event(at, kind))
 }
 
 /// The status comes first, so that whoever applies these one at a time never shows a hidden text.
