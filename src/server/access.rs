@@ -13,6 +13,8 @@ use upthread_proto::v1::ErrorReason;
 
 use super::keys::{Keys, Scope};
 
+const EVERY_SCOPE: &[Scope] = &[Scope::Read, Scope::Write, Scope::Moderate, Scope::Admin];
+
 #[derive(Clone)]
 pub enum Access {
     Keys(Keys),
@@ -22,21 +24,30 @@ pub enum Access {
     Open,
 }
 
-/// The scope that a path needs, or `None` if it needs no key. Unlisted paths need the widest.
-pub fn scope_for(path: &str) -> Option<Scope> {
-    match path.trim_start_matches('/').split('/').next().unwrap_or_default() {
-        "healthz" | "readyz" | "grpc.health.v1.Health" => None,
-        "metrics" | "upthread.v1.RerankService" | "upthread.v1.BoardService" => Some(Scope::Read),
-        service if service.starts_with("grpc.reflection.") => Some(Scope::Read),
-        "upthread.v1.RescoreService" | "upthread.v1.LedgerService" => Some(Scope::Write),
-        _ => Some(Scope::Admin),
-    }
+/// The scopes that may call a path, narrowest first, or `None` if it needs no key.
+///
+/// A moderator may not publish events, which would go round the audit log.
+fn scopes_for(path: &str) -> Option<&'static [Scope]> {
+    use Scope::*;
+    let path = path.trim_start_matches('/');
+    Some(match path.split_once('/').unwrap_or((path, "")) {
+        ("healthz" | "readyz" | "grpc.health.v1.Health", _) => return None,
+        ("metrics" | "upthread.v1.RerankService" | "upthread.v1.BoardService", _) => EVERY_SCOPE,
+        (service, _) if service.starts_with("grpc.reflection.") => EVERY_SCOPE,
+        ("upthread.v1.LedgerService", "GetLedger") => &[Write, Moderate, Admin],
+        ("upthread.v1.RescoreService" | "upthread.v1.LedgerService", _) => &[Write, Admin],
+        ("upthread.v1.ModerationService", _)
+        | ("upthread.v1.AdminService", "FindTopics" | "FindUsers" | "FindComments" | "GetHealth")
+        | ("upthread.v1.BoardAdminService", "ListReviews" | "Review" | "ListAudit")
+        | ("upthread.v1.PolicyService", "GetPolicyStatus") => &[Moderate, Admin],
+        _ => &[Admin],
+    })
 }
 
 impl Access {
     /// Refuses a request that is not allowed, and otherwise records its caller in it.
     pub fn check<B>(&self, request: &mut Request<B>) -> Result<(), Status> {
-        let Some(needed) = scope_for(request.uri().path()) else { return Ok(()) };
+        let Some(allowed) = scopes_for(request.uri().path()) else { return Ok(()) };
         let Self::Keys(keys) = self else { return self.check_origin(request) };
 
         let bearer = header(request, AUTHORIZATION).and_then(|value| value.split_once(' '));
@@ -48,13 +59,17 @@ impl Access {
             None => {
                 Err(refuse(ErrorReason::KeyRequired, "the key is not one that this server knows"))
             }
-            Some((scope, _)) if scope < needed => Err(refuse(
-                ErrorReason::ScopeTooNarrow,
-                format!("this needs a key with the scope {needed:?}, not {scope:?}").to_lowercase(),
-            )),
+            Some((scope, _)) if !allowed.contains(&scope) => {
+                let names = Vec::from_iter(allowed.iter().map(|scope| format!("{scope:?}")));
+                let message = format!(
+                    "this needs a key with the scope {}, not {scope:?}",
+                    names.join(" or ")
+                );
+                Err(refuse(ErrorReason::ScopeTooNarrow, message.to_lowercase()))
+            }
             Some((scope, caller)) => {
                 // Only these make changes that are recorded, and a page is spared the allocation.
-                if scope > Scope::Read {
+                if scope != Scope::Read {
                     request.extensions_mut().insert(caller);
                 }
                 Ok(())

@@ -18,12 +18,13 @@ use upthread_api::Caller;
 
 const POLL: Duration = Duration::from_millis(500);
 
-/// What a key may do. Each scope includes those before it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
+/// What a key may do.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Scope {
     Read,
     Write,
+    Moderate,
     Admin,
 }
 
@@ -61,7 +62,7 @@ impl Keys {
         digests
             .iter()
             .filter(|(known, ..)| known.ct_eq(&given).into())
-            .max_by_key(|(_, scope, _)| *scope)
+            .reduce(|first, _| first)
             .map(|(_, scope, name)| (*scope, name.clone()))
     }
 
@@ -102,7 +103,7 @@ fn parse(text: &str) -> Result<Digests> {
     let File { keys } = toml::from_str(text).map_err(|error| {
         let before = error.span().and_then(|span| text.get(..span.start)).unwrap_or_default();
         anyhow!(
-            "line {}: each key is a [[keys]] table of `name`, `secret` and `scope` (read, write or admin), all in quotes",
+            "line {}: each key is a [[keys]] table of `name`, `secret` and `scope` (read, write, moderate or admin), all in quotes",
             1 + before.matches('\n').count()
         )
     })?;

@@ -14,7 +14,7 @@ use upthread_proto::{
     v1::{
         admin_service_server, board_admin_service_server, board_service_server,
         experiment_service_server, export_service_server, ledger_service_server,
-        policy_service_server, resort_service_server,
+        moderation_service_server, policy_service_server, resort_service_server,
     },
 };
 use upthread_rerank::Rerank;
@@ -53,9 +53,14 @@ pub async fn start(
         if let Some(secret) = &settings.github_secret {
             webhooks = github::routes(rescore.clone(), secret.clone());
         }
+        routes
+            .add_service(moderation_service_server::ModerationServiceServer::new(rescore.clone()));
         let service = rescore_service_server::RescoreServiceServer::new(rescore);
         routes.add_service(service.max_decoding_message_size(MAX_REQUEST_BYTES));
-        names.push(rescore_service_server::SERVICE_NAME);
+        names.extend([
+            rescore_service_server::SERVICE_NAME,
+            moderation_service_server::SERVICE_NAME,
+        ]);
     }
     if settings.runs(Role::Resort) {
         let workers = settings.resort_workers.into();

@@ -1,4 +1,7 @@
-//! The admin calls that find topics and comments, and report on health.
+//! The admin calls that find topics, users and comments, and report on health.
+
+mod decisions;
+mod lists;
 
 use upthread_domain::TopicId;
 use upthread_jobs::Task;

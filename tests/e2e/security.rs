@@ -9,17 +9,22 @@ use tonic_types::StatusExt;
 
 use crate::harness::*;
 
-const CALLS: [&str; 3] =
-    ["RerankService/BatchGetTopics", "RescoreService/Publish", "PolicyService/GetPolicyStatus"];
+const CALLS: [&str; 4] = [
+    "RerankService/BatchGetTopics",
+    "RescoreService/Publish",
+    "PolicyService/GetPolicy",
+    "ModerationService/Decide",
+];
 
 fn keys(reader: &str) -> String {
     let key = |secret, scope| {
         format!("[[keys]]\r\nname = '{scope}'\r\nsecret = '{secret}'\r\nscope = '{scope}'\r\n")
     };
     format!(
-        "\u{feff}{}{}{}",
+        "\u{feff}{}{}{}{}",
         key(reader, "read"),
         key("s3cret-w", "write"),
+        key("s3cret-m", "moderate"),
         key("s3cret-a", "admin")
     )
 }
@@ -44,10 +49,11 @@ async fn statuses(server: &Process, secret: &str) -> Vec<u16> {
 #[tokio::test]
 async fn each_scope_covers_its_calls_on_every_protocol() {
     let (_site, server) = keyed().await;
-    assert_eq!(statuses(&server, "s3cret-").await, [401, 401, 401]);
-    assert_eq!(statuses(&server, "s3cret-r").await, [200, 403, 403]);
-    assert_eq!(statuses(&server, "s3cret-w").await, [200, 200, 403]);
-    assert_eq!(statuses(&server, "s3cret-a").await, [200, 200, 200]);
+    assert_eq!(statuses(&server, "s3cret-").await, [401; 4]);
+    assert_eq!(statuses(&server, "s3cret-r").await, [200, 403, 403, 403]);
+    assert_eq!(statuses(&server, "s3cret-w").await, [200, 200, 403, 403]);
+    assert_eq!(statuses(&server, "s3cret-m").await, [200, 403, 403, 200]);
+    assert_eq!(statuses(&server, "s3cret-a").await, [200; 4]);
 
     let publish = async |secret: &str| {
         let mut request = v1::PublishRequest::default().into_request();

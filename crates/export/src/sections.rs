@@ -4,6 +4,7 @@ use upthread_boards::tables as boards;
 use upthread_db::{DbError, Result, Value, table::Table};
 use upthread_domain::{CommentId, FactKey, IdError, RelationKind, TopicId, UserId};
 use upthread_experiment::tables as experiments;
+use upthread_moderation::tables as moderation;
 use upthread_store::tables as store;
 
 pub(crate) enum Content {
@@ -28,7 +29,7 @@ pub(crate) enum Taker {
     None,
 }
 
-pub(crate) static SECTIONS: [(Table, Content); 24] = {
+pub(crate) static SECTIONS: [(Table, Content); 25] = {
     use Content::*;
     use Taker::*;
     [
@@ -54,6 +55,7 @@ pub(crate) static SECTIONS: [(Table, Content); 24] = {
         (boards::ACTIONS, Rows(AnyBoards)),
         (boards::RECEIVED, Rows(None)),
         (boards::AUDIT, Rows(Any)),
+        (moderation::DECISIONS, Rows(Any)),
         (experiments::ENROLMENTS, Rows(SameExperiments)),
         (experiments::PICKS, Rows(SameExperiments)),
         (experiments::PAST_DWELL, Rows(SameExperiments)),

@@ -1,27 +1,31 @@
-//! Finds topics, and comments across all topics, for the people who look after a site.
+//! Finds comments across all topics, for the people who look after a site.
 
-use upthread_db::{Cell, Result, Statement};
-use upthread_domain::{Comment, CommentId, TopicId, UserId, Version};
+use upthread_db::{Cell, Result, Statement, Value};
+use upthread_domain::{Comment, CommentId, TopicId, UserId};
 
 use crate::{Store, record::comments};
 
-pub enum CommentFilter {
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum CommentList {
     /// Oldest first.
     Pending,
     /// Most reported first.
     Reported,
-    /// Newest first.
-    By(UserId),
+    /// The latest deletion first.
+    Deleted,
+    /// Newest first. Only for one author, since no index holds all comments in that order.
+    Posted,
 }
 
-/// A comment's place in a filter's order, from which the next page goes on.
+#[derive(Debug)]
+pub struct CommentFilter {
+    pub list: CommentList,
+    pub topic: Option<TopicId>,
+    pub author: Option<UserId>,
+}
+
+/// A comment's place in a list's order, from which the next page goes on.
 pub type Place = (i64, TopicId, CommentId);
-
-pub struct TopicHeading {
-    pub id: TopicId,
-    pub title: String,
-    pub version: Version,
-}
 
 impl Store {
     pub async fn find_comments(
@@ -30,27 +34,22 @@ impl Store {
         after: Option<&Place>,
         limit: u32,
     ) -> Result<Vec<(Place, Comment)>> {
-        let (condition, key, user) = match filter {
-            CommentFilter::Pending => ("pending = 1", "created_at", None),
-            CommentFilter::Reported => ("reports > 0", "reports", None),
-            CommentFilter::By(user) => {
-                ("author_id <> '' AND author_id = $5", "created_at", Some(user))
-            }
+        let (key, beyond, order, start) = match filter.list {
+            CommentList::Pending => ("created_at", ">", "ASC", i64::MIN),
+            CommentList::Reported => ("reports", "<", "DESC", i64::MAX),
+            CommentList::Deleted => ("deleted_at", "<", "DESC", i64::MAX),
+            CommentList::Posted => ("created_at", "<", "DESC", i64::MAX),
         };
-        let (beyond, order, start) = match filter {
-            CommentFilter::Pending => (">", "ASC", i64::MIN),
-            _ => ("<", "DESC", i64::MAX),
-        };
-        let sql = format!(
-            "SELECT {key}, topic_id, {} FROM comments
-             WHERE {condition} AND ({key}, topic_id, comment_id) {beyond} ($1, $2, $3)
-             ORDER BY {key} {order}, topic_id {order}, comment_id {order} LIMIT $4",
-            comments::COLUMNS
-        );
         let (number, topic, comment) =
             after.map_or((start, "", ""), |(n, t, c)| (*n, t.as_str(), c.as_str()));
         let mut values = vec![number.into(), topic.into(), comment.into(), limit.value()];
-        values.extend(user.map(Cell::value));
+        let sql = format!(
+            "SELECT {key}, topic_id, {} FROM comments
+             WHERE {} AND ({key}, topic_id, comment_id) {beyond} ($1, $2, $3)
+             ORDER BY {key} {order}, topic_id {order}, comment_id {order} LIMIT $4",
+            comments::COLUMNS,
+            condition(filter, &mut values),
+        );
         self.database
             .select(Statement::new(sql, values), |row| {
                 let (number, topic, comment) = (row.int()?, row.get()?, comments::read(row)?);
@@ -59,16 +58,37 @@ impl Store {
             .await
     }
 
-    /// In the order of their ids, from the first that is not less than `from`.
-    pub async fn topic_headings(&self, from: &str, limit: u32) -> Result<Vec<TopicHeading>> {
-        let statement = Statement::new(
-            "SELECT topic_id, title, version FROM topics WHERE topic_id >= $1 AND version > 0 ORDER BY topic_id LIMIT $2",
-            [from.into(), limit.value()],
+    /// Stops counting at `limit`.
+    pub async fn count_found(&self, filter: &CommentFilter, limit: u32) -> Result<u32> {
+        let mut values = vec![limit.value()];
+        let sql = format!(
+            "SELECT count(*) FROM (SELECT 1 FROM comments WHERE {} LIMIT $1) AS found",
+            condition(filter, &mut values)
         );
-        self.database
-            .select(statement, |row| {
-                Ok(TopicHeading { id: row.get()?, title: row.get()?, version: row.get()? })
-            })
-            .await
+        let counts = self.database.select(Statement::new(sql, values), |row| row.get());
+        Ok(counts.await?.pop().unwrap_or_default())
     }
+}
+
+/// Adds its parameters to `values`.
+fn condition<'a>(filter: &'a CommentFilter, values: &mut Vec<Value<'a>>) -> String {
+    let mut sql = String::from(match filter.list {
+        CommentList::Pending => "pending = 1",
+        CommentList::Reported => "reports > 0",
+        CommentList::Deleted => "deleted_at >= 0",
+        CommentList::Posted => "author_id <> ''",
+    });
+    // A ban shows at once, though a job has yet to take its user's comments out of these indexes.
+    if matches!(filter.list, CommentList::Pending | CommentList::Reported) {
+        sql += " AND coalesce((SELECT standing FROM users WHERE user_id = author_id), 1) = 1";
+    }
+    if let Some(topic) = &filter.topic {
+        values.push(topic.value());
+        sql += &format!(" AND topic_id = ${}", values.len());
+    }
+    if let Some(author) = &filter.author {
+        values.push(author.value());
+        sql += &format!(" AND author_id <> '' AND author_id = ${}", values.len());
+    }
+    sql
 }

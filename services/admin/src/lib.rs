@@ -20,6 +20,7 @@ use upthread_experiment::ExperimentStore;
 use upthread_export::Exporter;
 use upthread_indexer::Indexer;
 use upthread_jobs::Queue;
+use upthread_moderation::Moderation;
 use upthread_policy::LivePolicy;
 use upthread_scoring::Scorer;
 use upthread_store::Store;
@@ -37,6 +38,7 @@ pub struct Admin {
     boards: BoardStore,
     experiments: ExperimentStore,
     exporter: Exporter,
+    moderation: Moderation,
     policy: LivePolicy,
     scorer: Scorer,
     indexer: Indexer,
@@ -59,6 +61,7 @@ impl Admin {
             boards: BoardStore::new(store.clone()),
             experiments: ExperimentStore::new(store.clone()),
             exporter: Exporter::new(store.clone(), policy.clone()),
+            moderation: Moderation::new(store.clone(), policy.clone()),
             store,
             policy,
             scorer,

@@ -4,6 +4,7 @@ mod ingest;
 mod jobs;
 #[cfg(feature = "kafka")]
 pub mod kafka;
+mod moderation;
 mod receipt;
 mod retention;
 mod transaction;
@@ -27,6 +28,7 @@ use upthread_domain::{
 use upthread_experiment::ExperimentStore;
 use upthread_indexer::Indexer;
 use upthread_jobs::Queue;
+use upthread_moderation::Moderation;
 use upthread_policy::LivePolicy;
 use upthread_proto::{
     MAX_PUBLISH_EVENTS, Publication, served::rescore_service_server::RescoreService, v1,
@@ -50,6 +52,12 @@ pub struct Dependencies {
     pub policy: LivePolicy,
     pub scorer: Scorer,
     pub indexer: Indexer,
+}
+
+impl Dependencies {
+    fn moderation(&self) -> Moderation {
+        Moderation::new(self.store.clone(), self.policy.clone())
+    }
 }
 
 /// What came of one call's events.

@@ -13,14 +13,14 @@ use serde_json::{Value, json};
 use crate::harness::*;
 
 impl Site {
-    async fn call(&self, method: &str, request: Value) -> Value {
+    pub async fn call(&self, method: &str, request: Value) -> Value {
         let (status, answer) = self.server.json(method, &request.to_string()).await;
         assert_eq!(status, 200, "{method}: {answer}");
         answer
     }
 
     /// The items of every page.
-    async fn all(&self, method: &str, mut request: Value, field: &str) -> Vec<Value> {
+    pub async fn all(&self, method: &str, mut request: Value, field: &str) -> Vec<Value> {
         let mut items = Vec::new();
         loop {
             let page = self.call(method, request.clone()).await;
@@ -30,7 +30,7 @@ impl Site {
         }
     }
 
-    async fn export(&self, flags: &[&str]) -> String {
+    pub async fn export(&self, flags: &[&str]) -> String {
         let printed = self.run(&[&["export"], flags].concat()).await;
         assert!(printed.succeeded, "{}", printed.stderr);
         printed.stdout
@@ -43,7 +43,7 @@ impl Site {
     }
 
     /// Returns its notes.
-    async fn import_text(&self, text: &str, flags: &[&str]) -> String {
+    pub async fn import_text(&self, text: &str, flags: &[&str]) -> String {
         let printed = self.try_import(text, flags).await;
         assert!(printed.succeeded, "{}{}", printed.stdout, printed.stderr);
         printed.stderr

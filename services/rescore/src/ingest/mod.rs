@@ -26,7 +26,10 @@ use upthread_jobs::Lane;
 use upthread_proto::MAX_REQUEST_BYTES;
 use writer::{Call, Writer};
 
-use crate::{Dependencies, transaction::MAX_TRANSACTION_ROWS};
+use crate::{
+    Dependencies,
+    transaction::{MAX_TRANSACTION_ROWS, Written},
+};
 
 const WAITING_CALLS: usize = 4096;
 const WAITING_BYTES: usize = 8 * MAX_REQUEST_BYTES;
@@ -47,16 +50,26 @@ pub(crate) struct Ingest {
     writers: Arc<[flume::Sender<Call>]>,
     hasher: RandomState,
     room: Arc<Semaphore>,
-    pub requested: Requested,
+    pub follow_up: FollowUp,
 }
 
-/// Wakes a lane's dispatcher when a transaction has queued a job there.
-#[derive(Clone, Default)]
-pub(crate) struct Requested([Arc<Notify>; Lane::ALL.len()]);
+/// Starts the work that a commit calls for.
+#[derive(Clone)]
+pub(crate) struct FollowUp {
+    rescorer: Rescorer,
+    requested: [Arc<Notify>; Lane::ALL.len()],
+}
 
-impl Requested {
-    pub fn of(&self, lane: Lane) -> &Arc<Notify> {
-        &self.0[lane as usize - 1]
+impl FollowUp {
+    pub fn after(&self, Written { outcomes, commits, lanes }: Written) -> Vec<Outcome> {
+        self.rescorer.offer(commits);
+        lanes.into_iter().for_each(|lane| self.requested(lane).notify_one());
+        outcomes
+    }
+
+    /// Wakes the lane's dispatcher when a transaction has queued a job there.
+    pub fn requested(&self, lane: Lane) -> &Arc<Notify> {
+        &self.requested[lane as usize - 1]
     }
 }
 
@@ -70,13 +83,12 @@ impl Ingest {
         tasks: &TaskTracker,
         stop: &CancellationToken,
     ) -> Self {
-        let (rescorer, requested) =
-            (Rescorer::start(deps.indexer.clone(), tasks), Requested::default());
+        let rescorer = Rescorer::start(deps.indexer.clone(), tasks);
+        let follow_up = FollowUp { rescorer, requested: Default::default() };
         let cores = available_parallelism().map_or(1, usize::from);
         let count =
             if deps.store.database().writes_in_parallel() { cores.min(MOST_WRITERS) } else { 1 };
-        let writer =
-            Writer { deps: deps.clone(), event_id_memory, rescorer, requested: requested.clone() };
+        let writer = Writer { deps: deps.clone(), event_id_memory, follow_up: follow_up.clone() };
         let start = |_| {
             let (calls, waiting) = flume::bounded(WAITING_CALLS);
             tasks.spawn(writer.clone().run(waiting, stop.clone()));
@@ -87,7 +99,7 @@ impl Ingest {
             writers: (0..count).map(start).collect(),
             hasher: RandomState::new(),
             room,
-            requested,
+            follow_up,
         }
     }
 

@@ -14,10 +14,10 @@ use upthread_domain::{
 };
 use upthread_proto::MAX_REQUEST_BYTES;
 
-use super::{Requested, Room, load::Load, rescorer::Rescorer};
+use super::{FollowUp, Room, load::Load};
 use crate::{
     Dependencies,
-    transaction::{self, MAX_TRANSACTION_ROWS, Written},
+    transaction::{self, MAX_TRANSACTION_ROWS},
 };
 
 /// A transaction costs as much as some thirty votes in it. So while the process is busy, small
@@ -42,8 +42,7 @@ impl Call {
 pub(super) struct Writer {
     pub deps: Dependencies,
     pub event_id_memory: Duration,
-    pub rescorer: Rescorer,
-    pub requested: Requested,
+    pub follow_up: FollowUp,
 }
 
 impl Writer {
@@ -118,7 +117,10 @@ impl Writer {
         // A task of its own, so that a panic costs these calls and not the writer.
         let written = tokio::spawn(async move {
             let events = events.get(share).unwrap_or_default();
-            let write = transaction::write(&deps, &revision.policy, events, memory);
+            let write = async {
+                let transaction = deps.store.begin().await?;
+                transaction::write(&deps, transaction, &revision.policy, events, memory).await
+            };
             deps.store
                 .database()
                 .unless_hung(write)
@@ -126,12 +128,9 @@ impl Writer {
                 .inspect(|written| count(events, &written.outcomes))
         });
         let written = written.await.unwrap_or_else(|panic| Err(panic.into()));
-        let Written { outcomes, commits, lanes } =
+        let written =
             written.inspect_err(|error| tracing::error!(%error, "events were not acknowledged"))?;
-
-        self.rescorer.offer(commits);
-        lanes.into_iter().for_each(|lane| self.requested.of(lane).notify_one());
-        Ok(outcomes)
+        Ok(self.follow_up.after(written))
     }
 }
 

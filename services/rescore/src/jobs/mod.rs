@@ -29,7 +29,7 @@ pub(crate) struct Jobs {
 impl Jobs {
     pub fn start(self, tasks: &TaskTracker, stop: &CancellationToken) {
         for lane in [Lane::Standing, Lane::FanOut, Lane::Models, Lane::Likes] {
-            let requested = self.ingest.requested.of(lane).clone();
+            let requested = self.ingest.follow_up.requested(lane).clone();
             let (queue, jobs) = (self.deps.queue.clone(), self.clone());
             Pool { queue, lane, workers: WORKERS, requested }.start(
                 move |task| jobs.clone().run(task),

@@ -15,6 +15,7 @@ impl Jobs {
         self.settle_topic(topic).await?;
         store.purge_topic(topic).await?;
         experiments.purge_topic(topic).await?;
+        self.deps.moderation().purge_topic(topic).await?;
         boards.purge_topic(topic, policy.current().policy.boards().is_none()).await?;
         queue.request(Task::Scrub).await?;
         queue.request(Task::CleanLog).await?;

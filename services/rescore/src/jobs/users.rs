@@ -27,6 +27,7 @@ impl Jobs {
             }
             boards.purge_user(user).await?;
             experiments.purge_user(user).await?;
+            self.deps.moderation().purge_user(user).await?;
             store.purge_user(user).await?;
             queue.request(Task::Scrub).await?;
             queue.request(Task::CleanLog).await?;

@@ -24,6 +24,7 @@ use upthread_indexer::Commit;
 use upthread_jobs::{Lane, Task};
 use upthread_policy::{Inputs, Policy};
 use upthread_proto::MAX_PUBLISH_EVENTS;
+use upthread_store::Transaction;
 
 use crate::Dependencies;
 
@@ -39,13 +40,14 @@ pub(crate) struct Written {
     pub lanes: BTreeSet<Lane>,
 }
 
+/// Writes the events, and commits.
 pub(crate) async fn write(
     deps: &Dependencies,
+    mut transaction: Transaction,
     policy: &Policy,
     events: &[Event],
     event_id_memory: Duration,
 ) -> Result<Written> {
-    let mut transaction = deps.store.begin().await?;
     let named = events.iter().filter_map(|event| match &event.about {
         About::Topic(topic, _) => Some(topic),
         About::User(..) | About::View(_) => None,

@@ -9,6 +9,7 @@ use upthread_domain::{
     event::{About, Kind, Outcome},
 };
 use upthread_jobs::Task;
+use upthread_moderation::forget_comments;
 use upthread_policy::Policy;
 use upthread_store::Transaction;
 
@@ -25,6 +26,7 @@ pub(super) async fn follow_up(
             tasks.insert(if comment.is_some() { Task::Scrub } else { Task::Purge(topic.clone()) });
         }
     }
+    forget_comments(transaction.connection(), &comments).await?;
     if policy.boards().is_none() {
         purge_from_idle_boards(transaction.connection(), &comments).await?;
     }
