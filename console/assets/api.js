@@ -8,6 +8,7 @@ const ROLES = {
   BoardAdminService: "boards",
   BoardService: "boards",
   LedgerService: "boards",
+  ModerationService: "rescore",
   RerankService: "rerank",
   RescoreService: "rescore",
 };
@@ -32,17 +33,6 @@ export async function call(name, request, signal) {
       if (key === currentKey() && !(await askForKey(key && messageOf(error)))) throw error;
     }
   }
-}
-
-/**
- * Publishes one event, and throws if it is rejected.
- * @param {Api.EventJson} event
- */
-export async function publish(event) {
-  const { rejections: [rejection] = [] } = await call("RescoreService/Publish", {
-    events: [event],
-  });
-  if (rejection) throw new ApiError("invalid_argument", rejection.message ?? "");
 }
 
 /**

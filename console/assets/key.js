@@ -45,7 +45,7 @@ function question(refusal) {
     title: "This server needs a key",
     body: [
       refusal && notice("bad", "That key was refused", refusal),
-      h("p", "Enter the secret of a key with the admin scope. Only this tab keeps it."),
+      h("p", "Enter the secret of a key with the admin or moderate scope. Only this tab keeps it."),
       field("Key", input),
     ],
     action: "Use key",

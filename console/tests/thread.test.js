@@ -1,6 +1,16 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { arrows, becomes, button, card, order, start } from "./harness/browser.js";
+import {
+  arrows,
+  becomes,
+  button,
+  card,
+  doubleClick,
+  loseAnswer,
+  order,
+  shows,
+  start,
+} from "./harness/browser.js";
 import { comment, THREAD, TOPIC, tally } from "./harness/events.js";
 
 test("two strategies stand side by side, with arrows for the changes", async (t) => {
@@ -84,4 +94,49 @@ test("replies and later pages are shown on request", async (t) => {
   await button(page, "Show more").click();
   await button(top, "1 reply").click();
   await becomes(() => order(top), [...ids, "reply"]);
+});
+
+test("open replies stay open through a pin and a deletion", async (t) => {
+  const replies = ["x", "y"].map((id) => comment(id, id, `Reply ${id}`, { parentId: "b" }));
+  const { page, visit } = await start(t, { events: [...THREAD, ...replies, tally("x", 5)] });
+  const top = card(page, "top");
+  await visit("thread");
+  await button(top, "2 replies").click();
+  await button(top.locator("[data-comment=y]"), "Pin").click();
+  await becomes(() => order(top), ["a", "b", "y", "x", "c"]);
+  await button(top.locator("[data-comment=a]"), "Delete").click();
+  await button(page.getByRole("dialog"), "Delete").click();
+  await becomes(() => order(top), ["b", "y", "x", "c"]);
+});
+
+test("a double click pins one comment, though another takes its place", async (t) => {
+  const { server, page, visit } = await start(t, { events: THREAD });
+  const best = card(page, "best");
+  await visit("thread");
+  await doubleClick(button(best.locator("[data-comment=c]"), "Pin"), () =>
+    becomes(() => order(best), ["c", "a", "b"]),
+  );
+  await button(best.locator("[data-comment=a]"), "Delete").click();
+  await loseAnswer(page, "ModerationService/Decide");
+  await button(page.getByRole("dialog"), "Delete").click();
+  await shows(page.getByRole("dialog"), "The server can't be reached.");
+  await button(page.getByRole("dialog"), "Delete").click();
+  await shows(page, "Deleted.");
+  /** @type {Api.ListDecisionsResponseJson} */
+  const { decisions = [] } = await server.call("ModerationService/ListDecisions", {});
+  assert.deepEqual(
+    decisions.map(({ commentId }) => commentId),
+    ["a", "c"],
+  );
+});
+
+test("a comment that was edited since the list was read is not pinned", async (t) => {
+  const { server, page, visit } = await start(t, { events: THREAD });
+  const last = card(page, "best").locator("[data-comment=c]");
+  await visit("thread");
+  await last.waitFor();
+  await server.publish([comment("c", "cy", "Visit my shop.")]);
+  await button(last, "Pin").click();
+  await shows(last, "Visit my shop.");
+  assert.deepEqual(await server.served(TOPIC), ["a", "b", "c"]);
 });

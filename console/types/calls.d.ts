@@ -5,9 +5,11 @@ import type * as All from "./calls.js";
 
 export * from "../generated/upthread/v1/admin_pb.js";
 export * from "../generated/upthread/v1/board_pb.js";
+export * from "../generated/upthread/v1/decision_pb.js";
 export * from "../generated/upthread/v1/event_pb.js";
 export * from "../generated/upthread/v1/experiment_pb.js";
 export * from "../generated/upthread/v1/ledger_pb.js";
+export * from "../generated/upthread/v1/moderation_pb.js";
 export * from "../generated/upthread/v1/policy_pb.js";
 export * from "../generated/upthread/v1/rerank_pb.js";
 export * from "../generated/upthread/v1/rescore_pb.js";

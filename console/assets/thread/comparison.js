@@ -5,6 +5,7 @@ import { card } from "../ui/controls.js";
 import { empty } from "../ui/notice.js";
 import { degraded, region } from "../ui/region.js";
 import { entry } from "./entry.js";
+import { linkedComment } from "./linked.js";
 import { hiddenTopic } from "./status.js";
 import { PAGE_SIZE, Walk } from "./walk.js";
 
@@ -13,11 +14,13 @@ const LOOK_AHEAD = 4 * PAGE_SIZE;
 
 /**
  * Two orders of one topic, side by side.
- * @param {{ topic: string, viewer: string, left: string, right: string }} choices Read at each load.
+ * @param {{ topic: string, comment: string, viewer: string, left: string, right: string }} choices Read at each load.
  * @param {AbortSignal} signal
  */
 export function comparison(choices, signal) {
   let shown = PAGE_SIZE;
+  /** @type {{ left?: Walk, right?: Walk }} */
+  let drawn = {};
 
   const { element, reload } = region({
     signal,
@@ -27,17 +30,23 @@ export function comparison(choices, signal) {
       const left = new Walk({ ...list, strategy: choices.left }, signal);
       const right = new Walk({ ...list, strategy: choices.right }, signal);
       await Promise.all([left.reach(shown + LOOK_AHEAD), right.reach(shown)]);
-      return { left, right };
+      await Promise.all([left.reopen(drawn.left), right.reopen(drawn.right)]);
+      return { left, right, linked: await linkedComment(left.list, choices.comment, signal) };
     },
-    draw({ left, right }) {
+    draw({ left, right, linked }) {
+      drawn = { left, right };
       const hidden = hiddenTopic(left.firstPage.topicStatus);
       if (!left.comments.length) {
-        return hidden || empty("No comments", "This topic has none that this reader can see.");
+        return [
+          linked,
+          hidden || empty("No comments", "This topic has none that this reader can see."),
+        ];
       }
       const total = Math.max(left.firstPage.totalSize ?? 0, left.comments.length);
       const against = `Arrows show the change from ${nameOf(left)}`;
       return [
         hidden,
+        linked,
         degraded(left.firstPage.degraded ?? right.firstPage.degraded),
         h("div.columns", column(left, whyServed(left)), column(right, against, left)),
         h(
@@ -82,6 +91,7 @@ export function comparison(choices, signal) {
 
   function restart() {
     shown = PAGE_SIZE;
+    drawn = {};
     reload();
   }
 

@@ -1,11 +1,8 @@
-import { publish } from "../api.js";
 import { fill, h } from "../dom.js";
 import { count, plural } from "../format.js";
 import { byline, commentText, scoreOf, votes } from "../ui/comment.js";
-import { ask } from "../ui/dialog.js";
-import { pagedList } from "../ui/paged.js";
-import { region } from "../ui/region.js";
-import { actionButton, toast } from "../ui/toast.js";
+import { actionButton } from "../ui/toast.js";
+import { askToDelete, togglePin } from "./decisions.js";
 import { explain } from "./explanation.js";
 import { PAGE_SIZE, Walk } from "./walk.js";
 
@@ -46,25 +43,12 @@ export function entry(one) {
   }
 
   async function pin() {
-    await publish({ topicId, pin: { commentId, pinned: !pinned } });
-    toast(pinned ? "Unpinned." : "Pinned. It now leads in every strategy.");
+    await togglePin(topicId, comment);
     await reload();
   }
 
   async function remove() {
-    const done = await ask({
-      title: "Delete this comment?",
-      body: [
-        h("blockquote", commentText(comment)),
-        h("p", "Its replies stay. You can restore it from its author's comments in Moderation."),
-      ],
-      action: "Delete",
-      danger: true,
-      run: () => publish({ topicId, status: { commentId, status: "STATUS_DELETED" } }),
-    });
-    if (!done) return;
-    toast("Deleted.");
-    await reload();
+    if (await askToDelete(topicId, comment)) await reload();
   }
 
   return h(
@@ -94,41 +78,39 @@ export function entry(one) {
 }
 
 /**
+ * Opens and closes its replies, and draws them now if they are open.
  * @param {Entry} parent
  * @param {HTMLElement} holder
  */
-function repliesToggle(parent, holder) {
-  const { threadReplyCount, replyCount, placeholder } = parent.comment;
+function repliesToggle({ walk: { list, signal, open }, comment, side, reload }, holder) {
+  const { commentId = "", threadReplyCount, replyCount, placeholder } = comment;
   const total = threadReplyCount || replyCount;
   if (!total && !placeholder) return false;
-  const toggle = h("button.link", total ? plural(total, "reply", "replies") : "Replies", {
-    "aria-expanded": "false",
-    onclick() {
-      const open = toggle.ariaExpanded === "false";
-      toggle.ariaExpanded = String(open);
-      fill(holder, open && repliesTo(parent));
-    },
-  });
-  return toggle;
-}
 
-/** @param {Entry} parent */
-function repliesTo({ walk: { list, signal }, comment, side, reload }) {
-  const walk = new Walk(list, signal, comment.commentId);
-  let shown = 0;
-
-  async function next() {
-    await walk.reach(shown + PAGE_SIZE);
-    const items = [...walk.comments.entries()].slice(shown);
-    shown = walk.comments.length;
-    return { items, token: walk.ended ? "" : "more" };
+  /** @param {Walk} walk */
+  async function showMore(walk) {
+    await walk.reach(walk.comments.length + PAGE_SIZE);
+    open.set(commentId, walk);
+    draw();
   }
 
-  return region({
-    signal,
-    what: "the replies",
-    load: next,
-    draw: (first) =>
-      pagedList(first, next, ([place, comment]) => entry({ walk, comment, place, side, reload })),
-  }).element;
+  function draw() {
+    const walk = open.get(commentId);
+    toggle.ariaExpanded = String(Boolean(walk));
+    if (!walk) return fill(holder);
+    const entries = walk.comments.map((comment, place) =>
+      entry({ walk, comment, place, side, reload }),
+    );
+    const more = actionButton({ "data-focus": `${side} more ${commentId}` }, "Show more", () =>
+      showMore(walk),
+    );
+    fill(holder, h("ol.list", entries), !walk.ended && h("div.more", more));
+  }
+
+  const label = total ? plural(total, "reply", "replies") : "Replies";
+  const toggle = actionButton({ class: "link" }, label, () =>
+    open.delete(commentId) ? draw() : showMore(new Walk(list, signal, commentId)),
+  );
+  draw();
+  return toggle;
 }

@@ -37,6 +37,7 @@ function thread(visit, topic, strategies) {
   const known = (name) => strategies.find((strategy) => strategy === visit.params.get(name));
   const choices = {
     topic: topic.topicId ?? "",
+    comment: visit.params.get("comment") ?? "",
     viewer: visit.params.get("viewer") ?? "",
     left: known("left") ?? "",
     right: known("right") ?? (strategies.includes("top") ? "top" : (strategies[0] ?? "")),
@@ -54,7 +55,7 @@ function thread(visit, topic, strategies) {
   return [
     h(
       "div.toolbar",
-      topicPicker(visit, topic, ({ topicId }) => choose({ topic: topicId })),
+      topicPicker(visit, topic, ({ topicId }) => choose({ topic: topicId, comment: "" })),
       field("View as reader", viewer),
       field(
         "Strategy",

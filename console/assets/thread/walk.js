@@ -10,6 +10,8 @@ export class Walk {
   /** @type {Api.ListCommentsResponseJson} */
   firstPage = {};
   ended = false;
+  /** @type {Map<string, Walk>} The replies that are on show, by their parent. */
+  open = new Map();
   #token = "";
 
   /**
@@ -42,6 +44,25 @@ export class Walk {
       this.#token = page.nextPageToken ?? "";
       this.ended = !this.#token;
     }
+  }
+
+  /**
+   * Reads again the replies that were open in an earlier reading of the same list.
+   * @param {Walk} [earlier]
+   * @returns {Promise<void>}
+   */
+  async reopen(earlier) {
+    const listed = [...(earlier?.open ?? [])].filter(([parentId]) =>
+      this.comments.some(({ commentId }) => commentId === parentId),
+    );
+    await Promise.all(
+      listed.map(async ([parentId, before]) => {
+        const replies = new Walk(this.list, this.signal, parentId);
+        await replies.reach(Math.max(before.comments.length, 1));
+        await replies.reopen(before);
+        this.open.set(parentId, replies);
+      }),
+    );
   }
 
   /** @param {number} length */

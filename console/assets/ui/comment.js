@@ -1,6 +1,6 @@
 import { h } from "../dom.js";
 import { ago, count, moment, number, plural } from "../format.js";
-import { href } from "../router.js";
+import { userAddress } from "../moderation/links.js";
 import { badge } from "./notice.js";
 
 const FOLDED_LENGTH = 320;
@@ -12,11 +12,10 @@ const FOLDED_LINES = 5;
  * @param {...Child} extras
  */
 export function byline({ authorId, createTime, pinned, pending }, ...extras) {
-  const address = href("moderation", { view: "user", user: authorId ?? "" });
   return h(
     "div.byline",
     authorId
-      ? h("a.author", { href: address, title: authorId }, h("bdi", authorId))
+      ? h("a.author", { href: userAddress(authorId), title: authorId }, h("bdi", authorId))
       : h("span", "No author"),
     createTime && time(createTime),
     pinned && badge("info", "Pinned"),

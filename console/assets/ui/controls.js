@@ -68,7 +68,7 @@ export function segments(name, choices, chosen, choose) {
 
 /**
  * Links to the views of one page.
- * @param {[address: string, label: string, current: boolean][]} views
+ * @param {[address: string, label: Child, current: boolean][]} views
  */
 export function tabs(views) {
   return h(

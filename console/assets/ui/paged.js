@@ -9,6 +9,7 @@ import { actionButton } from "./toast.js";
  * @param {Batch<T>} first
  * @param {(token: string) => Promise<Batch<T>>} next
  * @param {(item: T) => HTMLElement} draw Makes a list item.
+ * @returns {[list: HTMLElement, more: HTMLElement]}
  */
 export function pagedList(first, next, draw) {
   let { token } = first;
@@ -24,7 +25,7 @@ export function pagedList(first, next, draw) {
       more.hidden = !token;
       if (!rows[0]) return;
       rows[0].tabIndex = -1;
-      rows[0].focus({ preventScroll: true });
+      rows[0].focus({ preventScroll: document.activeElement?.parentElement === more });
     }),
   );
   return [list, more];
@@ -40,7 +41,7 @@ export function pagedList(first, next, draw) {
  * @param {string} options.what Ends "Couldn't load …".
  * @param {(signal: AbortSignal, token?: string) => Promise<Batch<T>>} options.read
  * @param {() => Child} options.none
- * @param {(first: Batch<T>, next: (token: string) => Promise<Batch<T>>) => Child} options.draw
+ * @param {(first: Batch<T>, next: (token: string) => Promise<Batch<T>>, signal: AbortSignal) => Child} options.draw
  */
 export function listCard({ signal, title, order, what, read, none, draw }) {
   const { element, reload } = region({
@@ -48,7 +49,9 @@ export function listCard({ signal, title, order, what, read, none, draw }) {
     what,
     load: read,
     draw: (first, signal) =>
-      first.items.length || first.token ? draw(first, (token) => read(signal, token)) : none(),
+      first.items.length || first.token
+        ? draw(first, (token) => read(signal, token), signal)
+        : none(),
   });
   return card(
     title,

@@ -1,7 +1,7 @@
 // A double press is one press. By the time of the second, another button may be in the first one's
 // place: its opposite, a dialog's, or one that a dialog covered.
 
-const DOUBLE_PRESS_MS = 500;
+export const DOUBLE_PRESS_MS = 500;
 const FINGER_PIXELS = 30;
 
 /** @type {{ time: number, x: number, y: number } | undefined} The latest press of a button. */

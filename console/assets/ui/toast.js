@@ -14,19 +14,20 @@ export function toast(message, tone = "good") {
 }
 
 /**
- * A button that ignores presses while its work is under way, and reports a failure.
+ * A button that ignores presses while its work is under way or it is `aria-disabled`, and reports
+ * a failure.
  * @param {Attributes} attributes
  * @param {string} label
- * @param {() => unknown} work
+ * @param {(event: Event) => unknown} work
  */
 export function actionButton(attributes, label, work) {
   const button = h("button", attributes, label, {
-    async onclick() {
+    async onclick(event) {
       // Not `disabled`, which would drop the focus.
-      if (button.ariaBusy) return;
+      if (button.ariaBusy || button.ariaDisabled === "true") return;
       button.ariaBusy = "true";
       try {
-        await work();
+        await work(event);
       } catch (error) {
         const left = error instanceof DOMException && error.name === "AbortError";
         if (!left) toast(messageOf(error), "bad");

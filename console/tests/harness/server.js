@@ -12,7 +12,11 @@ import { newStores, psql, startProxy } from "./split.js";
 const BINARY = process.env.UPTHREAD ?? assert.fail("UPTHREAD is not set. Use console/run BINARY.");
 
 /** The secrets of a server that is started with `keys`. */
-export const KEYS = { admin: "secret-of-the-admin-key", read: "secret-of-the-read-key" };
+export const KEYS = {
+  admin: "secret-of-the-admin-key",
+  moderate: "secret-of-the-moderate-key",
+  read: "secret-of-the-read-key",
+};
 
 /**
  * @typedef {object} Setup
