@@ -45,6 +45,36 @@ tests:
             exp_annotations:
               summary: The database is out of reach of 1 of the processes.
 
+  - name: UpthreadStoreRefusesWrites
+    interval: 1m
+    input_series:
+      - series: 'upthread_store_refusing_writes{instance="a"}'
+        values: 0x5 1 1 0 1 1 0 1
+      - series: 'upthread_store_refusing_writes{instance="b"}'
+        values: 0x30
+    alert_rule_test:
+      - alertname: UpthreadStoreRefusesWrites
+        eval_time: 10m
+        exp_alerts:
+          - exp_labels: { severity: critical }
+            exp_annotations:
+              summary: The database does not take the writes of 1 of the processes.
+
+  - name: UpthreadRoleMissing
+    interval: 1m
+    input_series:
+      - series: 'upthread_role_missing{role="resort"}'
+        values: 1x30
+      - series: 'upthread_role_missing{role="rerank"}'
+        values: 0x30
+    alert_rule_test:
+      - alertname: UpthreadRoleMissing
+        eval_time: 3m
+        exp_alerts:
+          - exp_labels: { severity: critical, role: resort }
+            exp_annotations:
+              summary: No process runs the resort role.
+
   - name: UpthreadIndexDown
     interval: 1m
     input_series:
@@ -168,6 +198,19 @@ tests:
           - exp_labels: { severity: warning, lane: resort }
             exp_annotations:
               summary: 1500 jobs wait in the resort lane.
+
+  - name: UpthreadJobsLate
+    interval: 1m
+    input_series:
+      - series: 'upthread_job_lag_seconds{lane="standing"}'
+        values: 0+60x30
+    alert_rule_test:
+      - alertname: UpthreadJobsLate
+        eval_time: 20m
+        exp_alerts:
+          - exp_labels: { severity: warning, lane: standing }
+            exp_annotations:
+              summary: A job has waited 20m 0s in the standing lane.
 
   - name: UpthreadJobsFailing
     interval: 1m
@@ -308,6 +351,12 @@ tests:
         values: 1x10 0 0 1x17
       - series: 'upthread_store_up'
         values: 1x10 0 1x18
+      - series: 'upthread_store_refusing_writes'
+        values: 0x10 1 0x18
+      - series: 'upthread_role_missing{role="boards"}'
+        values: 0x10 1 0x18
+      - series: 'upthread_job_lag_seconds{lane="resort"}'
+        values: 1x10 400 400 1x17
       - series: 'upthread_index_up'
         values: 1x10 0 0 1x17
       - series: 'upthread_calls_total{method="Publish", code="ok"}'

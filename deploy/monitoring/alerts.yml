@@ -23,6 +23,20 @@ groups:
         annotations:
           summary: "The database is out of reach of {{ $value }} of the processes."
 
+      # A disk that is nearly full takes some writes, so the gauge may go back and forth.
+      - alert: UpthreadStoreRefusesWrites
+        expr: count(avg_over_time(upthread_store_refusing_writes[3m]) > 0.5)
+        labels: { severity: critical }
+        annotations:
+          summary: "The database does not take the writes of {{ $value }} of the processes."
+
+      - alert: UpthreadRoleMissing
+        expr: max by (role) (upthread_role_missing) == 1
+        for: 2m
+        labels: { severity: critical }
+        annotations:
+          summary: "No process runs the {{ $labels.role }} role."
+
       - alert: UpthreadIndexDown
         expr: count(upthread_index_up == 0)
         for: 5m
@@ -87,6 +101,13 @@ groups:
         labels: { severity: warning }
         annotations:
           summary: "{{ $value }} jobs wait in the {{ $labels.lane }} lane."
+
+      - alert: UpthreadJobsLate
+        expr: max by (lane) (upthread_job_lag_seconds) > 300
+        for: 10m
+        labels: { severity: warning }
+        annotations:
+          summary: "A job has waited {{ $value | humanizeDuration }} in the {{ $labels.lane }} lane."
 
       - alert: UpthreadJobsFailing
         expr: max by (lane) (upthread_jobs{state="failing"}) > 0

@@ -26,7 +26,6 @@ use access::Access;
 use anyhow::{Context, Result};
 use gate::Gate;
 use probes::Probes;
-use settings::Role;
 pub use settings::{DEFAULT_ADDRESS, Settings};
 use shared::Shared;
 use tokio::{
@@ -67,7 +66,7 @@ impl Server {
         let (tasks, stop_tasks) = (TaskTracker::new(), CancellationToken::new());
         let (shared, folder) = Shared::open(&settings, &tasks, &stop_tasks).await?;
         let draining = CancellationToken::new();
-        let probes = Probes::new(shared.clone(), settings.runs(Role::Rerank), draining.clone())?;
+        let probes = Probes::new(shared.clone(), &settings, draining.clone())?;
         // Not among the tasks that are waited for: those rely on it to give up on a hung database.
         tokio::spawn(probes.clone().watch());
         if let Access::Keys(keys) = &access {

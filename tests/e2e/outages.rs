@@ -1,6 +1,7 @@
 //! Promise 8, one fault at a time. `faults` mixes them at random.
 
 mod caches;
+mod health;
 
 use std::{
     sync::atomic::{AtomicU32, Ordering},

@@ -1,131 +1,152 @@
 import { call } from "../api.js";
-import { h, svg } from "../dom.js";
-import { count, duration, plural } from "../format.js";
+import { fill, h } from "../dom.js";
+import { messageOf, needsKey } from "../error.js";
+import { count, duration } from "../format.js";
 import { href } from "../router.js";
-import { card, heading, table, tiles } from "../ui/controls.js";
-import { badge, empty, notice } from "../ui/notice.js";
+import { card, heading, tiles } from "../ui/controls.js";
+import { loading, notice } from "../ui/notice.js";
 import { region } from "../ui/region.js";
+import { isLate, verdict } from "./problems.js";
+import { queueCard, SAMPLES } from "./queues.js";
 
 export const path = "health";
 export const title = "Health";
 
 const EVERY_SECONDS = 2;
-const SAMPLES = 60;
-const BEHIND_SECONDS = 60;
-
-/** @type {Record<string, string>} */
-const WORK = {
-  standing: "Bans and erasures",
-  resort: "Rebuilds of whole topics",
-  fan_out: "Authors' signals and duplicates",
-  models: "Outputs of stored models",
-  likes: "Expected likes",
-  boards: "Changes on their way to hot lists and leaderboards",
-};
+const PATIENCE_SECONDS = 5;
+const TILES = ["Database", "Index", "Processes", "Jobs waiting", "Policy"];
 
 /** @param {Visit} visit */
 export function render({ signal }) {
   /** @type {Api.QueueJson[][]} */
   let samples = [];
-  const { element } = region({
+  let answered = 0;
+  // Takes the figures' place whenever they may be out of date, so that none stays green.
+  const standIn = h("div.stack", { hidden: true });
+
+  /** @param {Child} content Nothing brings the figures back. */
+  function standInWith(content) {
+    fill(standIn, content);
+    standIn.hidden = !content;
+    figures.element.hidden = Boolean(content);
+  }
+
+  /** @param {string} cause */
+  function lose(cause) {
+    // Drawing it again would have a screen reader announce it again.
+    if (!standIn.textContent?.includes(cause)) standInWith(lost(cause, answered));
+  }
+
+  /** @param {AbortSignal} signal */
+  async function load(signal) {
+    const late = () => answered && lose(`It has not answered for ${PATIENCE_SECONDS} seconds.`);
+    const watchdog = setTimeout(late, PATIENCE_SECONDS * 1000);
+    try {
+      const health = await call("AdminService/GetHealth", {}, signal);
+      // The database may fail between the two calls, which the next reading will show.
+      const policy = health.storeUp
+        ? await call("PolicyService/GetPolicyStatus", {}, signal).catch(() => undefined)
+        : undefined;
+      signal.throwIfAborted();
+      samples = [...samples, health.queues ?? []].slice(-SAMPLES);
+      answered = Date.now();
+      standInWith(undefined);
+      return { health, policy, samples };
+    } catch (error) {
+      if (needsKey(error)) standInWith(undefined);
+      else if (!signal.aborted) lose(messageOf(error));
+      throw error;
+    } finally {
+      clearTimeout(watchdog);
+    }
+  }
+
+  const figures = region({
     signal,
     what: "the server's health",
     everySeconds: EVERY_SECONDS,
-    async load(signal) {
-      const health = await call("AdminService/GetHealth", {}, signal);
-      const policy = health.storeUp
-        ? await call("PolicyService/GetPolicyStatus", {}, signal)
-        : undefined;
-      samples = [...samples, health.queues ?? []].slice(-SAMPLES);
-      return { health, policy, samples };
-    },
+    load,
     draw: ({ health, policy, samples }) => [
-      warnings(health),
+      verdict(health),
       overview(health),
-      queues(health, samples),
+      queueCard(health, samples),
       policy && strategies(policy),
     ],
   });
-  return [heading(title, `The server as it is now, read every ${EVERY_SECONDS} seconds.`), element];
-}
 
-/** @param {Api.GetHealthResponseJson} health */
-function warnings({ storeUp, indexUp, policyRejection, policyRevision, queues = [] }) {
-  const failing = queues.filter((queue) => queue.failing).map(({ name }) => name);
+  // A hidden tab reads nothing.
+  function wake() {
+    if (document.hidden || Date.now() - answered < PATIENCE_SECONDS * 1000) return;
+    standInWith(loading());
+    figures.reload();
+  }
+  document.addEventListener("visibilitychange", wake, { signal });
+
   return [
-    !storeUp &&
-      notice("bad", "The database is out of reach", "Writes fail, and pages may be out of date."),
-    !indexUp &&
-      notice("warn", "The index is out of reach", "Pages are built from the database instead."),
-    failing.length > 0 &&
-      notice(
-        "bad",
-        `Work is failing in ${failing.join(" and ")}`,
-        "It is tried again, and the server's log says why it fails.",
-      ),
-    policyRejection &&
-      notice(
-        "bad",
-        `The policy folder is refused, so revision ${policyRevision} stays in force`,
-        h("pre", policyRejection),
-        h("a", { href: href("formulas") }, "Fix it in Formulas"),
-      ),
+    heading(title, `The server as it is now, read every ${EVERY_SECONDS} seconds.`),
+    standIn,
+    figures.element,
   ];
 }
 
+/**
+ * @param {string} cause
+ * @param {number} answered
+ */
+function lost(cause, answered) {
+  const last =
+    answered > 0 && `Its last answer came at ${new Date(answered).toLocaleTimeString()}.`;
+  return [
+    notice("bad", "The server's health is unknown", cause, last),
+    tiles(TILES.map((label) => [label, unknown()])),
+  ];
+}
+
+/**
+ * @param {"good" | "warn" | "bad"} tone
+ * @param {string} text
+ */
+function state(tone, text) {
+  return h("span.state", { class: tone }, text);
+}
+
+function unknown() {
+  return h("span.muted", "Unknown");
+}
+
 /** @param {Api.GetHealthResponseJson} health */
-function overview({ storeUp, indexUp, policyRevision, policyRejection, version, queues = [] }) {
-  const state = (up = false) => h("span.state", { class: up ? "good" : "bad" }, up ? "Up" : "Down");
-  const waiting = queues.reduce((sum, { queued = 0 }) => sum + queued, 0);
-  const lag = Math.max(0, ...queues.map(({ lagSeconds = 0 }) => Number(lagSeconds)));
-  const folder = policyRejection ? "A later edit is refused" : "No edit is refused";
+function overview(health) {
+  const { storeUp, indexUp, writeFault, processes, missingRoles, policyRejection } = health;
+  const database = writeFault ? state("bad", "No writes") : state("good", "Up");
+  const revision = `Revision ${count(health.policyRevision)}`;
   return tiles([
-    ["Database", state(storeUp)],
-    ["Index", state(indexUp)],
-    ["Jobs waiting", storeUp ? count(waiting) : "Unknown", waiting > 0 && `for ${duration(lag)}`],
-    ["Policy", `Revision ${count(policyRevision)}`, storeUp && folder],
-    ["Version", version],
+    ["Database", storeUp ? database : state("bad", "Down")],
+    ["Index", indexUp ? state("good", "Up") : state("bad", "Down")],
+    [
+      "Processes",
+      processes ? state(missingRoles ? "bad" : "good", count(processes)) : unknown(),
+      missingRoles ? `None runs ${missingRoles.join(", ")}` : `Version ${health.version}`,
+    ],
+    storeUp ? jobs(health.queues) : ["Jobs waiting", unknown()],
+    [
+      "Policy",
+      policyRejection ? state("bad", revision) : revision,
+      storeUp && (policyRejection ? "A later edit is refused" : "No edit is refused"),
+    ],
   ]);
 }
 
 /**
- * @param {Api.GetHealthResponseJson} health
- * @param {Api.QueueJson[][]} samples
+ * @param {Api.QueueJson[]} [queues]
+ * @returns {[string, Child, Child]}
  */
-function queues({ queues = [] }, samples) {
-  const rows = queues.map(({ name = "", queued, running, failing, lagSeconds = 0 }) => [
-    [h("code", name), h("small", WORK[name])],
-    count(queued),
-    count(running),
-    failing ? badge("bad", count(failing)) : count(0),
-    Number(lagSeconds) > BEHIND_SECONDS
-      ? badge("warn", duration(lagSeconds))
-      : duration(lagSeconds),
-    trend(samples.map((sample) => sample.find((queue) => queue.name === name)?.queued ?? 0)),
-  ]);
-  const columns = ["Queue", "Queued", "Running", "Failing", "Lag", "Recent depth"];
-  return card(
-    "Queues",
-    h("span.muted", "Lag is how long the oldest job has waited"),
-    rows.length
-      ? h("div.queues", table(columns, rows))
-      : empty("Unknown", "The queues are kept in the database."),
-  );
-}
-
-/** @param {number[]} depths */
-function trend(depths) {
-  const most = Math.max(...depths);
-  const points = depths.map((depth, place) => {
-    const x = 2 * (SAMPLES - depths.length + place);
-    return `${x},${22 - (20 * depth) / (most || 1)}`;
-  });
-  return svg(
-    "svg.trend",
-    { viewBox: "0 0 120 24", role: "img", "aria-label": `At most ${plural(most, "job")}` },
-    svg("path.grid", { d: "M0 22H118" }),
-    svg("polyline", { points: points.join(" ") }),
-  );
+function jobs(queues = []) {
+  const waiting = queues.reduce((sum, { queued = 0 }) => sum + queued, 0);
+  const failing = queues.reduce((sum, { failing = 0 }) => sum + failing, 0);
+  const lag = Math.max(0, ...queues.map(({ lagSeconds = 0 }) => Number(lagSeconds)));
+  if (failing) return ["Jobs waiting", state("bad", count(waiting)), `${count(failing)} failing`];
+  const figure = queues.some(isLate) ? state("warn", count(waiting)) : count(waiting);
+  return ["Jobs waiting", figure, waiting > 0 && `for ${duration(lag)}`];
 }
 
 /** @param {Api.GetPolicyStatusResponseJson} policy */

@@ -1,9 +1,15 @@
 use std::{io, time::Duration};
 
-use sqlx::{error::ErrorKind, postgres::PgDatabaseError};
+use sqlx::{error::ErrorKind, postgres::PgDatabaseError, sqlite::SqliteError};
 
 /// How PostgreSQL's codes start for a bad value, a value past a limit, and a damaged table or index.
 const CODES_OF_BAD_DATA: [&str; 4] = ["22", "54", "XX001", "XX002"];
+
+/// PostgreSQL's codes for a read-only database, a missing right, a full disk and a failing one.
+const POSTGRES_REFUSALS: [&str; 4] = ["25006", "42501", "53100", "58030"];
+
+/// SQLite's for a read-only database, a failing disk and a full one. They are a code's low byte.
+const SQLITE_REFUSALS: [i32; 3] = [8, 10, 13];
 
 pub type Result<T, E = DbError> = std::result::Result<T, E>;
 
@@ -45,6 +51,17 @@ impl DbError {
             }
             _ => false,
         }
+    }
+
+    /// The database's own words, if it answered that it can't store anything.
+    pub(crate) fn write_refusal(&self) -> Option<&str> {
+        let Self::Sql(sqlx::Error::Database(error)) = self else { return None };
+        let code = error.code()?;
+        let is_refusal = match error.try_downcast_ref::<SqliteError>() {
+            Some(_) => code.parse().is_ok_and(|code: i32| SQLITE_REFUSALS.contains(&(code & 0xff))),
+            None => POSTGRES_REFUSALS.contains(&&*code),
+        };
+        is_refusal.then(|| error.message())
     }
 
     pub fn corrupt(cause: impl ToString) -> Self {

@@ -7,6 +7,7 @@ mod dialect;
 mod error;
 mod hash_key;
 mod health;
+mod heartbeat;
 mod statement;
 pub mod table;
 
@@ -23,6 +24,8 @@ use dialect::{Postgres, Sqlite};
 pub use error::{DbError, Result};
 pub use hash_key::{HashKey, HashSecret};
 pub use health::Health;
+pub use heartbeat::Heartbeat;
+use heartbeat::Writes;
 pub use statement::{Row, Statement, Value, delete, insert, upsert};
 use tokio::sync::watch;
 use upthread_domain::Time;
@@ -34,6 +37,7 @@ pub struct Database {
     identity: Arc<str>,
     hash_key: HashKey,
     health: watch::Sender<Health>,
+    writes: watch::Sender<Writes>,
 }
 
 impl Database {
@@ -59,6 +63,21 @@ impl Database {
     /// Whether transactions on different topics can run at the same time.
     pub fn writes_in_parallel(&self) -> bool {
         self.lock_stripes().is_some()
+    }
+
+    /// Each statement commits by itself.
+    pub async fn writer(&self) -> Result<Connection> {
+        self.watched(self.dialect.writer().await)
+    }
+
+    pub async fn transaction(&self) -> Result<Connection> {
+        self.watched(self.dialect.transaction().await)
+    }
+
+    /// Has the connection's refusals show in [`Self::write_fault`].
+    fn watched(&self, connection: Result<Connection>) -> Result<Connection> {
+        let connection = connection.inspect_err(|error| Writes::note(&self.writes, error))?;
+        Ok(connection.reporting_to(self.writes.clone()))
     }
 
     pub async fn select<T: Send>(
@@ -97,7 +116,8 @@ impl Database {
         let identity =
             dialect.writer().await?.one(statement, |row| row.text().map(Arc::from)).await?;
         let hash_key = HashKey::load(&*dialect, folder, secret).await?;
-        Ok(Self { dialect, identity, hash_key, health: watch::Sender::default() })
+        let (health, writes) = Default::default();
+        Ok(Self { dialect, identity, hash_key, health, writes })
     }
 }
 

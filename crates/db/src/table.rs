@@ -66,6 +66,8 @@ pub struct Table {
     pub of_site: Option<Path>,
     pub of_topic: Option<Path>,
     pub of_user: Option<Path>,
+    /// Columns that may hold another user's words, each with the SQL that a user's export reads instead.
+    pub masks: &'static [(&'static str, &'static str)],
     /// Fewer for a table whose rows may be large.
     pub rows_per_page: u32,
     /// The end of the statement that imports rows: which to take, and what to do with a known one.
@@ -86,6 +88,7 @@ impl Table {
             of_site: None,
             of_topic: None,
             of_user: None,
+            masks: &[],
             rows_per_page: 1000,
             on_import: "WHERE true ON CONFLICT DO NOTHING",
             on_move: None,
@@ -112,7 +115,8 @@ impl Table {
             true => String::new(),
             false => format!("AND ({order}) > ({})", places.join(", ")),
         };
-        let (columns, table, limit) = (self.column_names(), self.sql_name, self.rows_per_page);
+        let masks = if matches!(scope, Scope::User(_)) { self.masks } else { &[] };
+        let (columns, table, limit) = (self.column_list(masks), self.sql_name, self.rows_per_page);
         let sql = format!(
             "SELECT {columns} FROM {table} WHERE {condition} {beyond} ORDER BY {order} LIMIT {limit}"
         );
@@ -122,7 +126,7 @@ impl Table {
 
     pub fn import(&self, rows: Vec<Values>, is_move: bool) -> Statement<'static> {
         let end = self.on_move.filter(|_| is_move).unwrap_or(self.on_import);
-        let (table, columns) = (self.sql_name, self.column_names());
+        let (table, columns) = (self.sql_name, self.column_list(&[]));
         Statement::batch(
             format!("INSERT INTO {table} ({columns}) SELECT * FROM {{batch}} {end}"),
             rows,
@@ -137,8 +141,10 @@ impl Table {
         })
     }
 
-    fn column_names(&self) -> String {
-        Vec::from_iter(self.columns.iter().map(|(name, _)| *name)).join(", ")
+    fn column_list(&self, masks: &[(&str, &str)]) -> String {
+        let mask = |name: &str| masks.iter().find(|(masked, _)| *masked == name);
+        let columns = self.columns.iter().map(|(name, _)| mask(name).map_or(*name, |mask| mask.1));
+        Vec::from_iter(columns).join(", ")
     }
 
     fn read(&self, row: &mut Row<'_>) -> Result<Values> {

@@ -90,7 +90,8 @@ impl Queue {
         Ok(!self.database.reader().await?.execute(waiting).await?)
     }
 
-    /// The job that has waited longest, or one whose worker let its lease run out.
+    /// The job that has waited longest, or one whose worker let its lease run out. That counts as a
+    /// failed run, since a job that kills its process can report nothing.
     pub async fn claim(&self, lane: Lane, term: Duration) -> Result<Option<Job>> {
         let (now, is_due, lease) = (self.database.now(), self.is_due(), token());
         // Most polls find nothing, and need not wait for SQLite's one writer to learn that.
@@ -102,7 +103,8 @@ impl Queue {
         }
         // The outer test is made again under the row's lock, so only one claim wins.
         let sql = format!(
-            "UPDATE jobs SET lease = $2, wait = $3, available_at = {now} + $3
+            "UPDATE jobs SET lease = $2, wait = $3, available_at = {now} + $3,
+               failures = CASE WHEN lease = 0 THEN failures ELSE failures + 1 END
              WHERE lane = $1 AND {is_due} AND task = ({next}) RETURNING task, failures, requests"
         );
         let statement = Statement::new(sql, [lane.value(), lease.value(), term.value()]);

@@ -61,6 +61,7 @@ async fn a_job_returns_when_its_lease_runs_out(place: Place) {
     let lapsed = queue.claim(Lane::Resort, Duration::ZERO).await.unwrap().unwrap();
     let job = queue.claim(Lane::Resort, Duration::ZERO).await.unwrap().unwrap();
     queue.renew(&job, HOUR).await.unwrap();
+    assert_eq!(queue.depth(Lane::Resort).await.unwrap().failing, 1, "its first worker died");
     assert!(queue.claim(Lane::Resort, HOUR).await.unwrap().is_none());
 
     queue.finish(&lapsed).await.unwrap();

@@ -25,6 +25,7 @@ use upthread_policy::LivePolicy;
 use upthread_scoring::Scorer;
 use upthread_store::Store;
 
+pub use health::{ROLES, stored_health};
 pub use policy::{Folder, StartError, compile, start_policy};
 
 /// Of each kind of heavy work. More would take the cores and connections that readers need.

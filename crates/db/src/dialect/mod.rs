@@ -15,8 +15,9 @@ use sqlx::{
     migrate::{Migration, MigrationType, Migrator},
     pool::PoolConnection,
 };
+use tokio::sync::watch;
 
-use crate::{DbError, Result, Row, Statement, statement::Cells};
+use crate::{DbError, Result, Row, Statement, Writes, statement::Cells};
 
 /// For one statement. Long reads come in chunks, so none has reason to take this long.
 const DEADLINE: Duration = Duration::from_secs(30);
@@ -74,12 +75,23 @@ trait Driver: Send {
 type Sink<'a> = dyn FnMut(&mut Row<'_>) -> Result<()> + Send + 'a;
 
 /// A connection from a pool. In a transaction, it rolls back unless committed.
-pub struct Connection(Box<dyn Driver>);
+pub struct Connection {
+    driver: Box<dyn Driver>,
+    writes: Option<watch::Sender<Writes>>,
+}
 
 impl Connection {
+    fn new(driver: impl Driver + 'static) -> Self {
+        Self { driver: Box::new(driver), writes: None }
+    }
+
+    pub(crate) fn reporting_to(self, writes: watch::Sender<Writes>) -> Self {
+        Self { writes: Some(writes), ..self }
+    }
+
     /// Returns once the changes are on disk.
     pub async fn commit(self) -> Result<()> {
-        self.0.commit().await
+        self.driver.commit().await.inspect_err(|error| report(&self.writes, error))
     }
 
     pub async fn all<T: Send>(
@@ -90,7 +102,8 @@ impl Connection {
         let mut rows = Vec::new();
         if !statement.has_no_rows() {
             let sink: &mut Sink<'_> = &mut |row| read(row).map(|value| rows.push(value));
-            in_time(self.0.run(&statement, sink)).await?;
+            let outcome = in_time(self.driver.run(&statement, sink)).await;
+            outcome.inspect_err(|error| report(&self.writes, error))?;
         }
         Ok(rows)
     }
@@ -115,6 +128,10 @@ impl Connection {
         }
         Ok(())
     }
+}
+
+fn report(writes: &Option<watch::Sender<Writes>>, error: &DbError) {
+    writes.iter().for_each(|writes| Writes::note(writes, error));
 }
 
 /// A connection, in a transaction or not.

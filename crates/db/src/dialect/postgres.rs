@@ -123,7 +123,7 @@ impl Dialect for Postgres {
     }
 
     async fn writer(&self) -> Result<Connection> {
-        Ok(Connection(Box::new(Session::Plain(self.pool.acquire().await?))))
+        Ok(Connection::new(Session::Plain(self.pool.acquire().await?)))
     }
 
     async fn transaction(&self) -> Result<Connection> {
@@ -131,7 +131,7 @@ impl Dialect for Postgres {
         let begin = self.pool.begin_with(AssertSqlSafe(format!(
             "BEGIN ISOLATION LEVEL READ COMMITTED; SELECT pg_advisory_xact_lock_shared({LOCKS}, {UNDER_WAY})"
         )));
-        Ok(Connection(Box::new(Session::Transaction(in_time(begin).await?))))
+        Ok(Connection::new(Session::Transaction(in_time(begin).await?)))
     }
 
     async fn probe(&self) -> Result<()> {

@@ -76,16 +76,16 @@ async fn take_turn(folder: &Path) -> io::Result<File> {
 #[async_trait]
 impl Dialect for Sqlite {
     async fn reader(&self) -> Result<Connection> {
-        Ok(Connection(Box::new(Session::Plain(self.readers.acquire().await?))))
+        Ok(Connection::new(Session::Plain(self.readers.acquire().await?)))
     }
 
     async fn writer(&self) -> Result<Connection> {
-        Ok(Connection(Box::new(Session::Plain(self.writer.acquire().await?))))
+        Ok(Connection::new(Session::Plain(self.writer.acquire().await?)))
     }
 
     async fn transaction(&self) -> Result<Connection> {
         let begin = self.writer.begin_with("BEGIN IMMEDIATE");
-        Ok(Connection(Box::new(Session::Transaction(in_time(begin).await?))))
+        Ok(Connection::new(Session::Transaction(in_time(begin).await?)))
     }
 
     /// A file does not go out of reach.
