@@ -7,35 +7,55 @@ import { empty } from "../ui/notice.js";
 import { pagedList } from "../ui/paged.js";
 import { region } from "../ui/region.js";
 import { userSearch } from "../ui/user-search.js";
-import { account } from "./action.js";
-import { adjust } from "./adjust.js";
+import { actionByline, quote } from "./action.js";
+import { adjuster } from "./adjust.js";
+import { closure, total } from "./total.js";
+
+/** A line with one of these is, or was, a matter for a reviewer. */
+const REVIEWED = [
+  "REASON_SHARED_DEVICE",
+  "REASON_NETWORK_BURST",
+  "REASON_APPEALED",
+  "REASON_ACCEPTED",
+  "REASON_DENIED",
+];
 
 /**
  * @param {Visit} visit
  * @param {Api.ListBoardsResponseJson} boards
  */
-export function ledger(visit, { timeZone = "" }) {
+export function ledger(visit, boards) {
   const userId = visit.params.get("user") ?? "";
   return [
-    userSearch(userId, (user) => href("boards", { view: "ledger", user })),
+    userSearch(userId, (user) => href("boards", { view: "ledger", user, ...listOf(visit) })),
     userId
-      ? weekly(visit, userId, timeZone)
+      ? weekly(visit, userId, boards)
       : empty("Whose ledger?", "Enter a user's id, or follow a name from a leaderboard."),
   ];
 }
 
 /**
+ * The leaderboard's list that the ledger is narrowed to, if any.
+ * @param {Visit} visit
+ */
+function listOf({ params }) {
+  /** @param {string} name */
+  const param = (name) => params.get(name) ?? "";
+  return { board: param("board"), period: param("period"), channel: param("channel") };
+}
+
+/**
  * @param {Visit} visit
  * @param {string} userId
- * @param {string} timeZone
+ * @param {Api.ListBoardsResponseJson} boards
  */
-function weekly(visit, userId, timeZone) {
+function weekly(visit, userId, { boards = [], timeZone = "" }) {
   /**
    * @param {AbortSignal} signal
-   * @param {string} [pageToken]
+   * @param {object} [more]
    */
-  async function read(signal, pageToken) {
-    const request = { userId, week: visit.params.get("week") ?? "", pageToken };
+  async function read(signal, more) {
+    const request = { userId, week: visit.params.get("week") ?? "", ...listOf(visit), ...more };
     const page = await call("LedgerService/GetLedger", request, signal);
     return { ...page, items: page.lines ?? [], token: page.nextPageToken };
   }
@@ -46,23 +66,53 @@ function weekly(visit, userId, timeZone) {
     reload();
   }
 
+  /**
+   * @param {Awaited<ReturnType<typeof read>>} first
+   * @param {AbortSignal} signal
+   */
+  function draw(first, signal) {
+    // The current period may end before the next page is read.
+    const period = first.total?.period;
+    return [
+      first.total && total(first.total, listOf(visit), first.week, open),
+      closure(first, listOf(visit).board),
+      summary(first, open),
+      first.items.length
+        ? pagedList(
+            first,
+            (pageToken) => read(signal, { pageToken, period }),
+            (line) => row(line, timeZone),
+          )
+        : empty("No actions", "Nothing that a rule pays for in this week. Ids must match exactly."),
+    ];
+  }
+
   const { element, reload } = region({
     signal: visit.signal,
     what: "the ledger",
     load: read,
-    draw: (first, signal) => [
-      summary(first, open),
-      first.items.length
-        ? pagedList(first, (token) => read(signal, token), row)
-        : empty("No actions", "Nothing that a rule pays for in this week. Ids must match exactly."),
-    ],
+    draw,
   });
+  const adjust = adjuster(userId, timeZone, (week) => {
+    if (!week || visit.signal.aborted) return void reload();
+    // The adjustment may not count in the list that is on show.
+    visit.remember({ week, board: "", period: "", channel: "" });
+    scope.value = "";
+    reload();
+  });
+  const leaderboards = boards.filter(({ of }) => of === "users").map(({ name = "" }) => name);
+  const scope = select([["", "All actions"], ...leaderboards], listOf(visit).board, (board) => {
+    visit.remember({ board, period: "", channel: "", week: "" });
+    reload();
+  });
+  scope.ariaLabel = "Board";
   return card(
     `Ledger of ${userId}`,
     h(
       "div.row",
+      scope,
       h("button", { onclick: reload }, "Refresh"),
-      h("button", { onclick: () => adjust(userId, timeZone, open) }, "Adjust points…"),
+      h("button", { onclick: adjust }, "Adjust points…"),
     ),
     element,
   );
@@ -72,23 +122,40 @@ function weekly(visit, userId, timeZone) {
  * @param {Api.GetLedgerResponseJson} ledger
  * @param {(week: string) => void} open
  */
-function summary({ week = "", weeks = [], points: total, lines }, open) {
+function summary({ week = "", weeks = [], points: sum, lines, timeZone }, open) {
   const picker = select([...new Set([week, ...weeks])].sort().reverse(), week, open);
   picker.ariaLabel = "Week";
   picker.dataset.focus = "week";
   return h(
     "div.summary.deed",
-    h("div.row", picker, h("b", { role: "status" }, `Total: ${points(total)}`)),
+    h(
+      "div.row",
+      picker,
+      h("b", { role: "status" }, `Total: ${points(sum)}`),
+      h("span.muted", `Times are in ${timeZone}`),
+    ),
     lines && [h("span.unit", "Worth"), h("span.unit", "Points")],
   );
 }
 
-/** @param {Api.LedgerLineJson} line */
-function row(line) {
+/**
+ * @param {Api.LedgerLineJson} line
+ * @param {string} timeZone
+ */
+function row(line, timeZone) {
+  const { actionId, explanation, appeal, reasons = [] } = line;
   const [worth, paid] = [Number(line.worth ?? 0), Number(line.points ?? 0)];
+  const isReviewed = actionId && reasons.some((reason) => REVIEWED.includes(reason));
+  const review = href("boards", { view: "review", action: actionId });
   return h(
     "li.deed",
-    account(line),
+    h(
+      "div.action",
+      actionByline(line, timeZone),
+      explanation && h("p.text", explanation),
+      appeal && quote("Appeal", appeal),
+      isReviewed && h("a", { href: review }, "Open its review"),
+    ),
     h("span.muted", { title: "Worth" }, points(worth)),
     h("b", { title: "Points", class: paid < 0 ? "bad" : paid < worth && "warn" }, points(paid)),
   );

@@ -1,9 +1,14 @@
 import { h } from "../dom.js";
 import { href } from "../router.js";
 
-/** @param {string} userId */
-export function ledgerLink(userId, label = userId) {
-  return h("a", { href: href("boards", { view: "ledger", user: userId }) }, h("bdi", label));
+/**
+ * @param {string} userId
+ * @param {string} [label]
+ * @param {{ board?: string, period?: string, channel?: string }} [list] Narrows the ledger to it.
+ */
+export function ledgerLink(userId, label = userId, list = {}) {
+  const address = href("boards", { view: "ledger", user: userId, ...list });
+  return h("a", { href: address }, h("bdi", label));
 }
 
 /** @param {string} topicId */

@@ -11,8 +11,8 @@ import { toast } from "../ui/toast.js";
 import { ledgerLink, threadLink } from "./links.js";
 
 const KINDS = {
-  topics: { noun: "topic", unit: "Score", link: threadLink, amount: number },
-  users: { noun: "user", unit: "Points", link: ledgerLink, amount: points },
+  topics: { noun: "topic", unit: "Score", amount: number },
+  users: { noun: "user", unit: "Points", amount: points },
 };
 
 /**
@@ -23,7 +23,7 @@ const KINDS = {
  * @param {() => void} toTop
  */
 export function ranking(signal, board, choices, toTop) {
-  const { noun, unit, link, amount } = board.of === "users" ? KINDS.users : KINDS.topics;
+  const { noun, unit, amount } = board.of === "users" ? KINDS.users : KINDS.topics;
 
   /** @param {AbortSignal} signal */
   async function load(signal) {
@@ -43,6 +43,10 @@ export function ranking(signal, board, choices, toTop) {
 
   /** @param {Awaited<ReturnType<typeof load>>} loaded */
   function draw({ first, around, channel, read }) {
+    const shown = { board: board.name, period: first.period, channel };
+    /** @param {Api.BoardEntryJson} entry */
+    const link = ({ memberId = "", title }) =>
+      board.of === "users" ? ledgerLink(memberId, title, shown) : threadLink(memberId, title);
     const isFound = first.items.some(({ memberId }) => memberId === around);
     const where = `${first.period === "all" ? "all time" : first.period}${channel && `, in ${channel}`}`;
     return [
@@ -55,7 +59,7 @@ export function ranking(signal, board, choices, toTop) {
         ? pagedList(
             first,
             (pageToken) => read({ pageToken }),
-            (entry) => row(entry, entry.memberId === around),
+            (entry) => row(entry, link(entry), entry.memberId === around),
           )
         : empty(`No ${noun}s yet`, "Nothing counts for this period and channel."),
     ];
@@ -83,14 +87,15 @@ export function ranking(signal, board, choices, toTop) {
 
   /**
    * @param {Api.BoardEntryJson} entry
+   * @param {Child} link
    * @param {boolean} isSought
    */
-  function row({ memberId = "", title, rank, score }, isSought) {
+  function row({ memberId = "", title, rank, score }, link, isSought) {
     const element = h(
       "li.member",
       { "aria-current": isSought },
       h("b", count(rank)),
-      h("div", link(memberId, title), title && h("small", h("bdi", memberId))),
+      h("div", link, title && h("small", h("bdi", memberId))),
       h("span", amount(score)),
     );
     // Once the row is on the page.

@@ -6,6 +6,8 @@ use upthread_domain::{
     board::{ActionKind, Channel, Origin},
 };
 
+use crate::Review;
+
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Deserialize)]
 #[serde(try_from = "Parts")]
 pub struct ActionKey {
@@ -127,32 +129,6 @@ impl Eligibility {
     }
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Decision {
-    #[default]
-    None = 0,
-    Accepted = 1,
-    Denied = 2,
-}
-
-impl Decision {
-    pub fn from_number(number: i64) -> Option<Self> {
-        [Self::None, Self::Accepted, Self::Denied].into_iter().find(|one| *one as i64 == number)
-    }
-}
-
-/// An action's appeal and decision. Unlike its other fields, these can't be derived from the facts.
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct Review {
-    pub appealed: bool,
-    pub appellant: Option<UserId>,
-    pub appeal: String,
-    pub decision: Decision,
-    /// The action was held for review when a moderator decided.
-    pub was_held: bool,
-    pub reason: String,
-}
-
 #[derive(Clone, Debug, PartialEq)]
 pub struct Action {
     pub key: ActionKey,
@@ -173,6 +149,7 @@ pub struct Action {
     /// The points before rings and caps, indexed by [`Side`].
     pub worth: [f64; 2],
     /// For the writing of a topic or comment, a hash of what its likes and replies depend on.
+    /// For an adjustment, 1 if its request gave a time.
     pub basis: i64,
     /// Its time is [`Time::END`] if no event has reported the action.
     pub provenance: Provenance,

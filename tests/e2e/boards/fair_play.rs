@@ -32,6 +32,7 @@ async fn decide(site: &Site, line: &v1::LedgerLine, decision: Decision) {
         action_ids: vec![line.action_id.clone()],
         decision: decision.into(),
         reason: "Looked at it.".into(),
+        ..Default::default()
     };
     site.board_admin().review(request).await.unwrap();
 }

@@ -6,11 +6,13 @@ mod damage;
 mod fair_play;
 mod github;
 mod hot_lists;
+mod ledgers;
 mod model;
 mod points;
 mod privacy;
 mod real_data;
 mod recovery;
+mod reviews;
 
 use tonic::{Status, transport::Channel};
 use v1::{
@@ -117,6 +119,12 @@ impl Site {
 
     fn board_admin(&self) -> BoardAdminServiceClient<Channel> {
         BoardAdminServiceClient::new(self.server.channel.clone())
+    }
+
+    async fn audit(&self) -> Vec<String> {
+        let log = self.board_admin().list_audit(v1::ListAuditRequest::default()).await.unwrap();
+        let line = |one: v1::AuditRecord| format!("{}: {}: {}", one.author, one.change, one.reason);
+        log.into_inner().records.into_iter().map(line).collect()
     }
 
     /// Their latest week.

@@ -106,16 +106,7 @@ async fn editing_a_rule_recomputes_open_periods_and_a_closed_one_only_on_request
         ),
         (2, vec![("ann".into(), 1.0)])
     );
-    assert_eq!(audit(&site).await, ["(no key): Recomputed daily for 2026-03-03: New rule"]);
-}
-
-async fn audit(site: &Site) -> Vec<String> {
-    let log =
-        site.board_admin().list_audit(v1::ListAuditRequest::default()).await.unwrap().into_inner();
-    log.records
-        .iter()
-        .map(|record| format!("{}: {}: {}", record.author, record.change, record.reason))
-        .collect()
+    assert_eq!(site.audit().await, ["(no key): Recomputed daily for 2026-03-03: New rule"]);
 }
 
 async fn an_adjustment_counts_once_and_is_audited(site: Site) {
@@ -131,6 +122,16 @@ async fn an_adjustment_counts_once_and_is_audited(site: Site) {
     for _ in 0..2 {
         site.board_admin().adjust_points(adjustment.clone()).await.unwrap();
     }
+    let time = Some(std::time::SystemTime::UNIX_EPOCH.into());
+    for changed in [
+        v1::AdjustPointsRequest { points: -40.0, ..adjustment.clone() },
+        v1::AdjustPointsRequest { reason: "Abuse".into(), ..adjustment.clone() },
+        v1::AdjustPointsRequest { channel: "news".into(), ..adjustment.clone() },
+        v1::AdjustPointsRequest { time, ..adjustment.clone() },
+    ] {
+        let refusal = site.board_admin().adjust_points(changed).await.unwrap_err();
+        assert_eq!(refusal.code(), tonic::Code::AlreadyExists);
+    }
     for bad in [
         v1::AdjustPointsRequest { reason: " ".into(), ..adjustment.clone() },
         v1::AdjustPointsRequest { points: f64::NAN, ..adjustment },
@@ -145,7 +146,7 @@ async fn an_adjustment_counts_once_and_is_audited(site: Site) {
     site.server.shows("all", &[("ann", 16.0)]).await;
     let line = site.ledger("ann").await.pop().unwrap();
     assert_eq!((&*line.action, line.points, &*line.explanation), ("adjustment", -4.0, "Spam"));
-    assert_eq!(audit(&site).await, ["(no key): Adjusted ann by -4: Spam"]);
+    assert_eq!(site.audit().await, ["(no key): Adjusted ann by -4: Spam"]);
 }
 
 async fn seasons_newcomers_and_a_half_life_each_rank_their_own_way(site: Site) {

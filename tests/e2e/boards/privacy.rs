@@ -113,6 +113,7 @@ async fn be_active(site: &Site) -> String {
         action_ids: vec![like.action_id],
         decision: 1,
         reason: "ann is fine".into(),
+        ..Default::default()
     };
     site.board_admin().review(review).await.unwrap();
     site.board_admin().adjust_points(adjustment("ann")).await.unwrap();

@@ -12,7 +12,7 @@ use upthread_domain::{UserId, UserKey, board::ActionKind, calendar::Period};
 use upthread_policy::boards::{Boards, FairPlay};
 use upthread_proto::v1::ledger_line::Reason;
 
-use crate::{Action, BoardStore, Decision, Eligibility, Side, Total};
+use crate::{Action, BoardStore, Decision, Eligibility, Grounds, Side, Total};
 
 const ACTIONS_PER_READ: u32 = 5000;
 
@@ -47,6 +47,8 @@ impl<'a> Line<'a> {
         // Otherwise a cheat could undo a denial, by closing one of their accounts.
         let is_void = review.was_held && review.decision != Decision::Accepted;
         let points = if !is_void && reasons.iter().all(is_excused) { worth } else { 0.0 };
+        let needs_a_reason = is_void && review.decision == Decision::None && reasons.is_empty();
+        reasons.extend(needs_a_reason.then_some(Reason::StillHeld));
         reasons.extend(match review.decision {
             Decision::None => review.appealed.then_some(Reason::Appealed),
             Decision::Accepted => Some(Reason::Accepted),
@@ -62,12 +64,17 @@ impl<'a> Line<'a> {
     }
 }
 
-pub fn is_held(action: &Action, fair_play: &FairPlay) -> bool {
+fn is_held(action: &Action, fair_play: &FairPlay) -> bool {
     action.is_suspect() && !fair_play.allows(&action.actor)
 }
 
+/// Whether it is held, and so in the queue until it is decided. What a ban has voided is not.
+pub fn awaits_review(action: &Action, fair_play: &FairPlay) -> bool {
+    is_held(action, fair_play) && !action.actor_banned && !action.target_banned
+}
+
 fn may_be_appealed(reason: &Reason) -> bool {
-    [Reason::LowQuality, Reason::SharedDevice, Reason::NetworkBurst, Reason::Ring].contains(reason)
+    Grounds::ALL.contains(reason)
 }
 
 pub struct Ledger<'a> {

@@ -10,6 +10,8 @@ pub(super) const KEY: &str = "topic_id, comment_id, action, user_id, source";
 const WORKED_OUT: &str = "at, actor, receiver, channel, footing, actor_worth, receiver_worth, basis, \
     sighted_at, device, network, shared_device, network_burst, parent_id, actor_banned, target_banned, \
     duplicate";
+const REVIEW: &str = "appealed, appellant, appeal, appealed_against, decision, was_held, reason, \
+    decided_at, reviewer, decision_request";
 pub(super) const NAMED: &str = "topic_id = column1 AND comment_id = column2 AND action = column3 AND user_id = column4 AND source = column5";
 const SIDES: [&str; 2] = ["actor", "receiver"];
 
@@ -37,7 +39,7 @@ impl BoardStore {
                AND (at, {KEY}) > ($6, $1, $2, $3, $4, $5) {order}) AS {side}s"
         )
         };
-        let (mut values, from) = place(after, times.start);
+        let (mut values, from) = place(after.map(|last| (last.at, &last.key)), times.start);
         values.extend([from, user.value(), times.end.value(), limit.value()]);
         let sql = format!("{} {order}", SIDES.map(side).join(" UNION ALL "));
         self.database.select(Statement::new(sql, values), read).await
@@ -139,9 +141,12 @@ pub(super) fn more_than(count: u32, table: &str, condition: &str) -> String {
 }
 
 /// The SQL values of the key and the time after which a page starts.
-pub(super) fn place(after: Option<&Action>, start: Time) -> (Vec<Value<'_>>, Value<'_>) {
+pub(super) fn place(
+    after: Option<(Time, &ActionKey)>,
+    start: Time,
+) -> (Vec<Value<'_>>, Value<'_>) {
     match after {
-        Some(action) => (key(&action.key), action.at.value()),
+        Some((at, last)) => (key(last), at.0.into()),
         None => ([""; 5].map(Value::from).into(), start.0.into()),
     }
 }
@@ -193,7 +198,7 @@ pub(super) fn key(key: &ActionKey) -> Vec<Value<'_>> {
 }
 
 pub(super) fn columns() -> String {
-    format!("{KEY}, {WORKED_OUT}, appealed, appellant, appeal, decision, was_held, reason")
+    format!("{KEY}, {WORKED_OUT}, {REVIEW}")
 }
 
 pub(super) fn read(row: &mut Row<'_>) -> Result<Action> {
@@ -226,9 +231,13 @@ pub(super) fn read(row: &mut Row<'_>) -> Result<Action> {
             appealed: row.get()?,
             appellant: row.get()?,
             appeal: row.get()?,
+            appealed_against: row.get()?,
             decision: row.get()?,
             was_held: row.get()?,
             reason: row.get()?,
+            decided: row.get()?,
+            reviewer: row.get()?,
+            request: row.get()?,
         },
     })
 }

@@ -23,14 +23,14 @@ mod work;
 use upthread_db::Database;
 use upthread_store::Store;
 
-use crate::{Decision, Eligibility};
+use crate::{Decision, Eligibility, Grounds};
 
 pub use entries::{Entry, EntryChange};
 pub use purge::purge_from_idle_boards;
 pub use queue::{Backlog, BoardTaskId, BoardTaskKind, Due, Fed, record_changes};
 pub use rehash::{KnownVisitor, Rehash, RehashStage, Sketch, TEMPORARY_VISITOR};
 pub use retries::WorkQueue;
-pub use reviews::{AuditRecord, ReviewTransaction};
+pub use reviews::{AuditRecord, ReviewTransaction, Verdict};
 pub use scan::{ScanPage, ScanSource};
 pub use views::{
     ActivityKey, ActivityRange, Credit, REGISTER_BITS, StoredView, ViewKey, ViewStatus,
@@ -41,6 +41,7 @@ pub use work::{State, Work, start_over};
 upthread_db::as_number! {
     Eligibility: |eligibility| eligibility as i64, Eligibility::from_number;
     Decision: |decision| decision as i64, Decision::from_number;
+    Grounds: |grounds: Grounds| grounds.0, |bits| Some(Grounds(bits));
 }
 
 /// Cheap to clone.

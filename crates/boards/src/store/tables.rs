@@ -120,6 +120,12 @@ pub const ACTIONS: Table = Table {
         "actor <> '' AND actor = $1",
         "at, topic_id, comment_id, action, user_id, source",
     ),
+    // An appeal by whoever received the action is theirs, and so is the answer to it.
+    masks: &[
+        ("appellant", "CASE WHEN appellant = actor THEN appellant ELSE '' END"),
+        ("appeal", "CASE WHEN appellant = actor THEN appeal ELSE '' END"),
+        ("reason", "CASE WHEN appellant IN ('', actor) THEN reason ELSE '' END"),
+    ],
     // The worker may have made the row from the imported events, which lack what is set here. It
     // works the rest out again.
     on_import:
@@ -128,7 +134,9 @@ pub const ACTIONS: Table = Table {
         network = excluded.network, shared_device = excluded.shared_device,
         network_burst = excluded.network_burst, duplicate = excluded.duplicate,
         appealed = excluded.appealed, appellant = excluded.appellant, appeal = excluded.appeal,
-        decision = excluded.decision, was_held = excluded.was_held, reason = excluded.reason
+        decision = excluded.decision, was_held = excluded.was_held, reason = excluded.reason,
+        appealed_against = excluded.appealed_against, decided_at = excluded.decided_at,
+        reviewer = excluded.reviewer, decision_request = excluded.decision_request
         WHERE deeds.device = 0 AND deeds.network = 0 AND deeds.appealed = 0 AND deeds.decision = 0",
     ..Table::new(
         "actions",
@@ -163,6 +171,10 @@ pub const ACTIONS: Table = Table {
             ("decision", Integer),
             ("was_held", Integer),
             ("reason", Text),
+            ("appealed_against", Integer),
+            ("decided_at", Time),
+            ("reviewer", Text),
+            ("decision_request", Integer),
         ],
     )
 };
@@ -170,7 +182,8 @@ pub const ACTIONS: Table = Table {
 /// For a user's own export: the likes and replies that they got, without who gave them or from where.
 pub const RECEIVED: Table = Table {
     sql_name: "(SELECT topic_id, comment_id, action, at, receiver, receiver_worth, user_id, source,
-                  CASE WHEN appellant = receiver THEN appeal ELSE '' END AS appeal, decision
+                  CASE WHEN appellant = receiver THEN appeal ELSE '' END AS appeal, decision,
+                  CASE WHEN appellant = receiver THEN reason ELSE '' END AS reason
                 FROM deeds) AS received",
     of_user: Path::new(
         "receiver <> '' AND receiver = $1",
@@ -189,6 +202,7 @@ pub const RECEIVED: Table = Table {
             ("receiver_worth", Float),
             ("appeal", Text),
             ("decision", Integer),
+            ("reason", Text),
         ],
     )
 };

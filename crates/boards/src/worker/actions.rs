@@ -12,7 +12,7 @@ use upthread_domain::{
 use super::{Step, facts::Facts};
 use crate::{
     Action, ActionKey, BoardTask, Change, Entry, ListKey, OriginGroup, Provenance, Scan, ScoreKey,
-    Side, WeekKey, ledger::is_held,
+    Side, WeekKey, awaits_review,
 };
 
 /// The actions to work out again, each with the events that reported it.
@@ -87,10 +87,7 @@ impl Step<'_> {
     }
 
     pub fn save(&mut self, action: Action) {
-        // What a ban has voided needs no review.
-        let is_held = is_held(&action, &self.boards.fair_play)
-            && !action.actor_banned
-            && !action.target_banned;
+        let is_held = awaits_review(&action, &self.boards.fair_play);
         self.work.actions.push((action, is_held));
     }
 

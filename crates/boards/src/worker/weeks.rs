@@ -2,7 +2,6 @@
 
 use std::{
     collections::{BTreeMap, BTreeSet, HashMap},
-    ops::Range,
     time::{Duration, Instant},
 };
 
@@ -10,13 +9,13 @@ use upthread_api::Result;
 use upthread_db::now;
 use upthread_domain::{
     Time, UserId,
-    board::{ActionKind, BoardId, Channel, MemberKind, PeriodLabel},
+    board::{BoardId, Channel, MemberKind, PeriodLabel},
     calendar::{Period, Schedule, Unit},
 };
-use upthread_policy::boards::{Board, Boards, Ranks};
+use upthread_policy::boards::{Board, Boards};
 
 use super::Step;
-use crate::{Action, BoardTask, BoardTaskKind, Line, ListKey, Total, Week, ledger::Ledger};
+use crate::{Action, BoardTask, BoardTaskKind, Line, ListKey, Scope, Total, Week, ledger::Ledger};
 
 pub(super) const ABNORMAL_DAYS: &str = "upthread_abnormal_days_total";
 
@@ -35,24 +34,6 @@ const REST_PER_EFFORT: u32 = 4;
 /// Until when each heavy week is left alone, so that a viral comment can't keep the rest waiting.
 #[derive(Default)]
 pub(super) struct Resting(HashMap<BoardTask, Instant>);
-
-/// A period of a leaderboard that one week may add to.
-struct Scope<'a> {
-    board: &'a Board,
-    period: Period,
-    times: Range<Time>,
-}
-
-impl Scope<'_> {
-    fn is_within_a_week(&self) -> bool {
-        matches!(self.board.schedule, Schedule::Every(Unit::Hour | Unit::Day | Unit::Week))
-    }
-
-    fn counts(&self, rule: &ActionKind, at: Time) -> bool {
-        self.times.contains(&at)
-            && !matches!(&self.board.ranks, Ranks::Users { actions: Some(actions), .. } if !actions.contains(rule))
-    }
-}
 
 /// The weeks and totals that a step has worked out for one user.
 #[derive(Default)]
@@ -211,6 +192,7 @@ impl Step<'_> {
     }
 }
 
+/// The periods that one week may add to.
 fn scopes<'a>(boards: &'a Boards, week: &Period) -> Vec<Scope<'a>> {
     let leaderboards = boards.all.iter().filter(|board| board.of() == MemberKind::Users);
     let of_board = |board: &'a Board| {
@@ -219,8 +201,7 @@ fn scopes<'a>(boards: &'a Boards, week: &Period) -> Vec<Scope<'a>> {
             Schedule::Seasons(seasons) => seasons.clone(),
             other => other.overlapping(week, &boards.calendar, now()),
         };
-        let scope = move |period| Scope { board, times: boards.calendar.times(&period), period };
-        periods.into_iter().map(scope)
+        periods.into_iter().map(move |period| Scope::new(board, period, &boards.calendar))
     };
     leaderboards.flat_map(of_board).collect()
 }

@@ -1,14 +1,20 @@
 use tonic::{Request, Response, Status};
-use upthread_api::{Error, invalid, note, paging, show};
-use upthread_boards::{Action, Ledger, Line, Side, Total};
+use upthread_api::{Error, invalid, note, paging};
+use upthread_boards::{Action, Grounds, Ledger, Line, ListKey, Total, Week};
 use upthread_db::now;
 use upthread_domain::{
-    CommentId, Time, TopicId, UserId,
-    calendar::{Schedule, Unit},
+    Time, UserId,
+    calendar::{Calendar, Schedule, Unit},
 };
-use upthread_proto::v1::{self, ledger_line::Reason, ledger_service_server::LedgerService};
+use upthread_proto::v1::{self, ledger_service_server::LedgerService};
 
-use super::{action_id, anonymity::anonymise};
+use super::{
+    anonymity::anonymise,
+    causes::find_causes,
+    closed_boards,
+    lines::{Draft, present},
+    narrowing::Narrowing,
+};
 use crate::BoardKeeper;
 
 #[tonic::async_trait]
@@ -19,16 +25,19 @@ impl LedgerService for BoardKeeper {
     ) -> Result<Response<v1::GetLedgerResponse>, Status> {
         let (request, boards, store) = (request.into_inner(), self.boards()?, &self.store);
         let user = UserId::new(&request.user_id).map_err(invalid("user_id"))?;
-        let (size, list) =
-            (paging::page_size(request.page_size, 50, 500)?, format!("ledger of {user}"));
-        let weeks = store.weeks(&[&user]).await.map_err(Error::from)?.into_iter();
-        let active = weeks.filter(|week| week.first != Time::END);
-        let mut weeks: Vec<_> = active.map(|week| week.label.to_string()).collect();
-        weeks.sort_by(|a, b| b.cmp(a));
-        let asked = if request.week.is_empty() {
-            weeks.first().cloned().unwrap_or_default()
-        } else {
-            request.week
+        let size = paging::page_size(request.page_size, 50, 500)?;
+        let narrowing = Narrowing::of(&boards, &request)?;
+        let narrowing = narrowing.as_ref();
+        let list = match narrowing.map(|narrowing| &narrowing.list) {
+            Some(ListKey { board, period, channel }) => {
+                format!("{board} {period} {channel} ledger of {user}")
+            }
+            None => format!("ledger of {user}"),
+        };
+        let weeks = self.active_weeks(&user, narrowing).await?;
+        let asked = match request.week.is_empty() {
+            true => first_week(&weeks, narrowing, &boards.calendar),
+            false => request.week,
         };
         let (label, skipped) =
             paging::last_in::<(String, usize)>(&request.page_token, &list)?.unwrap_or((asked, 0));
@@ -36,27 +45,37 @@ impl LedgerService for BoardKeeper {
             .parse(&label, &boards.calendar, now())
             .map_err(invalid("week"))?;
 
-        let (mut lines, mut points, mut count) = (Vec::new(), 0.0, 0);
+        let (mut drafts, mut points, mut count) = (Vec::new(), 0.0, 0);
         let ledger = Ledger { boards: &boards, user: &user, week: &week };
         let take = |action: &Action, line: Line<'_>| {
+            if narrowing.is_some_and(|narrowing| !narrowing.counts(action, &line)) {
+                return;
+            }
             (points, count) = (Total::round(points + line.points), count + 1);
-            if count > skipped && lines.len() <= size {
-                let (side, mut line) = (line.side, present(action, line));
-                if action.review.appellant.as_ref() != Some(&user) {
-                    line.appeal.clear();
-                }
-                lines.push((action.key.clone(), side, line));
+            if count > skipped && drafts.len() <= size {
+                let (side, line) = (line.side, present(action, line));
+                drafts.push(Draft { action: action.clone(), side, line });
             }
         };
         ledger.settle(store, None, take).await.map_err(Error::from)?;
         let next_page_token =
-            paging::cut(&mut lines, size, &list, |_| (&week.label, skipped + size));
+            paging::cut(&mut drafts, size, &list, |_| (&week.label, skipped + size));
+        find_causes(store, &boards.fair_play, &mut drafts).await.map_err(Error::from)?;
+        drafts.iter_mut().for_each(|draft| draft.write_for(&user));
+
+        let total = match narrowing {
+            Some(narrowing) => Some(narrowing.total(store, &boards.calendar, &user, &weeks).await?),
+            None => None,
+        };
         Ok(Response::new(v1::GetLedgerResponse {
-            lines: anonymise(store, &user, lines).await.map_err(Error::from)?,
+            lines: anonymise(store, &user, drafts).await.map_err(Error::from)?,
             next_page_token,
             week: week.label.to_string(),
             points,
-            weeks,
+            weeks: weeks.iter().map(|week| week.label.to_string()).collect(),
+            time_zone: boards.time_zone.clone(),
+            closed_boards: closed_boards(&boards, &week),
+            total,
         }))
     }
 
@@ -68,20 +87,22 @@ impl LedgerService for BoardKeeper {
         let user = UserId::new(&request.user_id).map_err(invalid("user_id"))?;
         let text = note("text", &request.text)?;
         let appealed = self.action("action_id", &request.action_id).await?;
-        let (week, mut may_appeal) = (boards.calendar.period(Unit::Week, appealed.at), false);
+        let (week, mut grounds) = (boards.calendar.period(Unit::Week, appealed.at), None);
         let ledger = Ledger { boards: &boards, user: &user, week: &week };
         let take = |action: &Action, line: Line<'_>| {
-            may_appeal |= action.key == appealed.key && line.can_appeal(action)
+            if action.key == appealed.key && line.can_appeal(action) {
+                grounds = Some(Grounds::among(&line.reasons));
+            }
         };
         ledger.settle(store, None, take).await.map_err(Error::from)?;
-        if !may_appeal {
+        let Some(grounds) = grounds else {
             return Err(Status::failed_precondition(
                 "only one of the user's own actions that is held, discounted or judged of low quality can be appealed, and only once",
             ));
-        }
+        };
         let save = async {
             let mut transaction = store.begin().await?;
-            transaction.appeal(&appealed.key, &user, &text).await?;
+            transaction.appeal(&appealed.key, &user, grounds, &text).await?;
             transaction.commit().await
         };
         self.save(save).await?;
@@ -89,43 +110,33 @@ impl LedgerService for BoardKeeper {
     }
 }
 
-pub(super) fn present(action: &Action, line: Line<'_>) -> v1::LedgerLine {
-    let sentences = line.reasons.iter().map(|reason| -> &str { explain(*reason) });
-    let sentences = sentences.chain([action.review.reason.as_str()]);
-    let other_side = if line.side == Side::Actor { Side::Receiver } else { Side::Actor };
-    v1::LedgerLine {
-        action_id: action_id(&action.key),
-        time: show::time(action.at),
-        action: line.rule.as_str().trim_matches(['(', ')']).into(),
-        topic_id: TopicId::or_empty(&action.key.topic).into(),
-        comment_id: CommentId::or_empty(&action.key.comment).into(),
-        source_id: action.key.source.clone(),
-        user_id: UserId::or_empty(action.other_than(other_side)).into(),
-        other_id: UserId::or_empty(action.other_than(line.side)).into(),
-        worth: line.worth,
-        points: line.points,
-        explanation: Vec::from_iter(sentences).join(" ").trim().into(),
-        can_appeal: line.can_appeal(action),
-        reasons: line.reasons.into_iter().map(Into::into).collect(),
-        appeal: action.review.appeal.clone(),
+impl BoardKeeper {
+    /// Those in which the user did or received anything, latest first.
+    async fn active_weeks(
+        &self,
+        user: &UserId,
+        narrowing: Option<&Narrowing<'_>>,
+    ) -> Result<Vec<Week>, Error> {
+        let is_within = |week: &Week, narrowing: &Narrowing<'_>| {
+            Unit::Week.parse(&week.label).is_some_and(|week| narrowing.overlaps(&week))
+        };
+        let mut weeks = self.store.weeks(&[user]).await?;
+        weeks.retain(|week| {
+            week.first != Time::END && narrowing.is_none_or(|narrowing| is_within(week, narrowing))
+        });
+        weeks.sort_by(|a, b| b.label.cmp(&a.label));
+        Ok(weeks)
     }
 }
 
-fn explain(reason: Reason) -> &'static str {
-    match reason {
-        Reason::Unspecified => "",
-        Reason::Undone => "Taken back, deleted or awaiting moderation.",
-        Reason::Own => "Liking or answering yourself earns nothing.",
-        Reason::ExcludedChannel => "This channel earns no points.",
-        Reason::LowQuality => "The comment does not meet the bar for quality.",
-        Reason::SharedDevice => "Held: it came from a device that many accounts share.",
-        Reason::NetworkBurst => "Held: it came in a burst from one network.",
-        Reason::Ring => "Discounted: these accounts mostly like each other.",
-        Reason::HourlyCap => "The hourly cap was reached.",
-        Reason::DailyCap => "The daily cap was reached.",
-        Reason::WeeklyCap => "The weekly cap was reached.",
-        Reason::Appealed => "An appeal is waiting.",
-        Reason::Accepted => "A moderator accepted it.",
-        Reason::Denied => "A moderator denied it.",
+/// The week to show when none is asked for: the latest that has something to show.
+fn first_week(weeks: &[Week], narrowing: Option<&Narrowing<'_>>, calendar: &Calendar) -> String {
+    let adds = |week: &&Week| narrowing.is_some_and(|narrowing| narrowing.share(week).is_some());
+    match weeks.iter().find(adds).or(weeks.first()) {
+        Some(week) => week.label.to_string(),
+        None => {
+            let time = narrowing.map_or_else(now, Narrowing::latest_time);
+            calendar.period(Unit::Week, time).label.to_string()
+        }
     }
 }
