@@ -60,7 +60,8 @@ impl Probes {
     /// without it.
     pub fn why_not_ready(&self) -> Option<&'static str> {
         let database = self.shared.store.database();
-        let only_writes = self.roles.iter().all(|role| matches!(role, Role::Rescore | Role::Resort));
+        let only_writes =
+            self.roles.iter().all(|role| matches!(role, Role::Rescore | Role::Resort));
         match () {
             () if self.draining.is_cancelled() => Some("shutting down"),
             // It serves pages from its caches.

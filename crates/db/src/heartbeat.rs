@@ -120,7 +120,11 @@ impl Database {
         let running = self.select(Statement::new(sql, [TERM.value()]), |row| {
             let roles = row.text()?.split(' ').map(String::from).collect();
             let (index_up, fault): (_, String) = (row.get()?, row.get()?);
-            Ok(Heartbeat { roles, index_up, write_fault: Some(fault).filter(|one| !one.is_empty()) })
+            Ok(Heartbeat {
+                roles,
+                index_up,
+                write_fault: Some(fault).filter(|one| !one.is_empty()),
+            })
         });
         running.await.map(Some)
     }
@@ -136,7 +140,8 @@ impl Database {
         let fault = self.writes.borrow().recent_refusal().unwrap_or_default();
         let mut writer = self.writer().await?;
         if self.beating_since().is_none() {
-            let sql = format!("DELETE FROM processes WHERE {}", self.has_lapsed("alive_until", "$1"));
+            let sql =
+                format!("DELETE FROM processes WHERE {}", self.has_lapsed("alive_until", "$1"));
             writer.execute(Statement::new(sql, [TERM.value()])).await?;
         }
         let sql = format!(
@@ -146,7 +151,8 @@ impl Database {
                alive_until = excluded.alive_until",
             self.now()
         );
-        let values = [process.0.into(), roles.into(), index_up.value(), fault.value(), TERM.value()];
+        let values =
+            [process.0.into(), roles.into(), index_up.value(), fault.value(), TERM.value()];
         writer.execute(Statement::new(sql, values)).await.map(drop)
     }
 }

@@ -21,7 +21,8 @@ impl Admin {
             }
             _ => None,
         };
-        let stored = stored.unwrap_or(v1::GetHealthResponse { index_up: true, ..Default::default() });
+        let stored =
+            stored.unwrap_or(v1::GetHealthResponse { index_up: true, ..Default::default() });
         v1::GetHealthResponse {
             index_up: stored.index_up && self.indexer.epoch().is_some(),
             write_fault: database.write_fault().unwrap_or(stored.write_fault),

@@ -9,7 +9,9 @@ on_both!(
 
 async fn a_ledger_narrowed_to_a_list_adds_up_to_its_score(site: Site) {
     let boards = |closing: &str| {
-        format!("time_zone = 'Asia/Tokyo'\n{PLAIN}[boards.daily]\nof = 'users'\nperiod = 'day'\n{closing}")
+        format!(
+            "time_zone = 'Asia/Tokyo'\n{PLAIN}[boards.daily]\nof = 'users'\nperiod = 'day'\n{closing}"
+        )
     };
     site.set_boards(&boards("")).await;
     site.publish([
@@ -27,7 +29,8 @@ async fn a_ledger_narrowed_to_a_list_adds_up_to_its_score(site: Site) {
     let ledger = async |path: &str| {
         let v1::ListEntriesRequest { board, period, channel, .. } = list(path);
         let user_id = "ann".into();
-        let request = v1::GetLedgerRequest { user_id, board, period, channel, ..Default::default() };
+        let request =
+            v1::GetLedgerRequest { user_id, board, period, channel, ..Default::default() };
         site.ledgers().get_ledger(request).await.map(tonic::Response::into_inner)
     };
     for (path, expected) in [

@@ -61,13 +61,17 @@ async fn a_decision_covers_what_its_reviewer_saw_and_can_be_changed_or_undone(si
     }
     let (outcomes, now) = review(&site, "second", Decision::Deny, &held).await;
     assert_eq!(outcomes, [Outcome::Changed, Outcome::Done]);
-    assert_eq!((details(&now[0]).decision(), &*details(&now[0]).reason), (Decision::Accept, "first"));
+    assert_eq!(
+        (details(&now[0]).decision(), &*details(&now[0]).reason),
+        (Decision::Accept, "first")
+    );
     assert_eq!(site.audit().await.len(), 2);
     site.server.shows("all", &[("ann", 5.0), ("p1", 1.0)]).await;
 
     let request = v1::ListReviewsRequest { decided: true, page_size: 1, ..Default::default() };
     let page = reviews(&site, request.clone()).await;
-    let next = reviews(&site, v1::ListReviewsRequest { page_token: page.next_page_token, ..request });
+    let next =
+        reviews(&site, v1::ListReviewsRequest { page_token: page.next_page_token, ..request });
     assert_eq!([next.await.actions, page.actions].concat(), now);
 
     let (_, denied) = review(&site, "second", Decision::Deny, &now[..1]).await;
@@ -136,7 +140,10 @@ async fn an_appeal_shows_its_case_and_its_answer_reaches_only_the_appellant(site
     appeal(&site, "ann", &held[0].action_id).await;
     let appealed = waiting(&site).await;
     let case = details(&appealed[0]);
-    assert_eq!([&case.appellant_id, &case.addressee_id, &case.comment_text], ["ann", "ann", "Hello"]);
+    assert_eq!(
+        [&case.appellant_id, &case.addressee_id, &case.comment_text],
+        ["ann", "ann", "Hello"]
+    );
     assert_eq!(Vec::from_iter(case.appealed_against()), [Reason::SharedDevice]);
     assert_eq!(reaches("ann").await, [true, false]);
 

@@ -18,7 +18,9 @@ async fn set_read_only(site: &Site, value: &str) {
     for sql in [
         "SET default_transaction_read_only = off".into(),
         format!("ALTER DATABASE {name} SET default_transaction_read_only = {value}"),
-        format!("SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE datname = '{name}' AND pid <> pg_backend_pid()"),
+        format!(
+            "SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE datname = '{name}' AND pid <> pg_backend_pid()"
+        ),
     ] {
         sqlx::raw_sql(sqlx::AssertSqlSafe(sql)).execute(&mut connection).await.unwrap();
     }
@@ -30,7 +32,8 @@ async fn a_read_only_database_shows_though_nobody_writes() {
     let site = Site::start(SetUp::Production).await;
     let (writer, admin) = (site.process("rescore").await, site.process("admin").await);
     let signs = async || {
-        let (health, metric) = (health(&admin).await, admin.metric("upthread_store_refusing_writes"));
+        let (health, metric) =
+            (health(&admin).await, admin.metric("upthread_store_refusing_writes"));
         let is_told = health.store_up && health.write_fault.contains("read-only");
         (is_told, metric.await, readiness(&writer).await)
     };
@@ -77,7 +80,8 @@ async fn a_role_that_no_process_runs_is_named_and_so_is_another_processs_fault()
     lacks(&[]).await;
 
     other.kill().await;
-    site.sql("UPDATE processes SET write_fault = 'Full', index_up = 0 WHERE roles LIKE 'resort%'").await;
+    site.sql("UPDATE processes SET write_fault = 'Full', index_up = 0 WHERE roles LIKE 'resort%'")
+        .await;
     let told = health(&site.server).await;
     assert_eq!((&*told.write_fault, told.index_up), ("Full", false));
     // Spares the test the wait for its heartbeat to lapse.

@@ -141,10 +141,7 @@ pub(super) fn more_than(count: u32, table: &str, condition: &str) -> String {
 }
 
 /// The SQL values of the key and the time after which a page starts.
-pub(super) fn place(
-    after: Option<(Time, &ActionKey)>,
-    start: Time,
-) -> (Vec<Value<'_>>, Value<'_>) {
+pub(super) fn place(after: Option<(Time, &ActionKey)>, start: Time) -> (Vec<Value<'_>>, Value<'_>) {
     match after {
         Some((at, last)) => (key(last), at.0.into()),
         None => ([""; 5].map(Value::from).into(), start.0.into()),

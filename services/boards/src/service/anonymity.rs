@@ -26,7 +26,8 @@ pub(super) async fn anonymise(
     let blocked = store.facts.blocked_among(user, &others).await?;
     let topics = Vec::from_iter(shared().map(|draft| draft.line.topic_id.as_str()));
     let topics = store.facts.topic_listings(&topics).await?;
-    let comments = Vec::from_iter(shared().filter_map(|draft| their_comment(&draft.action.key, draft.side)));
+    let comments =
+        Vec::from_iter(shared().filter_map(|draft| their_comment(&draft.action.key, draft.side)));
     let comments = store.facts.comments_anywhere(&comments).await?.into_iter();
     let visible = comments.filter(|(_, comment)| comment.is_visible());
     let visible: HashSet<_> = visible.map(|(topic, comment)| (topic, comment.id)).collect();

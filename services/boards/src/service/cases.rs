@@ -63,7 +63,8 @@ impl BoardKeeper {
     ) -> Result<Vec<Case>, Error> {
         let facts = &self.store.facts;
         let comment_of = |action: &Action| action.key.topic.clone().zip(action.key.comment.clone());
-        let wanted = HashMap::from_iter(actions.iter().filter_map(comment_of).map(|key| (key, true)));
+        let wanted =
+            HashMap::from_iter(actions.iter().filter_map(comment_of).map(|key| (key, true)));
         let comments = facts.comments_with_texts(&wanted).await?;
         let authors = comments.values().flat_map(|(comment, _)| &comment.author);
         let parties = actions.iter().flat_map(|one| one.users().chain(&one.review.appellant));
@@ -83,7 +84,11 @@ impl BoardKeeper {
             let comment = comment.filter(|(comment, _)| !is_erased(&comment.author));
             Case::new(boards, action, comment.map_or("", |(_, text)| text.as_str()), characters)
         };
-        Ok(actions.into_iter().filter(|action| !is_erased(&action.actor)).filter_map(case).collect())
+        Ok(actions
+            .into_iter()
+            .filter(|action| !is_erased(&action.actor))
+            .filter_map(case)
+            .collect())
     }
 }
 
@@ -95,7 +100,8 @@ impl Case {
         (line.can_appeal, line.appeal) = (false, action.review.appeal.clone());
 
         let mut review = details(boards, &action);
-        let seen = [&line.encode_to_vec()[..], &review.encode_to_vec(), comment.as_bytes()].concat();
+        let seen =
+            [&line.encode_to_vec()[..], &review.encode_to_vec(), comment.as_bytes()].concat();
         let version = format!("{:016x}", xxh3_64(&seen));
         review.version.clone_from(&version);
         review.comment_text = comment.chars().take(characters).collect();
@@ -115,10 +121,14 @@ fn details(boards: &Boards, action: &Action) -> v1::ReviewDetails {
     // A user has no line, and so sees no reason, where no rule pays their side.
     let has_line = |user: &&UserId| {
         action.users().any(|party| party == *user)
-            && action.key.rule(action.side_of(user)).is_some_and(|one| boards.rules.contains_key(one))
+            && action
+                .key
+                .rule(action.side_of(user))
+                .is_some_and(|one| boards.rules.contains_key(one))
     };
     let Acceptance { lifts, pays, keeps_ring_discount } = Acceptance::of(action, fair_play);
-    let pays = pays.into_iter().map(|(user, points)| v1::Payment { user_id: user.to_string(), points });
+    let pays =
+        pays.into_iter().map(|(user, points)| v1::Payment { user_id: user.to_string(), points });
     v1::ReviewDetails {
         waiting: review.decision == Decision::None
             && (review.appealed || awaits_review(action, fair_play)),
@@ -128,7 +138,11 @@ fn details(boards: &Boards, action: &Action) -> v1::ReviewDetails {
         decide_time: show::time(review.decided),
         appellant_id: UserId::or_empty(&review.appellant).into(),
         appealed_against: review.appealed_against.reasons().map(Into::into).collect(),
-        addressee_id: action.addressee().filter(has_line).map(|id| id.to_string()).unwrap_or_default(),
+        addressee_id: action
+            .addressee()
+            .filter(has_line)
+            .map(|id| id.to_string())
+            .unwrap_or_default(),
         lifts: lifts.into_iter().map(Into::into).collect(),
         pays: pays.collect(),
         keeps_ring_discount,

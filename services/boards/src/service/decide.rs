@@ -25,11 +25,14 @@ impl BoardKeeper {
         &self,
         request: Request<v1::ReviewRequest>,
     ) -> Result<v1::ReviewResponse, Status> {
-        let (author, request, boards) = (Caller::of(&request), request.into_inner(), self.boards()?);
+        let (author, request, boards) =
+            (Caller::of(&request), request.into_inner(), self.boards()?);
         let by = Attribution { author, note: note("reason", &request.reason)? };
         let (verdict, keys) = (verdict(&request, &by)?, keys(&request)?);
         let seen = BTreeMap::from_iter(
-            keys.iter().zip(&request.action_ids).map(|(key, id)| (key, request.seen_versions.get(id))),
+            keys.iter()
+                .zip(&request.action_ids)
+                .map(|(key, id)| (key, request.seen_versions.get(id))),
         );
         let before = self.cases_of(&boards, &keys).await?;
         if before.is_empty() && request.seen_versions.is_empty() {
@@ -59,7 +62,9 @@ impl BoardKeeper {
 
         let after = self.cases_of(&boards, &keys).await?;
         let is_retry = |review: &Review| {
-            verdict.request != 0 && review.request == verdict.request && is_in_force(&verdict, review)
+            verdict.request != 0
+                && review.request == verdict.request
+                && is_in_force(&verdict, review)
         };
         let results = keys.iter().zip(&request.action_ids).map(|(key, id)| {
             let case = after.get(key);
@@ -107,7 +112,8 @@ fn keys(request: &v1::ReviewRequest) -> Result<Vec<ActionKey>, Status> {
     if !seen.is_empty() && ids.iter().any(|id| !seen.contains_key(id)) {
         return Err(invalid("seen_versions")("must have each of action_ids, or be empty"));
     }
-    let keys: Vec<_> = ids.iter().map(|id| action_key("action_ids", id)).collect::<Result<_, _>>()?;
+    let keys: Vec<_> =
+        ids.iter().map(|id| action_key("action_ids", id)).collect::<Result<_, _>>()?;
     if keys.iter().any(|key| key.kind == ActionKind::Adjustment) {
         return Err(invalid("action_ids")("name an adjustment; undo it with another"));
     }

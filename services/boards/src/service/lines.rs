@@ -72,7 +72,9 @@ fn explain_cause(line: &v1::LedgerLine) -> Option<&'static str> {
         Cause::NotShown if is_of_topic => "The topic that was liked is not shown to readers.",
         Cause::NotShown => "The comment that was liked is not shown to readers.",
         Cause::OwnTopic => "Commenting at the top level of your own topic earns nothing.",
-        Cause::Duplicate => "The comment repeats an earlier one, and does not meet the bar for quality.",
+        Cause::Duplicate => {
+            "The comment repeats an earlier one, and does not meet the bar for quality."
+        }
     })
 }
 

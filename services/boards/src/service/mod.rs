@@ -17,7 +17,11 @@ use tonic::Status;
 use upthread_api::{Error, invalid, paging};
 use upthread_boards::{Action, ActionKey};
 use upthread_db::now;
-use upthread_domain::{MAX_NAME_BYTES, board::{Channel, MemberKind}, calendar::Period};
+use upthread_domain::{
+    MAX_NAME_BYTES,
+    board::{Channel, MemberKind},
+    calendar::Period,
+};
 use upthread_policy::boards::{Board, Boards};
 
 use crate::BoardKeeper;

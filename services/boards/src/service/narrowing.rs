@@ -69,7 +69,8 @@ impl<'a> Narrowing<'a> {
             let score = total.as_of(now.min(times.end), board.half_life);
             if score.is_finite() { score } else { 0.0 }
         };
-        let entries = store.entries(MemberKind::Users, &[(user.as_str(), Some(&period.label))]).await?;
+        let entries =
+            store.entries(MemberKind::Users, &[(user.as_str(), Some(&period.label))]).await?;
         let entry = entries.into_iter().find(|entry| entry.list == self.list);
         let weeks = weeks.iter().filter_map(|week| {
             Some(v1::WeekTotal { week: week.label.to_string(), points: value(self.share(week)?) })
