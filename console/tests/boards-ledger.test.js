@@ -38,7 +38,7 @@ test("a ledger opens on the list that was clicked, and explains its score", asyn
   await page.getByLabel("Board", { exact: true }).selectOption("ever");
   await shows(page, "12 points on ever. That is the sum of 2 weeks.");
   await becomes(() => amounts(page), [["7", "7"]]);
-  await button(page, "2024-W18 5").click();
+  await button(page, "2024-W18: 5").click();
   await shows(page, "Total: 5");
 
   // In Tokyo this is in the next year's first week, while in UTC it is still Sunday.

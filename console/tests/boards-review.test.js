@@ -127,6 +127,8 @@ test("on a phone a double tap is one decision, and no button moves", async (t) =
   await page.getByLabel("Reason").fill("A reason that is too long for one line of a small screen");
   await doubleTap(button(page, "Accept"), () => shows(page, "Accepted 1 action."));
   assert.deepEqual(await places(page), before);
+  // Undo is near where the dialog's button was, so a tap this soon would count as a third.
+  await page.keyboard.press("Shift");
   await doubleTap(button(rowOf(page, "ann"), "Undo"), () => shows(page, "Reopened 1 action."));
   assert.deepEqual(await places(page), before);
   assert.equal((await audited(server)).length, 2);

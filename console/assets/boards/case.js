@@ -42,13 +42,13 @@ const FINDINGS = {
  * @returns {Case}
  */
 export function reviewCase(line, timeZone, changed) {
-  const [state, body, ruling] = [h("span"), h("div.action"), h("p.ruling.muted")];
+  const [state, body, ruling] = [h("div.row"), h("div.action"), h("p.ruling.muted")];
   const refusal = h("div.contents");
   const buttons = [ACCEPT, DENY].map((verdict) =>
     h("button", { onclick: () => decide(verdict, [one], element) }, `${verdict.verb}…`),
   );
   const undo = actionButton({}, "Undo", () => reopen(one));
-  const header = h("div.verdict", state, h("div.row", buttons, undo));
+  const header = h("div.review-head", state, h("div.row", buttons, undo));
   /** @type {HTMLElement} */
   const element = h("li.review", { tabindex: -1 }, header, body, ruling, refusal);
   let isGone = false;

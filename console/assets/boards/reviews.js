@@ -73,7 +73,7 @@ function queue(first, next, timeZone) {
     }),
   );
   /** @type {HTMLElement} */
-  const bar = h("div.summary.bulk", { tabindex: -1 }, tally, h("div.row", forAll));
+  const bar = h("div.summary.review-bar", { tabindex: -1 }, tally, h("div.row", forAll));
 
   /** @param {Case} one */
   function recount(one) {

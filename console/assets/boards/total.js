@@ -22,7 +22,7 @@ export function total(total, { board, channel }, shownWeek, open) {
       `Points halve every ${duration(halfLifeSeconds)} here. The lines show them before they faded.`,
   ];
   const buttons = weeks.map(({ week = "", points: share }) =>
-    h("button", h("span.muted", week), " ", points(share), {
+    h("button", h("span.muted", `${week}: `), h("b", points(share)), {
       "aria-pressed": String(week === shownWeek),
       "data-focus": week,
       onclick: () => open(week),

@@ -98,7 +98,7 @@ function lost(cause, answered) {
     answered > 0 && `Its last answer came at ${new Date(answered).toLocaleTimeString()}.`;
   return [
     notice("bad", "The server's health is unknown", cause, last),
-    tiles(TILES.map((label) => [label, unknown()])),
+    tiles(TILES.map((label) => [label, "Unknown"])),
   ];
 }
 
@@ -108,10 +108,6 @@ function lost(cause, answered) {
  */
 function state(tone, text) {
   return h("span.state", { class: tone }, text);
-}
-
-function unknown() {
-  return h("span.muted", "Unknown");
 }
 
 /** @param {Api.GetHealthResponseJson} health */
@@ -124,13 +120,13 @@ function overview(health) {
     ["Index", indexUp ? state("good", "Up") : state("bad", "Down")],
     [
       "Processes",
-      processes ? state(missingRoles ? "bad" : "good", count(processes)) : unknown(),
+      processes ? state(missingRoles ? "bad" : "good", count(processes)) : "Unknown",
       missingRoles ? `None runs ${missingRoles.join(", ")}` : `Version ${health.version}`,
     ],
-    storeUp ? jobs(health.queues) : ["Jobs waiting", unknown()],
+    storeUp ? jobs(health.queues) : ["Jobs waiting", "Unknown"],
     [
       "Policy",
-      policyRejection ? state("bad", revision) : revision,
+      h("span", { class: policyRejection ? "bad" : undefined }, revision),
       storeUp && (policyRejection ? "A later edit is refused" : "No edit is refused"),
     ],
   ]);

@@ -27,7 +27,7 @@ export function queueCard({ queues = [], missingRoles = [] }, samples) {
     return [
       [h("code", name), h("small", WORK[name])],
       count(queued),
-      missingRoles.includes(role) ? badge("bad", "No process") : count(running),
+      missingRoles.includes(role) ? badge("bad", "None") : count(running),
       failing ? badge("bad", count(failing)) : count(0),
       isLate(queue) ? badge("warn", duration(lagSeconds)) : duration(lagSeconds),
       trend(samples.map((sample) => sample.find((one) => one.name === name)?.queued ?? 0)),

@@ -38,6 +38,7 @@ pub fn connect_code(code: Code) -> (StatusCode, &'static str) {
         Code::PermissionDenied => (StatusCode::FORBIDDEN, "permission_denied"),
         Code::InvalidArgument => (StatusCode::BAD_REQUEST, "invalid_argument"),
         Code::NotFound => (StatusCode::NOT_FOUND, "not_found"),
+        Code::AlreadyExists => (StatusCode::CONFLICT, "already_exists"),
         Code::Aborted => (StatusCode::CONFLICT, "aborted"),
         Code::FailedPrecondition => (StatusCode::BAD_REQUEST, "failed_precondition"),
         Code::ResourceExhausted => (StatusCode::TOO_MANY_REQUESTS, "resource_exhausted"),
