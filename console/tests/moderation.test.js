@@ -28,6 +28,12 @@ const row = (page, text) => page.locator(".queued").filter({ hasText: text });
 /** @param {Page} page */
 const texts = (page) => page.locator(".queued .text").allTextContents();
 
+/** @param {Page} page */
+const places = (page) =>
+  page
+    .locator(".choices button")
+    .evaluateAll((all) => all.map((one) => JSON.stringify(one.getBoundingClientRect())));
+
 /**
  * The audit log's actions, earliest first.
  * @param {Server} server
@@ -52,16 +58,12 @@ function waiting(length, author) {
 
 test("a double click is one decision, no button moves, and Undo doesn't publish", async (t) => {
   const { server, page, visit } = await start(t, { events: [...PENDING, ...waiting(1, "kim")] });
-  const places = () =>
-    page
-      .locator(".choices button")
-      .evaluateAll((all) => all.map((one) => JSON.stringify(one.getBoundingClientRect())));
   const pat = row(page, "Is this allowed?");
   await visit("moderation");
   await pat.waitFor();
-  const before = await places();
+  const before = await places(page);
   await doubleClick(button(pat, "Delete"), () => shows(pat, "Deleted by"));
-  assert.deepEqual(await places(), before);
+  assert.deepEqual(await places(page), before);
 
   await doubleClick(button(pat, "Undo"), () => shows(pat, "Restored by"));
   assert.deepEqual(await server.served(TOPIC), ["a", "b", "c"]);
@@ -76,7 +78,10 @@ test("a double click is one decision, no button moves, and Undo doesn't publish"
 test("a double tap on a phone is one decision", async (t) => {
   const { server, page, visit } = await start(t, { events: PENDING, device: PHONE });
   await visit("moderation");
+  await button(page, "Approve").scrollIntoViewIfNeeded();
+  const before = await places(page);
   await doubleTap(button(page, "Approve"), () => shows(page, "Approved by"));
+  assert.deepEqual(await places(page), before);
   await button(page, "Undo").click();
   await shows(page, "Made pending by");
   assert.deepEqual(await audited(server), ["APPROVE", "HOLD"]);

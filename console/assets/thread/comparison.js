@@ -81,7 +81,7 @@ export function comparison(choices, signal) {
   /** @param {Event} event */
   function markTwins({ target }) {
     const id = target instanceof Element && target.closest(".entry")?.getAttribute("data-comment");
-    for (const one of element.querySelectorAll(".entry")) {
+    for (const one of element.querySelectorAll("[data-comment]")) {
       one.classList.toggle("twin", one.getAttribute("data-comment") === id);
     }
   }
