@@ -53,8 +53,11 @@ impl Moderation {
         };
         let topic = TopicId::optional(&request.topic_id).map_err(invalid("topic_id"))?;
         let (filter, scan) = (CommentFilter { list, topic, author }, self.scan_for(&request)?);
-        let (name, size) =
-            (format!("{filter:?} {scan:?}"), paging::page_size(request.page_size, 20, 100)?);
+        let size = paging::page_size(request.page_size, 20, 100)?;
+        let mut name = format!("{} {}", request.filter, request.user_id);
+        if filter.topic.is_some() || scan.is_some() {
+            name += &format!("\0{}\0{scan:?}", request.topic_id);
+        }
         let after = paging::last_in::<Place>(&request.page_token, &name)?;
 
         let Found { mut places, total, is_partial } = match scan {

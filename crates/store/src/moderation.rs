@@ -17,7 +17,6 @@ pub enum CommentList {
     Posted,
 }
 
-#[derive(Debug)]
 pub struct CommentFilter {
     pub list: CommentList,
     pub topic: Option<TopicId>,
