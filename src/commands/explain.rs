@@ -25,6 +25,9 @@ pub struct Explain {
     /// For this reader
     #[arg(long, env = "UPTHREAD_VIEWER", value_name = "ID")]
     viewer: Option<String>,
+    /// The site's id for their browser, which decides the experiment arm
+    #[arg(long, env = "UPTHREAD_VISITOR", value_name = "ID")]
+    visitor: Option<String>,
     #[command(flatten)]
     client: Client,
 }
@@ -35,6 +38,7 @@ impl Explain {
             topic_id: self.topic,
             comment_id: self.comment,
             viewer_id: self.viewer.unwrap_or_default(),
+            visitor_id: self.visitor.unwrap_or_default(),
             strategy: self.strategy.unwrap_or_default(),
         };
         let mut rerank = RerankServiceClient::new(self.client.connect().await?);

@@ -26,6 +26,9 @@ pub struct List {
     /// See it as this reader does
     #[arg(long, env = "UPTHREAD_VIEWER", value_name = "ID")]
     viewer: Option<String>,
+    /// The site's id for their browser, which decides the experiment arm
+    #[arg(long, env = "UPTHREAD_VISITOR", value_name = "ID")]
+    visitor: Option<String>,
     /// List the replies to this comment
     #[arg(long, env = "UPTHREAD_PARENT", value_name = "ID")]
     parent: Option<String>,
@@ -43,6 +46,7 @@ impl List {
             topic_id: self.topic,
             parent_id: self.parent.unwrap_or_default(),
             viewer_id: self.viewer.unwrap_or_default(),
+            visitor_id: self.visitor.unwrap_or_default(),
             strategy: self.strategy.unwrap_or_default(),
             ..Default::default()
         };

@@ -2,7 +2,7 @@
 
 use std::{
     fs,
-    io::{Write, stderr, stdout},
+    io::{IsTerminal, Write, stderr, stdin, stdout},
     path::{Path, PathBuf},
     process::ExitCode,
 };
@@ -12,7 +12,10 @@ use tonic::{Code, Status};
 use upthread_policy::{PolicyFiles, REMOVAL_MODEL};
 use upthread_proto::{
     json,
-    v1::{self, policy_service_client::PolicyServiceClient},
+    v1::{
+        self, experiment_service_client::ExperimentServiceClient,
+        policy_service_client::PolicyServiceClient,
+    },
 };
 
 use crate::client::{Channel, Client, LARGEST_ANSWER, printable, refusal};
@@ -42,7 +45,7 @@ struct Change {
     /// The revision that you started from. Refuses if the folder has changed since
     #[arg(long, env = "UPTHREAD_BASE", value_name = "REVISION", value_parser = clap::value_parser!(i32).range(1..))]
     base: Option<i32>,
-    /// Write over whatever the folder holds
+    /// Write over whatever the folder holds, and restart experiments without asking
     #[arg(long, env = "UPTHREAD_FORCE", conflicts_with = "base", value_parser = clap::builder::BoolishValueParser::new())]
     force: bool,
     #[command(flatten)]
@@ -53,6 +56,7 @@ impl Save {
     pub async fn run(self) -> Result<ExitCode> {
         let edits: Vec<_> = self.files.iter().map(|path| edit(path)).collect::<Result<_>>()?;
         let (mut policy, etag, note) = self.change.begin(&edits).await?;
+        self.change.warn(v1::PreviewPhasesRequest { edits: edits.clone(), revision: 0 }).await?;
         let saved = policy.save_policy(v1::SavePolicyRequest { edits, etag, note }).await;
         self.change.end(saved.map(|saved| saved.into_inner().change))
     }
@@ -61,6 +65,9 @@ impl Save {
 impl Rollback {
     pub async fn run(self) -> Result<ExitCode> {
         let (mut policy, etag, note) = self.change.begin(&[]).await?;
+        self.change
+            .warn(v1::PreviewPhasesRequest { edits: Vec::new(), revision: self.revision })
+            .await?;
         let saved = policy
             .roll_back_policy(v1::RollBackPolicyRequest { revision: self.revision, etag, note })
             .await;
@@ -109,6 +116,24 @@ impl Change {
             );
         }
         Ok((policy, base.etag, self.note.clone().unwrap_or_default()))
+    }
+
+    /// Says which experiments the change restarts or ends. At a terminal, a restart needs a yes.
+    async fn warn(&self, change: v1::PreviewPhasesRequest) -> Result<()> {
+        let mut experiments = ExperimentServiceClient::new(self.client.connect().await?);
+        let endings =
+            experiments.preview_phases(change).await.map_err(refusal)?.into_inner().endings;
+        for ending in &endings {
+            writeln!(stderr(), "With this change, {}", printable(&ending.summary))?;
+        }
+        let can_ask = !self.force && stdin().is_terminal() && stderr().is_terminal();
+        if can_ask && endings.iter().any(|ending| ending.restarts) {
+            write!(stderr(), "Go on? [y/N] ")?;
+            let mut answer = String::new();
+            stdin().read_line(&mut answer)?;
+            ensure!(matches!(&*answer.trim().to_lowercase(), "y" | "yes"), "nothing was written");
+        }
+        Ok(())
     }
 
     fn end(&self, outcome: Result<Option<v1::PolicyChange>, Status>) -> Result<ExitCode> {

@@ -8,6 +8,10 @@ use v1::verdict::Kind;
 
 use crate::harness::*;
 
+mod changes;
+mod guardrails;
+mod visitors;
+
 on_both!(
     a_report_counts_what_each_arms_readers_did_from_their_first_exposure,
     a_clear_lift_wins_and_lost_exposures_break_the_split,
@@ -105,8 +109,11 @@ async fn a_report_counts_what_each_arms_readers_did_from_their_first_exposure(si
         means,
         [
             ("comments_per_user", 1.0),
+            ("dislikes_per_user", 0.0),
             ("dwell_seconds_per_user", 22.5),
             ("likes_per_user", 2.0),
+            ("removed_comments_per_user", 0.0),
+            ("reports_per_user", 0.0),
             ("share_per_user", 1.0)
         ]
     );
@@ -117,11 +124,11 @@ async fn a_report_counts_what_each_arms_readers_did_from_their_first_exposure(si
     let [header, row] = csv.lines().collect::<Vec<_>>()[..] else { panic!("{csv}") };
     assert_eq!(
         header,
-        "experiment,phase,user_id,arm,strategy,first_exposure_time,comments,dwell_seconds,likes,award_share"
+        "experiment,phase,user_id,arm,strategy,first_exposure_time,comments,dwell_seconds,likes,award_share,dislikes,removed_comments,reports"
     );
     assert!(
         row.starts_with(&format!("x,1,'=ann,{arm},{},", page.strategy))
-            && row.ends_with("Z,1,22.5,2,1"),
+            && row.ends_with("Z,1,22.5,2,1,0,0,0"),
         "{row}"
     );
 }
@@ -176,7 +183,9 @@ async fn phases_are_reported_apart_and_outlive_the_experiment(mut site: Site) {
     assert_eq!(report_of(&site, 0).await.phase, 1);
     run(&site, &split(0.25)).await;
     site.publish([
-        seen("bo", &late),
+        // Both arrive after their phase has ended, and only the first was seen within it.
+        seen("bo", &late).at(now() - 60),
+        seen("cy", &late),
         seen("ann", &page_for(&site, "ann").await),
         like("c1", "ann"),
     ])

@@ -140,6 +140,7 @@ async fn first_difference_by_id(
             viewer_id: top.viewer_id.clone(),
             include_text: top.include_text,
             strategy: top.strategy.clone(),
+            ..Default::default()
         };
         let found = site.get_comments(request).await.comments;
         for id in ids {

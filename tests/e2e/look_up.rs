@@ -21,6 +21,7 @@ fn by_id(viewer: &str, ids: &[&str]) -> v1::GetCommentsRequest {
         viewer_id: viewer.into(),
         include_text: true,
         strategy: "top".into(),
+        ..Default::default()
     }
 }
 

@@ -1,15 +1,17 @@
 import { h } from "../dom.js";
-import { count, metricName, number, percent, signedPercent } from "../format.js";
+import { count, metricName, number, percent } from "../format.js";
 import { card, table } from "../ui/controls.js";
-import { empty } from "../ui/notice.js";
-import { plot, point } from "./plot.js";
-import { seriesOf } from "./traffic.js";
+import { findingBadge, liftInterval, liftText } from "./finding.js";
+import { historyCard } from "./history.js";
+import { point } from "./scale.js";
+import { seriesOf } from "./series.js";
 
 /**
  * The results of an experiment in which each reader gets one arm.
  * @param {Api.GetReportResponseJson} report
+ * @param {import("./plot.js").Place} place
  */
-export function liftResults(report) {
+export function liftResults(report, place) {
   const { arms = [], metric = "", history = [] } = report;
   const sampleRatioP = Number(report.sampleRatioP ?? 0);
   const series = arms.slice(1).map(({ strategy = "" }, challenger) => ({
@@ -17,28 +19,18 @@ export function liftResults(report) {
     colour: seriesOf(challenger + 1),
     points: history.flatMap(({ time = "", arms }) => {
       const found = arms?.[challenger + 1]?.metrics?.[metric];
-      const { hasLift, lift, liftLow, liftHigh } = found ?? {};
-      return hasLift ? [point(time, lift, liftLow, liftHigh)] : [];
+      const { finding, hasLift, lift, liftLow, liftHigh } = found ?? {};
+      return finding && hasLift ? [point(time, lift, liftLow, liftHigh)] : [];
     }),
   }));
   const title = `Lift in ${metricName(metric).toLowerCase()} per reader`;
+  const levelName = arms[0]?.strategy ?? "";
   const ratio = sampleRatioP < 0.001 ? "p < 0.001" : `p = ${sampleRatioP.toFixed(3)}`;
   return [
-    card(
-      title,
-      h("span.muted", "The band is a 95% interval, valid however often you look"),
-      series.some(({ points }) => points.length)
-        ? plot({
-            title,
-            series,
-            level: 0,
-            levelName: arms[0]?.strategy ?? "",
-            format: signedPercent,
-          })
-        : empty(
-            "Nothing to plot yet",
-            "A lift needs two readers in each arm, and some activity in the control. Readers are counted from exposure events.",
-          ),
+    historyCard(
+      report,
+      { title, series, level: 0, levelName, format: liftText, place },
+      "A lift needs enough readers in each arm, and some activity in the control.",
     ),
     card(
       "Arms",
@@ -52,21 +44,20 @@ export function liftResults(report) {
 function armTable({ arms = [], metric = "", details }) {
   const total = arms.reduce((sum, { users = 0 }) => sum + users, 0);
   const rows = arms.map(({ strategy, users = 0, metrics }, place) => {
-    const { mean, hasLift, lift, liftLow = 0, liftHigh = 0 } = metrics?.[metric] ?? {};
+    const found = metrics?.[metric] ?? {};
     const { weight, strategyVersion = "" } = details?.arms?.[place] ?? {};
-    const tone = (Number(liftLow) > 0 && "good") || (Number(liftHigh) < 0 && "bad");
     return [
       [
         h("span.swatch", { class: seriesOf(place) }, strategy),
-        h("small", `${place ? "Version" : "Control, version"} ${strategyVersion.slice(0, 8)}`),
+        h("small", `Version ${strategyVersion.slice(0, 8)}`),
       ],
+      place ? findingBadge(found) : h("span.muted", "Control"),
+      found.hasLift ? [h("strong", liftText(found.lift)), h("small", liftInterval(found))] : "–",
+      number(found.mean),
       count(users),
       [total ? percent(users / total) : "–", h("small", `${percent(weight)} planned`)],
-      number(mean),
-      hasLift ? h("strong", { class: tone }, signedPercent(lift)) : "–",
-      hasLift ? `${signedPercent(liftLow)} to ${signedPercent(liftHigh)}` : "–",
     ];
   });
   const mean = `${metricName(metric)} each`;
-  return table(["Strategy", "Readers", "Share", mean, "Lift", "95% interval"], rows);
+  return table(["Strategy", "Finding", "Lift, with 95% interval", mean, "Readers", "Share"], rows);
 }

@@ -4,6 +4,7 @@ import { linear, valueTicks } from "./scale.js";
 
 /** @import { Point } from "./scale.js" */
 /** @typedef {{ name: string, colour: string, points: Point[] }} Series */
+/** @typedef {{ time?: number }} Place The time that the user has chosen, if not the latest. */
 
 const HEIGHT = 270;
 const [TOP, RIGHT, BOTTOM, LEFT] = [10, 10, 26, 56];
@@ -18,11 +19,14 @@ const PIXELS_PER_LABEL = 150;
  * @param {number} options.level The value that means no difference.
  * @param {string} options.levelName
  * @param {(value: number) => string} options.format
+ * @param {{ time: number, label: string }[]} options.marks In the order of their times.
+ * @param {Place} options.place Shared with the plot that takes over when the figures are refreshed.
  */
-export function plot({ title, series, level, levelName, format }) {
+export function plot({ title, series, level, levelName, format, marks, place }) {
   const all = series.map(({ points }) => points);
   const times = [...new Set(all.flat().map(({ time }) => time))].sort((a, b) => a - b);
-  const span = (times.at(-1) ?? 0) - (times[0] ?? 0);
+  const axis = [...times, ...marks.map(({ time }) => time)].sort((a, b) => a - b);
+  const span = (axis.at(-1) ?? 0) - (axis[0] ?? 0);
   const ticks = valueTicks(all, level);
   const y = linear(ticks, HEIGHT - BOTTOM, TOP);
   const last = times.length - 1;
@@ -34,14 +38,20 @@ export function plot({ title, series, level, levelName, format }) {
     "aria-label": `${title}, over time. The arrow keys step through it.`,
     "data-focus": "plot",
   });
-  let x = linear(times, LEFT, LEFT);
-  let chosen = last;
+  let x = linear(axis, LEFT, LEFT);
+  let chosen = place.time === undefined ? last : nearest((time) => time - (place.time ?? 0));
+
+  /** @param {(time: number) => number} distance */
+  function nearest(distance) {
+    const distances = times.map((time) => Math.abs(distance(time)));
+    return distances.indexOf(Math.min(...distances));
+  }
 
   /** @param {number} width */
   function draw(width) {
     const right = width - RIGHT;
     const box = [LEFT, TOP, right - LEFT, HEIGHT - TOP - BOTTOM];
-    x = linear(times, LEFT, right);
+    x = linear(axis, LEFT, right);
     fill(
       frame,
       svg(
@@ -60,18 +70,25 @@ export function plot({ title, series, level, levelName, format }) {
         ),
         svg("path.level", { d: `M${LEFT} ${y(level)}H${right}` }),
         svg("text", { x: right - 10, y: y(level) - 6, "text-anchor": "end" }, levelName),
+        marks.map(({ time, label }) =>
+          svg(
+            "path.mark",
+            { d: `M${x(time)} ${HEIGHT - BOTTOM}V${TOP}l-4 -7h8l-4 7` },
+            svg("title", label),
+          ),
+        ),
         cursor,
       ),
     );
-    choose(chosen);
+    show();
   }
 
   /** @param {number} width */
   function timeLabels(width) {
     const gaps = span && Math.max(1, Math.floor(width / PIXELS_PER_LABEL));
-    return Array.from({ length: gaps + 1 }, (_, place) => {
-      const time = (times[0] ?? 0) + (span * place) / (gaps || 1);
-      const anchor = (place === gaps && "end") || (place ? "middle" : "start");
+    return Array.from({ length: gaps + 1 }, (_, step) => {
+      const time = (axis[0] ?? 0) + (span * step) / (gaps || 1);
+      const anchor = (step === gaps && "end") || (step ? "middle" : "start");
       return svg("text", { x: x(time), y: HEIGHT - 6, "text-anchor": anchor }, tick(time, span));
     });
   }
@@ -91,9 +108,14 @@ export function plot({ title, series, level, levelName, format }) {
   /** @param {number} value */
   const within = (value) => Math.min(HEIGHT - BOTTOM, Math.max(TOP, y(value)));
 
-  /** @param {number} place */
-  function choose(place) {
-    chosen = Math.min(last, Math.max(0, place));
+  /** @param {number} index */
+  function choose(index) {
+    chosen = Math.min(last, Math.max(0, index));
+    place.time = chosen === last ? undefined : times[chosen];
+    show();
+  }
+
+  function show() {
     const time = times[chosen] ?? 0;
     const now = series.flatMap(({ name, colour, points }) =>
       points.filter((point) => point.time === time).map((point) => ({ name, colour, ...point })),
@@ -123,18 +145,24 @@ export function plot({ title, series, level, levelName, format }) {
     );
   }
 
-  frame.addEventListener("pointermove", ({ clientX }) => {
+  /** @param {PointerEvent} event */
+  function follow({ clientX }) {
     const across = clientX - frame.getBoundingClientRect().left;
-    const distances = times.map((time) => Math.abs(x(time) - across));
-    const nearest = distances.indexOf(Math.min(...distances));
-    if (nearest !== chosen) choose(nearest);
-  });
-  frame.addEventListener("pointerleave", () => choose(last));
+    const index = nearest((time) => x(time) - across);
+    if (index !== chosen) choose(index);
+  }
+  frame.addEventListener("pointerdown", follow);
+  frame.addEventListener("pointermove", follow);
+  // A finger leaves as soon as it has tapped.
+  frame.addEventListener(
+    "pointerleave",
+    ({ pointerType }) => pointerType === "mouse" && choose(last),
+  );
   frame.addEventListener("keydown", (event) => {
-    const place = { ArrowLeft: chosen - 1, ArrowRight: chosen + 1, Home: 0, End: last }[event.key];
-    if (place === undefined) return;
+    const index = { ArrowLeft: chosen - 1, ArrowRight: chosen + 1, Home: 0, End: last }[event.key];
+    if (index === undefined) return;
     event.preventDefault();
-    choose(place);
+    choose(index);
   });
   // Drawn at its real width, and not scaled, so that its text stays readable on a phone.
   const observer = new ResizeObserver(() => {
@@ -143,14 +171,6 @@ export function plot({ title, series, level, levelName, format }) {
   });
   observer.observe(frame);
 
-  choose(last);
+  show();
   return h("div.plot", readout, frame);
-}
-
-/**
- * A point with its interval, from the fields of a report.
- * @type {(time: string, value?: Api.Double, low?: Api.Double, high?: Api.Double) => Point}
- */
-export function point(time, value = 0, low = 0, high = 0) {
-  return { time: Date.parse(time), value: Number(value), low: Number(low), high: Number(high) };
 }

@@ -1,61 +1,63 @@
 import { call } from "../api.js";
-import { h } from "../dom.js";
+import { fill, h } from "../dom.js";
 import { metricName, moment } from "../format.js";
 import { segments } from "../ui/controls.js";
-import { notice } from "../ui/notice.js";
+import { badge } from "../ui/notice.js";
 import { region } from "../ui/region.js";
+import { actionButton } from "../ui/toast.js";
+import { ramp, ship, stop } from "./actions.js";
+import { guardrails } from "./guardrails.js";
 import { liftResults } from "./lift.js";
 import { preferenceResults } from "./preference.js";
 import { isSimulated } from "./traffic.js";
+import { verdict } from "./verdict.js";
 
 const EVERY_SECONDS = 10;
 
 /**
+ * One experiment's buttons and results. `update` takes each later reading of the experiment.
  * @param {Visit} visit
- * @param {Api.ExperimentJson} experiment
+ * @param {Api.ExperimentJson} first
+ * @param {() => unknown} refreshRules
  */
-export function report(visit, experiment) {
-  const { key, phases = [] } = experiment;
+export function report(visit, first, refreshRules) {
+  let experiment = first;
   const choices = {
-    experiment: key,
+    experiment: experiment.key,
     phase: visit.params.get("phase") ?? "",
     metric: visit.params.get("metric") ?? "",
   };
+  /** @type {Api.GetReportResponseJson} */
+  let shown = {};
+  /** @type {import("./plot.js").Place} */
+  let place = {};
 
   /** @param {Partial<typeof choices>} change */
   function choose(change) {
     visit.remember(Object.assign(choices, change));
-    reload();
+    results.reload();
   }
 
   /** @param {Api.GetReportResponseJson} report */
-  function controls({ phase, metric = "", arms = [] }) {
-    // A phase may have begun since the list of experiments was read.
-    const numbers = [...new Set([...phases.map(({ number }) => number), phase])];
-    const metrics = [
-      ...new Set([metric, ...arms.flatMap((arm) => Object.keys(arm.metrics ?? {}))]),
+  function draw(report) {
+    if (report.phase !== shown.phase) place = {};
+    shown = report;
+    keepScrolling(results.element);
+    const show = report.details?.interleaved ? preferenceResults : liftResults;
+    return [
+      h("p.muted", dates(report), isSimulated(experiment) && madeUp()),
+      verdict(report),
+      controls(experiment, report, choose),
+      h(
+        "div.stack",
+        { class: report.verdict?.kind === "KIND_BROKEN_SPLIT" && "doubtful" },
+        show(report, place),
+        guardrails(report),
+      ),
     ];
-    return h(
-      "div.row.spread",
-      metrics.length > 1 &&
-        segments(
-          "Metric",
-          metrics.sort().map((name) => [name, metricName(name)]),
-          metric,
-          (metric) => choose({ metric }),
-        ),
-      numbers.length > 1 &&
-        segments(
-          "Phase",
-          numbers.map((number) => [String(number), `Phase ${number}`]),
-          String(phase),
-          // Another phase may lack this metric.
-          (phase) => choose({ phase, metric: "" }),
-        ),
-    );
   }
 
-  const { element, reload } = region({
+  const results = region({
     signal: visit.signal,
     what: "the report",
     everySeconds: EVERY_SECONDS,
@@ -65,22 +67,89 @@ export function report(visit, experiment) {
         { ...choices, phase: Number(choices.phase) || 0 },
         signal,
       ),
-    draw: (report) => [
-      h(
-        "div.title",
-        h("h2", key),
-        h("p.muted", dates(report), isSimulated(experiment) && madeUp()),
-      ),
-      verdict(report),
-      controls(report),
-      h(
-        "div.stack",
-        { class: isBroken(report) && "doubtful" },
-        report.details?.interleaved ? preferenceResults(report) : liftResults(report),
-      ),
-    ],
+    draw,
   });
-  return element;
+
+  async function shipLatest() {
+    const isLatest = shown.phase === experiment.phases?.at(-1)?.number;
+    const request = { experiment: experiment.key };
+    const latest = isLatest
+      ? shown
+      : await call("ExperimentService/GetReport", request, visit.signal);
+    await ship(experiment, latest);
+  }
+
+  /** @type {(label: string, act: () => Promise<void>) => Child} */
+  const button = (label, act) => actionButton({}, label, () => act().finally(refreshRules));
+  // They are made once, so that no refresh takes one from under a finger.
+  const buttons = [
+    button("Ramp…", () => ramp(experiment)),
+    button("Stop…", () => stop(experiment)),
+    button("Ship…", shipLatest),
+  ];
+  const actions = h("div.row");
+  const showActions = () => fill(actions, experiment.running ? buttons : badge("plain", "Ended"));
+  showActions();
+
+  return {
+    element: [h("div.title.row.spread", h("h2", experiment.key), actions), results.element],
+    /** @param {Api.ExperimentJson} next */
+    update(next) {
+      const before = experiment;
+      experiment = next;
+      if (before.running !== next.running) showActions();
+      if (JSON.stringify(before.phases) === JSON.stringify(next.phases)) return;
+      // A new phase may lack an award's metric.
+      const isNew = !choices.phase && before.phases?.length !== next.phases?.length;
+      choose(isNew ? { metric: "" } : {});
+    },
+  };
+}
+
+/**
+ * @param {Api.ExperimentJson} experiment
+ * @param {Api.GetReportResponseJson} report
+ * @param {(change: { phase?: string, metric: string }) => void} choose
+ */
+function controls({ phases = [] }, { phase, metric = "", arms = [], details }, choose) {
+  // A phase may have begun since the list of experiments was read.
+  const numbers = [...new Set([...phases.map(({ number }) => number), phase])];
+  const all = arms[0]?.metrics ?? {};
+  /** @param {string} name */
+  const rank = (name) => Number(all[name]?.guardrail ?? false);
+  const metrics = Object.keys(all)
+    .sort()
+    .sort((a, b) => rank(a) - rank(b));
+  return h(
+    "div.row.spread",
+    !details?.interleaved &&
+      segments(
+        "Metric",
+        metrics.map((name) => [name, metricName(name)]),
+        metric,
+        (metric) => choose({ metric }),
+      ),
+    numbers.length > 1 &&
+      segments(
+        "Phase",
+        numbers.map((number) => [String(number), `Phase ${number}`]),
+        String(phase),
+        // Another phase may lack this metric.
+        (phase) => choose({ phase, metric: "" }),
+      ),
+  );
+}
+
+/**
+ * Gives the tables that are about to be drawn the sideways scroll of those that they replace.
+ * @param {HTMLElement} element
+ */
+function keepScrolling(element) {
+  const boxes = () => [...element.querySelectorAll(".scroll")];
+  const offsets = boxes().map((box) => box.scrollLeft);
+  queueMicrotask(() => {
+    for (const [at, box] of boxes().entries()) box.scrollLeft = offsets[at] ?? 0;
+  });
 }
 
 function madeUp() {
@@ -93,31 +162,4 @@ function dates({ phase, details: { startTime, endTime } = { number: phase } }) {
   return endTime
     ? `Phase ${phase} ran from ${moment(startTime)} to ${moment(endTime)}.`
     : `Phase ${phase} has run since ${moment(startTime)}.`;
-}
-
-/** @param {Api.GetReportResponseJson} report */
-function isBroken({ verdict }) {
-  return verdict?.kind === "KIND_BROKEN_SPLIT";
-}
-
-/** @param {Api.GetReportResponseJson} report */
-function verdict(report) {
-  const { kind, winner = 0, summary } = report.verdict ?? {};
-  if (isBroken(report)) {
-    const alarm = notice(
-      "bad",
-      "Don't trust these results",
-      summary,
-      "Once that is fixed, change the experiment's seed to start a clean phase.",
-    );
-    alarm.classList.add("verdict", "loud");
-    return alarm;
-  }
-  const name = report.arms?.[winner]?.strategy;
-  const element =
-    kind === "KIND_WINNER"
-      ? notice("good", `Winner: ${name}${winner ? "" : ", the control"}`, summary)
-      : notice("plain", kind === "KIND_TOO_FEW_READERS" ? "Too few readers" : "No winner", summary);
-  element.classList.add("verdict");
-  return element;
 }

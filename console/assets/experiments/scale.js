@@ -32,3 +32,11 @@ export function linear(values, start, end) {
   return (/** @type {number} */ value) =>
     high > low ? start + ((value - low) / (high - low)) * (end - start) : end;
 }
+
+/**
+ * A point with its interval, from the fields of a report.
+ * @type {(time: string, value?: Api.Double, low?: Api.Double, high?: Api.Double) => Point}
+ */
+export function point(time, value = 0, low = 0, high = 0) {
+  return { time: Date.parse(time), value: Number(value), low: Number(low), high: Number(high) };
+}

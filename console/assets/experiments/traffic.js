@@ -1,18 +1,8 @@
-import { h, styled } from "../dom.js";
-import { percent } from "../format.js";
+import { h } from "../dom.js";
 import { href } from "../router.js";
 import { card } from "../ui/controls.js";
 import { badge } from "../ui/notice.js";
-
-const COLOURS = 5;
-
-/**
- * The class that colours an arm. The control is always grey.
- * @param {number} place
- */
-export function seriesOf(place) {
-  return `series-${place && 1 + ((place - 1) % COLOURS)}`;
-}
+import { splits } from "./reach.js";
 
 /** @param {Api.ExperimentJson} experiment */
 export function isSimulated({ key = "" }) {
@@ -57,50 +47,20 @@ export function traffic({ experiments = [], defaultStrategy, channelStrategies =
  * @param {boolean} current
  */
 function choice(experiment, current) {
-  const { key, running, coverage, channels, phases = [] } = experiment;
+  const { key, running, coverage, reach = [], phases = [] } = experiment;
   const phase = phases.at(-1);
+  const names = phase?.arms?.map(({ strategy }) => strategy) ?? [];
+  const getsNone = running && !reach.some(({ share }) => share);
   return h(
     "a.experiment",
-    { href: href("experiments", { experiment: key }), "aria-current": current },
+    { href: href("experiments", { experiment: key }), "aria-current": current, "data-focus": key },
     h("strong", key),
     h(
       "div.row",
       isSimulated(experiment) && badge("warn", "Simulated"),
       phase?.interleaved && badge("info", "Interleaved"),
-      running && !coverage && badge("plain", "Paused"),
+      getsNone && (coverage ? badge("bad", "Gets no readers") : badge("plain", "Paused")),
     ),
-    running ? split(Number(coverage ?? 0), phase) : h("small", namesOf(phase).join(" against ")),
-    channels && h("small", `Channels: ${channels.join(", ")}`),
+    running ? splits(experiment) : h("small", names.join(" against ")),
   );
-}
-
-/** @param {Api.PhaseJson} [phase] */
-function namesOf(phase) {
-  return phase?.arms?.map(({ strategy }) => strategy) ?? [];
-}
-
-/** @param {Api.PhaseJson} [phase] */
-function split(coverage = 0, phase = undefined) {
-  const shares = phase?.interleaved
-    ? [{ name: namesOf(phase).join(" and "), share: coverage, series: seriesOf(1) }]
-    : (phase?.arms ?? []).map(({ strategy, weight = 0 }, place) => ({
-        name: strategy,
-        share: coverage * Number(weight),
-        series: seriesOf(place),
-      }));
-  if (coverage < 1) shares.push({ name: "Not enrolled", share: 1 - coverage, series: "rest" });
-  return [
-    h(
-      "div.split",
-      shares.map(({ share, series }) =>
-        styled(h("i", { class: series }), { flex: `${share * 100}` }),
-      ),
-    ),
-    h(
-      "div.legend",
-      shares.map(({ name, share, series }) =>
-        h("span", { class: series }, name, h("b", percent(share))),
-      ),
-    ),
-  ];
 }

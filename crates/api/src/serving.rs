@@ -1,4 +1,4 @@
-//! What a page's `serving_id` holds. It comes back in exposure events, so reads need write nothing.
+//! What a page's `serving_id` holds. It comes back in exposures and views, so reads write nothing.
 
 use base64::{Engine, prelude::BASE64_URL_SAFE_NO_PAD};
 use prost::Message;
@@ -22,6 +22,12 @@ pub struct Serving {
     pub challenger_picks: Vec<u32>,
     #[prost(bool, tag = "7")]
     pub interleaved: bool,
+    /// A visitor id chose the arm.
+    #[prost(bool, tag = "8")]
+    pub by_visitor: bool,
+    /// Of the control's picks and then the challenger's. A view names no comments to match marks with.
+    #[prost(uint32, repeated, tag = "9")]
+    pub pick_ordinals: Vec<u32>,
 }
 
 /// Room for the longest page of picks, and for a long experiment key.

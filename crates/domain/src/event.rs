@@ -4,7 +4,7 @@ use std::{ops::RangeInclusive, time::Duration};
 
 use crate::{
     AwardKey, CommentId, EventId, EventTime, Grant, Reading, RelationKind, Standing, Status,
-    StoredFeature, StrategyName, Time, TopicId, UserId, Vote,
+    StoredFeature, StrategyName, Time, TopicId, UserId, VisitorId, Vote,
     board::{Channel, Origin},
     experiment::Treatment,
     restored::Restored,
@@ -16,6 +16,7 @@ pub struct Event {
     pub id: Option<EventId>,
     pub time: EventTime,
     pub origin: Origin,
+    pub visitor: Option<VisitorId>,
     pub about: About,
 }
 
@@ -48,6 +49,7 @@ impl Event {
             },
             About::User(_, UserKind::Describe { signals, .. })
             | About::User(_, UserKind::Award(_, Grant { signals, .. })) => signals.len(),
+            About::View(View { treatment: Some(page), .. }) => return 1 + page.offered.len(),
             About::User(_, UserKind::Relate { .. }) | About::View(_) => 0,
         };
         1 + signals / SIGNALS_PER_ROW
@@ -69,6 +71,8 @@ pub struct View {
     pub user: Option<UserId>,
     pub session: String,
     pub dwell: Duration,
+    /// Of the page that the visit showed. It is not stored with the view.
+    pub treatment: Option<Box<Treatment>>,
 }
 
 /// Where `comment` is optional, `None` means the topic itself.

@@ -73,6 +73,10 @@ id! {
     CommentId
 }
 id!(UserId);
+id! {
+    /// A site's own id for a browser, such as a cookie. It is never stored as it is.
+    VisitorId
+}
 id!(EventId);
 
 #[cfg(test)]

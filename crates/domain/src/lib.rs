@@ -41,7 +41,7 @@ pub use event::Event;
 pub use fact::{EventTime, Fact};
 pub use fact_key::FactKey;
 pub use features::{StoredFeature, StoredFeatures};
-pub use id::{CommentId, EventId, IdError, TopicId, UserId};
+pub use id::{CommentId, EventId, IdError, TopicId, UserId, VisitorId};
 pub use list::List;
 pub use name::{StrategyName, StrategyVersion};
 pub use order::{Entry, Member, SortKey};

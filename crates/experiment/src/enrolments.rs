@@ -1,129 +1,130 @@
-//! Which readers are in which arm, which side picked what they saw, and what outlasts their views.
+//! Which readers are in which arm, and which side picked what they saw.
+//!
+//! A reader is whoever was bucketed: a visitor under their pseudonym, or else a user.
 
-use std::{
-    collections::{BTreeMap, BTreeSet, HashMap},
-    time::Duration,
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+
+use upthread_db::{Cell, Connection, Result, Statement, now, upsert};
+use upthread_domain::{
+    CommentId, Ordinal, Time, TopicId, UserId, event::About, experiment::Treatment,
 };
 
-use upthread_db::{Cell, Connection, Result, Statement, ago, now, upsert};
-use upthread_domain::{Time, TopicId, UserId, experiment::Treatment};
+use crate::{Act, ExperimentStore, visitors::Visit};
 
-use crate::ExperimentStore;
+pub(crate) const PICK_KEY: &str = "user_id, phase_id, topic_id, comment_id";
 
-const NANOS_PER_DAY: i64 = 86_400_000_000_000;
-const PICK_KEY: &str = "user_id, phase_id, topic_id, comment_id";
+/// A phase's id, start and end.
+type Span = (u32, Time, Time);
 
-/// A reader's exposure to a page of an experiment.
-pub struct Sighting<'a> {
-    pub at: Time,
-    pub user: &'a UserId,
-    pub topic: &'a TopicId,
-    pub treatment: &'a Treatment,
+/// A reader's exposure to a page of a phase.
+struct Sighting<'a> {
+    at: Time,
+    phase: u32,
+    reader: &'a UserId,
+    topic: &'a TopicId,
+    treatment: &'a Treatment,
+}
+
+impl<'a> Sighting<'a> {
+    /// `None` if it names no reader, or is dated after the phase's end.
+    fn new((act, visitor): &'a Visit<'a>, (phase, started, ended): Span) -> Option<Self> {
+        let (Act { event, user, .. }, treatment) = (*act, act.treatment?);
+        let mut at = event.time.at();
+        // A view with no time is sent as its visit ends, after the likes that the page led to.
+        if let (About::View(view), None) = (&event.about, event.time.stated()) {
+            at = (at - view.dwell).max(started.min(at));
+        }
+        let reader = visitor.as_ref().filter(|_| treatment.by_visitor).or(*user)?;
+        let is_in_time = at < ended.or_earlier(Time::END);
+        is_in_time.then_some(Self { at, phase, reader, topic: act.topic?, treatment })
+    }
 }
 
 impl ExperimentStore {
     /// The earliest exposure gives a reader's arm, and a comment's side. One from no known phase is
     /// passed over.
-    pub async fn enrol(
+    pub(crate) async fn enrol(
         &self,
         transaction: &mut Connection,
-        mut sightings: Vec<Sighting<'_>>,
+        visits: &[Visit<'_>],
     ) -> Result<()> {
-        let treatments = sightings.iter().map(|one| one.treatment);
+        let phases = self.phases_served(transaction, visits).await?;
+        let mut sightings = Vec::new();
+        for visit in visits {
+            let served = visit.0.treatment.map(|one| (one.experiment.clone(), one.revision));
+            let phase = served.and_then(|served| phases.get(&served));
+            sightings.extend(phase.and_then(|phase| Sighting::new(visit, *phase)));
+        }
+        let offered = self.comments_offered(transaction, &sightings).await?;
+
+        sightings.sort_by_key(|sighting| sighting.at);
+        // In key order, so that two transactions never wait for each other.
+        let (mut enrolments, mut picks) = (BTreeMap::new(), BTreeMap::new());
+        for Sighting { at, phase, reader, topic, treatment } in &sightings {
+            enrolments.entry((phase, reader)).or_insert_with(|| {
+                vec![phase.value(), reader.value(), treatment.arm.value(), at.value()]
+            });
+            let exposed = treatment.picks.iter().map(|(comment, side)| (comment, side));
+            let offered = treatment.offered.iter().filter_map(|(ordinal, side)| {
+                Some((offered.get(&((*topic).clone(), *ordinal))?, side))
+            });
+            for (comment, side) in exposed.chain(offered) {
+                picks.entry((reader, phase, topic, comment)).or_insert_with(|| {
+                    let key = [reader.value(), phase.value(), topic.value(), comment.value()];
+                    key.into_iter().chain([side.value(), at.value(), now().0.into()]).collect()
+                });
+            }
+        }
+        let enrol = keep_earliest("enrolments", "phase_id, user_id", "arm, at");
+        transaction.execute(Statement::batch(enrol, enrolments.into_values())).await?;
+        let pick = keep_earliest("picks", PICK_KEY, "side, at, received_at");
+        transaction.execute(Statement::batch(pick, picks.into_values())).await.map(drop)
+    }
+
+    /// By experiment and revision.
+    async fn phases_served(
+        &self,
+        transaction: &mut Connection,
+        visits: &[Visit<'_>],
+    ) -> Result<HashMap<(String, u32), Span>> {
+        let treatments = visits.iter().filter_map(|(act, _)| act.treatment);
         let served: BTreeSet<_> = treatments.map(|one| (&one.experiment, &one.revision)).collect();
         let sql = self.database.lookup(
-            "column1, column2, phase_id",
+            "column1, column2, phase_id, started_at, ended_at",
             "phases",
             "experiment = column1 AND last_revision >= column2 AND first_revision <= column2",
         );
         let keys: Vec<_> =
             served.iter().map(|(key, revision)| vec![key.value(), revision.value()]).collect();
-        let phases = transaction
+        let phases = transaction.all(Statement::batch(sql, keys), |row| {
+            Ok(((row.get()?, row.get()?), (row.get()?, row.get()?, row.get()?)))
+        });
+        Ok(phases.await?.into_iter().collect())
+    }
+
+    async fn comments_offered(
+        &self,
+        transaction: &mut Connection,
+        sightings: &[Sighting<'_>],
+    ) -> Result<HashMap<(TopicId, Ordinal), CommentId>> {
+        let mut wanted = BTreeSet::new();
+        for Sighting { topic, treatment, .. } in sightings {
+            wanted.extend(treatment.offered.iter().map(|(ordinal, _)| (*topic, ordinal)));
+        }
+        let sql = self.database.lookup(
+            "topic_id, ordinal, comment_id",
+            "comments",
+            "comment_id <> '' AND topic_id = column1 AND ordinal = column2",
+        );
+        let keys: Vec<_> =
+            wanted.iter().map(|(topic, ordinal)| vec![topic.value(), ordinal.value()]).collect();
+        let found = transaction
             .all(Statement::batch(sql, keys), |row| Ok(((row.get()?, row.get()?), row.get()?)));
-        let phases: HashMap<(String, u32), u32> = phases.await?.into_iter().collect();
-
-        sightings.sort_by_key(|sighting| sighting.at);
-        // In key order, so that two transactions never wait for each other.
-        let (mut enrolments, mut picks) = (BTreeMap::new(), BTreeMap::new());
-        for Sighting { at, user, topic, treatment } in &sightings {
-            let Some(phase) = phases.get(&(treatment.experiment.clone(), treatment.revision))
-            else {
-                continue;
-            };
-            enrolments.entry((phase, user)).or_insert_with(|| {
-                vec![phase.value(), user.value(), treatment.arm.value(), at.value()]
-            });
-            for (comment, side) in &treatment.picks {
-                picks.entry((user, phase, topic, comment)).or_insert_with(|| {
-                    let key = [user.value(), phase.value(), topic.value(), comment.value()];
-                    key.into_iter().chain([side.value(), at.value(), now().0.into()]).collect()
-                });
-            }
-        }
-        let if_earlier = |table, key, columns| {
-            format!("{} WHERE excluded.at < {table}.at", upsert(table, key, columns))
-        };
-        let enrol = if_earlier("enrolments", "phase_id, user_id", "arm, at");
-        transaction.execute(Statement::batch(enrol, enrolments.into_values())).await?;
-        let pick = if_earlier("picks", PICK_KEY, "side, at, received_at");
-        transaction.execute(Statement::batch(pick, picks.into_values())).await.map(drop)
+        Ok(found.await?.into_iter().collect())
     }
+}
 
-    /// Deletes up to `limit` views that came longer ago than `kept`, and says how many. What they
-    /// added to experiments stays.
-    pub async fn purge_old_views(&self, kept: Duration, limit: u32) -> Result<usize> {
-        let mut transaction = self.store.begin().await?;
-        let mut views = transaction.purge_views(kept, limit).await?;
-        views.sort();
-        let roll_up = format!(
-            "INSERT INTO past_dwell (user_id, phase_id, day, at, dwell_millis)
-             SELECT user_id, phases.phase_id, column2 / {NANOS_PER_DAY}, min(column2), sum(column3)
-             FROM {{batch}} CROSS JOIN enrolments CROSS JOIN phases
-             WHERE user_id = column1 AND column2 >= at AND phases.phase_id = enrolments.phase_id
-               AND (ended_at = -1 OR column2 < ended_at)
-             GROUP BY 1, 2, 3 ORDER BY 1, 2, 3
-             ON CONFLICT (user_id, phase_id, day) DO UPDATE SET dwell_millis = past_dwell.dwell_millis + excluded.dwell_millis"
-        );
-        let rows =
-            views.iter().map(|(user, at, dwell)| vec![user.value(), at.value(), dwell.value()]);
-        transaction.connection().execute(Statement::batch(roll_up, rows)).await?;
-        transaction.commit().await.map(|()| views.len())
-    }
-
-    pub async fn purge_user(&self, user: &UserId) -> Result<()> {
-        for (table, key) in [
-            ("enrolments", "phase_id, user_id"),
-            ("picks", PICK_KEY),
-            ("past_dwell", "user_id, phase_id, day"),
-        ] {
-            self.database.purge_rows(table, key, "user_id", user.as_str()).await?;
-        }
-        Ok(())
-    }
-
-    pub async fn purge_topic(&self, topic: &TopicId) -> Result<()> {
-        self.database.purge_rows("picks", PICK_KEY, "topic_id", topic.as_str()).await
-    }
-
-    /// Goes through up to `limit` picks that came longer ago than `kept`, and says how many. One
-    /// that its reader liked is part of a report, and stays for good.
-    pub async fn purge_old_picks(&self, kept: Duration, limit: u32) -> Result<usize> {
-        let oldest = format!(
-            "({PICK_KEY}) IN (SELECT {PICK_KEY} FROM picks WHERE received_at < $1 ORDER BY received_at LIMIT $2)"
-        );
-        let liked = "EXISTS (SELECT 1 FROM votes WHERE value = 1 AND votes.user_id = picks.user_id
-            AND votes.topic_id = picks.topic_id AND votes.comment_id = picks.comment_id LIMIT 1 OFFSET 0)";
-        let mut count = 0;
-        for sql in [
-            format!("DELETE FROM picks WHERE {oldest} AND NOT {liked} RETURNING side"),
-            format!(
-                "UPDATE picks SET received_at = {} WHERE {oldest} AND {liked} RETURNING side",
-                Time::END.0
-            ),
-        ] {
-            let statement = Statement::new(sql, [ago(kept), limit.value()]);
-            count += self.database.writer().await?.all(statement, |_| Ok(())).await?.len();
-        }
-        Ok(count)
-    }
+/// An upsert that replaces a row only by one with an earlier `at`.
+pub(crate) fn keep_earliest(table: &str, key: &str, columns: &str) -> String {
+    format!("{} WHERE excluded.at < {table}.at", upsert(table, key, columns))
 }

@@ -23,10 +23,10 @@ impl History {
         let (started, end) = (phase.started, phase.ended.or_earlier(now));
         let count = (end - started).as_secs().clamp(1, MOST_SNAPSHOTS.into()) as u32;
         let step = (end - started) / count + Duration::from_nanos(1);
-        let empty = match phase.design.interleaved {
-            true => Totals::new(1, metric::CREDITS),
-            false => Totals::new(phase.design.arms.len(), metric::BUILT_IN),
-        };
+        let empty = Totals::new(
+            if phase.design.interleaved { 1 } else { phase.design.arms.len() },
+            metric::BUILT_IN.into_iter().chain(metric::GUARDRAILS),
+        );
         let snapshots = (1..=count).map(|steps| ((started + step * steps).min(end), empty.clone()));
         Self { started, step, snapshots: snapshots.collect() }
     }
@@ -36,11 +36,10 @@ impl History {
     }
 
     /// What is dated outside the phase counts at its nearer end.
-    pub fn add(&mut self, mut reader: Enrolled) {
+    pub fn add(&mut self, reader: Enrolled) {
         let last = self.snapshots.len() as i64 - 1;
         let first =
             ((reader.first_exposure - self.started).div_duration_f64(self.step) as i64).min(last);
-        reader.gains.sort_by_key(|gain| gain.slot);
         let (mut gains, mut so_far) = (reader.gains.iter().peekable(), BTreeMap::new());
         for (slot, (_, totals)) in (0..).zip(&mut self.snapshots).skip(first as usize) {
             while let Some(gain) = gains.next_if(|gain| gain.slot.min(last) <= slot) {

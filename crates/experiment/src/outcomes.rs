@@ -1,17 +1,17 @@
 //! What a phase's readers did from their first exposure on. It is read from the facts when a report
 //! is asked for, so neither the order of arrival nor an undone like can make it wrong.
 
-use std::time::Duration;
+mod queries;
 
-use upthread_db::{Cell, Result, Row, Statement};
+use std::{collections::BTreeMap, time::Duration};
+
+use queries::{Amount, Whose, metric_queries};
+use upthread_db::{Cell, Result, Row, Statement, Value};
 use upthread_domain::{
     Time, UserId,
-    experiment::{
-        Phase,
-        metric::{COMMENTS, CREDITS, DWELL, LIKES},
-    },
+    experiment::{Phase, metric},
 };
-use upthread_store::FIRST_LIKED;
+use upthread_store::unpack;
 
 use crate::ExperimentStore;
 
@@ -22,33 +22,25 @@ pub struct Slots {
 }
 
 pub struct Enrolled {
-    pub user: UserId,
+    /// A user's id, or a visitor's pseudonym.
+    pub id: UserId,
     pub arm: u32,
     pub first_exposure: Time,
+    /// In the order of their slots.
     pub gains: Vec<Gain>,
 }
 
 /// What one reader added to one metric in one slot.
 pub struct Gain {
     pub metric: String,
-    /// Outside the phase's own if the site's clock says so.
+    /// Past the phase's own if the site's clock says so.
     pub slot: i64,
     pub amount: f64,
 }
 
-/// Where a metric comes from. In the SQL, the rows are `fact`.
-struct MetricQuery {
-    table: String,
-    user: &'static str,
-    time: &'static str,
-    metric: String,
-    amount: &'static str,
-    condition: &'static str,
-    per_unit: f64,
-}
-
 impl ExperimentStore {
-    /// In the order of their ids, going on after one. Banned readers are left out.
+    /// In the order of their ids, going on after one. Banned users are left out, and so are the
+    /// visitors that they have been.
     pub async fn enrolled(
         &self,
         phase: &Phase,
@@ -56,94 +48,87 @@ impl ExperimentStore {
         after: &Option<UserId>,
         limit: u32,
     ) -> Result<Vec<Enrolled>> {
-        let statement = Statement::new(
-            "SELECT user_id, arm, at FROM enrolments WHERE phase_id = $1 AND user_id > $2
-               AND coalesce((SELECT standing FROM users WHERE users.user_id = enrolments.user_id), 1) = 1
+        let standing = |of: &str| {
+            format!("coalesce((SELECT standing FROM users WHERE users.user_id = {of}.user_id), 1)")
+        };
+        let sql = format!(
+            "SELECT user_id, arm, at FROM enrolments
+             WHERE phase_id = $1 AND user_id > $2 AND at < $4 AND {} = 1
+               AND (SELECT 1 FROM sign_ins WHERE visitor = enrolments.user_id AND {} <> 1 LIMIT 1) IS NULL
              ORDER BY user_id LIMIT $3",
-            [phase.id.value(), after.value(), limit.value()],
+            standing("enrolments"),
+            standing("sign_ins"),
         );
+        let values = [phase.id.value(), after.value(), limit.value(), phase.end().0.into()];
         let read = |row: &mut Row<'_>| {
-            let (user, arm, first_exposure) = (row.get()?, row.get()?, row.get()?);
-            Ok(Enrolled { user, arm, first_exposure, gains: Vec::new() })
+            let (id, arm, first_exposure) = (row.get()?, row.get()?, row.get()?);
+            Ok(Enrolled { id, arm, first_exposure, gains: Vec::new() })
         };
-        let mut readers = self.database.select(statement, read).await?;
-        let Some(last) = readers.last().map(|reader| reader.user.clone()) else {
-            return Ok(readers);
-        };
-        let end = if phase.ended.has_happened() { phase.ended } else { Time::END };
-
-        for MetricQuery { table, user, time, metric, amount, condition, per_unit } in
-            metric_queries(phase)
-        {
-            let sql = format!(
-                "SELECT enrolments.user_id, {metric}, (fact.{time} - $4) / $5, CAST({amount} AS BIGINT)
-                 FROM enrolments CROSS JOIN {table} AS fact
-                 WHERE enrolments.phase_id = $1 AND enrolments.user_id > $2 AND enrolments.user_id <= $3
-                   AND fact.{user} = enrolments.user_id AND fact.{user} > $2 AND fact.{user} <= $3
-                   AND fact.{time} >= enrolments.at AND fact.{time} < $6 AND {condition}
-                 GROUP BY 1, 2, 3"
-            );
-            let values = [
-                phase.id.value(),
-                after.value(),
-                last.value(),
-                phase.started.value(),
-                (Time(0) + slots.each).0.into(),
-                end.value(),
-            ];
-            let add = |row: &mut Row<'_>| {
-                let (user, metric): (UserId, _) = (row.get()?, row.get()?);
-                let gain = Gain { metric, slot: row.int()?, amount: row.int()? as f64 / per_unit };
-                if let Ok(at) = readers.binary_search_by(|reader| reader.user.cmp(&user)) {
-                    readers[at].gains.push(gain);
-                }
-                Ok(())
-            };
-            self.database.select(Statement::new(sql, values), add).await?;
+        let mut readers = self.database.select(Statement::new(sql, values), read).await?;
+        for ((place, slot, metric), amount) in self.gains(phase, slots, &readers).await? {
+            if let Some(reader) = readers.get_mut(place as usize) {
+                let per_unit = if metric == metric::DWELL { 1000.0 } else { 1.0 };
+                reader.gains.push(Gain { metric, slot, amount: amount as f64 / per_unit });
+            }
         }
         Ok(readers)
     }
-}
 
-fn metric_queries(phase: &Phase) -> Vec<MetricQuery> {
-    let count = |table: &str, metric: &str, condition| MetricQuery {
-        table: table.to_owned(),
-        user: "user_id",
-        time: "at",
-        metric: format!("CAST('{metric}' AS TEXT)"),
-        amount: "count(*)",
-        condition,
-        per_unit: 1.0,
-    };
-    let liked = "fact.value = 1 AND fact.void = 0";
-    if phase.design.interleaved {
-        let credited = &format!(
-            "(SELECT user_id, {FIRST_LIKED} AS at, value, void, side
-              FROM picks JOIN votes USING (user_id, topic_id, comment_id)
-              WHERE phase_id = $1 AND side IN (0, 1) AND {FIRST_LIKED} >= picks.at)"
-        );
-        let metric = format!("CASE side WHEN 0 THEN '{}' ELSE '{}' END", CREDITS[0], CREDITS[1]);
-        return vec![MetricQuery { metric, ..count(credited, "", liked) }];
+    /// By the reader's place, the slot and the metric. Dwell is in milliseconds.
+    async fn gains(
+        &self,
+        phase: &Phase,
+        slots: Slots,
+        readers: &[Enrolled],
+    ) -> Result<BTreeMap<(i64, i64, String), i64>> {
+        let accounts = self.accounts(readers).await?;
+        let (mut gains, each) = (BTreeMap::new(), (Time(0) + slots.each).0.max(1));
+        for query in metric_queries(phase) {
+            let signed_in = if query.whose == Whose::Users { &accounts[..] } else { &[] };
+            let own = readers.iter().map(|reader| &reader.id).enumerate();
+            let mut rows = Vec::new();
+            for (place, user) in own.chain(signed_in.iter().map(|(place, user)| (*place, user))) {
+                let Some(Enrolled { id, first_exposure, .. }) = readers.get(place) else {
+                    continue;
+                };
+                let (place, end) = (Value::Int(place as i64), phase.end().0.into());
+                let since = first_exposure.value();
+                rows.push(vec![place, id.value(), user.value(), phase.id.value(), since, end]);
+            }
+            let add = |row: &mut Row<'_>| {
+                let (place, at, mut name): (_, Time, String) = (row.int()?, row.get()?, row.get()?);
+                let amount = match query.amount {
+                    Amount::One => 1,
+                    Amount::Dwell => row.int()?,
+                    Amount::Award => {
+                        if metric::is_like_a_guardrail(&name) {
+                            name.insert_str(0, metric::AWARD);
+                        }
+                        1
+                    }
+                    // One damaged row must not cost the whole report.
+                    Amount::IfRemoved => {
+                        unpack(row.get()?, row.bytes()?).is_ok_and(|it| it.is_removed()).into()
+                    }
+                };
+                let slot = (Time(0) + (at - phase.started)).0 / each;
+                *gains.entry((place, slot, name)).or_default() += amount;
+                Ok(())
+            };
+            self.database.select(Statement::batch(query.sql(&self.database), rows), add).await?;
+        }
+        Ok(gains)
     }
-    let dwell = |table, condition| MetricQuery {
-        amount: "sum(dwell_millis)",
-        per_unit: 1000.0,
-        ..count(table, DWELL, condition)
-    };
-    let votes = format!("(SELECT user_id, {FIRST_LIKED} AS at, value, void FROM votes)");
-    vec![
-        count(&votes, LIKES, liked),
-        MetricQuery {
-            user: "author_id",
-            time: "created_at",
-            ..count("comments", COMMENTS, "author_id <> '' AND visible = 1")
-        },
-        dwell("views", "fact.user_id <> ''"),
-        dwell("past_dwell", "fact.phase_id = $1"),
-        MetricQuery {
-            metric: "action".into(),
-            time: "earned_at",
-            ..count("awards", "", "revoked = 0")
-        },
-    ]
+
+    /// The users who have been each reader, by the reader's place.
+    async fn accounts(&self, readers: &[Enrolled]) -> Result<Vec<(usize, UserId)>> {
+        let sql =
+            self.database.lookup("DISTINCT column1, user_id", "sign_ins", "visitor = column2");
+        let keys: Vec<_> = (0..)
+            .zip(readers)
+            .map(|(place, one)| vec![Value::Int(place), one.id.value()])
+            .collect();
+        let read = |row: &mut Row<'_>| Ok((row.int()? as usize, row.get()?));
+        self.database.select(Statement::batch(sql, keys), read).await
+    }
 }

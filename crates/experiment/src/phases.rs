@@ -1,17 +1,21 @@
 //! The phases of experiments. They begin and end with revisions of the policy.
 
-use upthread_db::{Cell, Connection, Result, Row, Statement, Value, json, table::Values};
+use upthread_db::{Cell, Connection, DbError, Result, Row, Statement, Value, json, table::Values};
 use upthread_domain::{
     Time,
-    experiment::{Arm, Design, Phase},
+    experiment::{Arm, Design, Phase, Recipe, SharedEdit},
 };
 
-use crate::{ExperimentStore, tables};
+use crate::{ExperimentStore, continuity::shared_changes, tables};
 
-const COLUMNS: &str = "phase_id, experiment, number, started_at, ended_at, design";
+const COLUMNS: &str =
+    "phase_id, experiment, number, started_at, ended_at, design, recipes, shared_edits";
 
 /// The last revision of a phase that still runs.
 const OPEN: i64 = i64::MAX;
+
+/// More would be no use on a plot, and they are all in one row.
+const MOST_SHARED_EDITS: usize = 200;
 
 impl ExperimentStore {
     /// The latest first: those of one experiment, or of all.
@@ -21,34 +25,70 @@ impl ExperimentStore {
         let values = [limit.value()].into_iter().chain(experiment.map(|key| key.as_bytes().into()));
         self.database.select(Statement::new(sql, values.collect::<Vec<_>>()), read).await
     }
+
+    pub async fn open_phases(&self) -> Result<Vec<Phase>> {
+        self.database.select(open_phases(), read).await
+    }
+
+    /// Gives the open phases that were stored without recipes those of the policy in force.
+    pub async fn complete_phases(&self, running: &[(String, Design)]) -> Result<()> {
+        let sql = "UPDATE phases SET recipes = $1
+                   WHERE experiment = $2 AND ended_at = -1 AND recipes = '' AND design = $3";
+        for (key, design) in running {
+            let values = [write_recipes(design), key.value(), write_design(design)];
+            self.database.writer().await?.execute(Statement::new(sql, values)).await?;
+        }
+        Ok(())
+    }
 }
 
-/// Ends the phases that `running` no longer has, and begins those that are new.
+/// Ends the phases that can't go on under `running`, and begins those that are new.
 pub async fn turn_phases(
     transaction: &mut Connection,
     running: &[(String, Design)],
     revision: u32,
     now: Time,
 ) -> Result<()> {
-    let open = Statement::new(format!("SELECT {COLUMNS} FROM phases WHERE ended_at = -1"), []);
-    let open = transaction.all(open, read).await?;
-    let is = |phase: &Phase, (key, design): &(String, Design)| {
-        phase.experiment == *key && phase.design == *design
-    };
-    for ended in open.iter().filter(|phase| !running.iter().any(|plan| is(phase, plan))) {
-        let end = Statement::new(
-            "UPDATE phases SET ended_at = $1, last_revision = $2 - 1 WHERE phase_id = $3",
-            [now.value(), revision.value(), ended.id.value()],
-        );
-        transaction.execute(end).await?;
-    }
-    for (key, design) in running.iter().filter(|plan| !open.iter().any(|phase| is(phase, plan))) {
-        let sql = format!(
-                "INSERT INTO phases ({COLUMNS}, first_revision, last_revision) VALUES (
-                   (SELECT coalesce(max(phase_id), 0) + 1 FROM phases), $1,
-                   (SELECT count(*) + 1 FROM phases WHERE experiment = $1), $2, -1, $3, $4, {OPEN})"
+    let mut going_on = Vec::new();
+    for mut phase in transaction.all(open_phases(), read).await? {
+        let plan = running.iter().find(|(key, _)| *key == phase.experiment);
+        let kept = plan.and_then(|(_, new)| Some((new, shared_changes(&phase.design, new).ok()?)));
+        let Some((design, sources)) = kept else {
+            let end = Statement::new(
+                "UPDATE phases SET ended_at = $1, last_revision = $2 - 1 WHERE phase_id = $3",
+                [now.value(), revision.value(), phase.id.value()],
             );
-        let values = [key.value(), now.value(), write_design(design), revision.value()];
+            transaction.execute(end).await?;
+            continue;
+        };
+        if !sources.is_empty() {
+            phase.shared_edits.push(SharedEdit { at: now, revision, sources });
+        }
+        let edits =
+            &phase.shared_edits[phase.shared_edits.len().saturating_sub(MOST_SHARED_EDITS)..];
+        let update = Statement::new(
+            "UPDATE phases SET design = $1, recipes = $2, shared_edits = $3 WHERE phase_id = $4",
+            [write_design(design), write_recipes(design), json(&edits), phase.id.value()],
+        );
+        transaction.execute(update).await?;
+        going_on.push(phase.experiment);
+    }
+    for (key, design) in running {
+        if going_on.contains(key) {
+            continue;
+        }
+        let sql = format!(
+            "INSERT INTO phases ({COLUMNS}, first_revision, last_revision) VALUES (
+               (SELECT coalesce(max(phase_id), 0) + 1 FROM phases), $1,
+               (SELECT count(*) + 1 FROM phases WHERE experiment = $1), $2, -1, $3, $4, '', $5, {OPEN})"
+        );
+        let values = [
+            key.value(),
+            now.value(),
+            write_design(design),
+            write_recipes(design),
+            revision.value(),
+        ];
         transaction.execute(Statement::new(sql, values)).await?;
     }
     Ok(())
@@ -61,6 +101,13 @@ pub async fn replace_phases(transaction: &mut Connection, rows: Vec<Values>) -> 
     transaction.execute_all(statements).await
 }
 
+fn open_phases() -> Statement<'static> {
+    Statement::new(
+        format!("SELECT {COLUMNS} FROM phases WHERE ended_at = -1 ORDER BY phase_id"),
+        [],
+    )
+}
+
 fn read(row: &mut Row<'_>) -> Result<Phase> {
     Ok(Phase {
         id: row.get()?,
@@ -69,6 +116,7 @@ fn read(row: &mut Row<'_>) -> Result<Phase> {
         started: row.get()?,
         ended: row.get()?,
         design: read_design(row)?,
+        shared_edits: read_list(row)?,
     })
 }
 
@@ -79,8 +127,27 @@ fn write_design(design: &Design) -> Value<'static> {
     json(&(&design.seed, design.interleaved, arms))
 }
 
+fn write_recipes(design: &Design) -> Value<'static> {
+    json(&Vec::from_iter(design.arms.iter().map(|arm| &arm.recipe)))
+}
+
 fn read_design(row: &mut Row<'_>) -> Result<Design> {
     let (seed, interleaved, arms): (_, _, Vec<_>) = row.json()?;
-    let arm = |(strategy, version, online, weight)| Arm { strategy, version, online, weight };
+    let mut recipes = read_list::<Option<Recipe>>(row)?.into_iter();
+    let arm = |(strategy, version, online, weight)| Arm {
+        strategy,
+        version,
+        online,
+        weight,
+        recipe: recipes.next().flatten(),
+    };
     Ok(Design { seed, interleaved, arms: arms.into_iter().map(arm).collect() })
+}
+
+/// An empty column is an empty list.
+fn read_list<T: serde::de::DeserializeOwned>(row: &mut Row<'_>) -> Result<Vec<T>> {
+    match row.text()? {
+        "" => Ok(Vec::new()),
+        text => serde_json::from_str(text).map_err(DbError::corrupt),
+    }
 }

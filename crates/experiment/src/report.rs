@@ -1,17 +1,19 @@
-//! Turns a phase's totals into a report, with its verdict in plain words.
+//! Turns a phase's totals into a report.
 
 use tonic::Status;
 use upthread_api::{Error, invalid, show};
 use upthread_db::now;
 use upthread_domain::experiment::{
     Design, Phase,
-    metric::{CREDITS, LIKES},
+    metric::{BY_SIDE, GUARDRAILS, LIKES},
 };
-use upthread_proto::v1::{self, verdict::Kind};
+use upthread_proto::v1::{self, metric_report};
 
-use crate::{ALPHA, Estimate, ExperimentStore, Totals, Verdict, history::History};
+use crate::{
+    ALPHA, Estimate, ExperimentStore, Interval, Totals, history::History, verdict::Finding,
+};
 
-const PER_USER: &str = "_per_user";
+pub(crate) const PER_USER: &str = "_per_user";
 
 const READERS_PER_READ: u32 = 1000;
 
@@ -26,7 +28,7 @@ impl ExperimentStore {
         loop {
             let readers = self.enrolled(phase, history.slots(), &after, READERS_PER_READ);
             let readers = readers.await.map_err(Error::from)?;
-            after = readers.get(READERS_PER_READ as usize - 1).map(|last| last.user.clone());
+            after = readers.get(READERS_PER_READ as usize - 1).map(|last| last.id.clone());
             readers.into_iter().for_each(|reader| history.add(reader));
             if after.is_none() {
                 return write(phase, history, metric);
@@ -41,19 +43,26 @@ pub fn present_phase(phase: &Phase) -> v1::Phase {
         strategy_version: arm.version.clone(),
         weight: arm.weight,
     });
+    let shared_edits = phase.shared_edits.iter().map(|edit| v1::SharedEdit {
+        time: show::time(edit.at),
+        revision: edit.revision as i32,
+        sources: edit.sources.clone(),
+    });
     v1::Phase {
         number: phase.number as i32,
         start_time: show::time(phase.started),
         end_time: show::time(phase.ended),
         interleaved: phase.design.interleaved,
         arms: arms.collect(),
+        shared_edits: shared_edits.collect(),
     }
 }
 
 fn write(phase: &Phase, history: History, asked: &str) -> Result<v1::GetReportResponse, Status> {
     let design = &phase.design;
     let Some((_, totals)) = history.snapshots.last() else { return Ok(Default::default()) };
-    let metrics: Vec<_> = if design.interleaved { vec![LIKES] } else { totals.metrics().collect() };
+    let mut metrics: Vec<_> =
+        if design.interleaved { vec![LIKES] } else { totals.metrics().collect() };
     let is_asked = |metric: &&str| asked == *metric || asked.strip_suffix(PER_USER) == Some(metric);
     let metric =
         if asked.is_empty() { Some(LIKES) } else { metrics.iter().copied().find(is_asked) };
@@ -61,53 +70,86 @@ fn write(phase: &Phase, history: History, asked: &str) -> Result<v1::GetReportRe
         let known = metrics.join(&format!("{PER_USER}, "));
         invalid("metric")(format!("must be one of {known:.1000}{PER_USER}"))
     })?;
+    if design.interleaved {
+        metrics.extend(GUARDRAILS);
+    }
 
-    let weights: Vec<_> = design.arms.iter().map(|arm| arm.weight).collect();
-    let verdict = if design.interleaved {
-        totals.interleaved_verdict()
-    } else {
-        totals.verdict(metric, &weights)
-    };
-    let (kind, winner) = match verdict {
-        Verdict::TooFewReaders { .. } => (Kind::TooFewReaders, 0),
-        Verdict::Undecided => (Kind::Undecided, 0),
-        Verdict::Winner(arm) => (Kind::Winner, arm as i32),
-        Verdict::BrokenSplit => (Kind::BrokenSplit, 0),
-    };
-    let history = history.snapshots.iter().map(|(time, totals)| v1::Snapshot {
-        time: show::time(*time),
-        arms: arms(design, totals, &[metric]),
-        preference: preference(design, totals),
+    let history = history.snapshots.iter().map(|(time, totals)| {
+        let results = Results::new(design, totals);
+        let (arms, preference) = (results.arms(&[metric]), results.preference());
+        v1::Snapshot { time: show::time(*time), arms, preference }
     });
+    let results = Results::new(design, totals);
     Ok(v1::GetReportResponse {
-        arms: arms(design, totals, &metrics),
-        sample_ratio_p: totals.sample_ratio_p(&weights),
+        arms: results.arms(&metrics),
+        sample_ratio_p: totals.sample_ratio_p(&results.weights),
         phase: phase.number as i32,
         details: Some(present_phase(phase)),
-        verdict: Some(v1::Verdict {
-            kind: kind.into(),
-            winner,
-            summary: summary(design, totals, metric, verdict),
-        }),
-        preference: preference(design, totals),
+        verdict: Some(results.verdict(metric)),
+        preference: results.preference(),
         history: history.collect(),
         metric: format!("{metric}{PER_USER}"),
     })
 }
 
-fn arms(design: &Design, totals: &Totals, metrics: &[&str]) -> Vec<v1::ArmReport> {
-    let report = |arm: usize, metric: &str| {
-        if design.interleaved {
-            let mean = CREDITS.get(arm).map_or(0.0, |credits| totals.sample(credits, 0).mean());
-            return v1::MetricReport { mean, ..Default::default() };
+/// A phase's totals at one time.
+pub(crate) struct Results<'a> {
+    pub design: &'a Design,
+    pub totals: &'a Totals,
+    pub weights: Vec<f64>,
+}
+
+impl<'a> Results<'a> {
+    pub fn new(design: &'a Design, totals: &'a Totals) -> Self {
+        Self { design, totals, weights: design.arms.iter().map(|arm| arm.weight).collect() }
+    }
+
+    pub fn finding(&self, metric: &str, arm: usize) -> Option<Finding> {
+        match self.design.interleaved {
+            true => self.totals.compare_sides(metric).filter(|_| arm == 1),
+            false => self.totals.compare(metric, arm, &self.weights).map(|(finding, _)| finding),
         }
-        let mean = totals.sample(metric, arm).mean();
-        let Some(lift) = lift(totals, metric, arm) else {
-            return v1::MetricReport { mean, ..Default::default() };
+    }
+
+    pub fn lift(&self, metric: &str, arm: usize) -> Option<Estimate> {
+        let (control, challenger) =
+            (self.totals.sample(metric, 0), self.totals.sample(metric, arm));
+        Estimate::lift(control, challenger).filter(|_| arm > 0 && !self.design.interleaved)
+    }
+
+    fn arms(&self, metrics: &[&str]) -> Vec<v1::ArmReport> {
+        // With interleaving, both arms have all the readers.
+        let arms = self.design.arms.iter().zip(self.totals.readers.iter().cycle()).enumerate();
+        let named = |at, metric: &str| (format!("{metric}{PER_USER}"), self.metric(metric, at));
+        arms.map(|(at, (arm, readers))| v1::ArmReport {
+            strategy: arm.strategy.clone(),
+            users: *readers as i32,
+            metrics: metrics.iter().map(|metric| named(at, metric)).collect(),
+        })
+        .collect()
+    }
+
+    pub fn metric(&self, metric: &str, arm: usize) -> v1::MetricReport {
+        let finding = match self.finding(metric, arm) {
+            None => metric_report::Finding::Unspecified,
+            Some(Finding::Unclear) => metric_report::Finding::Unclear,
+            Some(Finding::Better) => metric_report::Finding::Better,
+            Some(Finding::Worse) => metric_report::Finding::Worse,
         };
-        let (any_time, single_look) = (lift.any_time(ALPHA), lift.single_look(ALPHA));
+        let report = v1::MetricReport {
+            mean: self.mean(metric, arm),
+            finding: finding.into(),
+            guardrail: GUARDRAILS.contains(&metric),
+            ..Default::default()
+        };
+        let Some(lift) = self.lift(metric, arm) else { return report };
+        let base = self.mean(metric, 0);
+        let any_time = match self.totals.compare(metric, arm, &self.weights) {
+            Some((_, Interval { low, high })) => Interval { low: low / base, high: high / base },
+            None => lift.any_time(ALPHA),
+        };
+        let single_look = lift.single_look(ALPHA);
         v1::MetricReport {
-            mean,
             lift: lift.value,
             // No metric can fall below nothing.
             lift_low: any_time.low.max(-1.0),
@@ -115,52 +157,27 @@ fn arms(design: &Design, totals: &Totals, metrics: &[&str]) -> Vec<v1::ArmReport
             has_lift: true,
             single_look_low: single_look.low.max(-1.0),
             single_look_high: single_look.high,
+            ..report
         }
-    };
-    // With interleaving, both arms have all the readers.
-    let arms = design.arms.iter().zip(totals.readers.iter().cycle()).enumerate();
-    let named = |at, metric: &str| (format!("{metric}{PER_USER}"), report(at, metric));
-    arms.map(|(at, (arm, readers))| v1::ArmReport {
-        strategy: arm.strategy.clone(),
-        users: *readers as i32,
-        metrics: metrics.iter().map(|metric| named(at, metric)).collect(),
-    })
-    .collect()
-}
+    }
 
-fn lift(totals: &Totals, metric: &str, arm: usize) -> Option<Estimate> {
-    Estimate::lift(totals.sample(metric, 0), totals.sample(metric, arm)).filter(|_| arm > 0)
-}
-
-fn preference(design: &Design, totals: &Totals) -> Option<v1::Preference> {
-    let preference = design.interleaved.then(|| totals.preference())?;
-    Some(v1::Preference {
-        for_control: preference.favouring[0] as i32,
-        for_challenger: preference.favouring[1] as i32,
-        share: preference.share,
-        share_low: preference.interval.low,
-        share_high: preference.interval.high,
-    })
-}
-
-fn summary(design: &Design, totals: &Totals, metric: &str, verdict: Verdict) -> String {
-    let name = |arm: usize| design.arms.get(arm).map_or("", |arm| &arm.strategy);
-    let measure = format!("{} per reader", metric.replace('_', " "));
-    match (verdict, design.interleaved) {
-        (Verdict::BrokenSplit, _) => "The split is broken: the arms' sizes don't match their weights, so nothing here can be trusted. Check that the site sends exposures for every arm alike.".into(),
-        (Verdict::TooFewReaders { needed }, true) => format!("Too early to tell: it takes at least {needed} readers."),
-        (Verdict::TooFewReaders { needed }, false) => format!("Too early to tell: it takes at least {needed} readers in each arm."),
-        (Verdict::Undecided, true) => "No clear preference so far.".into(),
-        (Verdict::Undecided, false) => format!("No clear winner on {measure} so far."),
-        (Verdict::Winner(side), true) => {
-            let share = totals.preference().share;
-            let share = 100.0 * share.max(1.0 - share);
-            format!("Readers prefer {}: of those who favoured either side, {share:.0}% liked more of its picks.", name(side))
+    fn mean(&self, metric: &str, arm: usize) -> f64 {
+        if !self.design.interleaved {
+            return self.totals.sample(metric, arm).mean();
         }
-        (Verdict::Winner(0), false) => format!("Keep {}: the control has more {measure} than any other arm.", name(0)),
-        (Verdict::Winner(arm), false) => {
-            let gain = lift(totals, metric, arm).map(|lift| format!("{:.1}% ", 100.0 * lift.value));
-            format!("{} wins, with {}more {measure} than {}.", name(arm), gain.unwrap_or_default(), name(0))
-        }
+        let sides = BY_SIDE.iter().find(|(name, _)| *name == metric);
+        let credit = sides.and_then(|(_, sides)| sides.get(arm).copied());
+        self.totals.sample(credit.unwrap_or(metric), 0).mean()
+    }
+
+    fn preference(&self) -> Option<v1::Preference> {
+        let preference = self.design.interleaved.then(|| self.totals.preference(LIKES))?;
+        Some(v1::Preference {
+            for_control: preference.favouring[0] as i32,
+            for_challenger: preference.favouring[1] as i32,
+            share: preference.share,
+            share_low: preference.interval.low,
+            share_high: preference.interval.high,
+        })
     }
 }

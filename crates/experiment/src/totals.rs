@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use statrs::distribution::{ChiSquared, ContinuousCDF};
-use upthread_domain::experiment::metric::CREDITS;
+use upthread_domain::experiment::metric::BY_SIDE;
 
 use crate::{ALPHA, Estimate, Interval, Sample};
 
@@ -16,8 +16,8 @@ pub struct Totals {
     pub readers: Vec<u32>,
     /// By metric, and then by arm.
     samples: BTreeMap<String, Vec<Sample>>,
-    /// With interleaving: the readers who liked more of each side's picks.
-    favouring: [u32; 2],
+    /// With interleaving, for each metric of `BY_SIDE`: the readers who gave more to each side's picks.
+    favouring: [[u32; 2]; BY_SIDE.len()],
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -32,7 +32,7 @@ impl Totals {
     pub fn new<'a>(arms: usize, metrics: impl IntoIterator<Item = &'a str>) -> Self {
         let empty = |name: &str| (name.to_owned(), vec![Sample::default(); arms]);
         let samples = metrics.into_iter().map(empty).collect();
-        Self { readers: vec![0; arms], samples, favouring: [0; 2] }
+        Self { readers: vec![0; arms], samples, favouring: Default::default() }
     }
 
     /// Counts one reader. An outcome that is left out is 0.
@@ -40,7 +40,7 @@ impl Totals {
         let arms = self.readers.len();
         let Some(readers) = self.readers.get_mut(arm) else { return };
         *readers += 1;
-        let mut credits = [0.0; 2];
+        let mut credits = [[0.0; 2]; BY_SIDE.len()];
         for (metric, value) in outcomes {
             if !self.samples.contains_key(metric) && self.samples.len() < MOST_METRICS {
                 self.samples.insert(metric.to_owned(), vec![Sample::default(); arms]);
@@ -49,12 +49,16 @@ impl Totals {
                 samples[arm].sum += value;
                 samples[arm].squares += value * value;
             }
-            if let Some(side) = CREDITS.iter().position(|credit| *credit == metric) {
-                credits[side] = value;
+            for ((_, sides), credits) in BY_SIDE.iter().zip(&mut credits) {
+                if let Some(side) = sides.iter().position(|name| *name == metric) {
+                    credits[side] = value;
+                }
             }
         }
-        if credits[0] != credits[1] {
-            self.favouring[usize::from(credits[1] > credits[0])] += 1;
+        for ([control, challenger], favouring) in credits.into_iter().zip(&mut self.favouring) {
+            if control != challenger {
+                favouring[usize::from(challenger > control)] += 1;
+            }
         }
     }
 
@@ -84,8 +88,9 @@ impl Totals {
     }
 
     /// A sign test over readers, so that one who likes everything counts no more than any other.
-    pub fn preference(&self) -> Preference {
-        let favouring = self.favouring;
+    pub fn preference(&self, metric: &str) -> Preference {
+        let found = BY_SIDE.iter().zip(self.favouring).find(|((name, _), _)| *name == metric);
+        let favouring = found.map(|(_, favouring)| favouring).unwrap_or_default();
         let decided = f64::from(favouring[0]) + f64::from(favouring[1]);
         if decided == 0.0 {
             let interval = Interval { low: 0.0, high: 1.0 };

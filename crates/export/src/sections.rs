@@ -29,7 +29,7 @@ pub(crate) enum Taker {
     None,
 }
 
-pub(crate) static SECTIONS: [(Table, Content); 25] = {
+pub(crate) static SECTIONS: [(Table, Content); 28] = {
     use Content::*;
     use Taker::*;
     [
@@ -56,6 +56,9 @@ pub(crate) static SECTIONS: [(Table, Content); 25] = {
         (boards::RECEIVED, Rows(None)),
         (boards::AUDIT, Rows(Any)),
         (moderation::DECISIONS, Rows(Any)),
+        (experiments::SIGN_INS, Rows(SameExperiments)),
+        (experiments::GUEST_COMMENTS, Rows(SameExperiments)),
+        (experiments::GUEST_VIEWS, Rows(SameExperiments)),
         (experiments::ENROLMENTS, Rows(SameExperiments)),
         (experiments::PICKS, Rows(SameExperiments)),
         (experiments::PAST_DWELL, Rows(SameExperiments)),

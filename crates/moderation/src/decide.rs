@@ -64,6 +64,7 @@ pub async fn decide(
             id: None,
             time: EventTime::new(time, now),
             origin: Default::default(),
+            visitor: None,
             about,
         }));
     }

@@ -2,13 +2,14 @@
 
 use std::ops::Range;
 
+use roaring::RoaringBitmap;
 use upthread_domain::experiment::{Arm, Design};
 
 use crate::document::Field;
 use crate::error::Fault;
 use crate::strategy::{Strategy, StrategyId};
 
-const BUCKETS: u16 = 10_000;
+pub(crate) const BUCKETS: u16 = 10_000;
 
 /// The key is part of every serving id, so its length is limited.
 const MAX_KEY_BYTES: usize = 256;
@@ -41,10 +42,10 @@ pub struct Plan {
 
 #[derive(Clone, Debug)]
 pub(crate) struct Experiment {
-    key: String,
-    seed: String,
+    pub key: String,
+    pub seed: String,
     /// The channels that it runs on. `None` means all.
-    channels: Option<Vec<String>>,
+    pub channels: Option<Vec<String>>,
     coverage: f64,
     strategies: Vec<StrategyId>,
     weights: Vec<f64>,
@@ -86,6 +87,7 @@ impl Experiment {
                 version: strategy.version.to_string(),
                 online: strategy.online_version.clone(),
                 weight,
+                recipe: Some(strategy.recipe()),
             }
         };
         let arms = self.strategies.iter().zip(&self.weights).map(arm).collect();
@@ -101,14 +103,25 @@ impl Experiment {
         self.channels.as_ref().is_none_or(|channels| channels.iter().any(|name| name == channel))
     }
 
-    pub fn enrol(&self, viewer_id: &str) -> Option<(StrategyId, Assignment)> {
-        if viewer_id.is_empty() {
+    pub fn enrol(&self, reader: &str) -> Option<(StrategyId, Assignment)> {
+        if reader.is_empty() {
             return None;
         }
-        let bucket = bucket(&self.seed, viewer_id);
+        let bucket = bucket(&self.seed, reader);
         let arm = arm_of(&self.ranges, bucket)?;
         let (experiment, rival) = (self.key.clone(), self.rival.clone());
         Some((*self.strategies.get(arm)?, Assignment { experiment, arm, bucket, rival }))
+    }
+
+    /// The buckets that each arm takes.
+    pub fn buckets(&self) -> Vec<RoaringBitmap> {
+        let mut arms = vec![RoaringBitmap::new(); self.ranges.len()];
+        for bucket in 0..BUCKETS {
+            if let Some(arm) = arm_of(&self.ranges, bucket) {
+                arms[arm].insert(bucket.into());
+            }
+        }
+        arms
     }
 
     /// The strategies of the arms that have a share of readers.
@@ -192,8 +205,8 @@ fn arm_of(ranges: &[Range<f64>], bucket: u16) -> Option<usize> {
     ranges.iter().position(|range| range.contains(&point))
 }
 
-fn bucket(seed: &str, viewer_id: &str) -> u16 {
-    let inner = fnv(seed.encode_utf16().chain(viewer_id.encode_utf16()));
+fn bucket(seed: &str, reader: &str) -> u16 {
+    let inner = fnv(seed.encode_utf16().chain(reader.encode_utf16()));
     (fnv(inner.to_string().encode_utf16()) % u32::from(BUCKETS)) as u16
 }
 

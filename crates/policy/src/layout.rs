@@ -2,7 +2,7 @@
 
 use upthread_formula::Factor;
 
-pub(crate) const TRAFFIC: &str = "traffic.toml";
+pub const TRAFFIC: &str = "traffic.toml";
 const MODELS: &str = "models.toml";
 const BOARDS: &str = "boards.toml";
 /// The file that `upthread learn` writes.

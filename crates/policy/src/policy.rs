@@ -1,7 +1,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use upthread_domain::StoredFeature;
+use upthread_domain::{StoredFeature, experiment::Design};
 use upthread_formula::Factor;
 
 use crate::boards::Boards;
@@ -12,7 +12,7 @@ use crate::scope::Scope;
 use crate::sources::InUse;
 use crate::strategy::StrategyId;
 use crate::traffic::Traffic;
-use crate::{Assignment, Model, Plan, PolicyFiles, Sources, Strategy, Weigher, WordList};
+use crate::{Assignment, Model, Plan, PolicyFiles, Reach, Sources, Strategy, Weigher, WordList};
 
 /// A valid set of strategies, and the rules that give one to each reader.
 #[derive(Clone, Debug)]
@@ -96,9 +96,9 @@ impl Policy {
         self.resolve(self.traffic.default_for(channel))
     }
 
-    /// What this reader gets, and the experiment that chose it, if one did.
-    pub fn assign(&self, channel: &str, viewer_id: &str) -> (&Arc<Strategy>, Option<Assignment>) {
-        let (strategy, assignment) = self.traffic.assign(channel, viewer_id);
+    /// What the reader with this bucket id gets, and the experiment that chose it, if one did.
+    pub fn assign(&self, channel: &str, reader: &str) -> (&Arc<Strategy>, Option<Assignment>) {
+        let (strategy, assignment) = self.traffic.assign(channel, reader);
         (self.resolve(strategy), assignment)
     }
 
@@ -114,6 +114,16 @@ impl Policy {
             .iter()
             .map(|experiment| experiment.plan(|id| self.resolve(id)))
             .collect()
+    }
+
+    /// Each experiment's key and design.
+    pub fn designs(&self) -> Vec<(String, Design)> {
+        self.experiments().into_iter().map(|plan| (plan.key, plan.design)).collect()
+    }
+
+    /// The readers that each experiment really gets.
+    pub fn reach(&self) -> Vec<Vec<Reach>> {
+        Reach::of(&self.traffic.experiments)
     }
 
     /// The site's default, and those of the channels that have their own.

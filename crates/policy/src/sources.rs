@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use upthread_formula::{Factor, Formula, advice};
 
 use crate::weigher::RemovalRisk;
-use crate::{Model, Weigher, WordList};
+use crate::{Model, REMOVAL_MODEL, Weigher, WordList};
 
 pub const REMOVAL_RISK: &str = "removal_risk";
 pub(crate) const WORDS: &str = "words.";
@@ -50,13 +50,28 @@ impl Sources {
 
     /// A formula's listing, and the state of each source that it reads: all that decides its values.
     pub(crate) fn listing(&self, formula: &Formula) -> String {
-        let state = |factor: &String| match self.model(factor) {
-            Some(model) => {
-                Some(format!("\n{factor} {} {}", model.fingerprint, model.default.to_bits()))
-            }
-            None => Some(format!("\n{factor} {}", self.weigher(factor)?.version())),
+        let line = |factor: &String| Some(format!("\n{factor} {}", self.state(factor)?));
+        formula.listing() + &formula.factors().iter().filter_map(line).collect::<String>()
+    }
+
+    /// The state of each source that a formula reads, under the name by which people know it.
+    pub(crate) fn states(&self, formula: &Formula) -> Vec<(String, String)> {
+        let named = |factor: &String| {
+            let name = match factor.strip_prefix(WORDS) {
+                Some(list) => format!("words/{list}.txt"),
+                None if factor == REMOVAL_RISK => REMOVAL_MODEL.to_owned(),
+                None => self.model(factor).map(|_| factor.clone())?,
+            };
+            Some((name, self.state(factor).unwrap_or_default()))
         };
-        formula.listing() + &formula.factors().iter().filter_map(state).collect::<String>()
+        formula.factors().iter().filter_map(named).collect()
+    }
+
+    fn state(&self, factor: &str) -> Option<String> {
+        Some(match self.model(factor) {
+            Some(model) => format!("{} {}", model.fingerprint, model.default.to_bits()),
+            None => self.weigher(factor)?.version().to_string(),
+        })
     }
 
     pub(crate) fn read_by<'a>(&self, formulas: impl Iterator<Item = &'a Formula>) -> InUse {

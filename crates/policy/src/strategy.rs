@@ -4,7 +4,7 @@ use std::iter;
 use std::sync::Arc;
 use std::time::Duration;
 
-use upthread_domain::{StrategyName, StrategyVersion};
+use upthread_domain::{StrategyName, StrategyVersion, experiment::Recipe};
 use upthread_formula::{Check, ENGINE_VERSION, Factor, Formula, FormulaError, Terms, advice};
 use xxhash_rust::xxh3::xxh3_64;
 
@@ -142,6 +142,14 @@ impl Strategy {
     /// Whether `rerank` tells untried comments apart, and so needs them among its candidates.
     pub fn gives_tries(&self) -> bool {
         self.carried.iter().any(|factor| factor == "is_untried")
+    }
+
+    pub(crate) fn recipe(&self) -> Recipe {
+        let listings: Vec<_> = self.formulas().map(Formula::listing).collect();
+        Recipe {
+            formulas: version(&format!("{} {listings:?}", self.flat), self.half_life),
+            sources: self.formulas().flat_map(|formula| self.sources.states(formula)).collect(),
+        }
     }
 
     pub(crate) fn formulas(&self) -> impl Iterator<Item = &Formula> {

@@ -42,15 +42,15 @@ impl Traffic {
         self.channels.get(channel).copied().unwrap_or(self.default)
     }
 
-    pub fn assign(&self, channel: &str, viewer_id: &str) -> (StrategyId, Option<Assignment>) {
-        match self.experiments_on(channel).find_map(|experiment| experiment.enrol(viewer_id)) {
+    pub fn assign(&self, channel: &str, reader: &str) -> (StrategyId, Option<Assignment>) {
+        match self.experiments_on(channel).find_map(|experiment| experiment.enrol(reader)) {
             Some((strategy, assignment)) => (strategy, Some(assignment)),
             None => (self.default_for(channel), None),
         }
     }
 
     pub fn in_use(&self, channel: &str) -> BTreeSet<StrategyId> {
-        // Anonymous readers get the default whatever experiments run.
+        // Readers with no id get the default whatever experiments run.
         let mut strategies = BTreeSet::from([self.default_for(channel)]);
         for experiment in self.experiments_on(channel) {
             strategies.extend(experiment.in_use());

@@ -37,6 +37,7 @@ pub use examples::ScannedComment;
 pub use listings::{TopicListing, UserListing};
 pub use log_erasure::Removed;
 pub use moderation::{CommentFilter, CommentList, Place};
+pub use packed::unpack;
 pub use policy::{Attribution, StoredPolicy};
 pub use read::TopicState;
 pub use readers::Presence;

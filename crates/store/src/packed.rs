@@ -241,7 +241,7 @@ pub(crate) fn pack(comment: &Comment) -> Vec<u8> {
     .encode_to_vec()
 }
 
-pub(crate) fn unpack(id: CommentId, bytes: &[u8]) -> Result<Comment> {
+pub fn unpack(id: CommentId, bytes: &[u8]) -> Result<Comment> {
     let time = |stored: u64| Time(stored.wrapping_sub(1).cast_signed());
     let row = Packed::decode(bytes).map_err(DbError::corrupt)?;
     let feature = |&[source, basis, bits]: &[u64; 3]| StoredFeature {

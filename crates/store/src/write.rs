@@ -26,7 +26,7 @@ pub const FIRST_LIKED: &str =
 const BY_THREAD: &str = "topic_id = column1 AND thread = column2 AND threaded = 1";
 
 /// Rolls back if dropped. To be free of deadlocks, take these once each and in this order: topics,
-/// event ids, users, enrolments, picks, origins, fingerprints, jobs.
+/// event ids, users, enrolments, picks, visitors' rows, origins, fingerprints, jobs.
 pub struct Transaction {
     pub(crate) store: Store,
     pub(crate) connection: Connection,

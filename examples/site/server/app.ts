@@ -1,5 +1,6 @@
 // The site's HTTP routes.
 
+import { randomUUID } from "node:crypto";
 import { fileURLToPath } from "node:url";
 import { Code, ConnectError } from "@connectrpc/connect";
 import { serveStatic } from "@hono/node-server/serve-static";
@@ -14,8 +15,8 @@ import type { Accounts } from "./accounts.js";
 import type { Outbox } from "./outbox.js";
 import type { Reader } from "./reader.js";
 import * as requests from "./requests.js";
-import type { User, Written } from "./shapes.js";
-import type { Writer } from "./writer.js";
+import type { Written } from "./shapes.js";
+import type { Actor, Writer } from "./writer.js";
 
 const PUBLIC = fileURLToPath(new URL("../../public", import.meta.url));
 const COOKIE = { httpOnly: true, sameSite: "Lax" } as const;
@@ -29,6 +30,8 @@ const DELIVERY_PATIENCE_MS = 5000;
 /** Pages are at most a second behind, so only someone who has just written needs fresh ones. */
 const FRESH_SECONDS = 5;
 
+const VISITOR_SECONDS = 365 * 24 * 3600;
+
 export interface Parts {
   accounts: Accounts;
   outbox: Outbox;
@@ -37,12 +40,12 @@ export interface Parts {
 }
 
 export function createApp({ accounts, outbox, reader, writer }: Parts): Hono {
-  const visitor = (c: Context) => accounts.userOf(getCookie(c, "session") ?? "");
+  const userOf = (c: Context) => accounts.userOf(getCookie(c, "session") ?? "");
 
-  function member(c: Context): User {
-    const user = visitor(c);
+  function member(c: Context): Actor {
+    const user = userOf(c);
     if (!user) throw new HTTPException(401, { message: "Choose a name first." });
-    return user;
+    return { ...user, visitorId: visitorOf(c) };
   }
 
   /** Answers with the comment as it now is. The change is saved, so nothing here may fail the call. */
@@ -61,7 +64,7 @@ export function createApp({ accounts, outbox, reader, writer }: Parts): Hono {
     await next();
   });
 
-  app.get("/api/session", (c) => c.json(visitor(c)));
+  app.get("/api/session", (c) => c.json(userOf(c)));
   app.post("/api/session", async (c) => {
     const user = accounts.signUp((await body(c, requests.signIn)).name);
     setCookie(c, "session", accounts.startSession(user), COOKIE);
@@ -75,7 +78,10 @@ export function createApp({ accounts, outbox, reader, writer }: Parts): Hono {
   // A POST, because deep in a long list a page token outgrows a URL.
   app.post("/api/page", async (c) => {
     const query = await body(c, requests.page);
-    return c.json(await reader.page(visitor(c), query, getCookie(c, "wrote") !== undefined));
+    const visitorId = visitorOf(c) ?? randomUUID();
+    setCookie(c, "visitor", visitorId, { ...COOKIE, maxAge: VISITOR_SECONDS });
+    const fresh = getCookie(c, "wrote") !== undefined;
+    return c.json(await reader.page(userOf(c), visitorId, query, fresh));
   });
 
   app.post("/api/comments", async (c) => {
@@ -95,13 +101,19 @@ export function createApp({ accounts, outbox, reader, writer }: Parts): Hono {
     return written(c, c.req.param("id"));
   });
   app.post("/api/seen", async (c) => {
-    writer.expose(visitor(c), await body(c, requests.sighting));
+    writer.expose(userOf(c), visitorOf(c), await body(c, requests.sighting));
     return c.json(null, 202);
   });
 
   app.get("*", serveStatic({ root: PUBLIC }));
   app.onError(refuse);
   return app;
+}
+
+/** The browser's id, by which experiments know a reader whether signed in or not. */
+function visitorOf(c: Context): string | undefined {
+  // Upthread would reject a whole event for a cookie that is too long.
+  return getCookie(c, "visitor")?.match(/^[\w-]{36}$/)?.[0];
 }
 
 async function body<T>(c: Context, shape: ZodType<T>): Promise<T> {

@@ -18,6 +18,7 @@ const LONGEST_PAUSE_MS = 5000;
 export interface NewEvent {
   kind: MessageInitShape<typeof EventSchema>["kind"];
   topicId?: string;
+  visitorId?: string;
   /** When it happened, in milliseconds since 1970. */
   at: number;
   id?: string;
@@ -35,10 +36,10 @@ export class Outbox {
   }
 
   /** Call it in the transaction that makes the change, so that both are saved or neither is. */
-  add({ kind, topicId, at, id = randomUUID() }: NewEvent): void {
+  add({ kind, topicId, visitorId, at, id = randomUUID() }: NewEvent): void {
     if (this.size >= MOST_WAITING) throw new Error("The outbox is full.");
     // The id and time are fixed here, so an event that is sent twice or late still counts rightly.
-    const event = create(EventSchema, { id, time: timestampFromMs(at), topicId, kind });
+    const event = create(EventSchema, { id, time: timestampFromMs(at), topicId, visitorId, kind });
     this.#database
       .prepare("INSERT INTO outbox (event) VALUES (?)")
       .run(toJsonString(EventSchema, event));

@@ -29,10 +29,11 @@ export class Reader {
     this.#article = article;
   }
 
-  async page(user: User | null, query: PageQuery, fresh: boolean): Promise<Page> {
+  async page(user: User | null, visitorId: string, query: PageQuery, fresh: boolean): Promise<Page> {
     const page = await this.#rerank.listComments({
       topicId: this.#article,
       viewerId: user?.id,
+      visitorId,
       strategy: query.sort,
       parentId: query.parent,
       pageToken: query.token,

@@ -10,6 +10,9 @@ import type { User } from "./shapes.js";
 /** In a long outage, exposures are dropped first, since a ranking can do without them. */
 const BACKLOG_FOR_EXPOSURES = 10_000;
 
+/** A user, and the browser that they are acting from. */
+export type Actor = User & { visitorId?: string };
+
 export interface Sighting {
   id: string;
   servingId: string;
@@ -33,10 +36,10 @@ export class Writer {
     this.#article = article;
   }
 
-  post(user: User, text: string, parentId?: string, at = Date.now()): string {
+  post(user: Actor, text: string, parentId?: string, at = Date.now()): string {
     if (parentId) this.#live(parentId);
     const commentId = randomUUID();
-    this.#save(
+    this.#save(user, 
       "INSERT INTO comments VALUES (?, ?, ?, ?, ?, ?, NULL)",
       [commentId, this.#article, parentId ?? null, user.id, text, at],
       { case: "comment", value: { commentId, parentId, authorId: user.id, text } },
@@ -45,17 +48,17 @@ export class Writer {
     return commentId;
   }
 
-  edit(user: User, commentId: string, text: string): void {
+  edit(user: Actor, commentId: string, text: string): void {
     this.#own(user, commentId);
-    this.#save("UPDATE comments SET text = ? WHERE id = ?", [text, commentId], {
+    this.#save(user, "UPDATE comments SET text = ? WHERE id = ?", [text, commentId], {
       case: "comment",
       value: { commentId, text },
     });
   }
 
-  delete(user: User, commentId: string): void {
+  delete(user: Actor, commentId: string): void {
     this.#own(user, commentId);
-    this.#save(
+    this.#save(user, 
       "UPDATE comments SET text = '', deleted_at = ? WHERE id = ?",
       [Date.now(), commentId],
       // Without the actor, Upthread would take it for a moderator's removal.
@@ -63,9 +66,9 @@ export class Writer {
     );
   }
 
-  like(user: User, commentId: string, liked: boolean, at = Date.now()): void {
+  like(user: Actor, commentId: string, liked: boolean, at = Date.now()): void {
     this.#live(commentId);
-    this.#save(
+    this.#save(user, 
       liked
         ? "INSERT OR IGNORE INTO likes VALUES (?, ?)"
         : "DELETE FROM likes WHERE comment_id = ? AND user_id = ?",
@@ -75,7 +78,7 @@ export class Writer {
     );
   }
 
-  expose(user: User | null, { id, servingId, commentIds }: Sighting): void {
+  expose(user: User | null, visitorId: string | undefined, { id, servingId, commentIds }: Sighting): void {
     // Upthread makes a row for any id that an event names, so a browser may name only real ones.
     const known = commentIds.filter((commentId) => this.#find(commentId));
     if (known.length === 0 || this.#outbox.size >= BACKLOG_FOR_EXPOSURES) return;
@@ -84,14 +87,15 @@ export class Writer {
       id: `seen-${id}`,
       at: Date.now(),
       topicId: this.#article,
+      visitorId,
       kind: { case: "exposure", value: { userId: user?.id, servingId, commentIds: known } },
     });
   }
 
-  #save(sql: string, values: unknown[], kind: NewEvent["kind"], at = Date.now()): void {
+  #save({ visitorId }: Actor, sql: string, values: unknown[], kind: NewEvent["kind"], at = Date.now()): void {
     this.#database.transaction(() => {
       this.#database.prepare(sql).run(...values);
-      this.#outbox.add({ at, topicId: this.#article, kind });
+      this.#outbox.add({ at, topicId: this.#article, visitorId, kind });
     })();
   }
 

@@ -1,5 +1,7 @@
 //! Experiments, their phases and their readers.
 
+mod changes;
+
 use std::{
     collections::{BTreeMap, BTreeSet},
     time::Duration,
@@ -9,6 +11,7 @@ use tonic::{Request, Response, Status};
 use upthread_api::{Error, invalid, paging, show};
 use upthread_domain::{UserId, experiment::Phase};
 use upthread_experiment::{Enrolled, Slots, present_phase};
+use upthread_policy::{Policy, Reach};
 use upthread_proto::v1::{self, experiment_service_server::ExperimentService};
 
 use crate::{Admin, turn};
@@ -23,14 +26,7 @@ impl ExperimentService for Admin {
         _: Request<v1::ListExperimentsRequest>,
     ) -> Result<Response<v1::ListExperimentsResponse>, Status> {
         let policy = &self.policy.current().policy;
-        let running = policy.experiments().into_iter().map(|plan| v1::Experiment {
-            key: plan.key,
-            running: true,
-            coverage: plan.coverage,
-            channels: plan.channels,
-            phases: Vec::new(),
-        });
-        let mut experiments: Vec<_> = running.collect();
+        let mut experiments = running(policy);
         for phase in self.experiments.phases(None, MOST_PHASES).await.map_err(Error::from)? {
             match experiments.iter_mut().find(|known| known.key == phase.experiment) {
                 Some(known) => known.phases.insert(0, present_phase(&phase)),
@@ -80,12 +76,27 @@ impl ExperimentService for Admin {
         );
         let mut readers = readers.await.map_err(Error::from)?;
         let next_page_token = paging::cut(&mut readers, READERS_PER_READ, &list, |last| {
-            (phase.number, last.user.to_string())
+            (phase.number, last.id.to_string())
         });
         Ok(Response::new(v1::ListReadersResponse {
             readers: readers.into_iter().map(outcome).collect(),
             next_page_token,
         }))
+    }
+
+    async fn preview_phases(
+        &self,
+        request: Request<v1::PreviewPhasesRequest>,
+    ) -> Result<Response<v1::PreviewPhasesResponse>, Status> {
+        let endings = self.endings(request.into_inner()).await?;
+        Ok(Response::new(v1::PreviewPhasesResponse { endings }))
+    }
+
+    async fn draft_traffic(
+        &self,
+        request: Request<v1::DraftTrafficRequest>,
+    ) -> Result<Response<v1::DraftTrafficResponse>, Status> {
+        self.draft(request.into_inner()).await.map(Response::new)
     }
 }
 
@@ -114,13 +125,33 @@ impl Admin {
     }
 }
 
+/// Without their phases.
+fn running(policy: &Policy) -> Vec<v1::Experiment> {
+    let present = |Reach { channels, arms, behind }| v1::Reach {
+        channels,
+        share: arms.iter().sum(),
+        arm_shares: arms,
+        behind,
+    };
+    let plans = policy.experiments().into_iter().zip(policy.reach());
+    let experiments = plans.map(|(plan, reach)| v1::Experiment {
+        key: plan.key,
+        running: true,
+        coverage: plan.coverage,
+        channels: plan.channels,
+        phases: Vec::new(),
+        reach: reach.into_iter().map(present).collect(),
+    });
+    experiments.collect()
+}
+
 fn outcome(reader: Enrolled) -> v1::ReaderOutcome {
     let mut outcomes = BTreeMap::new();
     for gain in reader.gains.into_iter().filter(|gain| gain.amount != 0.0) {
         *outcomes.entry(gain.metric).or_default() += gain.amount;
     }
     v1::ReaderOutcome {
-        user_id: reader.user.to_string(),
+        user_id: reader.id.to_string(),
         arm: reader.arm as i32,
         first_exposure_time: show::time(reader.first_exposure),
         outcomes,

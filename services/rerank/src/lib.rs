@@ -12,12 +12,12 @@ mod viewer;
 use std::{collections::HashMap, sync::Arc};
 
 use cache::{Caches, FirstPages, Recency, TopicLists};
-use request::{LookUpRequest, PageRequest, parse_ids};
+use request::{Identity, LookUpRequest, PageRequest, parse_ids};
 use sweep::Sweeper;
 use tokio_util::{sync::CancellationToken, task::TaskTracker};
 use tonic::{Code, Request, Response, Status};
 use upthread_api::{Error, invalid, show};
-use upthread_domain::{CommentId, Topic, TopicId, UserId, Version};
+use upthread_domain::{CommentId, Topic, TopicId, Version};
 use upthread_proto::{Page, served::rerank_service_server::RerankService, v1};
 use viewer::{Viewer, Viewers};
 
@@ -46,7 +46,7 @@ impl Rerank {
     async fn load(
         &self,
         topic: &TopicId,
-        viewer: Option<&UserId>,
+        viewer: &Identity,
         recency: Recency,
     ) -> Result<(TopicLists<'_>, Viewer), Error> {
         tokio::try_join!(
@@ -68,8 +68,7 @@ impl RerankService for Rerank {
             request.walk.as_ref().map_or(Version::NONE, |walk| walk.topic_version),
         );
         let page = async |recency| {
-            let (lists, viewer) =
-                self.load(&request.topic, request.viewer.as_ref(), recency).await?;
+            let (lists, viewer) = self.load(&request.topic, &request.viewer, recency).await?;
             pipeline::serve(&lists, &viewer, &self.first_pages, &request).await
         };
         // Nothing that is cached can be known to be fresh.
@@ -92,7 +91,7 @@ impl RerankService for Rerank {
     ) -> Result<Response<v1::GetCommentsResponse>, Status> {
         let request = LookUpRequest::new(request.into_inner())?;
         let fresh = Recency::new(true, Version::NONE);
-        let (lists, viewer) = self.load(&request.topic, request.viewer.as_ref(), fresh).await?;
+        let (lists, viewer) = self.load(&request.topic, &request.viewer, fresh).await?;
         pipeline::look_up(&lists, &viewer, &request).await.map(Response::new)
     }
 
@@ -103,10 +102,9 @@ impl RerankService for Rerank {
         let request = request.into_inner();
         let topic = TopicId::new(&request.topic_id).map_err(invalid("topic_id"))?;
         let comment = CommentId::new(&request.comment_id).map_err(invalid("comment_id"))?;
-        let viewer = UserId::optional(&request.viewer_id).map_err(invalid("viewer_id"))?;
+        let viewer = Identity::new(&request.viewer_id, &request.visitor_id)?;
         let strategy = Some(&*request.strategy).filter(|name| !name.is_empty());
-        let (lists, viewer) =
-            self.load(&topic, viewer.as_ref(), Recency::new(true, Version::NONE)).await?;
+        let (lists, viewer) = self.load(&topic, &viewer, Recency::new(true, Version::NONE)).await?;
         pipeline::explain(&lists, &viewer, &comment, strategy).await.map(Response::new)
     }
 

@@ -2,7 +2,7 @@ use std::fmt::Display;
 
 use tonic::Status;
 use upthread_api::{invalid, paging::page_size};
-use upthread_domain::{CommentId, List, TopicId, UserId};
+use upthread_domain::{CommentId, List, TopicId, UserId, VisitorId};
 use upthread_proto::v1;
 
 use crate::token::Walk;
@@ -12,11 +12,26 @@ pub(crate) const MAX_PAGE_SIZE: usize = 200;
 const MAX_REPLY_PREVIEW: usize = 10;
 const MAX_IDS: usize = 200;
 
+/// Who a request is for.
+pub(crate) struct Identity {
+    pub user: Option<UserId>,
+    pub visitor: Option<VisitorId>,
+}
+
+impl Identity {
+    pub fn new(viewer_id: &str, visitor_id: &str) -> Result<Self, Status> {
+        Ok(Self {
+            user: UserId::optional(viewer_id).map_err(invalid("viewer_id"))?,
+            visitor: VisitorId::optional(visitor_id).map_err(invalid("visitor_id"))?,
+        })
+    }
+}
+
 /// A valid `ListCommentsRequest`.
 pub(crate) struct PageRequest {
     pub topic: TopicId,
     pub parent: Option<CommentId>,
-    pub viewer: Option<UserId>,
+    pub viewer: Identity,
     pub strategy: Option<String>,
     pub options: PageOptions,
     /// `None` for the first page.
@@ -54,7 +69,7 @@ impl PageRequest {
         let walk = token.map(|token| Walk::from_token(&token, &list)).transpose();
         let fresh = request.fresh || matches!(walk, Ok(Some(Walk { needs_fresh: true, .. })));
         Ok(Self {
-            viewer: UserId::optional(&request.viewer_id).map_err(invalid("viewer_id"))?,
+            viewer: Identity::new(&request.viewer_id, &request.visitor_id)?,
             strategy: Some(request.strategy).filter(|name| !name.is_empty()),
             focus: focus.filter(|_| matches!(walk, Ok(None))),
             walk: walk.map_err(invalid("page_token"))?,
@@ -75,7 +90,7 @@ impl PageRequest {
 pub(crate) struct LookUpRequest {
     pub topic: TopicId,
     pub comments: Vec<CommentId>,
-    pub viewer: Option<UserId>,
+    pub viewer: Identity,
     pub strategy: Option<String>,
     pub include_text: bool,
 }
@@ -85,7 +100,7 @@ impl LookUpRequest {
         Ok(Self {
             topic: TopicId::new(&request.topic_id).map_err(invalid("topic_id"))?,
             comments: parse_ids("comment_ids", &request.comment_ids, CommentId::new)?,
-            viewer: UserId::optional(&request.viewer_id).map_err(invalid("viewer_id"))?,
+            viewer: Identity::new(&request.viewer_id, &request.visitor_id)?,
             strategy: Some(request.strategy).filter(|name| !name.is_empty()),
             include_text: request.include_text,
         })

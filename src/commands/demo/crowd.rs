@@ -115,9 +115,11 @@ impl Crowd {
     async fn visit(&mut self, user_id: String) -> Result<(), tonic::Status> {
         let (topic, _) =
             TOPICS[self.random.usize(..TOPICS.len()).min(self.random.usize(..TOPICS.len()))];
+        let visitor_id = format!("cookie-of-{user_id}");
         let request = v1::ListCommentsRequest {
             topic_id: topic.into(),
             viewer_id: user_id.clone(),
+            visitor_id: visitor_id.clone(),
             page_size: self.random.i32(2..9),
             ..Default::default()
         };
@@ -166,10 +168,13 @@ impl Crowd {
             user_id: user_id.clone(),
             session_id: user_id.clone(),
             dwell_seconds,
+            ..Default::default()
         }));
-        let events = (0..)
-            .zip(kinds)
-            .map(|(n, kind)| Event { id: format!("{user_id}-{n}"), ..event(topic, kind) });
+        let events = (0..).zip(kinds).map(|(n, kind)| Event {
+            id: format!("{user_id}-{n}"),
+            visitor_id: visitor_id.clone(),
+            ..event(topic, kind)
+        });
         self.rescore.publish(v1::PublishRequest { events: events.collect() }).await.map(drop)
     }
 

@@ -61,11 +61,16 @@ async fn live_a_while(site: &Site, seed: u64) {
         )
         .await;
         for reader in (0..12).map(|n| format!("reader{n}")) {
-            let page = site.page(request_for(&reader, "")).await;
+            // Some readers have a cookie.
+            let cookie = if reader.ends_with(['0', '3', '6', '9']) { &*reader } else { "" };
+            let page =
+                site.page(Request { visitor_id: cookie.into(), ..request_for(&reader, "") }).await;
             let liked = page.comments.iter().filter(|_| random.u32(..3) == 0);
             let likes = Vec::from_iter(liked.map(|one| like(&one.comment_id, &reader)));
             let exposure = random.bool().then(|| seen(&reader, &page));
-            site.publish(exposure.into_iter().chain(likes).chain([view(&reader, "", 9.0)])).await;
+            let views = [view(&reader, "", 9.0), view("", "", 4.0)];
+            let events = exposure.into_iter().chain(likes).chain(views);
+            site.publish(events.map(|event| event.with_visitor(cookie))).await;
         }
     }
     site.publish([
@@ -163,7 +168,17 @@ async fn moves_whole(seed: u64, from: SetUp, to: SetUp) {
     let (old, new) = tokio::join!(Site::start(from), empty_site(to));
     live_a_while(&old, seed).await;
     let (export, before) = (old.export(&[]).await, accounts(&old).await);
-    for table in ["actions", "activity", "views", "picks", "enrolments", "topic_entries", "audit"] {
+    for table in [
+        "actions",
+        "activity",
+        "views",
+        "picks",
+        "enrolments",
+        "sign_ins",
+        "guest_views",
+        "topic_entries",
+        "audit",
+    ] {
         assert!(export.contains(&format!("\"table\":\"{table}\"")), "{table}");
     }
     assert!(export.contains("expectedLikes") && export.contains("VOTE_CLASS_LIVE"));

@@ -136,6 +136,7 @@ pub fn view(user: &str, session: &str, dwell_seconds: f64) -> Event {
         user_id: user.into(),
         session_id: session.into(),
         dwell_seconds,
+        ..Default::default()
     }))
     .with_id(&unique_id())
 }
@@ -161,6 +162,7 @@ pub trait EventExt {
     fn with_id(self, id: &str) -> Self;
     fn in_topic(self, topic: &str) -> Self;
     fn via(self, device: &str, network: &str) -> Self;
+    fn with_visitor(self, visitor: &str) -> Self;
     fn by(self, author: &str) -> Self;
     fn saying(self, text: &str) -> Self;
     fn pending(self) -> Self;
@@ -183,6 +185,10 @@ impl EventExt for Event {
 
     fn via(self, device: &str, network: &str) -> Self {
         Self { device: device.into(), network: network.into(), ..self }
+    }
+
+    fn with_visitor(self, visitor: &str) -> Self {
+        Self { visitor_id: visitor.into(), ..self }
     }
 
     fn by(self, author: &str) -> Self {

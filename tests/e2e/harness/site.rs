@@ -172,6 +172,7 @@ impl Site {
             comment_id: comment.into(),
             viewer_id: viewer.into(),
             strategy: strategy.into(),
+            ..Default::default()
         };
         self.server.rerank().explain_comment(request).await.unwrap().into_inner()
     }

@@ -264,7 +264,13 @@ impl BoardStore {
         let read = |row: &mut Row<'_>| {
             let (hour, keyed) = (row.get()?, read_visitor(row)?.unwrap_or(0));
             let (user, session): (Option<UserId>, _) = (row.get()?, row.get()?);
-            let view = View { topic: topic.clone(), user, session, dwell: Default::default() };
+            let view = View {
+                topic: topic.clone(),
+                user,
+                session,
+                dwell: Default::default(),
+                treatment: None,
+            };
             Ok(KnownVisitor { hour, plain: visitor_id(&view).unwrap_or(0), keyed })
         };
         let values = [topic.value(), hour.into(), visitor.into(), last.into()];

@@ -238,6 +238,7 @@ pub(super) fn read_view(row: &mut Row<'_>) -> Result<StoredView> {
             user: row.get()?,
             session: row.get()?,
             dwell: Duration::from_millis(row.get()?),
+            treatment: None,
         },
         due: key.0.max(row.get()?),
         is_erased: row.get()?,

@@ -26,7 +26,7 @@ pub(super) enum Change {
 
 impl Admin {
     /// The folder as it stands or, in a process that has none, the policy in force.
-    pub(super) async fn files(&self) -> Result<PolicyFiles, Status> {
+    pub(crate) async fn files(&self) -> Result<PolicyFiles, Status> {
         let Some(Folder { path, .. }) = self.folder.clone() else {
             return self.files_at(self.policy.current().number).await;
         };
@@ -34,7 +34,7 @@ impl Admin {
         reading.map_err(|error| Status::failed_precondition(format!("{:.2000}", error.to_string())))
     }
 
-    pub(super) async fn files_at(&self, revision: u32) -> Result<PolicyFiles, Status> {
+    pub(crate) async fn files_at(&self, revision: u32) -> Result<PolicyFiles, Status> {
         let stored = self.store.policy_at(revision).await.map_err(Error::from)?;
         stored.map(files).ok_or_else(|| {
             let latest = self.policy.current().number;
@@ -44,7 +44,7 @@ impl Admin {
         })
     }
 
-    pub(super) async fn try_edits(
+    pub(crate) async fn try_edits(
         &self,
         files: PolicyFiles,
         edits: Edits,

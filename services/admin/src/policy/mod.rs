@@ -15,11 +15,12 @@ mod watch;
 
 use std::{path::PathBuf, sync::Arc};
 
+pub(crate) use service::edits;
 use tokio::{sync::Mutex, task::spawn_blocking};
 use tokio_util::{sync::CancellationToken, task::TaskTracker};
 use upthread_db::{DbError, now};
 use upthread_domain::experiment::Design;
-use upthread_experiment::turn_phases;
+use upthread_experiment::{ExperimentStore, turn_phases};
 use upthread_policy::{LivePolicy, Policy, PolicyError, PolicyFiles};
 use upthread_scoring::vocabulary;
 use upthread_store::{Attribution, Store, StoredPolicy, Transaction};
@@ -88,6 +89,7 @@ pub async fn start_policy(
     let revision = latest.revision;
     let policy = prepare(latest).map_err(|error| StartError::Stored(revision, error))?;
     store.declare_signals_in_use(policy.author_signals()).await?;
+    ExperimentStore::new(store.clone()).complete_phases(&policy.designs()).await?;
     tracing::info!(revision, "policy in force");
 
     let live = LivePolicy::new(revision, policy);
@@ -120,8 +122,7 @@ impl Recording {
     async fn new(revision: u32, files: PolicyFiles, by: Attribution) -> Result<Self, StartError> {
         let texts = files.iter().map(|(path, text)| (path.to_owned(), text.to_owned())).collect();
         let policy = spawn_blocking(move || compile(&files)).await?.map_err(StartError::Folder)?;
-        let running =
-            policy.experiments().into_iter().map(|plan| (plan.key, plan.design)).collect();
+        let running = policy.designs();
         Ok(Self { stored: StoredPolicy { revision, files: texts, accepted: now(), by }, running })
     }
 

@@ -146,7 +146,7 @@ fn attribution<T>(request: &Request<T>, note: &str) -> Result<Attribution, Statu
     Ok(Attribution { author: Caller::of(request), note: upthread_api::note("note", note)? })
 }
 
-fn edits(files: Vec<v1::PolicyFile>) -> Result<Edits, Status> {
+pub(crate) fn edits(files: Vec<v1::PolicyFile>) -> Result<Edits, Status> {
     let mut edits = Edits::new();
     for v1::PolicyFile { path, text, deleted } in files {
         if edits.insert(path.clone(), (!deleted).then_some(text)).is_some() {

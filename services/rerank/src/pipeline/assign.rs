@@ -3,10 +3,10 @@
 use std::sync::Arc;
 
 use tonic::Status;
-use upthread_domain::{Topic, UserId};
+use upthread_domain::Topic;
 use upthread_policy::{Assignment, Policy, Strategy};
 
-use crate::token::Walk;
+use crate::{token::Walk, viewer::Viewer};
 
 pub(super) struct Choice {
     pub strategy: Arc<Strategy>,
@@ -20,12 +20,11 @@ pub(super) struct Choice {
 pub(super) fn assign(
     policy: &Policy,
     topic: &Topic,
-    viewer: Option<&UserId>,
+    viewer: &Viewer,
     asked: Option<&str>,
     walk: Option<&Walk>,
 ) -> Result<Choice, Status> {
-    let (by_rules, assignment) =
-        policy.assign(&topic.channel.value, viewer.map_or("", UserId::as_str));
+    let (by_rules, assignment) = policy.assign(&topic.channel.value, viewer.bucket_id());
     let (strategy, chosen) = match (walk, asked) {
         (Some(walk), _) => {
             policy.strategy(&walk.strategy).map_or((by_rules, false), |s| (s, walk.chosen))

@@ -36,8 +36,7 @@ pub(crate) async fn explain(
     strategy: Option<&str>,
 ) -> Result<v1::ExplainCommentResponse, Status> {
     let topic = &lists.snapshot.topic;
-    let strategy =
-        assign(&lists.revision.policy, topic, viewer.id.as_ref(), strategy, None)?.strategy;
+    let strategy = assign(&lists.revision.policy, topic, viewer, strategy, None)?.strategy;
     let topic_status = topic_status(topic);
     if !viewer.may_read(topic) {
         let strategy = strategy.name.to_string();

@@ -2,7 +2,6 @@
 //! keeps its own cursor, so a walk is as exact as under either alone.
 
 use upthread_api::Result;
-use upthread_domain::UserId;
 use upthread_experiment::{Pick, team_draft};
 use upthread_scoring::Candidate;
 
@@ -32,8 +31,8 @@ pub(super) async fn interleave(
     let ordinals =
         orders.each_ref().map(|order| order.iter().map(|one| ordinal(one)).collect::<Vec<_>>());
 
-    // A reader who reloads gets the same page.
-    let seed = format!("{}\0{}\0{}", UserId::or_empty(&viewer.id), own.list.topic, walk.seen.len());
+    // A reader who reloads, or signs in, gets the same page.
+    let seed = format!("{}\0{}\0{}", viewer.bucket_id(), own.list.topic, walk.seen.len());
     let mut sides = vec![None; page.len()];
     for Pick { side, position, credited } in
         team_draft([&ordinals[0], &ordinals[1]], size - page.len(), seed.as_bytes())

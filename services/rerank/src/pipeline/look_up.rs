@@ -26,7 +26,7 @@ pub(crate) async fn look_up(
 ) -> Result<v1::GetCommentsResponse, Status> {
     let (policy, topic) = (&lists.revision.policy, &lists.snapshot.topic);
     let Choice { strategy, chosen, .. } =
-        assign(policy, topic, viewer.id.as_ref(), request.strategy.as_deref(), None)?;
+        assign(policy, topic, viewer, request.strategy.as_deref(), None)?;
     let topic_status = topic_status(topic);
     if !viewer.may_read(topic) {
         return Ok(v1::GetCommentsResponse { topic_status, ..Default::default() });

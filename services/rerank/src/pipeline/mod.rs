@@ -58,9 +58,8 @@ pub(crate) async fn serve(
 ) -> Result<Page, Status> {
     let (policy, topic) = (&lists.revision.policy, &lists.snapshot.topic);
     let (parent, walk) = (request.parent.as_ref(), request.walk.as_ref());
-    let Choice { strategy, assignment, chosen } = debug_span!("assign").in_scope(|| {
-        assign(policy, topic, viewer.id.as_ref(), request.strategy.as_deref(), walk)
-    })?;
+    let Choice { strategy, assignment, chosen } = debug_span!("assign")
+        .in_scope(|| assign(policy, topic, viewer, request.strategy.as_deref(), walk))?;
     // Replies are too few to a list to tell strategies apart.
     let rival = assignment.as_ref().filter(|_| parent.is_none());
     let rival = rival.and_then(|assignment| policy.strategy(assignment.rival.as_deref()?));
@@ -79,8 +78,9 @@ pub(crate) async fn serve(
     } else {
         let (options, focus) = (&request.options, request.focus.as_ref());
         let plan = Plan { parent, strategy: &strategy, rival, chosen, options, walk, focus };
-        (page.own, [serving.control_picks, serving.challenger_picks]) =
-            Box::pin(build(lists, viewer, plan)).await?;
+        let (own, credits) = Box::pin(build(lists, viewer, plan)).await?;
+        [serving.control_picks, serving.challenger_picks] = credits.marks;
+        (page.own, serving.pick_ordinals) = (own, credits.ordinals);
     }
 
     // Someone who is shown nothing is in no experiment.
@@ -88,6 +88,7 @@ pub(crate) async fn serve(
     if let Some(assignment) = &assignment {
         serving.experiment.clone_from(&assignment.experiment);
         serving.interleaved = assignment.rival.is_some();
+        serving.by_visitor = viewer.visitor.is_some();
         (serving.arm, serving.revision) = (assignment.arm as u32, lists.revision.number);
     }
     page.own.serving_id = serving.id();

@@ -18,8 +18,11 @@ use crate::{
 /// of the index. Past this many places it is left to the sweep.
 const LONGEST_LAG: u32 = 2000;
 
-/// The marks of the comments that are credited to each side of an interleaved page.
-pub(super) type Credits = [Vec<u32>; 2];
+/// The comments that are credited to each side of an interleaved page, as `Serving` has them.
+pub(super) struct Credits {
+    pub marks: [Vec<u32>; 2],
+    pub ordinals: Vec<u32>,
+}
 
 pub(super) struct Selection {
     pub page: Vec<Candidate>,
@@ -39,11 +42,15 @@ impl Selection {
 
     pub fn credits(&self, served: usize) -> Credits {
         let sides = self.rival.as_ref().map_or(&[][..], |(_, sides)| sides);
-        [0, 1].map(|side| {
-            let picks =
-                self.page.iter().zip(sides).take(served).filter(|(_, by)| **by == Some(side));
-            picks.map(|(one, _)| pick_mark(one.scored.comment.id.as_str())).collect()
-        })
+        let picks = |side: usize| {
+            let served = self.page.iter().zip(sides).take(served);
+            served.filter(move |(_, by)| **by == Some(side)).map(|(one, _)| one)
+        };
+        let mark = |one: &Candidate| pick_mark(one.scored.comment.id.as_str());
+        Credits {
+            marks: [0, 1].map(|side| picks(side).map(mark).collect()),
+            ordinals: picks(0).chain(picks(1)).map(|one| ordinal(one).0).collect(),
+        }
     }
 }
 

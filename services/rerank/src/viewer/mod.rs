@@ -9,7 +9,7 @@ use private::Private;
 use upthread_api::Result;
 use upthread_domain::{
     Ballot, BallotKey, CommentId, RelationKind, Signals, Standing, Status, Topic, TopicId, User,
-    UserId, UserKey, Version,
+    UserId, UserKey, Version, VisitorId, experiment::bucket_id,
 };
 use upthread_scoring::{Reader, Scorer};
 use upthread_store::{Presence, Store};
@@ -17,6 +17,7 @@ use upthread_store::{Presence, Store};
 use crate::{
     batcher::{Batcher, Found},
     cache::{Head, Recency, Recent, SIGNAL_BYTES, Weigh},
+    request::Identity,
 };
 
 pub(crate) use overlay::Overlay;
@@ -27,6 +28,7 @@ const MOST_TIES: u32 = 100_000;
 #[derive(Default)]
 pub(crate) struct Viewer {
     pub id: Option<UserId>,
+    pub visitor: Option<VisitorId>,
     pub presence: Presence,
     profile: Arc<Profile>,
     pub private: Private,
@@ -37,6 +39,10 @@ pub(crate) struct Viewer {
 impl Viewer {
     pub fn reader(&self) -> &Reader {
         &self.profile.reader
+    }
+
+    pub fn bucket_id(&self) -> &str {
+        bucket_id(self.visitor.as_ref(), self.id.as_ref())
     }
 
     /// A pending topic is for its author alone, as a pending comment is.
@@ -114,16 +120,24 @@ impl Viewers {
     /// While the database is out of reach, only their cached profile is known.
     pub async fn get(
         &self,
-        id: Option<&UserId>,
+        Identity { user, visitor }: &Identity,
         topic: &TopicId,
         recency: Recency,
     ) -> Result<Viewer> {
-        let Some(id) = id else { return Ok(Viewer::default()) };
+        let visitor = visitor.clone();
+        let Some(id) = user else { return Ok(Viewer { visitor, ..Viewer::default() }) };
         if recency.lacks_store() {
             let profile = self.profiles.find(id, recency.wanted, |_| true).unwrap_or_default();
             let presence = Presence { version: profile.version, ..Presence::default() };
             let (private, ballots) = Default::default();
-            return Ok(Viewer { id: Some(id.clone()), presence, profile, private, ballots });
+            return Ok(Viewer {
+                id: Some(id.clone()),
+                visitor,
+                presence,
+                profile,
+                private,
+                ballots,
+            });
         }
 
         let key = (id.clone(), topic.clone());
@@ -141,7 +155,7 @@ impl Viewers {
             private = Box::pin(Private::load(&self.store, id, topic, profile.banned)).await?;
         }
         let ballots = presence.has_voted.then(|| self.ballots.clone());
-        Ok(Viewer { id: Some(id.clone()), presence, profile, private, ballots })
+        Ok(Viewer { id: Some(id.clone()), visitor, presence, profile, private, ballots })
     }
 
     /// Loads it, unless it is cached at this version.

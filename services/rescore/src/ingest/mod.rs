@@ -110,6 +110,7 @@ impl Ingest {
             id: None,
             time,
             origin: Default::default(),
+            visitor: None,
             about: About::Topic(topic, kind),
         };
         let events: Vec<_> = events.into_iter().map(event).collect();

@@ -80,7 +80,7 @@ pub(crate) async fn write(
         voters::load(&mut transaction, deps.store.database().hash_key(), policy, &new).await?;
     let changes =
         topics::write(&mut transaction, locked, &voters, of_topics, &mut outcomes).await?;
-    tasks.extend(voters::record_live_likes(&mut transaction, policy, &changes).await?);
+    tasks.extend(voters::record_live_likes(&mut transaction, policy, &new, &changes).await?);
     let is_rejected = |place: &usize| matches!(outcomes[*place], Outcome::Rejected(_));
     // Similarity goes first, because duplicates take locks that other topics wait for.
     let mut derived = similarity::settle(&mut transaction, &changes).await?;

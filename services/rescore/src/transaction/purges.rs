@@ -8,6 +8,7 @@ use upthread_domain::{
     Event,
     event::{About, Kind, Outcome},
 };
+use upthread_experiment::purge_guest_comments;
 use upthread_jobs::Task;
 use upthread_moderation::forget_comments;
 use upthread_policy::Policy;
@@ -27,6 +28,7 @@ pub(super) async fn follow_up(
         }
     }
     forget_comments(transaction.connection(), &comments).await?;
+    purge_guest_comments(transaction.connection(), &comments).await?;
     if policy.boards().is_none() {
         purge_from_idle_boards(transaction.connection(), &comments).await?;
     }

@@ -1,7 +1,7 @@
 //! Finds out what the fold needs to tell suspect votes from the rest, and records the live likes.
 
 use std::{
-    collections::{BTreeMap, BTreeSet},
+    collections::{BTreeMap, BTreeSet, HashMap},
     time::Duration,
 };
 
@@ -11,6 +11,7 @@ use upthread_domain::{
     CommentId, Event, Standing, UnsharedLikes, UserId, Voters,
     board::Origin,
     event::{About, Kind},
+    experiment::bucket_id,
     fold::Changes,
 };
 use upthread_jobs::Task;
@@ -106,13 +107,21 @@ impl<'a> Act<'a> {
 pub(super) async fn record_live_likes(
     transaction: &mut Transaction,
     policy: &Policy,
+    events: &[(usize, &Event)],
     all: &[Changes<'_>],
 ) -> Result<Vec<Task>> {
+    let visitors = events.iter().filter_map(|(_, event)| {
+        let (visitor, act) = (event.visitor.as_ref()?, Act::of(event)?);
+        Some(((act.target?, act.user), visitor))
+    });
+    let visitors: HashMap<_, _> = visitors.collect();
     let (mut rows, mut tasks) = (Vec::new(), Vec::new());
     for Changes { topic, live_likes, .. } in all.iter().filter(|one| !one.live_likes.is_empty()) {
         let mut sums = BTreeMap::<_, u32>::new();
         for live in live_likes {
-            let (strategy, _) = policy.assign(&topic.channel.value, UserId::or_empty(&live.voter));
+            let (target, voter) = ((topic.id.as_str(), &live.comment), live.voter.as_ref());
+            let visitor = voter.and_then(|voter| visitors.get(&(target, voter)).copied());
+            let (strategy, _) = policy.assign(&topic.channel.value, bucket_id(visitor, voter));
             let sum = sums.entry((&live.comment, &strategy.name)).or_default();
             *sum = sum.saturating_add(live.likes);
         }

@@ -9,7 +9,7 @@ use upthread_domain::{
 };
 use upthread_proto::v1;
 
-use super::{Checked, MAX_NAME_BYTES, field, require, signals, within};
+use super::{Checked, MAX_NAME_BYTES, field, require, signals, treatment, within};
 
 /// A tab that was left open would otherwise outweigh all other readers.
 const LONGEST_DWELL: Duration = Duration::from_secs(86_400);
@@ -27,6 +27,7 @@ pub(super) fn view(topic: &str, event: v1::ViewEvent) -> Checked<About> {
         session: within("view.session_id", event.session_id, MAX_NAME_BYTES)?,
         dwell: Duration::try_from_secs_f64(seconds.abs())
             .map_or(LONGEST_DWELL, |dwell| dwell.min(LONGEST_DWELL)),
+        treatment: treatment::of_view(&event.serving_id),
     }))
 }
 

@@ -3,12 +3,13 @@
 mod activity;
 mod restored;
 mod topic;
+mod treatment;
 mod user;
 
 use std::{collections::BTreeMap, fmt::Display};
 
 use upthread_domain::{
-    Event, EventId, EventTime, MAX_NAME_BYTES, Time, board::Origin, event::Rejection,
+    Event, EventId, EventTime, MAX_NAME_BYTES, Time, VisitorId, board::Origin, event::Rejection,
 };
 use upthread_policy::Policy;
 use upthread_proto::v1;
@@ -32,6 +33,7 @@ pub(crate) fn event(event: v1::Event, received: Time, policy: &Policy) -> Checke
     let hash = |name, text| within(name, text, MAX_NAME_BYTES).map(|text| Origin::hash(&text));
     let origin =
         Origin { device: hash("device", event.device)?, network: hash("network", event.network)? };
+    let visitor = field("visitor_id", VisitorId::optional(&event.visitor_id))?;
     let about =
         match field("kind", event.kind.ok_or("is missing, or not one that this server knows"))? {
             v1::event::Kind::User(user) => user::description(user)?,
@@ -48,7 +50,7 @@ pub(crate) fn event(event: v1::Event, received: Time, policy: &Policy) -> Checke
         Some(how) => restored::event(about, how, received)?,
         None => about,
     };
-    Ok(Event { id, time, origin, about })
+    Ok(Event { id, time, origin, visitor, about })
 }
 
 fn lacks_id() -> Rejection {

@@ -6,13 +6,11 @@ use upthread_api::Serving;
 use upthread_domain::{
     CommentId, Reading, Status, Time, TopicId, UserId, Vote,
     event::{About, Description, Kind, Post, Rejection},
-    experiment::Treatment,
 };
-use upthread_experiment::pick_mark;
 use upthread_policy::Policy;
 use upthread_proto::v1;
 
-use super::{Checked, MAX_NAME_BYTES, field, require, restored, signals, within};
+use super::{Checked, MAX_NAME_BYTES, field, require, restored, signals, treatment, within};
 use crate::transaction::MAX_TRANSACTION_ROWS;
 
 const MAX_TEXT_BYTES: usize = 256 << 10;
@@ -144,25 +142,6 @@ fn exposure(event: v1::ExposureEvent, policy: &Policy) -> Checked<Kind> {
     let served = serving.as_ref().and_then(|serving| policy.strategy(&serving.strategy));
     let strategy = served.map(|strategy| strategy.name.clone()).unwrap_or_default();
     let comments: Vec<_> = comments.into_iter().collect();
-    let treatment = serving
-        .filter(|serving| !serving.experiment.is_empty())
-        .map(|serving| Box::new(treatment(serving, &comments)));
+    let treatment = serving.and_then(|serving| treatment::of_exposure(&serving, &comments));
     Ok(Kind::Exposure { user, comments, strategy, treatment })
-}
-
-fn treatment(serving: Serving, exposed: &[CommentId]) -> Treatment {
-    let Serving { experiment, revision, arm, control_picks, challenger_picks, interleaved, .. } =
-        serving;
-    let pick = |id: &CommentId| {
-        let mark = pick_mark(id.as_str());
-        let side =
-            [&control_picks, &challenger_picks].iter().position(|picks| picks.contains(&mark));
-        (id.clone(), side.map_or(Treatment::NEITHER, |side| side as u32))
-    };
-    Treatment {
-        experiment,
-        revision,
-        arm,
-        picks: exposed.iter().filter(|_| interleaved).map(pick).collect(),
-    }
 }
