@@ -10,8 +10,8 @@ import { draftChange, saveChange } from "./change.js";
 
 /** @type {[string, string][]} */
 const KINDS = [
-  ["ab", "A/B: half of the readers get each strategy"],
-  ["interleaving", "Interleaving: each reader gets both in one list"],
+  ["ab", "A/B: each reader gets one"],
+  ["interleaving", "Interleaving: both in one list"],
 ];
 
 /** Resolves to the new experiment's key, if one was started. */

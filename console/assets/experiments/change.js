@@ -1,5 +1,4 @@
 import { call } from "../api.js";
-import { h } from "../dom.js";
 import { percent } from "../format.js";
 import { saveFiles } from "../formulas/change.js";
 import { notice } from "../ui/notice.js";
@@ -52,6 +51,5 @@ function short(experiments) {
           `${key} will get ${percent(one.share)} of readers${whereOf(one)}, not ${percent(coverage)}: it is behind ${one.behind?.join(", ")}.`,
       ),
   );
-  const items = lines.map((line) => h("li", line));
-  return lines.length > 0 && notice("info", "Experiments are tried in order", h("ul", items));
+  return lines.length > 0 && notice("info", "Experiments are tried in order", ...lines);
 }

@@ -1,8 +1,7 @@
 import { h } from "../dom.js";
 import { metricName, number } from "../format.js";
 import { card, table } from "../ui/controls.js";
-import { findingBadge, liftInterval, liftText } from "./finding.js";
-import { seriesOf } from "./series.js";
+import { findingBadge, liftInterval } from "./finding.js";
 
 /** With interleaving every reader sees both arms, so what they write belongs to neither. */
 const OF_NEITHER_SIDE = "removed_comments_per_user";
@@ -11,21 +10,25 @@ const OF_NEITHER_SIDE = "removed_comments_per_user";
 export function guardrails({ arms = [], details }) {
   const metrics = Object.entries(arms[0]?.metrics ?? {});
   const names = metrics.flatMap(([name, { guardrail }]) => (guardrail ? [name] : [])).sort();
-  const rows = arms.map(({ strategy, metrics = {} }, place) => [
-    h("span.swatch", { class: seriesOf(place) }, strategy),
-    ...names.map((name) => {
+  const rows = names.map((name) => [
+    metricName(name),
+    ...arms.map(({ metrics = {} }) => {
       const metric = metrics[name] ?? {};
-      if (details?.interleaved && name === OF_NEITHER_SIDE) {
-        return [number(metric.mean), h("small", "Of both together")];
-      }
       const interval = liftInterval(metric);
       return [
-        place > 0 && metric.finding && [findingBadge(metric), " "],
+        metric.finding && [findingBadge(metric), " "],
         number(metric.mean),
-        interval && h("small", `${liftText(metric.lift)} (${interval})`),
+        interval && h("small", interval),
+        details?.interleaved && name === OF_NEITHER_SIDE && h("small", "In all"),
       ];
     }),
   ]);
-  const columns = [details?.interleaved ? "Picks of" : "Strategy", ...names.map(metricName)];
-  return card("Guardrails", h("span.muted", "Per reader. Less is better"), table(columns, rows));
+  const columns = arms.map(({ strategy = "" }) =>
+    details?.interleaved ? `Picks of ${strategy}` : strategy,
+  );
+  return card(
+    "Guardrails",
+    h("span.muted", "Less is better"),
+    table(["Per reader", ...columns], rows),
+  );
 }

@@ -24,6 +24,9 @@ export function splits({ coverage, reach = [], phases = [] }) {
   const names = arms.map(({ strategy }) => strategy);
   return reach.map((one) => {
     const { channels, share = 0, armShares = [], behind = [] } = one;
+    if (!share && reach.length > 1 && isShort(one)) {
+      return h("small", `Gets nobody${whereOf(one)}: it is behind ${behind.join(", ")}.`);
+    }
     const parts = armShares.map((share, place) => ({
       name: interleaved ? names.join(" and ") : names[place],
       share: Number(share),

@@ -1,5 +1,4 @@
 import { call } from "../api.js";
-import { h } from "../dom.js";
 import { messageOf } from "../error.js";
 import { notice } from "../ui/notice.js";
 
@@ -20,10 +19,7 @@ export async function restartNotice({ files, revision }, signal) {
       notice(
         "warn",
         headline(endings),
-        h(
-          "ul",
-          endings.map(({ summary }) => h("li", summary)),
-        ),
+        ...endings.map(({ summary }) => summary),
         endings.some(({ restarts }) => restarts) &&
           "A new phase counts its readers from none. The report so far stays, and can't be resumed.",
       )

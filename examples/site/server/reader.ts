@@ -29,7 +29,12 @@ export class Reader {
     this.#article = article;
   }
 
-  async page(user: User | null, visitorId: string, query: PageQuery, fresh: boolean): Promise<Page> {
+  async page(
+    user: User | null,
+    visitorId: string,
+    query: PageQuery,
+    fresh: boolean,
+  ): Promise<Page> {
     const page = await this.#rerank.listComments({
       topicId: this.#article,
       viewerId: user?.id,

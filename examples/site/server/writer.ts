@@ -39,7 +39,8 @@ export class Writer {
   post(user: Actor, text: string, parentId?: string, at = Date.now()): string {
     if (parentId) this.#live(parentId);
     const commentId = randomUUID();
-    this.#save(user, 
+    this.#save(
+      user,
       "INSERT INTO comments VALUES (?, ?, ?, ?, ?, ?, NULL)",
       [commentId, this.#article, parentId ?? null, user.id, text, at],
       { case: "comment", value: { commentId, parentId, authorId: user.id, text } },
@@ -58,7 +59,8 @@ export class Writer {
 
   delete(user: Actor, commentId: string): void {
     this.#own(user, commentId);
-    this.#save(user, 
+    this.#save(
+      user,
       "UPDATE comments SET text = '', deleted_at = ? WHERE id = ?",
       [Date.now(), commentId],
       // Without the actor, Upthread would take it for a moderator's removal.
@@ -68,7 +70,8 @@ export class Writer {
 
   like(user: Actor, commentId: string, liked: boolean, at = Date.now()): void {
     this.#live(commentId);
-    this.#save(user, 
+    this.#save(
+      user,
       liked
         ? "INSERT OR IGNORE INTO likes VALUES (?, ?)"
         : "DELETE FROM likes WHERE comment_id = ? AND user_id = ?",
@@ -78,7 +81,11 @@ export class Writer {
     );
   }
 
-  expose(user: User | null, visitorId: string | undefined, { id, servingId, commentIds }: Sighting): void {
+  expose(
+    user: User | null,
+    visitorId: string | undefined,
+    { id, servingId, commentIds }: Sighting,
+  ): void {
     // Upthread makes a row for any id that an event names, so a browser may name only real ones.
     const known = commentIds.filter((commentId) => this.#find(commentId));
     if (known.length === 0 || this.#outbox.size >= BACKLOG_FOR_EXPOSURES) return;
@@ -92,7 +99,13 @@ export class Writer {
     });
   }
 
-  #save({ visitorId }: Actor, sql: string, values: unknown[], kind: NewEvent["kind"], at = Date.now()): void {
+  #save(
+    { visitorId }: Actor,
+    sql: string,
+    values: unknown[],
+    kind: NewEvent["kind"],
+    at = Date.now(),
+  ): void {
     this.#database.transaction(() => {
       this.#database.prepare(sql).run(...values);
       this.#outbox.add({ at, topicId: this.#article, visitorId, kind });
