@@ -29,6 +29,9 @@ impl Check {
             let description = printable(&strategy.description);
             writeln!(out, "{:<16} {}  {description}", strategy.name, strategy.version)?;
         }
+        for warning in policy.warnings() {
+            writeln!(out, "note: {}", printable(&warning.to_string()))?;
+        }
         if let Some(release) = release_of_outdated_best(&files) {
             writeln!(
                 out,

@@ -8,7 +8,8 @@ use console::{Alignment, measure_text_width, pad_str};
 use upthread_proto::{
     json,
     v1::{
-        ExplainCommentRequest, ExplainCommentResponse, rerank_service_client::RerankServiceClient,
+        ExplainCommentRequest, ExplainCommentResponse, explain_comment_response::Block,
+        rerank_service_client::RerankServiceClient,
     },
 };
 
@@ -28,6 +29,9 @@ pub struct Explain {
     /// The site's id for their browser, which decides the experiment arm
     #[arg(long, env = "UPTHREAD_VISITOR", value_name = "ID")]
     visitor: Option<String>,
+    /// How many comments the reader's pages hold
+    #[arg(long, env = "UPTHREAD_PAGE_SIZE", default_value_t = 20, value_parser = clap::value_parser!(i32).range(1..=200))]
+    page_size: i32,
     #[command(flatten)]
     client: Client,
 }
@@ -37,6 +41,7 @@ impl Explain {
         let request = ExplainCommentRequest {
             topic_id: self.topic,
             comment_id: self.comment,
+            page_size: self.page_size,
             viewer_id: self.viewer.unwrap_or_default(),
             visitor_id: self.visitor.unwrap_or_default(),
             strategy: self.strategy.unwrap_or_default(),
@@ -88,7 +93,24 @@ fn standing(request: &ExplainCommentRequest, answer: &ExplainCommentResponse) ->
     } else {
         format!(" Served without: {}.", degraded.join(", "))
     };
-    format!("Under {strategy}, {} {place}.{lacking}", request.comment_id)
+    let under = match answer.interleaved_with.as_str() {
+        "" => strategy.clone(),
+        other => format!("{strategy}, interleaved with {other}"),
+    };
+    let block = match answer.block() {
+        Block::Unspecified => "",
+        Block::Author if *final_rank == 0 => " They have blocked its author.",
+        Block::Author => {
+            " They have blocked its author, so they see a placeholder above its replies."
+        }
+        Block::Replies => " It is a placeholder, and they have blocked all who replied to it.",
+    };
+    let last = if answer.non_finite {
+        " Its score is not finite, which counts as the lowest."
+    } else {
+        ""
+    };
+    format!("Under {under}, {} {place}.{block}{last}{lacking}", request.comment_id)
 }
 
 fn print_values(heading: &str, values: &BTreeMap<String, f64>) -> Result<()> {

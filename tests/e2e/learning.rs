@@ -13,6 +13,7 @@ use crate::{harness::*, real_data};
 on_both!(
     a_saved_model_sinks_old_and_new_spam_until_it_is_rolled_back,
     only_judged_comments_are_examples,
+    the_server_learns_the_model_that_the_command_does,
     a_server_with_no_folder_keeps_a_model_and_says_when_a_folder_drops_it,
 );
 
@@ -114,6 +115,33 @@ async fn a_saved_model_sinks_old_and_new_spam_until_it_is_rolled_back(mut site: 
     succeed(&site, &["rollback", "1"]).await;
     assert_eq!(risk(&site, "spam").await, 0.0);
     assert!(!site.path("formulas/removal.model").exists());
+}
+
+async fn the_server_learns_the_model_that_the_command_does(site: Site) {
+    use v1::learning::Stage;
+
+    let run = async |ignore_reasons: Vec<String>| {
+        let mut policy = site.server.policy();
+        policy.start_learning(v1::StartLearningRequest { ignore_reasons }).await.unwrap();
+        let mut run = v1::Learning::default();
+        eventually("the run's end", async || {
+            let answer = policy.get_learning(v1::GetLearningRequest {}).await.unwrap();
+            run = answer.into_inner().learning.unwrap();
+            matches!(run.stage(), Stage::Done | Stage::Failed)
+        })
+        .await;
+        run
+    };
+    moderate(&site).await;
+    let failed = run(vec!["SPAM".into()]).await;
+    assert!(failed.error.contains("0 removed and 400 kept") && failed.model.is_none());
+
+    let model = run(Vec::new()).await.model.unwrap();
+    let out = format!("--out={}", site.path("").display());
+    let report = succeed(&site, &["learn", &out, "--json"]).await;
+    assert_eq!(serde_json::from_str::<Value>(&report).unwrap()["auc"], model.auc);
+    assert!(model.file.unwrap().text == fs::read_to_string(site.path("removal.model")).unwrap());
+    assert!(model.useful && site.policy_status().await.revision == 1);
 }
 
 async fn only_judged_comments_are_examples(site: Site) {

@@ -16,7 +16,7 @@ pub fn unknown(kind: &str, name: &str, known: &[impl AsRef<str>]) -> String {
 }
 
 /// The known name that `name` is most likely a misspelling of.
-pub(crate) fn closest<'a>(name: &str, known: impl Iterator<Item = &'a str>) -> Option<&'a str> {
+pub fn closest<'a>(name: &str, known: impl Iterator<Item = &'a str>) -> Option<&'a str> {
     let slips = match name.chars().count() {
         ..=4 => 1,
         5..=LONGEST_COMPARED => 2,

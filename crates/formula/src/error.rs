@@ -8,11 +8,13 @@ pub struct FormulaError {
     pub term: Option<String>,
     /// The byte offset of the fault in that text, or `None` if it lies in no one place.
     pub offset: Option<usize>,
+    /// The faults that were found after this one, in the same formula or the terms that it reads.
+    pub others: Vec<FormulaError>,
 }
 
 impl FormulaError {
     pub(crate) fn new(message: impl Into<String>) -> Self {
-        Self { message: message.into(), term: None, offset: None }
+        Self { message: message.into(), term: None, offset: None, others: Vec::new() }
     }
 
     pub(crate) fn at(offset: usize, message: impl Into<String>) -> Self {

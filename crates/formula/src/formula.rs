@@ -31,7 +31,11 @@ impl Formula {
     ) -> Result<Self, FormulaError> {
         let expression = Expression::parse(source)?;
         let mut lowering = Lowering::new(&terms.0, vocabulary, check);
-        let result = lowering.lower(None, &expression)?;
+        let Some(result) = lowering.lower(None, &expression) else {
+            let mut errors = lowering.errors.into_iter();
+            let first = errors.next().unwrap_or_else(|| FormulaError::new("the formula is empty"));
+            return Err(FormulaError { others: errors.collect(), ..first });
+        };
         let (factors, entries) =
             lowering.factors.into_iter().map(|(name, entry)| (name.to_owned(), entry)).unzip();
         Ok(Self { program: Program::new(lowering.steps, result), factors, entries })

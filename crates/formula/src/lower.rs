@@ -3,29 +3,41 @@
 //! A term is lowered where it is first read, so the steps are the same however a formula is divided
 //! into terms. Nothing here recurses: a chain of terms can be as long as a file.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::HashMap;
 use std::slice;
 
 use crate::expression::{Expression, Item};
 use crate::function::Function;
 use crate::operation::Operation;
 use crate::program::{Operand, Step};
+use crate::terms::Definitions;
 use crate::{Check, Factor, FormulaError, advice};
 
 const MAX_OPERATIONS: usize = 10_000;
 
+/// Lowering stops here, since advice for an unknown name takes a pass over all the known ones.
+const MAX_ERRORS: usize = 100;
+
 pub(crate) struct Lowering<'a> {
-    terms: &'a BTreeMap<String, Expression>,
+    terms: &'a Definitions,
     vocabulary: &'a [Factor],
     check: Check<'a>,
+    pub errors: Vec<FormulaError>,
     /// The factors read so far, by full name, in the order of their columns.
     pub factors: Vec<(&'a str, Factor)>,
     pub steps: Vec<Step>,
     step_numbers: HashMap<Step, usize>,
     /// Each factor's place in `factors`.
     columns: HashMap<&'a str, usize>,
-    /// The terms met so far. One is `None` while it is being lowered.
-    lowered: HashMap<&'a str, Option<Value>>,
+    /// The terms met so far.
+    lowered: HashMap<&'a str, Progress>,
+}
+
+#[derive(Clone, Copy)]
+enum Progress {
+    Begun,
+    /// `None` if it depends on a fault.
+    Done(Option<Value>),
 }
 
 #[derive(Clone, Copy)]
@@ -43,32 +55,34 @@ struct Frame<'a> {
 }
 
 impl<'a> Lowering<'a> {
-    pub fn new(
-        terms: &'a BTreeMap<String, Expression>,
-        vocabulary: &'a [Factor],
-        check: Check<'a>,
-    ) -> Self {
-        let (factors, steps, step_numbers, columns, lowered) = Default::default();
-        Self { terms, vocabulary, check, factors, steps, step_numbers, columns, lowered }
+    pub fn new(terms: &'a Definitions, vocabulary: &'a [Factor], check: Check<'a>) -> Self {
+        let (errors, factors, steps, step_numbers, columns, lowered) = Default::default();
+        Self { terms, vocabulary, check, errors, factors, steps, step_numbers, columns, lowered }
     }
 
-    /// Lowers a formula, or the term of that name, and says where its value is.
-    pub fn lower(
-        &mut self,
-        term: Option<&'a str>,
-        expression: &'a Expression,
-    ) -> Result<Operand, FormulaError> {
-        let mut values: Vec<Value> = Vec::new();
+    /// Lowers a formula, or the term of that name, and says where its value is. `None` if it has
+    /// faults: it goes on past each, and keeps them in `errors`.
+    pub fn lower(&mut self, term: Option<&'a str>, expression: &'a Expression) -> Option<Operand> {
+        if let Some(Progress::Done(value)) = term.and_then(|term| self.lowered.get(term)) {
+            return value.map(|value| value.operand);
+        }
+        let terms = self.terms;
+        let mut values: Vec<Option<Value>> = Vec::new();
         let mut frames = vec![self.enter(term, expression)];
         while let Some(frame) = frames.last_mut() {
+            if self.errors.len() >= MAX_ERRORS {
+                return None;
+            }
             let (term, expression) = (frame.term, frame.expression);
-            match frame.rest.next() {
+            let value = match frame.rest.next() {
                 Some(&Item::Number(number)) => {
-                    values.push(Value { operand: Operand::constant(number), operations: 0 });
+                    Ok(Some(Value { operand: Operand::constant(number), operations: 0 }))
                 }
                 Some(&Item::Operation(operation)) => {
-                    let operands = values.split_off(values.len().saturating_sub(operation.arity()));
-                    values.push(self.apply(operation, &operands).map_err(|e| e.in_term(term))?);
+                    let first = values.len().saturating_sub(operation.arity());
+                    let operands: Option<Vec<_>> = values.split_off(first).into_iter().collect();
+                    let value = operands.map(|operands| self.apply(operation, &operands));
+                    value.transpose().map_err(|error| error.in_term(term))
                 }
                 Some(Item::Name(name)) => {
                     let refuse = |message| {
@@ -77,28 +91,38 @@ impl<'a> Lowering<'a> {
                     };
                     // In `likes = "likes + 1"`, the second `likes` is the factor.
                     let is_hidden_factor = term == Some(name) && self.entry(name).is_some();
-                    let inner = self.terms.get(name).filter(|_| !is_hidden_factor);
-                    match (inner, self.lowered.get(name.as_str())) {
-                        (None, _) => values.push(self.factor(name, expression).map_err(refuse)?),
-                        (Some(_), Some(&Some(value))) => values.push(value),
-                        (Some(_), Some(None)) => return Err(refuse(self.cycle(name, &frames))),
-                        (Some(inner), None) => frames.push(self.enter(Some(name), inner)),
+                    let inner = terms.get(name).filter(|_| !is_hidden_factor);
+                    match (inner, self.lowered.get(name.as_str()).copied()) {
+                        (None, _) => self.factor(name, expression).map(Some).map_err(refuse),
+                        (Some(Err(error)), _) => Err(error.clone()),
+                        (Some(_), Some(Progress::Done(value))) => Ok(value),
+                        (Some(_), Some(Progress::Begun)) => Err(refuse(self.cycle(name, &frames))),
+                        (Some(Ok(inner)), None) => {
+                            frames.push(self.enter(Some(name), inner));
+                            continue;
+                        }
                     }
                 }
                 None => {
-                    self.lowered.extend(term.map(|term| (term, values.last().copied())));
+                    let done = Progress::Done(values.last().copied().flatten());
+                    self.lowered.extend(term.map(|term| (term, done)));
                     frames.pop();
+                    continue;
                 }
-            }
+            };
+            values.push(value.map_err(|error| self.note(error)).ok().flatten());
         }
-        values
-            .pop()
-            .map(|value| value.operand)
-            .ok_or_else(|| FormulaError::new("the formula is empty"))
+        values.pop().flatten().map(|value| value.operand)
+    }
+
+    pub fn note(&mut self, error: FormulaError) {
+        if self.errors.len() < MAX_ERRORS && !self.errors.contains(&error) {
+            self.errors.push(error);
+        }
     }
 
     fn enter(&mut self, term: Option<&'a str>, expression: &'a Expression) -> Frame<'a> {
-        self.lowered.extend(term.map(|term| (term, None)));
+        self.lowered.extend(term.map(|term| (term, Progress::Begun)));
         Frame { term, expression, rest: expression.postfix.iter() }
     }
 
@@ -107,13 +131,16 @@ impl<'a> Lowering<'a> {
     }
 
     fn factor(&mut self, name: &'a str, expression: &Expression) -> Result<Value, String> {
-        let next = self.factors.len();
-        let column = *self.columns.entry(name).or_insert(next);
-        if column == next {
-            let factor = self.entry(name).ok_or_else(|| self.unknown(name, expression))?;
-            (self.check)(name, factor)?;
-            self.factors.push((name, *factor));
-        }
+        let column = match self.columns.get(name) {
+            Some(&column) => column,
+            None => {
+                let factor = self.entry(name).ok_or_else(|| self.unknown(name, expression))?;
+                (self.check)(name, factor)?;
+                self.columns.insert(name, self.factors.len());
+                self.factors.push((name, *factor));
+                self.factors.len() - 1
+            }
+        };
         Ok(Value { operand: Operand::Factor(column), operations: 0 })
     }
 

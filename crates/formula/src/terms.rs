@@ -10,7 +10,10 @@ use crate::{Check, Factor, FormulaError};
 /// A term may have the name of a factor or a function, so that adding one of those breaks no
 /// policy. It hides the factor everywhere but in its own definition.
 #[derive(Clone, Debug, Default)]
-pub struct Terms(pub(crate) BTreeMap<String, Expression>);
+pub struct Terms(pub(crate) Definitions);
+
+/// A faulty term keeps its first fault, which is then that of any formula that reads it.
+pub(crate) type Definitions = BTreeMap<String, Result<Expression, FormulaError>>;
 
 impl Terms {
     /// Checks every pair of name and text, in any order, whether or not a formula will read it.
@@ -19,27 +22,34 @@ impl Terms {
         definitions: impl IntoIterator<Item = (&'a str, &'a str)>,
         vocabulary: &[Factor],
     ) -> Result<Self, FormulaError> {
-        Self::checked(definitions, vocabulary, &|_, _| Ok(()))
+        let (terms, errors) = Self::checked(definitions, vocabulary, &|_, _| Ok(()));
+        errors.into_iter().next().map_or(Ok(terms), Err)
     }
 
-    /// Like [`Self::new`], and every factor that a term reads must pass `check`.
+    /// Like [`Self::new`], and every factor that a term reads must pass `check`. It gives all the
+    /// faults, and the terms even so, to check the formulas that read them.
     pub fn checked<'a>(
         definitions: impl IntoIterator<Item = (&'a str, &'a str)>,
         vocabulary: &[Factor],
         check: Check<'_>,
-    ) -> Result<Self, FormulaError> {
-        let mut terms = Self::default();
-        for (name, source) in definitions {
-            let expression = check_name(name)
-                .and_then(|()| Expression::parse(source))
-                .map_err(|error| error.in_term(Some(name)))?;
-            terms.0.insert(name.to_owned(), expression);
+    ) -> (Self, Vec<FormulaError>) {
+        let parse = |(name, source): (&str, &str)| {
+            let expression = check_name(name).and_then(|()| Expression::parse(source));
+            (name.to_owned(), expression.map_err(|error| error.in_term(Some(name))))
+        };
+        let mut terms: Definitions = definitions.into_iter().map(parse).collect();
+        let mut lowering = Lowering::new(&terms, vocabulary, check);
+        for (name, definition) in &terms {
+            match definition {
+                Ok(expression) => _ = lowering.lower(Some(name), expression),
+                Err(error) => lowering.note(error.clone()),
+            }
         }
-        let mut lowering = Lowering::new(&terms.0, vocabulary, check);
-        for (name, expression) in &terms.0 {
-            lowering.lower(Some(name), expression)?;
+        let errors = lowering.errors;
+        for error in errors.iter().rev() {
+            terms.extend(error.term.clone().map(|term| (term, Err(error.clone()))));
         }
-        Ok(terms)
+        (Self(terms), errors)
     }
 }
 

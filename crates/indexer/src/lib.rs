@@ -27,6 +27,7 @@ use upthread_store::Store;
 
 pub use audit::Audit;
 pub use local::LocalIndex;
+pub use preview::Preview;
 pub use rescore::Commit;
 pub use serve::Ranking;
 

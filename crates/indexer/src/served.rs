@@ -5,7 +5,9 @@ use std::{cmp::Reverse, collections::HashSet, sync::Arc, time::SystemTime};
 use upthread_api::Result;
 use upthread_domain::{Comment, CommentId, List, Member, Ordinal, Topic};
 use upthread_policy::Strategy;
-use upthread_scoring::{Batch, Candidate, HEAD_SIZE, Reader, RerankInput, UNTRIED_CANDIDATES};
+use upthread_scoring::{
+    Batch, Candidate, HEAD_SIZE, Reader, RerankInput, Reranked, UNTRIED_CANDIDATES,
+};
 
 use crate::Indexer;
 
@@ -34,7 +36,7 @@ impl Indexer {
         comments.extend(earlier);
         comments.retain(|row| list.holds(row));
         let batch = Batch { topic: topic.clone(), comments, as_of: SystemTime::now().into() };
-        self.rerank_anonymously(batch, strategy).await
+        Ok(self.rerank_anonymously(batch, strategy).await?.0)
     }
 
     /// The rows of the list's head, and of the untried comments beyond it.
@@ -53,12 +55,12 @@ impl Indexer {
         Ok(rows)
     }
 
-    /// The pins, and then the others as `rerank` has them.
+    /// The pins, and then the others as `rerank` has them. Also how many of its values are not finite.
     pub(super) async fn rerank_anonymously(
         &self,
         batch: Batch,
         strategy: &Strategy,
-    ) -> Result<Vec<Member>> {
+    ) -> Result<(Vec<Member>, usize)> {
         let now = batch.as_of;
         let mut scored = self.scorer.score(batch, strategy).await?;
         scored.sort_by(|a, b| a.score.entry.cmp(&b.score.entry));
@@ -68,8 +70,9 @@ impl Indexer {
         pins.sort_by_key(|pin| Reverse(pin.scored.comment.pin.at));
         let input =
             RerankInput { strategy, reader: &Reader::default(), candidates: &candidates, now };
-        let order = self.scorer.rerank(&input, candidates.len()).await?.order;
+        let Reranked { order, non_finite, .. } =
+            self.scorer.rerank(&input, candidates.len()).await?;
         let served = pins.iter().chain(order.into_iter().filter_map(|at| candidates.get(at)));
-        Ok(served.map(|one| one.scored.comment.member()).collect())
+        Ok((served.map(|one| one.scored.comment.member()).collect(), non_finite))
     }
 }

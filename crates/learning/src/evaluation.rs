@@ -6,6 +6,9 @@ use crate::{Counts, Label};
 
 const RISKS: [f64; 3] = [0.2, 0.5, 0.8];
 
+/// A model below this would sink comments almost at random.
+const LEAST_AUC: f64 = 0.65;
+
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Evaluation {
     pub held_out: Counts,
@@ -47,6 +50,10 @@ impl Evaluation {
             auc: pairs_in_order / (removed * kept),
             cutoffs: RISKS.map(cutoff),
         }
+    }
+
+    pub fn is_useful(&self) -> bool {
+        self.auc >= LEAST_AUC
     }
 }
 

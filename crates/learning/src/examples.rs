@@ -68,7 +68,8 @@ impl Default for Examples {
 }
 
 impl Examples {
-    fn within(bytes: usize) -> Self {
+    /// Keeps this many bytes of each label's texts, and an even sample if there are more.
+    pub fn within(bytes: usize) -> Self {
         Self { removed: Sample::new(bytes), kept: Sample::new(bytes), added: Counts::default() }
     }
 

@@ -1,6 +1,12 @@
 use std::fmt;
 
-/// Why a policy was refused: a line for each faulty file, as `path:line: cause; advice`.
+/// A file is checked until it has shown more faults than this.
+pub(crate) const MAX_FAULTS_PER_FILE: usize = 50;
+
+/// Past this many, each further file gives only its first.
+const MAX_FAULTS: usize = 200;
+
+/// Why a policy was refused: a line for each fault, as `path:line: cause; advice`.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("{}", .faults.iter().map(Fault::to_string).collect::<Vec<_>>().join("\n"))]
 pub struct PolicyError {
@@ -10,7 +16,17 @@ pub struct PolicyError {
 impl PolicyError {
     pub(crate) fn new(mut faults: Vec<Fault>) -> Self {
         faults.sort();
-        Self { faults }
+        let mut kept = Vec::new();
+        for of_file in faults.chunk_by(|a, b| a.path == b.path) {
+            let room = MAX_FAULTS.saturating_sub(kept.len()).clamp(1, MAX_FAULTS_PER_FILE);
+            kept.extend(of_file.iter().take(room).cloned());
+            kept.extend(
+                of_file.get(room).map(|next| {
+                    Fault::new(&next.path, "it has more faults; fix these to see them")
+                }),
+            );
+        }
+        Self { faults: kept }
     }
 
     pub fn faults(&self) -> &[Fault] {
@@ -18,7 +34,7 @@ impl PolicyError {
     }
 }
 
-/// What is wrong with one file.
+/// One thing that is wrong with a file.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Fault {
     pub path: String,

@@ -4,6 +4,7 @@
 //! [`LivePolicy`] hands the accepted revision to every role in the process.
 
 pub mod boards;
+mod compiler;
 mod document;
 mod error;
 mod experiment;

@@ -7,7 +7,7 @@ use upthread_formula::{Factor, Formula, Terms};
 use upthread_inference::Endpoint;
 use xxhash_rust::xxh3::xxh3_64;
 
-use crate::document::Field;
+use crate::document::{Field, each, optional};
 use crate::error::Fault;
 use crate::layout::check_source_name;
 use crate::model::{Inputs, Model};
@@ -47,34 +47,41 @@ pub(crate) fn parse(file: Field<'_>, scope: &InputScope<'_>) -> Result<Vec<Model
     let [models] = file.fields(["models"])?;
     let tables = models.map_or(Ok(Vec::new()), |models| models.entries())?;
     if let Some(extra) = tables.get(MAX_MODELS) {
-        return Err(extra.refuse(format!("there are more than {MAX_MODELS} models; remove some")));
+        file.report(extra.refuse(format!("there are more than {MAX_MODELS} models; remove some")));
     }
-    tables.into_iter().map(|table| parse_model(table, scope)).collect()
+    each(tables, |table| parse_model(table, scope))
 }
 
 fn parse_model(table: Field<'_>, scope: &InputScope<'_>) -> Result<Model, Fault> {
-    check_source_name("model", table.key).map_err(|advice| table.refuse(advice))?;
+    _ = table.note(check_source_name("model", table.key).map_err(|advice| table.refuse(advice)));
     let [address, model, version, inputs, input, datatype, output, column, deadline, default] =
         table.fields(KEYS)?;
-    let address = address.ok_or_else(|| table.lacks("address", r#""http://127.0.0.1:8081""#))?;
-    let inputs = inputs.ok_or_else(|| table.lacks("inputs", r#""text""#))?;
-    let (inputs, online) = parse_inputs(inputs, scope)?;
+    let address = address.ok_or_else(|| table.lacks("address", r#""http://127.0.0.1:8081""#));
+    let address = table.note(address.and_then(parse_address));
+    let inputs = inputs.ok_or_else(|| table.lacks("inputs", r#""text""#));
+    let inputs = table.note(inputs.and_then(|list| parse_inputs(list, scope)));
+    let default = optional(default, |field| field.finite()).unwrap_or(0.0);
 
-    let usual_deadline = if online { ONLINE_DEADLINE } else { STORED_DEADLINE };
+    let is_online = inputs.as_ref().is_ok_and(|(_, online)| *online);
+    let usual_deadline = if is_online { ONLINE_DEADLINE } else { STORED_DEADLINE };
     let endpoint = Endpoint {
-        address: parse_address(address)?.to_owned(),
-        model: model.map_or(Ok(table.key), |field| field.filled())?.to_owned(),
-        version: version.map_or(Ok(""), |field| field.text())?.to_owned(),
-        input: input.map_or(Ok("input"), |field| field.filled())?.to_owned(),
-        single_precision: datatype
-            .map_or(Ok(false), |field| field.choice(&[("FP64", false), ("FP32", true)]))?,
-        output: output.map_or(Ok(""), |field| field.text())?.to_owned(),
-        column: column.map_or(Ok(0), |field| field.position())?,
-        deadline: deadline.map_or(Ok(usual_deadline), |field| field.deadline())?,
+        model: optional(model, |field| field.filled()).unwrap_or(table.key).to_owned(),
+        version: optional(version, |field| field.text()).unwrap_or_default().to_owned(),
+        input: optional(input, |field| field.filled()).unwrap_or("input").to_owned(),
+        single_precision: optional(datatype, |field| {
+            field.choice(&[("FP64", false), ("FP32", true)])
+        })
+        .unwrap_or(false),
+        output: optional(output, |field| field.text()).unwrap_or_default().to_owned(),
+        column: optional(column, |field| field.position()).unwrap_or(0),
+        deadline: optional(deadline, |field| field.deadline()).unwrap_or(usual_deadline),
+        // Last, since a fault here ends the parsing.
+        address: address?.to_owned(),
     };
+    let (inputs, online) = inputs?;
     Ok(Model {
         name: table.key.to_owned(),
-        default: default.map_or(Ok(0.0), |field| field.finite())?,
+        default,
         fingerprint: fingerprint(&endpoint, &inputs, scope.sources),
         endpoint,
         inputs,
@@ -115,17 +122,17 @@ fn parse_inputs(list: Field<'_>, scope: &InputScope<'_>) -> Result<(Inputs, bool
             r#""text", or a list of 1 to {MAX_INPUTS} formulas such as ["likes", "ln(1 + length)"]"#
         ))
     })?;
-    let compile = |item: &Field<'_>| {
+    let compile = |item: Field<'_>| {
         let (source, terms) = (item.formula()?, Terms::default());
         Formula::checked(&source, &terms, scope.vocabulary, &|name, _| scope.check(name))
-            .map_err(|error| item.refuse_formula(error))
+            .map_err(|error| item.refuse_formula(&error, &[]))
     };
-    let formulas = items.iter().map(compile).collect::<Result<Vec<_>, _>>()?;
+    let formulas = each(items.clone(), compile)?;
 
     let online = formulas.iter().flat_map(Formula::reads).any(|(_, entry)| entry.online);
     for (item, formula) in items.iter().zip(&formulas) {
         if !online && let Some((name, _)) = formula.reads().find(|(_, entry)| entry.ages) {
-            return Err(item.refuse(format!(
+            item.report(item.refuse(format!(
                 "`{name}` changes with the clock, and this model's output is stored; \
                  read it in a strategy's formula instead"
             )));

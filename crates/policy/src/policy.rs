@@ -5,7 +5,7 @@ use upthread_domain::{StoredFeature, experiment::Design};
 use upthread_formula::Factor;
 
 use crate::boards::Boards;
-use crate::document::Document;
+use crate::document::{Document, Field};
 use crate::error::{Fault, PolicyError};
 use crate::layout::{Place, TRAFFIC};
 use crate::scope::Scope;
@@ -28,47 +28,63 @@ pub struct Policy {
 impl Policy {
     /// Compiles all of `files`, whose formulas may read the factors in `vocabulary`.
     pub fn compile(files: &PolicyFiles, vocabulary: &[Factor]) -> Result<Self, PolicyError> {
+        Self::compile_after(files, vocabulary, &[])
+    }
+
+    /// Like [`Self::compile`], but a word list that one of `earlier` has is not parsed again.
+    pub fn compile_after(
+        files: &PolicyFiles,
+        vocabulary: &[Factor],
+        earlier: &[Arc<Sources>],
+    ) -> Result<Self, PolicyError> {
         let mut faults = Vec::new();
-        let scope = Scope::gather(files, vocabulary, &mut faults);
+        let scope = Scope::gather(files, vocabulary, earlier, &mut faults);
         let (mut strategies, mut boards) = (BTreeMap::new(), None);
-        let mut traffic =
-            Err(Fault::new(TRAFFIC, r#"the file is missing; create it with `default = "NAME"`"#));
         for (path, text) in files.iter() {
             match Place::of(path) {
-                Place::Traffic => traffic = Document::parse(path, text),
                 Place::Strategy(name) => {
-                    let strategy = Document::parse(path, text)
-                        .and_then(|file| Strategy::parse(name, file.root(), &scope));
-                    strategies.insert(name, strategy.map_err(|fault| faults.push(fault)).ok());
+                    let parse = |file: Field<'_>| Strategy::parse(name, file, &scope);
+                    strategies.insert(name, Document::read(path, text, &mut faults, parse));
                 }
                 Place::Boards => {
-                    let parsed = Document::parse(path, text)
-                        .and_then(|file| Boards::parse(file.root(), &scope));
-                    boards = parsed
-                        .map_err(|fault| faults.push(fault))
-                        .ok()
-                        .filter(|boards| !boards.all.is_empty())
-                        .map(Arc::new);
+                    boards =
+                        Document::read(path, text, &mut faults, |file| Boards::parse(file, &scope))
+                            .filter(|boards| !boards.all.is_empty())
+                            .map(Arc::new);
                 }
                 Place::Misplaced(advice) => faults.push(Fault::new(path, advice)),
-                Place::Models | Place::RemovalModel | Place::Words(_) | Place::Ignored => {}
+                Place::Traffic
+                | Place::Models
+                | Place::RemovalModel
+                | Place::Words(_)
+                | Place::Ignored => {}
             }
         }
         let names: Vec<_> = strategies.keys().copied().collect();
-        match traffic.and_then(|file| Traffic::parse(file.root(), &names)) {
-            Ok(traffic) if faults.is_empty() => {
-                let strategies: Vec<_> = strategies.into_values().flatten().map(Arc::new).collect();
-                let formulas = strategies.iter().flat_map(|strategy| strategy.formulas());
-                let in_use = scope
-                    .sources
-                    .read_by(formulas.chain(boards.iter().flat_map(|boards| boards.formulas())));
-                Ok(Self { strategies, traffic, sources: scope.sources, in_use, boards })
+        let traffic = match files.get(TRAFFIC) {
+            Some(text) => {
+                Document::read(TRAFFIC, text, &mut faults, |file| Traffic::parse(file, &names))
             }
-            traffic => {
-                faults.extend(traffic.err());
-                Err(PolicyError::new(faults))
+            None => {
+                let advice = r#"the file is missing; create it with `default = "NAME"`"#;
+                faults.push(Fault::new(TRAFFIC, advice));
+                None
             }
-        }
+        };
+        let Some(traffic) = traffic.filter(|_| faults.is_empty()) else {
+            return Err(PolicyError::new(faults));
+        };
+        let strategies: Vec<_> = strategies.into_values().flatten().map(Arc::new).collect();
+        let formulas = strategies.iter().flat_map(|strategy| strategy.formulas());
+        let in_use = scope
+            .sources
+            .read_by(formulas.chain(boards.iter().flat_map(|boards| boards.formulas())));
+        Ok(Self { strategies, traffic, sources: scope.sources, in_use, boards })
+    }
+
+    /// What is valid, but may not be what its author meant.
+    pub fn warnings(&self) -> impl Iterator<Item = &Fault> {
+        self.sources.words.values().flat_map(|list| &list.warnings)
     }
 
     pub fn strategy(&self, name: &str) -> Option<&Arc<Strategy>> {
@@ -153,7 +169,7 @@ impl Policy {
 
     /// The lists that a formula reads, itself or through a model's inputs. In order of name.
     pub fn word_lists_in_use(&self) -> impl Iterator<Item = &WordList> {
-        self.in_use.words.iter().filter_map(|name| self.sources.words.get(name))
+        self.in_use.words.iter().filter_map(|name| self.sources.words.get(name).map(Arc::as_ref))
     }
 
     /// What is worked out from a text in the process, and kept in its comment's row.

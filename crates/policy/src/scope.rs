@@ -28,6 +28,7 @@ impl<'a> Scope<'a> {
     pub fn gather(
         files: &'a PolicyFiles,
         vocabulary: &'a [Factor],
+        earlier: &[Arc<Sources>],
         faults: &mut Vec<Fault>,
     ) -> Self {
         let (mut sources, mut lists, mut models_file) = (Sources::default(), Vec::new(), None);
@@ -35,24 +36,24 @@ impl<'a> Scope<'a> {
             match Place::of(path) {
                 Place::Words(name) => {
                     lists.push(name);
-                    match WordList::parse(path, text) {
-                        Ok(list) => sources.words.extend([(name.to_owned(), list)]),
-                        Err(fault) => faults.push(fault),
-                    }
+                    let mut known = earlier.iter().filter_map(|sources| sources.words.get(name));
+                    let list = (known.find(|list| list.is_from(text)).cloned())
+                        .or_else(|| WordList::parse(path, text, faults).map(Arc::new));
+                    sources.words.extend(list.map(|list| (name.to_owned(), list)));
                 }
                 Place::RemovalModel => {
                     sources.removal_risk =
                         RemovalRisk::parse(path, text).map_err(|fault| faults.push(fault)).ok();
                 }
-                Place::Models => models_file = Some(Document::parse(path, text)),
+                Place::Models => models_file = Some((path, text)),
                 _ => {}
             }
         }
         let scope = InputScope { vocabulary, sources: &sources, lists: &lists };
         let models = models_file
-            .map_or(Ok(Vec::new()), |file| models_file::parse(file?.root(), &scope))
-            .map_err(|fault| faults.push(fault))
-            .ok()
+            .map_or(Some(Vec::new()), |(path, text)| {
+                Document::read(path, text, faults, |file| models_file::parse(file, &scope))
+            })
             .map(|models| {
                 sources.models.extend(models.into_iter().map(|model| (model.name.clone(), model)));
                 sources.models.keys().cloned().collect()

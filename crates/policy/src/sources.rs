@@ -1,6 +1,7 @@
 //! The factors that a policy defines itself: `words.NAME`, `model.NAME` and `removal_risk`.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
 
 use upthread_formula::{Factor, Formula, advice};
 
@@ -15,7 +16,7 @@ const AUTHOR: &str = "author.";
 /// A policy's word lists and models, by name.
 #[derive(Debug, Default)]
 pub struct Sources {
-    pub words: BTreeMap<String, WordList>,
+    pub words: BTreeMap<String, Arc<WordList>>,
     pub models: BTreeMap<String, Model>,
     pub(crate) removal_risk: Option<RemovalRisk>,
 }
@@ -39,7 +40,7 @@ impl Sources {
     pub fn weigher(&self, factor: &str) -> Option<&dyn Weigher> {
         match factor {
             REMOVAL_RISK => Some(self.removal_risk.as_ref()?),
-            _ => Some(self.words.get(factor.strip_prefix(WORDS)?)?),
+            _ => Some(self.words.get(factor.strip_prefix(WORDS)?)?.as_ref()),
         }
     }
 

@@ -5,11 +5,12 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use upthread_domain::{StrategyName, StrategyVersion, experiment::Recipe};
-use upthread_formula::{Check, ENGINE_VERSION, Factor, Formula, FormulaError, Terms, advice};
+use upthread_formula::{ENGINE_VERSION, Factor, Formula, Terms, advice};
 use xxhash_rust::xxh3::xxh3_64;
 
 use crate::Sources;
-use crate::document::Field;
+use crate::compiler::{Compiler, rankings_in};
+use crate::document::{Field, optional};
 use crate::error::Fault;
 use crate::scope::Scope;
 
@@ -19,9 +20,6 @@ const KEYS: [&str; 7] =
 const DEFAULT_REFRESH: Duration = Duration::from_secs(60);
 
 const MAX_EXPLAINED_TERMS: usize = 256;
-const RANK_BY: &str = "rank_by.";
-/// Each costs every page a sort.
-const MAX_RANKINGS: usize = 8;
 
 #[derive(Clone, Debug)]
 pub struct Strategy {
@@ -31,6 +29,9 @@ pub struct Strategy {
     pub(crate) online_version: String,
     pub description: String,
     pub score: Formula,
+    /// Where `score` and `rerank` stand in the file. 0 for a `rerank` that it lacks.
+    pub score_line: usize,
+    pub rerank_line: usize,
     pub half_life: Option<Duration>,
     /// How old an order may grow. `Some` exactly when `score` reads a factor that ages.
     pub refresh: Option<Duration>,
@@ -58,28 +59,27 @@ pub struct Strategy {
 impl Strategy {
     pub(crate) fn parse(name: &str, file: Field<'_>, scope: &Scope<'_>) -> Result<Self, Fault> {
         let [description, score, half_life, refresh, replies, rerank, terms] = file.fields(KEYS)?;
-        let terms = terms.map(|terms| terms.entries()).transpose()?.unwrap_or_default();
-        if let Some(stray) = terms.iter().find(|term| KEYS.contains(&term.key)) {
-            return Err(
-                stray.refuse(format!("`{}` can't be a term; move it above [terms]", stray.key))
-            );
-        }
-        let score = score.ok_or_else(|| file.lacks("score", r#""likes - dislikes""#))?;
-        let compiler = Compiler::new(score, &terms, scope)?;
-        let score = compiler.score(score)?;
-        let (rerank_field, rerank) =
-            (rerank, rerank.map(|field| compiler.rerank(field)).transpose()?);
+        let (strays, terms): (Vec<_>, Vec<_>) = (optional(terms, |terms| terms.entries()))
+            .unwrap_or_default()
+            .into_iter()
+            .partition(|term| KEYS.contains(&term.key));
+        let misplaced = |stray: Field<'_>| {
+            stray.refuse(format!("`{}` can't be a term; move it above [terms]", stray.key))
+        };
+        strays.iter().for_each(|stray| file.report(misplaced(*stray)));
+        let description = optional(description, |field| field.text()).unwrap_or_default();
+        let half_life = optional(half_life, |field| field.duration());
+        let every = optional(refresh, |field| field.duration());
+        let flat = optional(replies, |field| field.choice(&[("tree", false), ("flat", true)]));
+        let flat = flat.unwrap_or(false);
+
+        let compiler = Compiler::new(file, &terms, scope);
+        let (rerank_field, rerank) = (rerank, optional(rerank, |field| compiler.rerank(field)));
         let rankings = rerank_field
             .zip(rerank.as_ref())
             .map(|(field, rerank)| compiler.rankings(field, rerank));
-        let rankings = rankings.transpose()?.unwrap_or_default();
+        let rankings = rankings.unwrap_or_default();
         let reranking: Vec<_> = rerank.iter().chain(rankings.iter().map(|(_, by)| by)).collect();
-        let half_life = half_life.map(|field| field.duration()).transpose()?;
-        let refresh = match refresh {
-            None => score.ages().then_some(DEFAULT_REFRESH),
-            Some(field) if score.ages() => Some(field.duration()?),
-            Some(field) => return Err(field.refuse(needless_refresh(scope.vocabulary))),
-        };
         let models = reranking
             .iter()
             .flat_map(|formula| formula.factors())
@@ -91,8 +91,18 @@ impl Strategy {
                 .flat_map(|model| model.formulas())
                 .any(|input| rankings_in(input).next().is_some())
         {
-            return Err(field.refuse("a model's inputs can't read `rank_by`"));
+            field.report(field.refuse("a model's inputs can't read `rank_by`"));
         }
+
+        let score_field = score.ok_or_else(|| {
+            let stray = strays.iter().copied().find(|stray| stray.key == "score");
+            stray.map_or_else(|| file.lacks("score", r#""likes - dislikes""#), misplaced)
+        })?;
+        let score = compiler.score(score_field)?;
+        if let Some(field) = refresh.filter(|_| !score.ages()) {
+            return Err(field.refuse(needless_refresh(scope.vocabulary)));
+        }
+        let refresh = score.ages().then(|| every.unwrap_or(DEFAULT_REFRESH));
         let reads_age = reranking
             .iter()
             .copied()
@@ -100,16 +110,16 @@ impl Strategy {
             .chain(online.iter().flat_map(|model| model.formulas()))
             .any(Formula::ages);
         let explained_terms = terms.iter().take(MAX_EXPLAINED_TERMS);
-        let flat =
-            replies.map_or(Ok(false), |field| field.choice(&[("tree", false), ("flat", true)]))?;
         let online_listing: String =
             reranking.iter().map(|formula| scope.sources.listing(formula)).collect();
         Ok(Self {
             name: name.into(),
             online_version: version(&format!("{flat}\n{online_listing}"), None),
             version: version(&scope.sources.listing(&score), half_life).into(),
-            description: description.map_or(Ok(""), |field| field.text())?.to_owned(),
+            description: description.to_owned(),
             score,
+            score_line: score_field.line(),
+            rerank_line: rerank_field.map_or(0, |field| field.line()),
             half_life,
             refresh,
             flat,
@@ -154,79 +164,6 @@ impl Strategy {
 
     pub(crate) fn formulas(&self) -> impl Iterator<Item = &Formula> {
         iter::once(&self.score).chain(self.online_formulas())
-    }
-}
-
-/// Compiles the formulas that share one table of terms, and finds the line of each fault.
-struct Compiler<'a> {
-    scope: &'a Scope<'a>,
-    fields: &'a [Field<'a>],
-    terms: Terms,
-}
-
-impl<'a> Compiler<'a> {
-    fn new(score: Field<'_>, fields: &'a [Field<'a>], scope: &'a Scope<'a>) -> Result<Self, Fault> {
-        let texts = fields.iter().map(Field::formula).collect::<Result<Vec<_>, _>>()?;
-        let definitions = fields.iter().zip(&texts).map(|(term, text)| (term.key, text.as_str()));
-        let terms = Terms::checked(definitions, scope.vocabulary, &|name, _| scope.check(name))
-            .map_err(|error| locate(error, score, fields))?;
-        Ok(Self { scope, fields, terms })
-    }
-
-    fn score(&self, field: Field<'_>) -> Result<Formula, Fault> {
-        let formula = self.compile(field, &|name, entry| self.scope.check_offline(name, entry))?;
-        match self.scope.at_rest(&formula) {
-            Some(at_rest) if !at_rest.is_finite() => Err(field.refuse(format!(
-                "`score` is not finite ({at_rest}) for a comment with no activity; \
-                 keep divisors and logarithms away from 0, as in `ln(1 + likes)`"
-            ))),
-            _ => Ok(formula),
-        }
-    }
-
-    fn rerank(&self, field: Field<'_>) -> Result<Formula, Fault> {
-        self.compile(field, &|name, _| self.scope.check(name))
-    }
-
-    fn rankings(
-        &self,
-        field: Field<'_>,
-        rerank: &Formula,
-    ) -> Result<Vec<(String, Formula)>, Fault> {
-        if rankings_in(rerank).count() > MAX_RANKINGS {
-            return Err(field
-                .refuse(format!("`rerank` may read `rank_by` of at most {MAX_RANKINGS} terms")));
-        }
-        let compile = |name: &str| {
-            let check = |name: &str, _: &Factor| self.scope.check(name);
-            let by = Formula::checked(name, &self.terms, self.scope.vocabulary, &check).map_err(
-                |error| field.refuse(format!("in `{RANK_BY}{name}`: {}", error.message)),
-            )?;
-            if rankings_in(&by).next().is_some() {
-                return Err(field.refuse(format!(
-                    "`{name}` reads a `rank_by` itself, so nothing can be ranked by it"
-                )));
-            }
-            Ok((format!("{RANK_BY}{name}"), by))
-        };
-        rankings_in(rerank).map(compile).collect()
-    }
-
-    fn compile(&self, field: Field<'_>, check: Check<'_>) -> Result<Formula, Fault> {
-        Formula::checked(&field.formula()?, &self.terms, self.scope.vocabulary, check)
-            .map_err(|error| locate(error, field, self.fields))
-    }
-}
-
-/// Each NAME for which the formula reads `rank_by.NAME`.
-fn rankings_in(formula: &Formula) -> impl Iterator<Item = &str> {
-    formula.factors().iter().filter_map(|factor| factor.strip_prefix(RANK_BY))
-}
-
-fn locate(error: FormulaError, formula: Field<'_>, terms: &[Field<'_>]) -> Fault {
-    match terms.iter().find(|term| error.term.as_deref() == Some(term.key)) {
-        Some(term) => term.refuse_formula(error),
-        None => formula.refuse_formula(error),
     }
 }
 

@@ -5,9 +5,9 @@ use std::fmt;
 use std::sync::OnceLock;
 
 use upthread_text::{fold_case, normalise_phrase, variants};
-use xxhash_rust::xxh3::Xxh3;
+use xxhash_rust::xxh3::{Xxh3, xxh3_128};
 
-use crate::error::Fault;
+use crate::error::{Fault, MAX_FAULTS_PER_FILE};
 use crate::matcher::Matcher;
 
 const MAX_PHRASE_CHARACTERS: usize = 256;
@@ -18,6 +18,9 @@ const QUOTED_CHARACTERS: usize = 40;
 pub struct WordList {
     /// Changes when, and only when, the normalised phrases or their weights do.
     pub version: u64,
+    /// About lines that may not mean what they seem to.
+    pub(crate) warnings: Vec<Fault>,
+    text_hash: u128,
     /// Normalised and sorted, each with its weight.
     phrases: Vec<(String, f64)>,
     /// Built on first use, since most processes that compile a policy never weigh a text.
@@ -25,20 +28,29 @@ pub struct WordList {
 }
 
 impl WordList {
-    pub(crate) fn parse(path: &str, text: &str) -> Result<Self, Fault> {
+    /// `None` if the list has faults, which are added to `all_faults`.
+    pub(crate) fn parse(path: &str, text: &str, all_faults: &mut Vec<Fault>) -> Option<Self> {
+        let (mut faults, mut warnings) = (Vec::new(), Vec::new());
         let (mut spellings, mut weights) = (HashMap::new(), BTreeMap::<_, f64>::new());
         // Some spreadsheets end their lines with a bare carriage return.
         let lines = text.trim_start_matches('\u{FEFF}').lines().flat_map(|line| line.split('\r'));
         for (number, line) in (1..).zip(lines) {
             let refuse = |message| Fault::new(path, message).on_line(number);
             let line = line.trim_end();
+            if faults.len() > MAX_FAULTS_PER_FILE {
+                break;
+            }
             if line.is_empty() || line == "#" || line.starts_with("# ") {
                 continue;
             }
-            let (phrase, weight) = parse_line(line).map_err(refuse)?;
+            let parsed = parse_line(line).map_err(|message| faults.push(refuse(message)));
+            let Ok((phrase, weight)) = parsed else { continue };
+            if warnings.len() < MAX_FAULTS_PER_FILE {
+                warnings.extend(doubt(line).map(refuse));
+            }
             let (earlier, first) = *spellings.entry(fold_case(phrase)).or_insert((weight, number));
             if earlier != weight {
-                return Err(refuse(format!(
+                faults.push(refuse(format!(
                     "this phrase has the weight {earlier} on line {first} and {weight} on line \
                      {number}; remove one (case, width and spacing make no difference)"
                 )));
@@ -49,9 +61,18 @@ impl WordList {
                 *kept = weight;
             }
         }
+        if !faults.is_empty() {
+            all_faults.extend(faults);
+            return None;
+        }
         let phrases: Vec<_> =
             weights.into_iter().filter(|(phrase, _)| !phrase.is_empty()).collect();
-        Ok(Self { version: version(&phrases), phrases, matcher: OnceLock::new() })
+        let (version, text_hash) = (version(&phrases), xxh3_128(text.as_bytes()));
+        Some(Self { version, warnings, text_hash, phrases, matcher: OnceLock::new() })
+    }
+
+    pub(crate) fn is_from(&self, text: &str) -> bool {
+        self.text_hash == xxh3_128(text.as_bytes())
     }
 
     /// The summed weight of the distinct phrases in a normalised text. It is always finite.
@@ -87,6 +108,17 @@ fn parse_line(line: &str) -> Result<(&str, f64), String> {
              write one phrase a line"
         )),
     }
+}
+
+/// `spam 2` is a valid phrase, as `iphone 15` is, but its author may have meant a weight.
+fn doubt(line: &str) -> Option<String> {
+    let (_, last) = line.trim_start().rsplit_once(' ').filter(|_| !line.contains('\t'))?;
+    parse_weight(last).is_ok().then(|| {
+        format!(
+            "`{last}` is part of the phrase, which weighs 1; a weight goes after a tab. \
+             If that is meant, give it the weight 1"
+        )
+    })
 }
 
 fn parse_weight(text: &str) -> Result<f64, String> {

@@ -189,7 +189,7 @@ fn a_model_that_does_not_exist_is_refused_wherever_it_is_read() {
 
 #[test]
 fn a_faulty_models_file_is_reported_only_there() {
-    for models in ["[models", "[models.m]"] {
+    for models in ["[models", "[models.m]\ninputs = 'text'"] {
         let error = load(&[(MODELS, models), (BEST, "score = 'ln(model.m)'")]).unwrap_err();
         assert!(error.starts_with("models.toml:1: ") && error.lines().count() == 1, "{error}");
     }

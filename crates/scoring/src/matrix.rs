@@ -42,7 +42,11 @@ impl Score {
     /// What a caller is told: decay included, and 0 for a value that is not finite.
     pub fn shown(&self, strategy: &Strategy, now: Time) -> f64 {
         let decay = self.decay(strategy, now).map_or(1.0, |decay| decay.multiplier());
-        if self.value.is_finite() { self.value * decay } else { 0.0 }
+        if self.is_finite() { self.value * decay } else { 0.0 }
+    }
+
+    pub fn is_finite(&self) -> bool {
+        self.value.is_finite()
     }
 
     pub fn decay(&self, strategy: &Strategy, now: Time) -> Option<Decay> {
@@ -96,10 +100,11 @@ pub(crate) fn evaluate<'a>(
     Ok(formula.evaluate(&columns.iter().map(AsRef::as_ref).collect::<Vec<_>>(), rows))
 }
 
-pub(crate) fn count_non_finite(strategy: &Strategy, values: &[f64]) {
-    let count = values.iter().filter(|value| !value.is_finite()).count() as u64;
+pub(crate) fn count_non_finite(strategy: &Strategy, values: &[f64]) -> usize {
+    let count = values.iter().filter(|value| !value.is_finite()).count();
     if count > 0 {
         metrics::counter!("upthread_non_finite_scores_total", "strategy" => strategy.name.to_string())
-            .increment(count);
+            .increment(count as u64);
     }
+    count
 }

@@ -56,6 +56,8 @@ pub struct Reranked {
     pub order: Vec<usize>,
     /// A model did not answer in time, and its default was used.
     pub lacks_model: bool,
+    /// How many of the candidates' values are not finite.
+    pub non_finite: usize,
 }
 
 /// What the online models that a formula reads said for one page.
@@ -66,13 +68,14 @@ impl Scorer {
     pub async fn rerank(&self, input: &RerankInput<'_>, count: usize) -> Result<Reranked> {
         let size = input.candidates.len();
         let Some(formula) = input.strategy.rerank.as_ref().filter(|_| size > 1) else {
-            return Ok(Reranked { order: (0..size.min(count)).collect(), lacks_model: false });
+            let order = (0..size.min(count)).collect();
+            return Ok(Reranked { order, lacks_model: false, non_finite: 0 });
         };
         let answers = self.ask(input).await?;
         let values = input.evaluate(formula, &answers)?;
-        count_non_finite(input.strategy, &values);
 
         Ok(Reranked {
+            non_finite: count_non_finite(input.strategy, &values),
             order: highest(values, count),
             lacks_model: answers.0.iter().any(|(_, outputs)| outputs.is_none()),
         })

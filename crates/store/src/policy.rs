@@ -49,6 +49,21 @@ impl Store {
         Ok(latest.await?.pop())
     }
 
+    /// Who made each revision after this one, and when. The latest first.
+    pub async fn policy_notes_after(
+        &self,
+        revision: u32,
+        limit: u32,
+    ) -> Result<Vec<(u32, Time, Attribution)>> {
+        let sql = "SELECT revision, accepted_at, author, note FROM policy_revisions
+                   WHERE revision > $1 ORDER BY revision DESC LIMIT $2";
+        let notes =
+            self.database.select(Statement::new(sql, [revision.value(), limit.value()]), |row| {
+                Ok((row.get()?, row.get()?, Attribution { author: row.get()?, note: row.get()? }))
+            });
+        notes.await
+    }
+
     /// Takes or renews the lease, and posts why the folder is refused (empty if it is not).
     /// False while another watcher holds the lease. A term of zero gives it up.
     pub async fn watch_policy(

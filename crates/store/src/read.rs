@@ -35,6 +35,21 @@ impl Store {
             .await
     }
 
+    /// The visible topics with the longest top levels. Those that changed after `since` come first.
+    ///
+    /// It reads every topic's row, since an index for it would cost each write.
+    pub async fn busiest_topics(&self, since: Version, limit: u32) -> Result<Vec<Topic>> {
+        let sql = format!(
+            "SELECT {} FROM topics WHERE listed > 0 AND status <= {}
+             ORDER BY version > $1 DESC, listed DESC, topic_id LIMIT $2",
+            topics::columns(),
+            Status::Visible as i64,
+        );
+        self.database
+            .select(Statement::new(sql, [since.value(), limit.value()]), topics::read)
+            .await
+    }
+
     /// One for each id, in no order. An unknown topic is at version 0.
     pub async fn topic_states(&self, ids: &[TopicId]) -> Result<Vec<(TopicId, TopicState)>> {
         let sql = "SELECT column1,

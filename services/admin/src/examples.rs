@@ -2,7 +2,8 @@
 
 use tonic::Status;
 use upthread_api::{Error, paging};
-use upthread_domain::{CommentId, TopicId};
+use upthread_domain::{CommentId, TopicId, normalise};
+use upthread_learning::{Examples, Label};
 use upthread_proto::v1;
 use upthread_store::ScannedComment;
 
@@ -34,6 +35,19 @@ impl Admin {
             total_size,
         })
     }
+}
+
+/// Adds a page of the site's comments, less those that were removed for an ignored reason.
+pub fn add_page(examples: &mut Examples, page: &v1::ListExamplesResponse, ignored: &[String]) {
+    for v1::Example { text, removed, reason } in &page.examples {
+        if !(*removed && ignored.iter().any(|ignored| ignored.eq_ignore_ascii_case(reason))) {
+            add_example(examples, text, *removed);
+        }
+    }
+}
+
+pub fn add_example(examples: &mut Examples, text: &str, removed: bool) {
+    examples.add(&normalise(text), if removed { Label::Removed } else { Label::Kept });
 }
 
 /// `None` if nobody has judged its text. A ban judges a person, a report or a hold is still open,

@@ -25,8 +25,9 @@ use upthread_policy::LivePolicy;
 use upthread_scoring::Scorer;
 use upthread_store::Store;
 
+pub use examples::{add_example, add_page};
 pub use health::{ROLES, stored_health};
-pub use policy::{Folder, StartError, compile, start_policy};
+pub use policy::{Folder, StartError, compile, learned_model, start_policy};
 
 /// Of each kind of heavy work. More would take the cores and connections that readers need.
 const HEAVY_AT_ONCE: usize = 2;
@@ -44,6 +45,7 @@ pub struct Admin {
     scorer: Scorer,
     indexer: Indexer,
     folder: Option<Folder>,
+    trials: Arc<policy::Trials>,
     computations: Arc<Semaphore>,
     scans: Arc<Semaphore>,
 }
@@ -68,6 +70,7 @@ impl Admin {
             scorer,
             indexer,
             folder,
+            trials: Arc::default(),
             computations: turns(),
             scans: turns(),
         }

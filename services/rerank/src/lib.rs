@@ -12,11 +12,11 @@ mod viewer;
 use std::{collections::HashMap, sync::Arc};
 
 use cache::{Caches, FirstPages, Recency, TopicLists};
-use request::{Identity, LookUpRequest, PageRequest, parse_ids};
+use request::{DEFAULT_PAGE_SIZE, Identity, LookUpRequest, MAX_PAGE_SIZE, PageRequest, parse_ids};
 use sweep::Sweeper;
 use tokio_util::{sync::CancellationToken, task::TaskTracker};
 use tonic::{Code, Request, Response, Status};
-use upthread_api::{Error, invalid, show};
+use upthread_api::{Error, invalid, paging::page_size, show};
 use upthread_domain::{CommentId, Topic, TopicId, Version};
 use upthread_proto::{Page, served::rerank_service_server::RerankService, v1};
 use viewer::{Viewer, Viewers};
@@ -103,9 +103,10 @@ impl RerankService for Rerank {
         let topic = TopicId::new(&request.topic_id).map_err(invalid("topic_id"))?;
         let comment = CommentId::new(&request.comment_id).map_err(invalid("comment_id"))?;
         let viewer = Identity::new(&request.viewer_id, &request.visitor_id)?;
+        let size = page_size(request.page_size, DEFAULT_PAGE_SIZE, MAX_PAGE_SIZE)?;
         let strategy = Some(&*request.strategy).filter(|name| !name.is_empty());
         let (lists, viewer) = self.load(&topic, &viewer, Recency::new(true, Version::NONE)).await?;
-        pipeline::explain(&lists, &viewer, &comment, strategy).await.map(Response::new)
+        pipeline::explain(&lists, &viewer, &comment, strategy, size).await.map(Response::new)
     }
 
     async fn batch_get_topics(

@@ -9,9 +9,9 @@ use std::{
 
 use anyhow::Result;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
-use upthread_domain::normalise;
+use upthread_admin::{add_example, add_page};
 use upthread_import::{Example, Format, Import, Item, Options};
-use upthread_learning::{Examples, Label};
+use upthread_learning::Examples;
 use upthread_proto::v1::{ListExamplesRequest, admin_service_client::AdminServiceClient};
 
 use crate::{
@@ -60,7 +60,7 @@ impl Sources {
             match item {
                 Item::Row { events, .. } => {
                     let Example { text, removed } = Example::from_row(events);
-                    add(examples, &text, removed);
+                    add_example(examples, &text, removed);
                 }
                 Item::Skipped { origin, reason } => {
                     skipped += 1;
@@ -84,22 +84,13 @@ impl Sources {
         each_page(async |page_token| {
             let page = admin.list_examples(ListExamplesRequest { page_token }).await;
             let page = page.map_err(refusal)?.into_inner();
-            for example in page.examples {
-                let is_reason = |reason: &String| reason.eq_ignore_ascii_case(&example.reason);
-                if !(example.removed && self.ignore_reason.iter().any(is_reason)) {
-                    add(examples, &example.text, example.removed);
-                }
-            }
+            add_page(examples, &page, &self.ignore_reason);
             bar.inc_length(page.total_size.unsigned_abs());
             bar.inc(page.scanned.unsigned_abs().into());
             Ok(page.next_page_token)
         })
         .await
     }
-}
-
-fn add(examples: &mut Examples, text: &str, removed: bool) {
-    examples.add(&normalise(text), if removed { Label::Removed } else { Label::Kept });
 }
 
 /// It is drawn only on a terminal, and cleared when it is dropped.

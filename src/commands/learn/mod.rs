@@ -10,7 +10,8 @@ use std::{
 
 use anyhow::{Context, Result, anyhow, ensure};
 use gather::{Sources, progress};
-use upthread_learning::{Counts, Cutoff, Evaluation, Learned, RemovalModel, learn};
+use upthread_admin::learned_model;
+use upthread_learning::{Counts, Cutoff, Evaluation, learn};
 use upthread_policy::{REMOVAL_MODEL, REMOVAL_RISK};
 use upthread_proto::v1::{self, policy_service_client::PolicyServiceClient};
 
@@ -19,9 +20,6 @@ use crate::{
     client::{Client, LARGEST_ANSWER, refusal},
     table,
 };
-
-/// A model below this would sink comments almost at random.
-const LEAST_AUC: f64 = 0.65;
 
 #[derive(clap::Args)]
 pub struct Learn {
@@ -66,26 +64,27 @@ impl Learn {
             }
             bar.set_position(done);
         });
-        let Learned { model, evaluation } =
+        let learned =
             learned.map_err(|error| anyhow!("{error}. Add labelled texts with --examples FILE"))?;
+        let (model, evaluation) = (learned_model(&learned), learned.evaluation);
         let mut report = Report { examples: examples.added(), skipped, evaluation, revision: None };
 
         if self.client.json {
-            report.revision = self.keep(&model, &report.evaluation).await?;
+            report.revision = self.keep(&model).await?;
             return Ok(writeln!(stdout(), "{}", serde_json::to_string(&report)?)?);
         }
         report.print()?;
         if let Some(topic) = &self.preview {
-            let (topic_id, edits) = (topic.clone(), edits(&model));
+            let (topic_id, edits) = (topic.clone(), Vec::from_iter(model.file.clone()));
             let request = v1::PreviewStrategyRequest { topic_id, edits, ..Default::default() };
             writeln!(stdout())?;
             preview::print(&preview::fetch(&self.client, request).await?)?;
         }
-        let outcome = match (self.keep(&model, &report.evaluation).await?, &self.out) {
+        let outcome = match (self.keep(&model).await?, &self.out) {
             (Some(0), _) => "That model is in force already.".into(),
             (Some(revision), _) => format!("Revision {revision} is in force."),
             (None, Some(folder)) => format!("Wrote {}.", folder.join(REMOVAL_MODEL).display()),
-            (None, None) if report.evaluation.auc < LEAST_AUC => {
+            (None, None) if !model.useful => {
                 "Nothing was saved. It needs more examples to do better than guessing.".into()
             }
             (None, None) => "Nothing was saved. To put it in force, add --save.".into(),
@@ -94,15 +93,16 @@ impl Learn {
     }
 
     /// Writes and saves the model, if asked to. Returns the revision, as `SavePolicy` gives it.
-    async fn keep(&self, model: &RemovalModel, evaluation: &Evaluation) -> Result<Option<i32>> {
-        let (auc, is_wanted) = (evaluation.auc, self.save || self.out.is_some());
+    async fn keep(&self, model: &v1::LearnedModel) -> Result<Option<i32>> {
+        let (auc, is_wanted) = (model.auc, self.save || self.out.is_some());
+        let file = model.file.clone().unwrap_or_default();
         ensure!(
-            !is_wanted || auc >= LEAST_AUC || self.force,
+            !is_wanted || model.useful || self.force,
             "with an AUC of {auc:.2}, the model is little better than guessing, so it was not kept. \
              Give it more examples, or use --force"
         );
         if let Some(path) = self.out.as_ref().map(|folder| folder.join(REMOVAL_MODEL)) {
-            fs::write(&path, model.to_string())
+            fs::write(&path, &file.text)
                 .with_context(|| format!("can't write {}", path.display()))?;
         }
         if !self.save {
@@ -112,8 +112,8 @@ impl Learn {
             .max_decoding_message_size(LARGEST_ANSWER);
         let base = policy.get_policy(v1::GetPolicyRequest::default()).await;
         let v1::GetPolicyResponse { etag, files, .. } = base.map_err(refusal)?.into_inner();
-        let note = format!("Learn {REMOVAL_RISK}, with an AUC of {auc:.3} on held-out texts");
-        let saved = policy.save_policy(v1::SavePolicyRequest { edits: edits(model), etag, note });
+        let (edits, note) = (vec![file], model.note.clone());
+        let saved = policy.save_policy(v1::SavePolicyRequest { edits, etag, note });
         let change = saved.await.map_err(refusal)?.into_inner().change.unwrap_or_default();
         ensure!(
             change.files_to_commit.is_empty(),
@@ -129,10 +129,6 @@ impl Learn {
         }
         Ok(Some(change.revision))
     }
-}
-
-fn edits(model: &RemovalModel) -> Vec<v1::PolicyFile> {
-    vec![v1::PolicyFile { path: REMOVAL_MODEL.into(), text: model.to_string(), deleted: false }]
 }
 
 impl Report {

@@ -9,7 +9,11 @@ use upthread_domain::{
 use upthread_formula::{Factor, Formula, advice};
 
 use super::formula;
-use crate::{document::Field, error::Fault, layout::check_name};
+use crate::{
+    document::{Field, each, optional},
+    error::Fault,
+    layout::check_name,
+};
 
 /// What a hot list's `score` and `only_if` may read.
 pub const TOPIC_FACTORS: &[Factor] = &[
@@ -44,10 +48,10 @@ pub enum Ranks {
 impl Board {
     pub(super) fn parse(
         table: Field<'_>,
-        seasons: &[Period],
+        seasons: &Result<Vec<Period>, Fault>,
         rules: &[&str],
     ) -> Result<Self, Fault> {
-        check_name("board", table.key).map_err(|advice| table.refuse(advice))?;
+        _ = table.note(check_name("board", table.key).map_err(|advice| table.refuse(advice)));
         let [
             of,
             description,
@@ -71,56 +75,50 @@ impl Board {
             "newcomer_days",
             "actions",
         ])?;
-        let of = of.ok_or_else(|| table.lacks("of", r#""topics""#))?;
-        let (ranks, strays) =
-            match of.choice(&[("topics", MemberKind::Topics), ("users", MemberKind::Users)])? {
-                MemberKind::Topics => {
-                    let compile = |field| formula(field, TOPIC_FACTORS, |_| Ok(()));
-                    let score = compile(score.ok_or_else(|| table.lacks("score", r#""views""#))?)?;
-                    (
-                        Ranks::Topics { score, only_if: only_if.map(compile).transpose()? },
-                        [newcomer_days, actions, None],
-                    )
-                }
-                MemberKind::Users => {
-                    let days = newcomer_days.map(|field| field.count(1..=36_500)).transpose()?;
-                    let newcomer_for = days.map(|days| Duration::from_secs(86_400) * days);
-                    (
-                        Ranks::Users {
-                            newcomer_for,
-                            actions: actions.map(|list| parse_actions(list, rules)).transpose()?,
-                        },
-                        [score, only_if, window],
-                    )
-                }
-            };
-        if let Some(stray) = strays.into_iter().flatten().next() {
-            return Err(stray.refuse(format!(
-                "a board of {} has no `{}`; remove it",
-                of.text()?,
-                stray.key
-            )));
-        }
-
-        let schedule = match (period, window) {
+        let schedule = table.note(match (period, window) {
             (Some(_), Some(window)) => {
-                return Err(window.refuse("a board has a `period` or a `window`; remove one"));
+                Err(window.refuse("a board has a `period` or a `window`; remove one"))
             }
-            (Some(period), None) => parse_period(period, seasons)?,
-            (None, Some(window)) => parse_window(window)?,
-            (None, None) => Schedule::All,
+            (Some(period), None) => parse_period(period, seasons),
+            (None, Some(window)) => parse_window(window),
+            (None, None) => Ok(Schedule::All),
+        });
+        let close_after = optional(close_after, |field| match schedule {
+            Ok(Schedule::All | Schedule::Window(_)) => {
+                Err(field.refuse("this board's period never ends; remove `close_after`"))
+            }
+            _ => field.delay(),
+        });
+        let description = optional(description, |field| field.text()).unwrap_or_default();
+        let half_life = optional(half_life, |field| field.duration());
+
+        let of = of.ok_or_else(|| table.lacks("of", r#""topics""#))?;
+        let kind = of.choice(&[("topics", MemberKind::Topics), ("users", MemberKind::Users)])?;
+        let strays = match kind {
+            MemberKind::Topics => [newcomer_days, actions, None],
+            MemberKind::Users => [score, only_if, window],
         };
-        if let (Some(field), Schedule::All | Schedule::Window(_)) = (close_after, &schedule) {
-            return Err(field.refuse("this board's period never ends; remove `close_after`"));
+        for stray in strays.into_iter().flatten() {
+            let message = format!("a board of {} has no `{}`; remove it", of.text()?, stray.key);
+            table.report(stray.refuse(message));
         }
-        Ok(Self {
-            name: table.key.into(),
-            description: description.map_or(Ok(""), |field| field.text())?.to_owned(),
-            schedule,
-            half_life: half_life.map(|field| field.duration()).transpose()?,
-            close_after: close_after.map(|field| field.delay()).transpose()?,
-            ranks,
-        })
+        let ranks = match kind {
+            MemberKind::Topics => {
+                let compile = |field| formula(field, TOPIC_FACTORS, |_| Ok(()));
+                let only_if = optional(only_if, compile);
+                let score = compile(score.ok_or_else(|| table.lacks("score", r#""views""#))?)?;
+                Ranks::Topics { score, only_if }
+            }
+            MemberKind::Users => {
+                let days = optional(newcomer_days, |field| field.count(1..=36_500));
+                Ranks::Users {
+                    newcomer_for: days.map(|days| Duration::from_secs(86_400) * days),
+                    actions: optional(actions, |list| parse_actions(list, rules)),
+                }
+            }
+        };
+        let (name, description) = (table.key.into(), description.to_owned());
+        Ok(Self { name, description, schedule: schedule?, half_life, close_after, ranks })
     }
 
     pub fn of(&self) -> MemberKind {
@@ -145,27 +143,29 @@ impl Board {
     }
 }
 
-pub(super) fn parse_seasons(tables: &[Field<'_>]) -> Result<Vec<Period>, Fault> {
-    let season = |table: &Field<'_>| {
-        check_name("season", table.key).map_err(|advice| table.refuse(advice))?;
+pub(super) fn parse_seasons(tables: Vec<Field<'_>>) -> Result<Vec<Period>, Fault> {
+    let season = |table: Field<'_>| {
+        _ = table.note(check_name("season", table.key).map_err(|advice| table.refuse(advice)));
         let [from, to] = table.fields(["from", "to"])?;
-        let from = from.ok_or_else(|| table.lacks("from", "2026-03-01"))?.date()?;
+        let from = from.ok_or_else(|| table.lacks("from", "2026-03-01"));
+        let from = table.note(from.and_then(|field| field.date()));
         let to = to.ok_or_else(|| table.lacks("to", "2026-05-31"))?;
-        if to.date()? < from {
+        let (last, from) = (to.date()?, from?);
+        if last < from {
             return Err(to.expected("the last day, and so not before `from`"));
         }
         Ok(Period {
             label: table.key.into(),
             start: from.into(),
-            end: to.date()?.saturating_add(1.day()).into(),
+            end: last.saturating_add(1.day()).into(),
         })
     };
-    let mut seasons = tables.iter().map(season).collect::<Result<Vec<_>, _>>()?;
+    let mut seasons = each(tables, season)?;
     seasons.sort_by_key(|season| season.start);
     Ok(seasons)
 }
 
-fn parse_period(field: Field<'_>, seasons: &[Period]) -> Result<Schedule, Fault> {
+fn parse_period(field: Field<'_>, seasons: &Result<Vec<Period>, Fault>) -> Result<Schedule, Fault> {
     let names: Vec<_> = Unit::ALL
         .map(Unit::name)
         .into_iter()
@@ -173,8 +173,8 @@ fn parse_period(field: Field<'_>, seasons: &[Period]) -> Result<Schedule, Fault>
         .map(|name| (name, name))
         .collect();
     match field.choice(&names)? {
-        "season" if seasons.is_empty() => Err(field.refuse("there is no season; under [seasons], add one such as `spring = { from = 2026-03-01, to = 2026-05-31 }`")),
-        "season" => Ok(Schedule::Seasons(seasons.to_vec())),
+        "season" if seasons.as_ref().is_ok_and(Vec::is_empty) => Err(field.refuse("there is no season; under [seasons], add one such as `spring = { from = 2026-03-01, to = 2026-05-31 }`")),
+        "season" => seasons.clone().map(Schedule::Seasons),
         name => Ok(Unit::ALL.into_iter().find(|unit| unit.name() == name).map_or(Schedule::All, Schedule::Every)),
     }
 }
@@ -188,12 +188,13 @@ fn parse_window(field: Field<'_>) -> Result<Schedule, Fault> {
 }
 
 fn parse_actions(list: Field<'_>, rules: &[&str]) -> Result<BTreeSet<ActionKind>, Fault> {
-    let action = |item: &Field<'_>| match item.text()? {
+    let action = |item: Field<'_>| match item.text()? {
         name if rules.contains(&name) => Ok(name.into()),
         name => Err(item.refuse(advice::unknown("rule", name, rules))),
     };
-    match &list.items()?[..] {
-        [] => Err(list.refuse("`actions` is empty; remove it to count every rule")),
-        items => items.iter().map(action).collect(),
+    let items = list.items()?;
+    if items.is_empty() {
+        return Err(list.refuse("`actions` is empty; remove it to count every rule"));
     }
+    Ok(each(items, action)?.into_iter().collect())
 }

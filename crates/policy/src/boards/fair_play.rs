@@ -7,7 +7,11 @@ use upthread_domain::{
 use upthread_formula::Formula;
 
 use super::{formula, rule::COMMENT_FACTORS, texts};
-use crate::{document::Field, error::Fault, scope::Scope};
+use crate::{
+    document::{Field, optional},
+    error::Fault,
+    scope::Scope,
+};
 
 /// Each check is off unless it is set.
 #[derive(Debug, Default)]
@@ -53,23 +57,21 @@ impl FairPlay {
                 "allowed_devices",
                 "allowed_networks",
             ])?;
-        let limit =
-            |field: Option<Field<'_>>| field.map(|field| field.count(1..=100_000)).transpose();
-        let hashes =
-            |list| Ok::<_, Fault>(texts(list)?.iter().map(|text| Origin::hash(text)).collect());
+        let limit = |field: Option<Field<'_>>| optional(field, |field| field.count(1..=100_000));
+        let hashes = |list| texts(list).iter().map(|text| Origin::hash(text)).collect();
         Ok(Self {
-            quality: quality
-                .map(|field| formula(field, COMMENT_FACTORS, |name| scope.check(name)))
-                .transpose()?,
-            excluded_channels: texts(channels)?.into_iter().map(Channel::from).collect(),
-            ring: ring.map(Ring::parse).transpose()?,
-            accounts_per_device: limit(accounts)?,
-            network_actions_per_minute: limit(actions)?,
-            network_views_per_minute: limit(views)?,
-            abnormal_daily_points: abnormal.map(|field| field.amount()).transpose()?,
-            allowed_users: texts(users)?,
-            allowed_devices: hashes(devices)?,
-            allowed_networks: hashes(networks)?,
+            quality: optional(quality, |field| {
+                formula(field, COMMENT_FACTORS, |name| scope.check(name))
+            }),
+            excluded_channels: texts(channels).into_iter().map(Channel::from).collect(),
+            ring: optional(ring, Ring::parse),
+            accounts_per_device: limit(accounts),
+            network_actions_per_minute: limit(actions),
+            network_views_per_minute: limit(views),
+            abnormal_daily_points: optional(abnormal, |field| field.amount()),
+            allowed_users: texts(users),
+            allowed_devices: hashes(devices),
+            allowed_networks: hashes(networks),
         })
     }
 
@@ -83,10 +85,10 @@ impl Ring {
         let [likes, accounts, share, keeps] =
             table.fields(["likes", "accounts", "share", "keeps"])?;
         Ok(Self {
-            likes: likes.map_or(Ok(5), |field| field.count(1..=100_000))?,
-            accounts: accounts.map_or(Ok(6), |field| field.count(2..=1000))?,
-            share: share.map_or(Ok(0.7), |field| field.share())?,
-            keeps: keeps.map_or(Ok(0.1), |field| field.share())?,
+            likes: optional(likes, |field| field.count(1..=100_000)).unwrap_or(5),
+            accounts: optional(accounts, |field| field.count(2..=1000)).unwrap_or(6),
+            share: optional(share, |field| field.share()).unwrap_or(0.7),
+            keeps: optional(keeps, |field| field.share()).unwrap_or(0.1),
         })
     }
 }

@@ -19,7 +19,12 @@ use upthread_domain::{
 };
 use upthread_formula::{Factor, Formula, Terms};
 
-use crate::{Sources, document::Field, error::Fault, scope::Scope};
+use crate::{
+    Sources,
+    document::{Field, each, optional},
+    error::Fault,
+    scope::Scope,
+};
 
 pub use board::{Board, Ranks, TOPIC_FACTORS};
 pub use fair_play::{FairPlay, Ring};
@@ -83,20 +88,17 @@ impl Boards {
             "github",
         ])?;
         let seconds = |field: Option<Field<'_>>, default| {
-            field.map_or(Ok(Duration::from_secs(default)), |field| field.delay())
+            optional(field, |field| field.delay()).unwrap_or(Duration::from_secs(default))
         };
-        let rules = entries(rules)?
-            .into_iter()
-            .map(|rule| Ok((ActionKind::from(rule.key), Rule::parse(rule, scope)?)));
-        let rules = rules.collect::<Result<BTreeMap<_, _>, Fault>>()?;
-        let (seasons, boards) = (board::parse_seasons(&entries(seasons)?)?, entries(boards)?);
-        if let Some(extra) = boards.get(MAX_BOARDS) {
-            return Err(
-                extra.refuse(format!("there are more than {MAX_BOARDS} boards; remove some"))
-            );
-        }
-        let actions: Vec<_> = rules.keys().map(ActionKind::as_str).collect();
-
+        let visits = Visits {
+            min_visit: seconds(min_visit, 5),
+            min_dwell: seconds(min_dwell, 15),
+            max_dwell: seconds(max_dwell, 300),
+        };
+        let zone = optional(time_zone, |field| Ok((field.text()?, parse_time_zone(field)?)));
+        let (time_zone, zone) = zone.unwrap_or(("UTC", TimeZone::UTC));
+        let fair_play = optional(fair_play, |table| FairPlay::parse(table, scope));
+        let github_users = optional(github, parse_github);
         let mut ids = BTreeSet::new();
         for (of, list) in [
             (MemberKind::Users, hidden),
@@ -104,26 +106,29 @@ impl Boards {
             (MemberKind::Users, hidden_users),
             (MemberKind::Topics, hidden_topics),
         ] {
-            ids.extend(texts(list)?.into_iter().map(|id| (of, id)));
+            ids.extend(texts(list).into_iter().map(|id| (of, id)));
         }
 
+        let (rules, boards) = (entries(rules), entries(boards));
+        let actions: BTreeSet<_> = rules.iter().map(|rule| ActionKind::from(rule.key)).collect();
+        let actions: Vec<_> = actions.iter().map(ActionKind::as_str).collect();
+        let rules = each(rules, |rule| Ok((ActionKind::from(rule.key), Rule::parse(rule, scope)?)));
+        let seasons = board::parse_seasons(entries(seasons));
+        if let Some(extra) = boards.get(MAX_BOARDS) {
+            let message = format!("there are more than {MAX_BOARDS} boards; remove some");
+            file.report(extra.refuse(message));
+        }
+        let all = each(boards, |board| Board::parse(board, &seasons, &actions))?;
+
         let mut parsed = Self {
-            calendar: Calendar(time_zone.map_or(Ok(TimeZone::UTC), parse_time_zone)?),
-            time_zone: time_zone.map_or(Ok("UTC"), |field| field.text())?.to_owned(),
+            calendar: Calendar(zone),
+            time_zone: time_zone.to_owned(),
             hidden: ids,
-            visits: Visits {
-                min_visit: seconds(min_visit, 5)?,
-                min_dwell: seconds(min_dwell, 15)?,
-                max_dwell: seconds(max_dwell, 300)?,
-            },
-            all: boards
-                .into_iter()
-                .map(|board| Board::parse(board, &seasons, &actions))
-                .collect::<Result<_, _>>()?,
-            fair_play: fair_play
-                .map_or(Ok(FairPlay::default()), |table| FairPlay::parse(table, scope))?,
-            github_users: github.map_or(Ok(BTreeMap::new()), parse_github)?,
-            rules,
+            visits,
+            all,
+            fair_play: fair_play.unwrap_or_default(),
+            github_users: github_users.unwrap_or_default(),
+            rules: rules?.into_iter().collect(),
             sources: scope.sources.clone(),
             scoring_version: 0,
             listing_version: 0,
@@ -147,12 +152,12 @@ impl Boards {
     }
 }
 
-fn entries(table: Option<Field<'_>>) -> Result<Vec<Field<'_>>, Fault> {
-    table.map_or(Ok(Vec::new()), |table| table.entries())
+fn entries(table: Option<Field<'_>>) -> Vec<Field<'_>> {
+    optional(table, |table| table.entries()).unwrap_or_default()
 }
 
-fn texts(list: Option<Field<'_>>) -> Result<BTreeSet<String>, Fault> {
-    Ok(list.map_or(Ok(Vec::new()), |list| list.texts())?.into_iter().map(String::from).collect())
+fn texts(list: Option<Field<'_>>) -> BTreeSet<String> {
+    optional(list, |list| list.texts()).into_iter().flatten().map(String::from).collect()
 }
 
 /// A formula that may read only these factors.
@@ -162,7 +167,7 @@ fn formula(
     check: impl Fn(&str) -> Result<(), String>,
 ) -> Result<Formula, Fault> {
     Formula::checked(&field.formula()?, &Terms::default(), vocabulary, &|name, _| check(name))
-        .map_err(|error| field.refuse_formula(error))
+        .map_err(|error| field.refuse_formula(&error, &[]))
 }
 
 fn parse_time_zone(field: Field<'_>) -> Result<TimeZone, Fault> {
@@ -180,5 +185,5 @@ fn parse_github(table: Field<'_>) -> Result<BTreeMap<String, UserId>, Fault> {
             .map_err(|cause| login.refuse(format!("the user's id {cause}")))?;
         Ok((login.key.to_lowercase(), id))
     };
-    entries(users)?.into_iter().map(user).collect()
+    Ok(each(entries(users), user)?.into_iter().collect())
 }

@@ -2,7 +2,11 @@ use upthread_domain::board::ActionKind;
 use upthread_formula::{Factor, Formula};
 
 use super::formula;
-use crate::{document::Field, error::Fault, scope::Scope};
+use crate::{
+    document::{Field, optional},
+    error::Fault,
+    scope::Scope,
+};
 
 const SIGNAL: Factor =
     Factor::new("signal.", "Your own number for the comment or award. 0 if never sent");
@@ -38,12 +42,11 @@ impl Rule {
         };
         let [points, hourly, daily, weekly] =
             table.fields(["points", "hourly_cap", "daily_cap", "weekly_cap"])?;
-        let points =
-            formula(points.ok_or_else(|| table.lacks("points", r#""2""#))?, factors, |name| {
-                scope.check(name)
-            })?;
-        let cap =
-            |field: Option<Field<'_>>| field.map_or(Ok(f64::INFINITY), |field| field.amount());
-        Ok(Self { points, caps: [cap(hourly)?, cap(daily)?, cap(weekly)?] })
+        let cap = |field: Option<Field<'_>>| {
+            optional(field, |field| field.amount()).unwrap_or(f64::INFINITY)
+        };
+        let caps = [hourly, daily, weekly].map(cap);
+        let points = points.ok_or_else(|| table.lacks("points", r#""2""#))?;
+        Ok(Self { points: formula(points, factors, |name| scope.check(name))?, caps })
     }
 }

@@ -8,10 +8,11 @@ use tonic::Status;
 use upthread_api::{Error, invalid};
 use upthread_policy::{Edits, Policy, PolicyError, PolicyFiles, REMOVAL_MODEL};
 use upthread_proto::v1;
+use upthread_scoring::vocabulary;
 use upthread_store::Attribution;
 
 use super::{
-    Folder, StartError, compile, files, record,
+    Folder, StartError, files, record, show_file,
     staging::Staged,
     watch::{Watcher, is_any_folder_watched},
 };
@@ -44,16 +45,33 @@ impl Admin {
         })
     }
 
+    /// The files of a revision, where 0 is the folder as it stands.
+    pub(super) async fn files_of(&self, revision: u32) -> Result<PolicyFiles, Status> {
+        if revision == 0 { self.files().await } else { self.files_at(revision).await }
+    }
+
+    /// The revision in force, if these are its files.
+    pub(super) async fn revision_of(&self, files: &PolicyFiles) -> Result<Option<u32>, Status> {
+        let in_force = self.policy.current().number;
+        Ok((*files == self.files_at(in_force).await?).then_some(in_force))
+    }
+
     pub(crate) async fn try_edits(
         &self,
         files: PolicyFiles,
         edits: Edits,
     ) -> Result<Result<(PolicyFiles, Policy), PolicyError>, Status> {
-        self.compute(move || {
+        let in_force = self.policy.current().policy.sources().clone();
+        let earlier = [in_force, self.trials.sources.lock().await.clone()];
+        let compile = move || {
             let edited = files.edited(edits)?;
-            compile(&edited).map(|policy| (edited, policy))
-        })
-        .await
+            Policy::compile_after(&edited, &vocabulary(), &earlier).map(|policy| (edited, policy))
+        };
+        let tried = self.compute(compile).await?;
+        if let Ok((_, policy)) = &tried {
+            *self.trials.sources.lock().await = policy.sources().clone();
+        }
+        Ok(tried)
     }
 
     pub(super) async fn change(
@@ -105,15 +123,10 @@ impl Admin {
             let revision = revision as i32;
             return Ok(v1::PolicyChange { revision, etag, files_to_commit: Vec::new() });
         }
-        let file = |(path, text): (String, Option<String>)| v1::PolicyFile {
-            path,
-            deleted: text.is_none(),
-            text: text.unwrap_or_default(),
-        };
         Ok(v1::PolicyChange {
             revision: 0,
             etag,
-            files_to_commit: edits.into_iter().map(file).collect(),
+            files_to_commit: edits.into_iter().map(show_file).collect(),
         })
     }
 

@@ -4,8 +4,13 @@
 
 mod adopt;
 mod built_in;
+mod busiest;
 mod change;
+mod comparison;
+mod differences;
 mod follow;
+mod learning;
+mod merge;
 mod preview;
 mod reference;
 mod revisions;
@@ -21,10 +26,13 @@ use tokio_util::{sync::CancellationToken, task::TaskTracker};
 use upthread_db::{DbError, now};
 use upthread_domain::experiment::Design;
 use upthread_experiment::{ExperimentStore, turn_phases};
-use upthread_policy::{LivePolicy, Policy, PolicyError, PolicyFiles};
+use upthread_policy::{LivePolicy, Policy, PolicyError, PolicyFiles, Sources};
+use upthread_proto::v1;
 use upthread_scoring::vocabulary;
 use upthread_store::{Attribution, Store, StoredPolicy, Transaction};
 use watch::Watcher;
+
+pub use learning::learned_model;
 
 #[derive(Debug, thiserror::Error)]
 pub enum StartError {
@@ -48,6 +56,14 @@ fn prepare(stored: StoredPolicy) -> Result<Policy, PolicyError> {
     let policy = compile(&files(stored))?;
     policy.word_lists_in_use().for_each(|list| _ = list.weigh(""));
     Ok(policy)
+}
+
+/// What the process keeps of policies that were tried, and not saved.
+#[derive(Default)]
+pub(crate) struct Trials {
+    /// Of the last edit that compiled. The next one most likely has the same word lists.
+    sources: Mutex<Arc<Sources>>,
+    learning: tokio::sync::watch::Sender<v1::Learning>,
 }
 
 /// The policy folder that this process watches.
@@ -136,6 +152,11 @@ impl Recording {
         }
         Ok(is_recorded)
     }
+}
+
+/// `None` is no file.
+fn show_file((path, text): (String, Option<String>)) -> v1::PolicyFile {
+    v1::PolicyFile { path, deleted: text.is_none(), text: text.unwrap_or_default() }
 }
 
 fn files(stored: StoredPolicy) -> PolicyFiles {

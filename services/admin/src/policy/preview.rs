@@ -5,17 +5,15 @@ use std::{collections::HashMap, sync::Arc};
 use tonic::Status;
 use upthread_api::{Error, invalid, paging};
 use upthread_db::now;
-use upthread_domain::{Member, Ordinal, Topic, TopicId, UserId};
-use upthread_policy::{Policy, Strategy};
+use upthread_domain::{Member, Topic, TopicId, UserId};
+use upthread_policy::Policy;
 use upthread_proto::v1;
 use upthread_scoring::Batch;
 
-use crate::{Admin, excerpt, turn};
+use super::comparison::{Comparison, FIRST_PAGE, warnings};
+use crate::{Admin, excerpt};
 
 const EXCERPT_CHARACTERS: usize = 500;
-
-/// Each comment's rank, from 1.
-type Ranks = HashMap<Ordinal, i32>;
 
 impl Admin {
     pub(super) async fn preview(
@@ -24,64 +22,30 @@ impl Admin {
         edited: Policy,
     ) -> Result<v1::PreviewStrategyResponse, Status> {
         let topic = TopicId::new(&request.topic_id).map_err(invalid("topic_id"))?;
-        let size = paging::page_size(request.page_size, 20, 200)?;
+        let size = paging::page_size(request.page_size, FIRST_PAGE, 200)?;
         let topic = Arc::new(self.store.topic(&topic).await.map_err(Error::from)?);
-        let strategy = match request.strategy.as_str() {
-            "" => edited.default_for(&topic.channel.value),
-            name => edited.named(name).map_err(Status::invalid_argument)?,
-        };
-        let in_force = &self.policy.current().policy;
-        let baseline = match request.baseline.as_str() {
-            "" => in_force
-                .strategy(&strategy.name)
-                .unwrap_or(in_force.default_for(&topic.channel.value)),
-            name => in_force.named(name).map_err(Status::invalid_argument)?,
-        };
-
-        let _turn = turn(&self.scans).await?;
-        let now = now();
-        let after = self.indexer.preview(&topic, strategy, now).await?;
-        let before = self.indexer.preview(&topic, baseline, now).await?;
-        let ranks = [&after, &before]
-            .map(|order| Ranks::from_iter(order.iter().map(|member| member.ordinal).zip(1..)));
-        let shifts = ranks[0]
-            .iter()
-            .filter_map(|(ordinal, rank)| Some(rank.abs_diff(*ranks[1].get(ordinal)?)));
-        let (moved, places) = shifts
-            .filter(|shift| *shift > 0)
-            .fold((0, 0.0), |(n, sum), shift| (n + 1, sum + f64::from(shift)));
-        let leaves = |member: &&Member| {
-            ranks[0].get(&member.ordinal).is_some_and(|rank| *rank as usize > size)
-        };
-
+        let orders = self.compare(&topic, &edited, &request.strategy, &request.baseline).await?;
+        let (Comparison { after, before }, (moved, mean_shift)) = (&orders, orders.shift());
+        let first_page = after.members.iter().take(size).collect();
         Ok(v1::PreviewStrategyResponse {
             faults: Vec::new(),
-            entries: self
-                .entries(&topic, strategy, after.iter().take(size).collect(), &ranks)
-                .await?,
-            dropped: self
-                .entries(
-                    &topic,
-                    strategy,
-                    before.iter().take(size).filter(leaves).collect(),
-                    &ranks,
-                )
-                .await?,
-            baseline: baseline.name.to_string(),
-            total_size: after.len() as i32,
+            entries: self.entries(&topic, first_page, &orders).await?,
+            dropped: self.entries(&topic, orders.dropped(size), &orders).await?,
+            baseline: before.strategy.name.to_string(),
+            total_size: after.members.len() as i32,
             moved,
-            mean_shift: places / f64::from(moved.max(1)),
+            mean_shift,
+            warnings: warnings(&after.strategy, after.non_finite, "this topic"),
         })
     }
 
     async fn entries(
         &self,
         topic: &Arc<Topic>,
-        strategy: &Strategy,
         members: Vec<&Member>,
-        [after, before]: &[Ranks; 2],
+        Comparison { after, before }: &Comparison,
     ) -> Result<Vec<v1::PreviewEntry>, Error> {
-        let (store, now) = (&self.store, now());
+        let (store, strategy, now) = (&self.store, &after.strategy, now());
         let ids: Vec<_> = members.iter().map(|member| member.id.clone()).collect();
         let texts = HashMap::<_, _>::from_iter(store.texts(&topic.id, &ids).await?);
         let batch = Batch {
@@ -92,7 +56,6 @@ impl Admin {
         let mut entries = Vec::new();
         for candidate in self.scorer.score(batch, strategy).await? {
             let comment = &candidate.comment;
-            let rank = |ranks: &Ranks| ranks.get(&comment.ordinal).copied().unwrap_or_default();
             let text = texts.get(&comment.id).filter(|_| comment.is_visible());
             entries.push(v1::PreviewEntry {
                 comment_id: comment.id.to_string(),
@@ -101,10 +64,11 @@ impl Admin {
                 likes: comment.votes.likes(),
                 dislikes: comment.votes.dislikes(),
                 score: candidate.score.shown(strategy, now),
-                rank: rank(after),
-                baseline_rank: rank(before),
+                rank: after.rank(comment.ordinal).unwrap_or_default(),
+                baseline_rank: before.rank(comment.ordinal).unwrap_or_default(),
                 pinned: comment.pinned_at().is_some(),
                 placeholder: comment.is_placeholder(),
+                non_finite: !candidate.score.is_finite(),
             });
         }
         entries.sort_by_key(|entry| entry.rank);

@@ -1,13 +1,14 @@
 use tonic::{Request, Response, Status};
 use upthread_api::{Caller, Error, invalid};
-use upthread_policy::{Edits, PolicyError, PolicyFiles, REMOVAL_MODEL};
+use upthread_policy::{Edits, Fault, PolicyFiles, REMOVAL_MODEL, REMOVAL_RISK};
 use upthread_proto::v1::{self, policy_service_server::PolicyService};
 use upthread_store::Attribution;
 
 use super::{
     change::{Change, refused},
+    merge::{Merged, merge},
     reference::reference,
-    revisions::differences,
+    show_file,
 };
 use crate::Admin;
 
@@ -34,28 +35,55 @@ impl PolicyService for Admin {
     ) -> Result<Response<v1::GetPolicyResponse>, Status> {
         let v1::GetPolicyRequest { revision, include_word_lists, include_removal_model } =
             request.into_inner();
-        let (files, revision) = match number(revision)? {
-            0 => {
-                let (files, in_force) = (self.files().await?, self.policy.current().number);
-                let is_in_force = files == self.files_at(in_force).await?;
-                (files, if is_in_force { in_force } else { 0 })
-            }
-            revision => (self.files_at(revision).await?, revision),
+        let revision = number(revision)?;
+        let files = self.files_of(revision).await?;
+        let revision = match revision {
+            0 => self.revision_of(&files).await?.unwrap_or(0),
+            revision => revision,
         };
-        let wanted = files.iter().filter(|(path, _)| match *path {
+        let (wanted, omitted): (Vec<_>, Vec<_>) = files.iter().partition(|(path, _)| match *path {
             REMOVAL_MODEL => include_removal_model,
             path => include_word_lists || !PolicyFiles::is_word_list(path),
         });
-        let file = |(path, text): (&str, &str)| v1::PolicyFile {
-            path: path.into(),
-            text: text.into(),
-            deleted: false,
-        };
+        let file = |(path, text): (&str, &str)| show_file((path.into(), Some(text.into())));
         Ok(Response::new(v1::GetPolicyResponse {
-            files: wanted.map(file).collect(),
+            files: wanted.into_iter().map(file).collect(),
             etag: files.etag(),
             revision: revision as i32,
+            omitted_paths: omitted.into_iter().map(|(path, _)| path.into()).collect(),
         }))
+    }
+
+    async fn get_policy_file(
+        &self,
+        request: Request<v1::GetPolicyFileRequest>,
+    ) -> Result<Response<v1::GetPolicyFileResponse>, Status> {
+        let path = request.into_inner().path;
+        let text = self.files().await?.get(&path).map(str::to_owned);
+        Ok(Response::new(v1::GetPolicyFileResponse { file: Some(show_file((path, text))) }))
+    }
+
+    async fn merge_policy_file(
+        &self,
+        request: Request<v1::MergePolicyFileRequest>,
+    ) -> Result<Response<v1::MergePolicyFileResponse>, Status> {
+        let v1::MergePolicyFileRequest { edit, base } = request.into_inner();
+        let edit = edit.ok_or_else(|| invalid("edit")("is required"))?;
+        let base = base.filter(|base| base.path == edit.path);
+        let base = base.ok_or_else(|| invalid("base")("is required, with the path of `edit`"))?;
+        let (path, theirs) = (edit.path.clone(), self.files().await?);
+        let work = move || {
+            // This gives them the limits and the line ends of the folder's files.
+            let read = |file| PolicyFiles::default().edited(edits(vec![file])?).map_err(refused);
+            let versions = [read(base)?, read(edit)?, theirs];
+            let Merged { text, conflicts } =
+                merge(&path, versions.each_ref().map(|v| v.get(&path)));
+            Ok(Response::new(v1::MergePolicyFileResponse {
+                merged: Some(show_file((path, text))),
+                conflict_lines: conflicts.into_iter().map(|line| line as i32).collect(),
+            }))
+        };
+        self.compute(work).await?
     }
 
     async fn check_policy(
@@ -63,9 +91,11 @@ impl PolicyService for Admin {
         request: Request<v1::CheckPolicyRequest>,
     ) -> Result<Response<v1::CheckPolicyResponse>, Status> {
         let tried = self.try_edits(self.files().await?, edits(request.into_inner().edits)?).await?;
-        Ok(Response::new(v1::CheckPolicyResponse {
-            faults: tried.err().map(faults).unwrap_or_default(),
-        }))
+        let (faults, warnings) = match tried {
+            Ok((_, policy)) => (Vec::new(), show(policy.warnings())),
+            Err(error) => (show(error.faults()), Vec::new()),
+        };
+        Ok(Response::new(v1::CheckPolicyResponse { faults, warnings }))
     }
 
     async fn diff_policy(
@@ -73,16 +103,10 @@ impl PolicyService for Admin {
         request: Request<v1::DiffPolicyRequest>,
     ) -> Result<Response<v1::DiffPolicyResponse>, Status> {
         let request = request.into_inner();
-        let (before, edits) = (self.files().await?, edits(request.edits)?);
-        let base = match number(request.revision)? {
-            0 => before.clone(),
-            revision => self.files_at(revision).await?,
-        };
-        let compare = move || {
-            let differences = differences(&before, &base.edited(edits).map_err(refused)?);
-            Ok(Response::new(v1::DiffPolicyResponse { differences, etag: before.etag() }))
-        };
-        self.compute(compare).await?
+        let from = u32::try_from(request.from_revision);
+        let from = from.map_err(|_| invalid("from_revision")("may not be negative"))?;
+        let revisions = [from, number(request.revision)?];
+        self.diff(revisions, edits(request.edits)?, request.path).await.map(Response::new)
     }
 
     async fn get_formula_reference(
@@ -101,8 +125,23 @@ impl PolicyService for Admin {
         Ok(Response::new(match self.try_edits(self.files().await?, edits).await? {
             Ok((_, policy)) => self.preview(request, policy).await?,
             Err(error) => {
-                v1::PreviewStrategyResponse { faults: faults(error), ..Default::default() }
+                v1::PreviewStrategyResponse { faults: show(error.faults()), ..Default::default() }
             }
+        }))
+    }
+
+    async fn preview_busiest_topics(
+        &self,
+        request: Request<v1::PreviewBusiestTopicsRequest>,
+    ) -> Result<Response<v1::PreviewBusiestTopicsResponse>, Status> {
+        let mut request = request.into_inner();
+        let edits = edits(std::mem::take(&mut request.edits))?;
+        Ok(Response::new(match self.try_edits(self.files().await?, edits).await? {
+            Ok((_, policy)) => self.preview_busiest(request, policy).await?,
+            Err(error) => v1::PreviewBusiestTopicsResponse {
+                faults: show(error.faults()),
+                ..Default::default()
+            },
         }))
     }
 
@@ -136,6 +175,22 @@ impl PolicyService for Admin {
         let change = self.change(etag, Change::RollBack(earlier), by).await?;
         Ok(Response::new(v1::RollBackPolicyResponse { change: Some(change) }))
     }
+
+    async fn start_learning(
+        &self,
+        request: Request<v1::StartLearningRequest>,
+    ) -> Result<Response<v1::StartLearningResponse>, Status> {
+        let learning = self.begin_learning(request.into_inner().ignore_reasons)?;
+        Ok(Response::new(v1::StartLearningResponse { learning: Some(learning) }))
+    }
+
+    async fn get_learning(
+        &self,
+        _: Request<v1::GetLearningRequest>,
+    ) -> Result<Response<v1::GetLearningResponse>, Status> {
+        let in_use = self.policy.current().policy.reads_any(&[REMOVAL_RISK]);
+        Ok(Response::new(v1::GetLearningResponse { learning: Some(self.learning()), in_use }))
+    }
 }
 
 fn number(revision: i32) -> Result<u32, Status> {
@@ -156,13 +211,11 @@ pub(crate) fn edits(files: Vec<v1::PolicyFile>) -> Result<Edits, Status> {
     Ok(edits)
 }
 
-fn faults(error: PolicyError) -> Vec<v1::PolicyFault> {
-    let faults = error.faults().iter().cloned();
-    faults
-        .map(|fault| v1::PolicyFault {
-            path: fault.path,
-            line: fault.line.unwrap_or(0) as i32,
-            message: fault.message,
-        })
-        .collect()
+fn show<'a>(faults: impl IntoIterator<Item = &'a Fault>) -> Vec<v1::PolicyFault> {
+    let show = |Fault { path, line, message }: &Fault| v1::PolicyFault {
+        path: path.clone(),
+        line: line.unwrap_or(0) as i32,
+        message: message.clone(),
+    };
+    faults.into_iter().map(show).collect()
 }

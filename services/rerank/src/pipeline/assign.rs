@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use tonic::Status;
-use upthread_domain::Topic;
+use upthread_domain::{CommentId, Topic};
 use upthread_policy::{Assignment, Policy, Strategy};
 
 use crate::{token::Walk, viewer::Viewer};
@@ -13,6 +13,17 @@ pub(super) struct Choice {
     pub assignment: Option<Assignment>,
     /// The reader chose the strategy, and not the traffic rules.
     pub chosen: bool,
+}
+
+impl Choice {
+    /// The strategy to interleave with. Replies are too few to a list to tell strategies apart.
+    pub fn rival<'a>(
+        &self,
+        policy: &'a Policy,
+        parent: Option<&CommentId>,
+    ) -> Option<&'a Arc<Strategy>> {
+        policy.strategy(self.assignment.as_ref().filter(|_| parent.is_none())?.rival.as_deref()?)
+    }
 }
 
 /// A walk keeps its strategy, whatever the request or the traffic rules say by now. If that

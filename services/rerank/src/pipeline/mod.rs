@@ -58,11 +58,10 @@ pub(crate) async fn serve(
 ) -> Result<Page, Status> {
     let (policy, topic) = (&lists.revision.policy, &lists.snapshot.topic);
     let (parent, walk) = (request.parent.as_ref(), request.walk.as_ref());
-    let Choice { strategy, assignment, chosen } = debug_span!("assign")
+    let choice = debug_span!("assign")
         .in_scope(|| assign(policy, topic, viewer, request.strategy.as_deref(), walk))?;
-    // Replies are too few to a list to tell strategies apart.
-    let rival = assignment.as_ref().filter(|_| parent.is_none());
-    let rival = rival.and_then(|assignment| policy.strategy(assignment.rival.as_deref()?));
+    let rival = choice.rival(policy, parent);
+    let Choice { strategy, assignment, chosen } = choice;
 
     let mut serving = Serving { strategy: strategy.name.to_string(), ..Serving::default() };
     let is_plain = !request.fresh && rival.is_none() && walk.is_none() && request.focus.is_none();

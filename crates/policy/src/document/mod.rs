@@ -1,4 +1,8 @@
 //! Typed access to a TOML file, in which every value remembers its key and its line.
+//!
+//! A parser notes each fault and goes on, so that one reading finds them all.
+
+mod faults;
 
 use std::fmt::Display;
 use std::ops::RangeInclusive;
@@ -10,20 +14,42 @@ use toml::de::{DeTable, DeValue};
 use upthread_formula::{FormulaError, advice};
 
 use crate::error::Fault;
+use faults::Faults;
+pub(crate) use faults::{each, optional};
 
 pub(crate) struct Document<'a> {
     path: &'a str,
     text: &'a str,
     root: Spanned<DeValue<'a>>,
+    faults: Faults,
 }
 
 impl<'a> Document<'a> {
+    fn new(path: &'a str, text: &'a str) -> Self {
+        let (root, errors) = DeTable::parse_recoverable(text);
+        let root = Spanned::new(root.span(), DeValue::Table(root.into_inner()));
+        Self { path, text, root, faults: Faults::new(path, text, &errors) }
+    }
+
+    /// What `parse` makes of a file. `None` if the file has faults, which are added to `faults`.
+    pub fn read<T>(
+        path: &'a str,
+        text: &'a str,
+        faults: &mut Vec<Fault>,
+        parse: impl FnOnce(Field<'_>) -> Result<T, Fault>,
+    ) -> Option<T> {
+        let document = Self::new(path, text);
+        let parsed = document.root().note(parse(document.root())).ok();
+        let found = document.faults.into_vec();
+        let parsed = parsed.filter(|_| found.is_empty());
+        faults.extend(found);
+        parsed
+    }
+
+    #[cfg(test)]
     pub fn parse(path: &'a str, text: &'a str) -> Result<Self, Fault> {
-        let root = DeTable::parse(text).map_err(|error| {
-            let fault = Fault::new(path, format!("not valid TOML: {}", error.message()));
-            fault.at(text, error.span().map_or(0, |span| span.start))
-        })?;
-        Ok(Self { path, text, root: Spanned::new(root.span(), DeValue::Table(root.into_inner())) })
+        let document = Self::new(path, text);
+        document.faults.of_syntax().map_or(Ok(document), Err)
     }
 
     pub fn root(&self) -> Field<'_> {
@@ -41,16 +67,38 @@ pub(crate) struct Field<'a> {
 }
 
 impl<'a> Field<'a> {
-    pub fn refuse(&self, message: impl Display) -> Fault {
-        Fault::new(self.document.path, message).at(self.document.text, self.offset)
+    pub fn line(&self) -> usize {
+        self.document.faults.line_at(self.offset)
     }
 
-    /// The fault of the formula that this field holds.
-    pub fn refuse_formula(&self, error: FormulaError) -> Fault {
-        match error.offset {
-            Some(offset) => self.refuse_within(offset, error),
-            None => self.refuse(error),
-        }
+    pub fn refuse(&self, message: impl Display) -> Fault {
+        Fault::new(self.document.path, message).on_line(self.line())
+    }
+
+    /// Keeps a fault for the file's report, so that the caller can go on to the next value.
+    pub fn note<T>(&self, result: Result<T, Fault>) -> Result<T, Fault> {
+        result.inspect_err(|fault| self.report(fault.clone()))
+    }
+
+    pub fn report(&self, fault: Fault) {
+        self.document.faults.add(fault);
+    }
+
+    /// Reports the faults of the formula that this field holds, or of the `terms` that it reads,
+    /// and returns the first.
+    pub fn refuse_formula(&self, error: &FormulaError, terms: &[Self]) -> Fault {
+        let report = |error: &FormulaError| {
+            let term = terms.iter().find(|term| error.term.as_deref() == Some(term.key));
+            let field = term.unwrap_or(self);
+            let fault = match error.offset {
+                Some(offset) => field.refuse_within(offset, error),
+                None => field.refuse(error),
+            };
+            self.report(fault.clone());
+            fault
+        };
+        error.others.iter().for_each(|other| _ = report(other));
+        report(error)
     }
 
     /// Like [`Self::refuse`], at the line that holds the byte `offset` of this string's value.
@@ -86,18 +134,25 @@ impl<'a> Field<'a> {
         Ok(fields)
     }
 
-    /// The fields of a table that may hold only `keys`, in the order of `keys`.
+    /// The fields of a table that may hold only `keys`, in the order of `keys`. Others are reported.
     pub fn fields<const N: usize>(&self, keys: [&str; N]) -> Result<[Option<Self>; N], Fault> {
         let entries = self.entries()?;
-        if let Some(unknown) = entries.iter().find(|field| !keys.contains(&field.key)) {
-            return Err(unknown.refuse(advice::unknown("key", unknown.key, &keys)));
+        for unknown in entries.iter().filter(|field| !keys.contains(&field.key)) {
+            self.report(unknown.refuse(advice::unknown("key", unknown.key, &keys)));
         }
         Ok(keys.map(|key| entries.iter().copied().find(|field| field.key == key)))
     }
 
-    /// The fault of a table that lacks a key.
+    /// The fault of a table that lacks a key. Where another fault may be why, it is that one.
     pub fn lacks(&self, key: &str, example: &str) -> Fault {
-        self.refuse(format!("`{key}` is missing; add it, as in `{key} = {example}`"))
+        let mut entries = self.entries().unwrap_or_default().into_iter();
+        let misspelt =
+            entries.find(|field| advice::closest(field.key, [key].into_iter()).is_some());
+        let faults = &self.document.faults;
+        let cause = misspelt.and_then(|field| faults.on_line(field.line())).or(faults.of_syntax());
+        cause.unwrap_or_else(|| {
+            self.refuse(format!("`{key}` is missing; add it, as in `{key} = {example}`"))
+        })
     }
 
     pub fn items(&self) -> Result<Vec<Self>, Fault> {
@@ -202,7 +257,7 @@ impl<'a> Field<'a> {
     }
 
     pub fn texts(&self) -> Result<Vec<&'a str>, Fault> {
-        self.items()?.iter().map(Self::filled).collect()
+        each(self.items()?, |item| item.filled())
     }
 
     pub fn deadline(&self) -> Result<Duration, Fault> {
