@@ -1,9 +1,14 @@
 import { call } from "../api.js";
 import { h } from "../dom.js";
+import { restartNotice } from "../experiments/restarts.js";
 import { notice } from "../ui/notice.js";
 import { confirmWrite } from "./confirm.js";
 import { diffView } from "./diff.js";
+import { faultNotice } from "./faults.js";
+import { asFile, merge, readFolder, textOf } from "./merge.js";
 
+/** @import { Plan } from "./confirm.js" */
+/** @import { Draft } from "./drafts.js" */
 /** @import { Folder } from "./folder.js" */
 
 /**
@@ -20,63 +25,76 @@ import { diffView } from "./diff.js";
  * @returns {Promise<boolean>} Whether it was saved.
  */
 export function saveFiles({ title, note, policy, files, action = "Save", intro }) {
-  /** @type {(policy: Api.GetPolicyResponseJson, path?: string) => string | undefined} */
-  const textOf = ({ files }, path) => files?.find((file) => file.path === path)?.text;
-  async function makePlan() {
-    const now = await call("PolicyService/GetPolicy", {});
-    const plan = await planSave(
-      files,
-      now.etag,
-      (path) => textOf(now, path) !== textOf(policy, path),
-    );
-    return { ...plan, review: [intro, plan.review] };
-  }
-  return confirmWrite({ title, action, note, makePlan });
+  const drafts = files.map((file) => {
+    const base = textOf(policy.files?.find(({ path }) => path === file.path));
+    return { path: file.path ?? "", base, text: textOf(file) };
+  });
+  return confirmWrite({ title, action, note, makePlan: () => planSave(drafts, intro) });
 }
 
 /** @param {Folder} folder */
 export async function saveDrafts(folder) {
-  const edits = folder.edits();
-  const makePlan = async () =>
-    planSave(edits, (await folder.read()).etag, (path) => folder.clashes(path));
-  const title = "Save and put in force";
-  if (!(await confirmWrite({ title, action: "Save", note: "", makePlan }))) return;
-  await folder.read();
+  const sent = folder.changes();
+  const write = { title: "Save and put in force", action: "Save", note: "" };
+  if (await confirmWrite({ ...write, makePlan: () => planSave(sent) })) folder.settle(sent);
+  // Also after Cancel: others' changes may have come to light, or a save whose answer was lost.
+  await folder.read(
+    undefined,
+    sent.map(({ path }) => path),
+  );
 }
 
 /**
- * @param {Api.PolicyFileJson[]} edits
- * @param {string | undefined} etag
- * @param {(path: string) => boolean} clashes
+ * @param {Draft[]} drafts
+ * @param {Child} [intro]
+ * @returns {Promise<Plan>}
  */
-async function planSave(edits, etag, clashes) {
-  const { differences = [] } = await call("PolicyService/DiffPolicy", { edits });
-  const replaces = differences.some(({ path = "" }) => clashes(path));
+async function planSave(drafts, intro) {
+  const { etag, texts } = await readFolder(drafts.map(({ path }) => path));
+  const merges = await Promise.all(
+    drafts.map(async (draft) => {
+      const saved = texts.get(draft.path) ?? null;
+      return { path: draft.path, isMerged: saved !== draft.base, ...(await merge(draft, saved)) };
+    }),
+  );
+  const edits = merges.map(asFile);
+  const [{ differences = [] }, { faults = [] }, restarts] = await Promise.all([
+    call("PolicyService/DiffPolicy", { edits }),
+    call("PolicyService/CheckPolicy", { edits }),
+    restartNotice({ files: edits }),
+  ]);
+  const replaces = merges.some(({ conflicts }) => conflicts.length > 0);
   return {
     review: [
-      replaces && notice("warn", "Someone else has changed the same lines"),
-      differences.map(diffView),
+      intro,
+      faults.length ? faultNotice(faults) : restarts,
+      differences.map((difference) => [
+        merges.map((one) => one.path === difference.path && one.isMerged && mergeNotice(one)),
+        diffView(difference, { edits }),
+      ]),
+      !differences.length && h("p", "The folder holds this already."),
     ],
     isEmpty: !differences.length,
     consent: replaces ? "Replace their lines with mine" : undefined,
-    send: (/** @type {string} */ note) => call("PolicyService/SavePolicy", { edits, etag, note }),
+    send: (note) => call("PolicyService/SavePolicy", { edits, etag, note }),
   };
 }
 
-/** @param {number} revision */
-export function rollBack(revision) {
-  async function makePlan() {
-    const { differences, etag } = await call("PolicyService/DiffPolicy", { revision });
-    return {
-      review: differences
-        ? differences.map(diffView)
-        : h("p", "The folder already holds the files of this revision."),
-      isEmpty: !differences,
-      send: (/** @type {string} */ note) =>
-        call("PolicyService/RollBackPolicy", { revision, etag, note }),
-    };
+/** @param {{ path: string, conflicts: number[] }} merged */
+function mergeNotice({ path, conflicts }) {
+  if (!conflicts.length) {
+    return notice(
+      "info",
+      `Someone else has changed other lines of ${path}`,
+      "Their change is kept.",
+    );
   }
-
-  const title = `Roll back to revision ${revision}`;
-  return confirmWrite({ title, action: "Roll back", note: title, makePlan });
+  const where = `${conflicts.length > 1 ? "lines" : "line"} ${conflicts.join(", ")}`;
+  return notice(
+    "warn",
+    `Someone else has changed the same lines of ${path}`,
+    conflicts[0]
+      ? `Saving replaces their change at ${where}, as shown below, and keeps their others.`
+      : "The two can't be merged, so saving replaces their version, as shown below.",
+  );
 }

@@ -24,7 +24,9 @@ import { handOver } from "./hand-over.js";
  * @returns {Promise<boolean>} Whether the folder holds the change now.
  */
 export async function confirmWrite({ title, action, note, makePlan }) {
+  const page = location.hash.split("?")[0];
   let plan = await makePlan();
+  if (location.hash.split("?")[0] !== page) return false;
   const review = h("div.stack", plan.review, consentBox(plan.consent));
   const input = h("input", { value: note, autofocus: true, placeholder: "Why?" });
   /** @type {Api.PolicyChangeJson | undefined} */

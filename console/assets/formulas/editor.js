@@ -1,6 +1,8 @@
 import { fill, h } from "../dom.js";
 import { highlight } from "./highlight.js";
 
+/** @typedef {Map<number, "faulty" | "doubtful">} Marks By line, from 1. */
+
 // Past this, redrawing the coloured copy at each key is slow enough to feel.
 const MOST_COLOURED_LINES = 2000;
 
@@ -15,22 +17,21 @@ export function editor(kinds, changed) {
   const copy = h("div.copy", { "aria-hidden": true });
   const element = h("div.editor", h("div.sheet", copy, input));
   let path = "";
-  let lineEnd = "\n";
-  let faultyLine = 0;
+  /** @type {Marks} */
+  let marks = new Map();
 
   function paint() {
     const lines = input.value.split("\n");
     const plain = lines.length > MOST_COLOURED_LINES;
     element.classList.toggle("uncoloured", plain);
     const drawn = plain ? [] : lines.map((line) => h("div.line", highlight(line, path, kinds)));
-    drawn[Math.min(faultyLine, lines.length) - 1]?.classList.add("faulty");
+    for (const [line, mark] of marks) drawn[Math.min(line, lines.length) - 1]?.classList.add(mark);
     fill(copy, drawn);
   }
 
   input.addEventListener("input", () => {
     paint();
-    // A textarea turns CRLF into LF, which would make every line of such a file an edit.
-    changed(input.value.replaceAll("\n", lineEnd));
+    changed(input.value);
   });
 
   return {
@@ -42,9 +43,8 @@ export function editor(kinds, changed) {
      * @param {boolean} readOnly
      */
     open(file, text, readOnly) {
-      lineEnd = text.includes("\r\n") ? "\r\n" : "\n";
       // Setting the value, even to itself, would clear the undo history.
-      if (file !== path || input.value !== text.replaceAll("\r\n", "\n")) input.value = text;
+      if (file !== path || input.value !== text) input.value = text;
       if (file !== path) element.scrollTop = 0;
       path = file;
       input.ariaLabel = `Text of ${file}`;
@@ -52,10 +52,10 @@ export function editor(kinds, changed) {
       paint();
     },
 
-    /** @param {number} line From 1, or 0 for none. */
-    mark(line) {
-      faultyLine = line;
-      input.ariaInvalid = String(line > 0);
+    /** @param {Marks} lines */
+    mark(lines) {
+      marks = lines;
+      input.ariaInvalid = String([...lines.values()].includes("faulty"));
       paint();
     },
 
@@ -64,7 +64,7 @@ export function editor(kinds, changed) {
       const end = input.value.split("\n", line).join("\n").length;
       input.setSelectionRange(end, end);
       input.focus();
-      copy.children[line - 1]?.scrollIntoView({ block: "nearest" });
+      copy.children[line - 1]?.scrollIntoView({ block: "center" });
     },
 
     /** @param {string} text */

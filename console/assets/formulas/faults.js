@@ -1,5 +1,6 @@
 import { h } from "../dom.js";
 import { href } from "../router.js";
+import { notice } from "../ui/notice.js";
 
 /** The start of a line of a rejection, as in "strategies/hot.toml:3: ". */
 const PLACE = /^((?:(?:strategies|words)\/)?[^\s/:]+\.(?:toml|txt|model))(?::(\d+))?(?=: )/;
@@ -24,4 +25,12 @@ export function faultLinks(text) {
     const [place, file = "", line = 0] = PLACE.exec(fault) ?? [];
     return place ? [faultLink(file, Number(line), place), fault.slice(place.length)] : fault;
   });
+}
+
+/** @param {Api.PolicyFaultJson[]} faults */
+export function faultNotice(faults) {
+  const lines = faults.map(
+    ({ path, line, message }) => `${path}${line ? `:${line}` : ""}: ${message}`,
+  );
+  return notice("bad", "The folder would be refused like this", h("pre", lines.join("\n")));
 }

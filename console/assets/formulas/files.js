@@ -1,12 +1,20 @@
 import { h } from "../dom.js";
-import { field, select } from "../ui/controls.js";
+import { field, idInput, select } from "../ui/controls.js";
 import { ask } from "../ui/dialog.js";
-import { actionButton } from "../ui/toast.js";
-import { strategyAt } from "./folder.js";
+import { BOARDS_FILE, isWordList, strategyAt, TRAFFIC_FILE } from "./folder.js";
 
 /** @import { Folder } from "./folder.js" */
 
-const BLANK = 'description = ""\n\nscore = "1 + likes"\n';
+const BLANK_STRATEGY = 'description = ""\n\nscore = "1 + likes"\n';
+
+/** The files that a policy has one of, each with the text that it starts from. */
+const RULES = Object.entries({
+  [BOARDS_FILE]:
+    '[boards.trending]\nof = "topics"\nscore = "views + 5 * comments"\nwindow = "24h"\n',
+  "models.toml":
+    '# A formula reads this one as model.spam.\n# [models.spam]\n# address = "http://127.0.0.1:8081"\n# inputs = "text"\n',
+  [TRAFFIC_FILE]: 'default = "best"\n',
+});
 
 /**
  * @param {object} options
@@ -23,62 +31,83 @@ export function fileList({ folder, current, faults, open }) {
     return h(
       "button",
       { "aria-current": path === current, "data-focus": path, onclick: () => open(path) },
-      h(folder.text(path) === null ? "s" : "span", strategyAt(path) ?? path.replace("words/", "")),
-      state && h("i.dot", { class: faulty ? "bad" : "warn", role: "img", "aria-label": state }),
+      h(folder.has(path) ? "span" : "s", strategyAt(path) ?? path.replace("words/", "")),
+      // The dot's room is always kept, so that no button moves when it appears.
+      h("i.dot", state ? { class: faulty ? "bad" : "warn", role: "img", "aria-label": state } : {}),
     );
   }
 
-  async function showWordLists() {
-    folder.withWordLists = true;
-    await folder.read();
-    open(folder.paths().find(isWordList) ?? current);
-  }
+  /**
+   * @param {string} label
+   * @param {() => Promise<string | undefined> | string} create Gives the new file's path.
+   */
+  const add = (label, create) =>
+    h("button.add", label, {
+      "data-focus": label,
+      async onclick() {
+        const path = await create();
+        if (path) open(path);
+      },
+    });
 
   const paths = folder.paths();
-  const wordLists = paths.filter(isWordList);
   return [
     h("h2", "Strategies"),
     paths.filter(strategyAt).map(item),
-    h("button.add", "New strategy…", {
-      "data-focus": "new",
-      onclick: () => newStrategy(folder, open),
-    }),
+    add("New strategy…", () => newStrategy(folder)),
+    h("h2", "Word lists"),
+    paths.filter(isWordList).map(item),
+    add("New word list…", () => newWordList(folder)),
     h("h2", "Rules"),
     paths.filter((path) => !strategyAt(path) && !isWordList(path)).map(item),
-    h("h2", "Word lists"),
-    folder.withWordLists
-      ? wordLists.map(item)
-      : actionButton({ class: "add" }, "Show word lists", showWordLists),
-    folder.withWordLists && !wordLists.length && h("small", "None"),
+    RULES.filter(([path]) => !paths.includes(path)).map(([path, text]) =>
+      add(`Add ${path}`, () => {
+        folder.edit(path, text);
+        return path;
+      }),
+    ),
   ];
 }
 
-/** @param {string} path */
-function isWordList(path) {
-  return path.startsWith("words/");
+/** @param {Folder} folder */
+function newStrategy(folder) {
+  const model = select([["", "A blank formula"], ...folder.strategies()], "");
+  return newFile(folder, {
+    title: "New strategy",
+    rule: { pattern: "[\\p{L}\\p{N}_\\-]{1,64}", title: "Up to 64 letters, digits, _ and -" },
+    more: field("Start from", model),
+    pathOf: (name) => `strategies/${name}.toml`,
+    text: () => folder.text(`strategies/${model.value}.toml`) ?? BLANK_STRATEGY,
+  });
+}
+
+/** @param {Folder} folder */
+function newWordList(folder) {
+  return newFile(folder, {
+    title: "New word list",
+    rule: { pattern: "[\\p{L}\\p{N}_]{1,64}", title: "Up to 64 letters, digits and _" },
+    more: h("p.muted", "It changes no order until a formula reads it, as words.NAME."),
+    pathOf: (name) => `words/${name}.txt`,
+    text: () => "",
+  });
 }
 
 /**
+ * Asks for a name, and drafts the file. Resolves to its path.
  * @param {Folder} folder
- * @param {(path: string) => void} open
+ * @param {object} kind
+ * @param {string} kind.title
+ * @param {Attributes} kind.rule What the name may be.
+ * @param {Child} kind.more
+ * @param {(name: string) => string} kind.pathOf
+ * @param {() => string} kind.text
  */
-async function newStrategy(folder, open) {
-  const name = h("input", {
-    required: true,
-    autocomplete: "off",
-    pattern: "[A-Za-z0-9_\\-]{1,64}",
-    title: "Up to 64 letters, digits, _ and -",
-  });
-  const model = select([["", "A blank formula"], ...folder.strategies()], "");
-  const path = () => `strategies/${name.value}.toml`;
-  const made = await ask({
-    title: "New strategy",
-    body: [field("Name", name), field("Start from", model)],
-    action: "Create",
-    run() {
-      if (folder.text(path()) !== null) throw new Error(`${name.value} exists already.`);
-      folder.edit(path(), folder.text(`strategies/${model.value}.toml`) ?? BLANK);
-    },
-  });
-  if (made) open(path());
+async function newFile(folder, { title, rule, more, pathOf, text }) {
+  const name = idInput("", { required: true, ...rule });
+  function run() {
+    if (folder.has(pathOf(name.value))) throw new Error(`${name.value} exists already.`);
+    folder.edit(pathOf(name.value), text());
+  }
+  const made = await ask({ title, body: [field("Name", name), more], action: "Create", run });
+  return made ? pathOf(name.value) : undefined;
 }

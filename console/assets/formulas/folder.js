@@ -1,60 +1,106 @@
 import { call } from "../api.js";
+import { bare, drafts, isChange } from "./drafts.js";
+import { asFile, merge, readFile, readFolder } from "./merge.js";
+
+/** @import { Draft, StoredDraft } from "./drafts.js" */
 
 export const BOARDS_FILE = "boards.toml";
+export const MODEL_FILE = "removal.model";
+export const TRAFFIC_FILE = "traffic.toml";
 
-const STORED = "upthread.drafts";
-
-/**
- * Unsaved edits by path, each with the text that it started from. Null is no file. They outlast a
- * change of page and a reload.
- * @type {Map<string, { base: string | null, text: string | null }>}
- */
-const drafts = new Map(JSON.parse(sessionStorage.getItem(STORED) ?? "[]"));
-
-function storeDrafts() {
-  try {
-    sessionStorage.setItem(STORED, JSON.stringify([...drafts]));
-  } catch {
-    // A long word list can pass the quota. Better no stored drafts than older ones.
-    sessionStorage.removeItem(STORED);
-  }
-}
+const MOST_UNDONE = 20;
 
 /** @param {string} path */
 export function strategyAt(path) {
   return /^strategies\/(.+)\.toml$/.exec(path)?.[1];
 }
 
-/** The policy folder as the server last showed it, with the drafts laid over it. */
-export class Folder {
-  /** @type {Map<string, string>} */
+/** @param {string} path */
+export function isWordList(path) {
+  return path.startsWith("words/");
+}
+
+/**
+ * The policy folder as the server last showed it, with the drafts laid over it. It fires `change`
+ * when a text changes by any means but `edit`, so that no editor goes on from an outdated one.
+ */
+export class Folder extends EventTarget {
+  /** @type {Map<string, string | null>} A word list is here only once it has been loaded. */
   saved = new Map();
-  etag = "";
   /** @type {Api.GetPolicyStatusResponseJson} */
   status = {};
-  withWordLists = [...drafts.keys()].some((path) => path.startsWith("words/"));
+  /** @type {StoredDraft[]} What other tabs have left unsaved. */
+  elsewhere = [];
+  /** @type {Draft[]} The latest last. */
+  discarded = [];
+  /** @type {string[]} */
+  #paths = [];
+  #lastRead = 0;
 
-  /** @param {AbortSignal} [signal] */
-  async read(signal) {
-    const [policy, status] = await Promise.all([
-      call("PolicyService/GetPolicy", { includeWordLists: this.withWordLists }, signal),
+  /**
+   * Reads the folder again, and merges what others have saved into the drafts.
+   * @param {AbortSignal} [signal]
+   * @param {string[]} [lists] Word lists to read too. Those with drafts always are.
+   */
+  async read(signal, lists = []) {
+    const began = performance.now();
+    await drafts.ready;
+    const [all, elsewhere] = [drafts.all(), await drafts.elsewhere()];
+    const wanted = [...all, ...elsewhere].map(({ path }) => path).concat(lists);
+    const [{ paths, texts }, status] = await Promise.all([
+      readFolder(wanted, signal),
       call("PolicyService/GetPolicyStatus", {}, signal),
     ]);
-    this.saved = new Map(policy.files?.map(({ path = "", text = "" }) => [path, text]));
-    this.etag = policy.etag ?? "";
-    this.status = status;
-    // A draft that has since been committed is a draft no more.
-    for (const [path, { text }] of drafts) this.edit(path, text);
+    const savedAt = (/** @type {string} */ path) => texts.get(path) ?? null;
+    // A draft that can't be merged now, say for its size, must still open. Saving tries again.
+    const merges = await Promise.all(
+      all.map((draft) => merge(draft, savedAt(draft.path), signal).catch(() => undefined)),
+    );
+    if (began < this.#lastRead) return this;
+    this.#lastRead = began;
+
+    const stillThere = [...this.saved].filter(([path]) => paths.includes(path));
+    [this.saved, this.#paths, this.status] = [new Map([...stillThere, ...texts]), paths, status];
+    for (const [at, draft] of all.entries()) {
+      const [merged, base] = [merges[at], savedAt(draft.path)];
+      if (!merged || merged.conflicts.length || drafts.get(draft.path) !== draft) continue;
+      if (merged.text === base) drafts.delete(draft.path);
+      else if (draft.base !== base) drafts.set({ path: draft.path, base, text: merged.text });
+    }
+    this.elsewhere = elsewhere.filter((draft) => draft.text !== savedAt(draft.path));
+    for (const draft of elsewhere) if (!this.elsewhere.includes(draft)) drafts.forget(draft);
+    this.#changed();
     return this;
   }
 
+  /**
+   * Reads a word list afresh, unless it has a draft.
+   * @param {string} path
+   * @param {AbortSignal} signal
+   */
+  async load(path, signal) {
+    if (isWordList(path) && !drafts.get(path)) this.saved.set(path, await readFile(path, signal));
+  }
+
   paths() {
-    return [...new Set([...this.saved.keys(), ...drafts.keys()])].sort();
+    const all = new Set([...this.#paths, ...this.changes().map(({ path }) => path)]);
+    return [...all].filter((path) => path !== MODEL_FILE).sort();
   }
 
   /** The names of the strategies, once the drafts are applied. */
   strategies() {
-    return this.paths().flatMap((path) => (this.text(path) !== null && strategyAt(path)) || []);
+    return this.paths().flatMap((path) => (this.has(path) && strategyAt(path)) || []);
+  }
+
+  /** @param {string} path */
+  has(path) {
+    const draft = drafts.get(path);
+    return draft ? draft.text !== null : this.isSaved(path);
+  }
+
+  /** @param {string} path */
+  isSaved(path) {
+    return this.#paths.includes(path);
   }
 
   /** @param {string} path */
@@ -68,37 +114,84 @@ export class Folder {
    * @param {string | null} text
    */
   edit(path, text) {
-    const saved = this.saved.get(path) ?? null;
-    const { base } = drafts.get(path) ?? { base: saved };
-    if (text === saved) drafts.delete(path);
-    else drafts.set(path, { base, text });
-    storeDrafts();
-  }
-
-  /** @param {string} path */
-  discard(path) {
-    drafts.delete(path);
-    storeDrafts();
+    const { base } = drafts.get(path) ?? { base: this.saved.get(path) ?? null };
+    drafts.set({ path, base, text });
   }
 
   /** @param {string} path */
   isEdited(path) {
-    return drafts.has(path);
+    return isChange(drafts.get(path));
   }
 
   /**
-   * Whether someone else has changed the file since its draft began.
+   * Whether the file has changed since its draft began, in a way that was not merged.
    * @param {string} path
    */
   clashes(path) {
-    const draft = drafts.get(path);
-    return draft !== undefined && draft.base !== (this.saved.get(path) ?? null);
+    return this.isEdited(path) && drafts.get(path)?.base !== (this.saved.get(path) ?? null);
   }
 
-  /** @returns {Api.PolicyFileJson[]} */
+  changes() {
+    return drafts.all().filter(isChange);
+  }
+
   edits() {
-    return [...drafts].map(([path, { text }]) =>
-      text === null ? { path, deleted: true } : { path, text },
-    );
+    return this.changes().map(asFile);
+  }
+
+  /** @param {string} path */
+  discard(path) {
+    this.#setAside(path);
+    this.#changed();
+  }
+
+  /** @param {string} path */
+  remove(path) {
+    this.#setAside(path);
+    this.edit(path, null);
+    this.#changed();
+  }
+
+  /**
+   * Brings back a discarded draft, or another tab's. One that it replaces counts as discarded.
+   * @param {Draft | StoredDraft} draft
+   */
+  restore(draft) {
+    this.discarded = this.discarded.filter((other) => other !== draft);
+    this.elsewhere = this.elsewhere.filter((other) => other !== draft);
+    this.#setAside(draft.path);
+    drafts.set(bare(draft));
+    if ("time" in draft) drafts.forget(draft);
+    this.#changed();
+  }
+
+  /**
+   * Drops the drafts that were saved. What has been typed since becomes a draft of the saved text.
+   * @param {Draft[]} sent
+   */
+  settle(sent) {
+    for (const { path, text: base } of sent) {
+      const { text } = drafts.get(path) ?? { text: base };
+      if (text === base) drafts.delete(path);
+      else drafts.set({ path, base, text });
+      // Until the next reading, which may bring lines that were merged in.
+      this.saved.set(path, base);
+      this.#paths = [
+        ...this.#paths.filter((other) => other !== path),
+        ...(base === null ? [] : [path]),
+      ];
+    }
+    this.#changed();
+  }
+
+  /** @param {string} path */
+  #setAside(path) {
+    const draft = drafts.get(path);
+    if (draft && isChange(draft)) this.discarded = [...this.discarded, draft].slice(-MOST_UNDONE);
+    drafts.delete(path);
+  }
+
+  #changed() {
+    this.dispatchEvent(new Event("change"));
   }
 }

@@ -15,7 +15,6 @@ const BOARD_FORMULA = /^\s*(score|only_if|points|quality)\s*=/;
  * @returns {Child}
  */
 export function highlight(line, path, kinds) {
-  if (!path.endsWith(".toml")) return line.startsWith("# ") ? h("span.remark", line) : line;
   const formulas =
     path === BOARDS_FILE
       ? BOARD_FORMULA.test(line)

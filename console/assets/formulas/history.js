@@ -7,8 +7,8 @@ import { badge, empty } from "../ui/notice.js";
 import { pagedList } from "../ui/paged.js";
 import { region } from "../ui/region.js";
 import { actionButton } from "../ui/toast.js";
-import { rollBack } from "./change.js";
 import { diffView } from "./diff.js";
+import { rollBack } from "./rollback.js";
 
 /** @param {AbortSignal} signal */
 export function revisions(signal) {
@@ -49,7 +49,9 @@ function row({ revision = 0, acceptTime, author, note, differences = [] }, statu
   const inForce = revision === status.revision;
   const origin = revision === 1 ? "The first policy" : "Edited in the folder";
   async function restore() {
-    if (await rollBack(revision)) await reload();
+    await rollBack(revision);
+    // Also after Cancel, which may follow a lost answer.
+    await reload();
   }
   return h(
     "li.revision",
@@ -66,13 +68,20 @@ function row({ revision = 0, acceptTime, author, note, differences = [] }, statu
     ),
     // Going back to the revision in force is how a refused folder is put right.
     (!inForce || status.rejection) &&
-      actionButton({ "aria-label": `Roll back to revision ${revision}` }, "Roll back…", restore),
+      actionButton(
+        { "aria-label": `Roll back to revision ${revision}`, "data-focus": `${revision}` },
+        "Roll back…",
+        restore,
+      ),
     differences.length > 0 &&
       h(
         "details",
         { open: inForce },
         h("summary", `${plural(differences.length, "file")} changed`),
-        h("div.stack", differences.map(diffView)),
+        h(
+          "div.stack",
+          differences.map((one) => diffView(one, { revision, fromRevision: revision - 1 })),
+        ),
       ),
   );
 }

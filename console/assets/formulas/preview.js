@@ -2,19 +2,29 @@ import { call } from "../api.js";
 import { fill, h } from "../dom.js";
 import { count, plural } from "../format.js";
 import { byline, commentText, movement, scoreOf, votes } from "../ui/comment.js";
-import { card, field, select } from "../ui/controls.js";
-import { empty, notice } from "../ui/notice.js";
+import { card, field, segments, select } from "../ui/controls.js";
+import { empty } from "../ui/notice.js";
 import { region } from "../ui/region.js";
 import { startingTopic, topicPicker } from "../ui/topic-picker.js";
+import { busiestTopics } from "./busiest.js";
+import { faultNotice } from "./faults.js";
 
 /** @import { Folder } from "./folder.js" */
 
+/** @type {[string, string][]} */
+const SCOPES = [
+  ["", "One topic"],
+  ["busiest", "Busiest topics"],
+];
+
 /**
- * How the drafts would reorder a topic.
+ * How the drafts would reorder one topic, or the busiest, for an anonymous reader.
  * @param {Visit} visit
  * @param {Folder} folder
+ * @param {(warnings: Api.PolicyFaultJson[]) => void} warn Is told of scores that are not finite.
  */
-export function preview(visit, folder) {
+export function preview(visit, folder, warn) {
+  const scopes = h("div.contents");
   const picker = h("div.contents");
   const pickers = h("div.contents");
   const held = h("p.held", { role: "status" });
@@ -25,33 +35,60 @@ export function preview(visit, folder) {
   let list;
   let strategy = "";
   let baseline = "";
+  let scope = visit.params.get("scope") === "busiest" ? "busiest" : "";
   let ready = false;
 
-  /** @param {AbortSignal} signal */
+  /**
+   * @param {AbortSignal} signal
+   * @returns {Promise<{ warnings?: Api.PolicyFaultJson[], faults?: Api.PolicyFaultJson[], view: Child }>}
+   */
   async function load(signal) {
-    if (!topic) {
-      topic = await startingTopic(visit, signal);
-      if (!topic) return undefined;
-      fill(
-        picker,
-        topicPicker(visit, topic, (chosen) => {
-          topic = chosen;
-          refresh();
-        }),
-      );
+    const request = { edits: folder.edits(), strategy, baseline };
+    if (scope) {
+      const answer = await call("PolicyService/PreviewBusiestTopics", request, signal);
+      return { ...answer, view: busiestTopics(answer, show) };
     }
-    const request = { topicId: topic.topicId, edits: folder.edits(), strategy, baseline };
-    return call("PolicyService/PreviewStrategy", request, signal);
+    const { topicId } = topic ?? choose(await startingTopic(visit, signal)) ?? {};
+    if (!topicId) {
+      return { view: empty("No topic to try it on", "Publish a comment, and it shows here.") };
+    }
+    const answer = await call("PolicyService/PreviewStrategy", { ...request, topicId }, signal);
+    const none = empty("No comments", "Choose a topic that has some.");
+    return { ...answer, view: answer.entries ? order(answer) : none };
   }
 
-  /** @param {Api.PreviewStrategyResponseJson | undefined} answer */
-  function draw(answer) {
-    if (!answer) return empty("No topic to try it on", "Publish a comment, and it shows here.");
-    const [fault] = answer.faults ?? [];
-    if (fault) return notice("bad", `${fault.path ?? "The folder"} has a fault`, fault.message);
-    if (!answer.entries?.length) return empty("No comments", "Choose a topic that has some.");
+  /** @param {Awaited<ReturnType<typeof load>>} outcome */
+  function draw({ warnings = [], faults, view }) {
+    if (ready) warn(warnings);
     slide(holder);
-    return order(answer);
+    return faults ? faultNotice(faults) : view;
+  }
+
+  /** @param {Api.TopicSummaryJson} [chosen] */
+  function choose(chosen) {
+    topic = chosen;
+    const pick = (/** @type {Api.TopicSummaryJson} */ picked) => {
+      topic = picked;
+      refresh();
+    };
+    fill(picker, chosen && topicPicker(visit, chosen, pick));
+    return chosen;
+  }
+
+  /** @param {Api.TopicPreviewJson} busy */
+  function show({ topicId, title }) {
+    visit.remember({ topic: topicId });
+    choose({ topicId, title });
+    setScope("");
+  }
+
+  /** @param {string} chosen */
+  function setScope(chosen) {
+    scope = chosen;
+    visit.remember({ scope });
+    picker.hidden = Boolean(scope);
+    fill(scopes, segments("Scope", SCOPES, scope, setScope));
+    refresh();
   }
 
   function refresh() {
@@ -61,14 +98,9 @@ export function preview(visit, folder) {
     fill(holder, list.element);
   }
 
-  const element = card(
-    "Preview",
-    h("span.muted", "The first page, for an anonymous reader"),
-    h("div.toolbar", picker, pickers),
-    held,
-    holder,
-  );
+  const element = card("Preview", scopes, h("div.toolbar", picker, pickers), held, holder);
   element.classList.add("preview");
+  setScope(scope);
 
   return {
     element,
@@ -77,9 +109,9 @@ export function preview(visit, folder) {
     follow(name) {
       const names = folder.strategies();
       const inForce = Object.keys(folder.status.strategies ?? {}).sort();
-      strategy = [name, strategy].find((one) => one && names.includes(one)) ?? names[0] ?? "";
+      strategy = [name, strategy].find((one) => one && names.includes(one)) ?? "";
       if (!inForce.includes(baseline)) baseline = "";
-      const edited = select(names, strategy, (value) => {
+      const edited = select([["", "The default"], ...names], strategy, (value) => {
         strategy = value;
         refresh();
       });
@@ -131,7 +163,12 @@ function row(entry) {
     "li.entry",
     { "data-comment": commentId },
     h("div.place", h("b", count(rank)), movement(baselineRank - rank)),
-    h("div", byline(entry, scoreOf(entry)), commentText(entry), h("div.facts", votes(entry))),
+    h(
+      "div",
+      byline(entry, scoreOf(entry.nonFinite ? { score: "NaN" } : entry)),
+      commentText(entry),
+      h("div.facts", votes(entry)),
+    ),
   );
 }
 

@@ -1,18 +1,18 @@
-import { call } from "../api.js";
 import { fill, h } from "../dom.js";
-import { messageOf } from "../error.js";
-import { plural } from "../format.js";
-import { notice } from "../ui/notice.js";
 import { actionButton, toast } from "../ui/toast.js";
+import { banner } from "./banner.js";
 import { saveDrafts } from "./change.js";
-import { editor } from "./editor.js";
+import { checker } from "./checker.js";
 import { fileList } from "./files.js";
-import { BOARDS_FILE, strategyAt } from "./folder.js";
+import { BOARDS_FILE, isWordList, MODEL_FILE, strategyAt, TRAFFIC_FILE } from "./folder.js";
 import { lookup } from "./lookup.js";
 import { preview } from "./preview.js";
+import { source } from "./source.js";
+import { marksIn, verdict } from "./verdict.js";
 
 /** @import { Folder } from "./folder.js" */
 /** @import { Reference } from "./reference.js" */
+/** @import { Findings } from "./verdict.js" */
 
 const PAUSE_MS = 250;
 
@@ -23,127 +23,107 @@ const PAUSE_MS = 250;
  * @param {Reference} reference
  */
 export function workbench(visit, folder, { forStrategies, forBoards, kinds }) {
+  const { signal } = visit;
   let path = "";
+  /** @type {Findings} */
+  let checked = { faults: [], warnings: [] };
   /** @type {Api.PolicyFaultJson[]} */
-  let faults = [];
-  let checking = new AbortController();
-  let timer = 0;
+  let previewed = [];
 
-  const banner = h("div.contents");
+  const notices = h("div.contents");
   const files = h("nav.menu.files", { "aria-label": "Files" });
   const title = h("h2");
-  const tools = h("span.contents");
-  const verdict = h("div.verdict-line", { role: "status" });
-  const save = actionButton(
-    { class: "primary", "aria-keyshortcuts": "Control+S" },
-    "Save…",
-    saveAll,
+  const lines = h("div.verdict-line", { role: "status" });
+  const remove = h("button.quiet", { onclick: () => folder.remove(path) }, "Delete file");
+  const discard = h("button.quiet", { onclick: () => folder.discard(path) }, "Discard edit");
+  const save = actionButton({ class: "primary", "aria-keyshortcuts": "Control+S" }, "Save…", () =>
+    saveDrafts(folder),
   );
-  const outcome = preview(visit, folder);
-  const source = editor(kinds, (text) => {
-    folder.edit(path, text);
-    drawFrame();
-    check(PAUSE_MS);
+  const outcome = preview(visit, folder, (warnings) => {
+    previewed = warnings;
+    drawFindings();
   });
-  const reference = lookup(source.insert);
+  const editor = source(folder, kinds, signal, () => {
+    drawFrame();
+    recheck(PAUSE_MS);
+  });
+  const reference = lookup(editor.insert);
+  const check = checker(folder, signal, (findings) => {
+    [checked, previewed] = [findings, []];
+    drawFrame();
+    drawFindings();
+    if (findings.instead) outcome.hold("The preview is out of date.");
+    else if (findings.faults.length) outcome.hold("The preview waits until the faults are fixed.");
+    else outcome.update();
+  });
 
   /** @param {string} wanted */
-  function open(wanted) {
-    const paths = folder.paths();
-    path = paths.includes(wanted) ? wanted : firstFile(folder);
-    visit.remember({ file: path });
+  async function open(wanted, line = 0) {
+    const isThere = folder.paths().includes(wanted);
+    path = isThere ? wanted : firstFile(folder);
+    visit.remember({ file: path, line: isThere && line ? String(line) : "" });
     title.textContent = path;
-    source.open(
-      path,
-      folder.text(path) ?? folder.saved.get(path) ?? "",
-      folder.text(path) === null,
-    );
-    outcome.follow(strategyAt(path));
-    // Boards reorder no comments, so there is nothing to preview.
+    // Boards reorder no comments, and a word list has no formulas.
     outcome.element.hidden = path === BOARDS_FILE;
+    reference.element.hidden = isWordList(path);
     reference.offer(path === BOARDS_FILE ? forBoards : forStrategies);
+    const opened = editor.open(path, () => open(wanted, line));
+    redraw();
+    if (!(await opened)) return;
     drawFrame();
-    drawFaults();
-    check(0);
+    drawFindings();
+    if (isThere && line) editor.goTo(line);
+  }
+
+  function redraw() {
+    editor.refresh();
+    outcome.follow(strategyAt(path));
+    checked = { ...checked, instead: h("p", "Checking…") };
+    fill(notices, banner(folder, open));
+    drawFrame();
+    drawFindings();
+    recheck(0);
   }
 
   /** @param {number} pause */
-  function check(pause) {
-    clearTimeout(timer);
-    checking.abort();
-    checking = new AbortController();
-    const signal = AbortSignal.any([visit.signal, checking.signal]);
+  function recheck(pause) {
     outcome.wait();
-    timer = setTimeout(async () => {
-      try {
-        const answer = await call("PolicyService/CheckPolicy", { edits: folder.edits() }, signal);
-        if (signal.aborted) return;
-        faults = answer.faults ?? [];
-        drawFrame();
-        drawFaults();
-        if (faults.length) outcome.hold("The preview waits until the fault is fixed.");
-        else outcome.update();
-      } catch (error) {
-        if (signal.aborted) return;
-        const retry = h("button.link", { onclick: () => check(0) }, "Try again");
-        fill(verdict, h("p.bad", `Couldn't check the edit. ${messageOf(error)} `, retry));
-        outcome.hold("The preview is out of date.");
-      }
-    }, pause);
+    check(pause);
   }
 
   function drawFrame() {
-    fill(files, fileList({ folder, current: path, faults, open }));
-    fill(banner, warnings(folder, path));
-    save.disabled = !folder.edits().length || faults.length > 0;
-    /**
-     * @param {string} label
-     * @param {() => void} change
-     */
-    const tool = (label, change) =>
-      h("button.quiet", label, {
-        "data-focus": "tool",
-        onclick() {
-          change();
-          open(path);
-        },
-      });
-    fill(
-      tools,
-      folder.isEdited(path)
-        ? tool(folder.text(path) === null ? "Keep file" : "Discard edit", () =>
-            folder.discard(path),
-          )
-        : path !== "traffic.toml" && tool("Delete file", () => folder.edit(path, null)),
-    );
+    fill(files, fileList({ folder, current: path, faults: checked.faults, open }));
+    const isOptional = path !== TRAFFIC_FILE && folder.isSaved(path);
+    remove.disabled = !(editor.isReady() && isOptional && folder.has(path));
+    discard.disabled = !folder.isEdited(path);
+    save.disabled = !folder.changes().length || checked.faults.length > 0;
   }
 
-  function drawFaults() {
-    source.mark(faults.find((fault) => fault.path === path)?.line ?? 0);
-    const edited = folder.edits().length;
-    const calm = edited ? `No faults. ${plural(edited, "file")} to save.` : "No unsaved edits.";
-    fill(
-      verdict,
-      faults.length ? faults.map(faultLine) : h("p", { class: edited > 0 && "good" }, calm),
-    );
+  function drawFindings() {
+    const warnings = [...previewed, ...checked.warnings.filter((one) => one.path === path)];
+    const findings = { ...checked, warnings };
+    editor.mark(marksIn(path, findings));
+    fill(lines, verdict(folder, path, findings, open));
   }
 
-  /** @param {Api.PolicyFaultJson} fault */
-  function faultLine({ path: where = "", line, message }) {
-    const place = [where !== path && where, line && `line ${line}`].filter(Boolean).join(", ");
-    const go = () => {
-      if (where !== path) open(where);
-      source.goTo(line ?? 1);
-    };
-    return h("p.bad", place && [h("button.link", { onclick: go }, place), " "], message);
+  /** @param {URLSearchParams} address */
+  function follow(address) {
+    const file = address.get("file") ?? "";
+    if (file && !folder.paths().includes(file)) toast(`The folder has no ${file}.`, "bad");
+    open(file, Math.max(0, Number.parseInt(address.get("line") ?? "", 10) || 0));
   }
 
-  async function saveAll() {
-    try {
-      await saveDrafts(folder);
-    } finally {
-      if (!visit.signal.aborted) open(path);
-    }
+  /**
+   * Following a fault's link in place keeps the editor's undo history.
+   * @param {Event} event
+   */
+  function followFault(event) {
+    const link = event.target instanceof Element && event.target.closest("a.fault");
+    const address =
+      link instanceof HTMLAnchorElement && new URLSearchParams(link.hash.split("?")[1]);
+    if (!address || address.get("file") === MODEL_FILE) return;
+    event.preventDefault();
+    follow(address);
   }
 
   /** @param {KeyboardEvent} event */
@@ -151,28 +131,32 @@ export function workbench(visit, folder, { forStrategies, forBoards, kinds }) {
     if (event.key !== "s" || !(event.ctrlKey || event.metaKey)) return;
     event.preventDefault();
     if (document.querySelector("dialog")) return;
-    if (faults.length) toast("Fix the fault first.", "bad");
+    if (checked.faults.length) toast("Fix the faults first.", "bad");
     save.click();
   }
-  addEventListener("keydown", shortcut, { signal: visit.signal });
 
-  open(visit.params.get("file") ?? "");
-  return [
-    banner,
+  addEventListener("keydown", shortcut, { signal });
+  const changed = () => (folder.paths().includes(path) ? redraw() : open(""));
+  folder.addEventListener("change", changed, { signal });
+  follow(visit.params);
+  return h(
+    "div.stack",
+    { onclick: followFault },
+    notices,
     h(
       "div.workbench",
       files,
       h(
         "section.card.source",
         { "aria-label": "Editor" },
-        h("header", title, h("div.row", tools, save)),
-        source.element,
-        verdict,
+        h("header", title, h("div.row", remove, discard, save)),
+        editor.element,
+        lines,
       ),
       outcome.element,
       reference.element,
     ),
-  ];
+  );
 }
 
 /**
@@ -180,31 +164,8 @@ export function workbench(visit, folder, { forStrategies, forBoards, kinds }) {
  * @param {Folder} folder
  */
 function firstFile(folder) {
-  const name = /^\s*default\s*=\s*["'](.+?)["']/m.exec(folder.text("traffic.toml") ?? "")?.[1];
+  const name = /^\s*default\s*=\s*["'](.+?)["']/m.exec(folder.text(TRAFFIC_FILE) ?? "")?.[1];
   const paths = folder.paths();
   const usual = paths.find((path) => path === `strategies/${name}.toml`);
-  return folder.edits()[0]?.path ?? usual ?? paths[0] ?? "traffic.toml";
-}
-
-/**
- * @param {Folder} folder
- * @param {string} path
- */
-function warnings(folder, path) {
-  const { rejection, revision } = folder.status;
-  return [
-    rejection &&
-      notice(
-        "warn",
-        `The folder is refused, so revision ${revision} stays in force`,
-        h("pre", rejection),
-      ),
-    folder.clashes(path) &&
-      notice(
-        "warn",
-        `${path} has changed since you began this edit`,
-        "Saving replaces that change, and shows you the differences first. Discard your edit to start from the new text.",
-      ),
-    folder.text(path) === null && notice("warn", `${path} will be deleted when you save`),
-  ];
+  return folder.changes()[0]?.path ?? usual ?? paths[0] ?? TRAFFIC_FILE;
 }

@@ -20,11 +20,11 @@ import { hiddenTopic } from "./status.js";
  */
 export function explain(list, comment, neighbour, where) {
   /** @param {AbortSignal} signal */
-  function load(signal) {
+  async function load(signal) {
     /** @param {Api.Comment} one */
     const about = ({ commentId }) =>
       call("RerankService/ExplainComment", { ...list, commentId }, signal);
-    return Promise.all([
+    const [own, other] = await Promise.all([
       about(comment),
       neighbour &&
         about(neighbour).catch((error) => {
@@ -32,12 +32,24 @@ export function explain(list, comment, neighbour, where) {
           return undefined;
         }),
     ]);
+    // Two strategies have different terms, which can't be charted together.
+    return { own, other: other?.strategy === own.strategy ? other : undefined };
   }
 
-  /** @type {(explanations: [Api.ExplainCommentResponseJson, Api.ExplainCommentResponseJson | undefined]) => Child} */
-  const draw = ([own, other]) => [
+  /** @type {(explanations: Awaited<ReturnType<typeof load>>) => Child} */
+  const draw = ({ own, other }) => [
+    !own.block && h("blockquote", commentText(comment)),
     hiddenTopic(own.topicStatus),
     degraded(own.degraded),
+    blockNotice(own, list.viewerId),
+    own.interleavedWith &&
+      notice(
+        "info",
+        `Picked by ${own.strategy}`,
+        `On this reader's pages, ${own.strategy} and ${own.interleavedWith} take turns to pick a comment. The figures are those of ${own.strategy}.`,
+      ),
+    own.nonFinite &&
+      notice("warn", "Its score is not finite", "That counts as lower than any other score."),
     own.pinned && notice("info", "Pinned", "It leads its list, whatever its score."),
     summary(own, list.viewerId),
     other &&
@@ -57,22 +69,39 @@ export function explain(list, comment, neighbour, where) {
     ),
   ];
 
-  tell("Why it stands here", (signal) => [
-    h("blockquote", commentText(comment)),
-    region({ signal, what: "the explanation", load, draw }).element,
-  ]);
+  tell(
+    "Why it stands here",
+    (signal) => region({ signal, what: "the explanation", load, draw }).element,
+  );
 }
 
 /**
  * @param {Api.ExplainCommentResponseJson} explanation
  * @param {string} [viewer]
  */
-function summary({ strategy, score, rerankScore, finalRank, offlineRank }, viewer) {
+function blockNotice({ block, finalRank }, viewer) {
+  if (!block) return false;
+  const whom = block === "BLOCK_AUTHOR" ? "its author" : "all who replied to it";
+  const effect = finalRank
+    ? "They see a placeholder here, because it has replies. Other readers see the comment."
+    : "So it is not listed for them.";
+  return notice("info", `${viewer} has blocked ${whom}`, effect);
+}
+
+/**
+ * @param {Api.ExplainCommentResponseJson} explanation
+ * @param {string} [viewer]
+ */
+function summary({ strategy, score, rerankScore, finalRank, offlineRank, nonFinite }, viewer) {
   const rank = (place = 0) => (place ? count(place) : "Not listed");
   return tiles([
     ["Place", rank(finalRank), viewer ? `for ${viewer}` : "for an anonymous reader"],
     ["By score alone", rank(offlineRank), `under ${strategy}`],
-    ["Score", number(score), rerankScore !== undefined && `${number(rerankScore)} after rerank`],
+    [
+      "Score",
+      number(nonFinite ? "NaN" : score),
+      rerankScore !== undefined && `${number(rerankScore)} after rerank`,
+    ],
   ]);
 }
 
