@@ -1,5 +1,7 @@
 //! Edits of `traffic.toml`, and the share of readers that each experiment gets.
 
+#![cfg(test)]
+
 use upthread_policy::{Policy, PolicyFiles, TrafficEdit};
 
 const ARMS: &str = "arms = [{ strategy = 'a', weight = 0.5 }, { strategy = 'b', weight = 0.5 }]";
