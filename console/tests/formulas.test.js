@@ -101,7 +101,10 @@ test("an edit is summed up over the busiest topics, each of which can be opened"
   await visit("formulas?topic=t2&scope=busiest");
   await shows(page, "Nothing moves in the 2 busiest topics.");
   await editor(page).fill(REVERSED);
-  await shows(page, "2 of 4 comments change places, by 2.0 on average. The leader changes in 1");
+  await shows(
+    page,
+    "2 of 4 comments change places, by 2.0 on average. First pages get 1 new leader",
+  );
   await button(page, "Night trains return").click();
   await becomes(() => order(card(page, "Preview")), ["c", "b", "a"]);
 });

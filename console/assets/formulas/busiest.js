@@ -22,7 +22,10 @@ export function busiestTopics({ topics = [], skipped }, show) {
           sum((topic) => topic.totalSize),
           "comment",
         )} change places, by ${(places / moved).toFixed(1)} on average. `,
-        `The leader changes in ${count(sum((topic) => topic.newLeader))}, and first pages get ${plural(
+        `First pages get ${plural(
+          sum((topic) => topic.newLeader),
+          "new leader",
+        )} and ${plural(
           sum((topic) => topic.newOnFirstPage),
           "new comment",
         )}.`,
@@ -53,6 +56,6 @@ export function busiestTopics({ topics = [], skipped }, show) {
       summary,
       Boolean(skipped) && ` Left out for lack of time: ${plural(skipped, "topic")}.`,
     ),
-    table(["Topic", "Move", "New in top 20"], topics.map(row)),
+    table(["Topic", "Move", "New in top\u00a020"], topics.map(row)),
   );
 }

@@ -1,7 +1,7 @@
 import { fill, h } from "../dom.js";
 import { highlight } from "./highlight.js";
 
-/** @typedef {Map<number, "faulty" | "doubtful">} Marks By line, from 1. */
+/** @typedef {Map<number, "faulty" | "warned">} Marks By line, from 1. */
 
 // Past this, redrawing the coloured copy at each key is slow enough to feel.
 const MOST_COLOURED_LINES = 2000;

@@ -34,6 +34,7 @@ export function preview(visit, folder, warn) {
   /** @type {ReturnType<typeof region> | undefined} */
   let list;
   let strategy = "";
+  let picked = "";
   let baseline = "";
   let scope = visit.params.get("scope") === "busiest" ? "busiest" : "";
   let ready = false;
@@ -67,8 +68,8 @@ export function preview(visit, folder, warn) {
   /** @param {Api.TopicSummaryJson} [chosen] */
   function choose(chosen) {
     topic = chosen;
-    const pick = (/** @type {Api.TopicSummaryJson} */ picked) => {
-      topic = picked;
+    const pick = (/** @type {Api.TopicSummaryJson} */ other) => {
+      topic = other;
       refresh();
     };
     fill(picker, chosen && topicPicker(visit, chosen, pick));
@@ -105,14 +106,14 @@ export function preview(visit, folder, warn) {
   return {
     element,
 
-    /** @param {string} [name] The strategy being edited. Another kind of file keeps the last. */
+    /** @param {string} [name] The strategy being edited. Another kind of file gets the one that was picked. */
     follow(name) {
       const names = folder.strategies();
       const inForce = Object.keys(folder.status.strategies ?? {}).sort();
-      strategy = [name, strategy].find((one) => one && names.includes(one)) ?? "";
+      strategy = [name, picked].find((one) => one && names.includes(one)) ?? "";
       if (!inForce.includes(baseline)) baseline = "";
       const edited = select([["", "The default"], ...names], strategy, (value) => {
-        strategy = value;
+        [strategy, picked] = [value, value];
         refresh();
       });
       const against = select([["", "As saved"], ...inForce], baseline, (value) => {

@@ -70,7 +70,7 @@ export function verdict(folder, path, { faults, warnings, instead }, open) {
 export function marksIn(path, { faults, warnings }) {
   /** @type {Marks} */
   const marks = new Map();
-  for (const one of warnings) if (one.path === path && one.line) marks.set(one.line, "doubtful");
+  for (const one of warnings) if (one.path === path && one.line) marks.set(one.line, "warned");
   for (const one of faults) if (one.path === path && one.line) marks.set(one.line, "faulty");
   return marks;
 }

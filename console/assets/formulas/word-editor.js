@@ -103,7 +103,7 @@ export function wordEditor(changed) {
   function paint() {
     for (const row of rows.querySelectorAll("li")) {
       const mark = marks.get(Number(row.dataset.index));
-      for (const name of ["faulty", "doubtful"]) row.classList.toggle(name, mark === name);
+      for (const name of ["faulty", "warned"]) row.classList.toggle(name, mark === name);
     }
   }
 
