@@ -98,7 +98,7 @@ test("of two people who decide one comment, the second is told and shown its sta
   await shows(page, "Deleted by");
 
   await button(other.page, "Approve").click();
-  await shows(other.page.getByRole("alert"), "Someone else has decided");
+  await shows(other.page.getByRole("alert"), "It was decided on meanwhile");
   await shows(other.page, /Deleted by .*: Off topic/);
   assert.deepEqual(await server.served(TOPIC), ["a", "b", "c"]);
 });
@@ -211,7 +211,8 @@ test("a filtered list is decided in bulk, page after page, and undone", async (t
   await server.publish([comment("spam3", "spam", "Sorry", { pending: true })]);
   await button(page, "Delete selected").click();
   await shows(page, "Done for 24 comments. Not for 1");
-  await button(page, "Undo selected").click();
+  await shows(page, "0 selected");
+  await button(page, "Undo latest").click();
   await becomes(async () => (await audited(server)).length, 48);
   await shows(page.getByRole("navigation", { name: "Views" }), "Pending 26");
 });
@@ -255,4 +256,37 @@ test("a moderator's key decides under its name, and can't open the formulas", as
   await shows(card(page, "best"), "Is this allowed?");
   await visit("formulas");
   await shows(page.getByRole("dialog"), "this needs a key with the scope admin, not moderate");
+});
+
+test("a slow answer leaves the focus where the user has put it", async (t) => {
+  const { page, visit } = await start(t, { events: waiting(3, "kim") });
+  await visit("moderation");
+  await shows(page, "3 in this list");
+  await page.route("**/*/Decide", async (route) => {
+    await page.getByLabel("Reason").focus();
+    await route.continue();
+  });
+  await page.keyboard.type("jd");
+  await shows(page, "Deleted by");
+  await page.keyboard.type("spam ads");
+  assert.equal(await page.getByLabel("Reason").inputValue(), "spam ads");
+});
+
+test("the shortcut for undoing never takes back a colleague's decision", async (t) => {
+  const { server, page, visit, open } = await start(t, { events: PENDING });
+  const other = await open();
+  await visit("moderation");
+  await button(page, "Approve").click();
+  await shows(page, "Approved by");
+  await other.visit(`moderation?view=comment&topic=${TOPIC}&comment=p`);
+  await button(other.page, "Delete").click();
+  await shows(other.page, "Deleted by");
+
+  await page.keyboard.type("u");
+  await shows(page, "Not done.");
+  await page.keyboard.type("kux");
+  await becomes(() => page.getByLabel("Select", { exact: true }).isChecked(), true);
+  await button(page, "Refresh").click();
+  await shows(page, "Nothing is waiting");
+  assert.deepEqual(await audited(server), ["APPROVE", "DELETE"]);
 });

@@ -11,7 +11,7 @@ import {
   shows,
   start,
 } from "./harness/browser.js";
-import { comment, THREAD, TOPIC, tally } from "./harness/events.js";
+import { comment, report, THREAD, TOPIC, tally } from "./harness/events.js";
 
 test("two strategies stand side by side, with arrows for the changes", async (t) => {
   const { page, visit } = await start(t, { events: THREAD });
@@ -139,4 +139,15 @@ test("a comment that was edited since the list was read is not pinned", async (t
   await button(last, "Pin").click();
   await shows(last, "Visit my shop.");
   assert.deepEqual(await server.served(TOPIC), ["a", "b", "c"]);
+});
+
+test("before a pin, a long text is shown whole, with its reports", async (t) => {
+  const long = comment("c", "cy", `${"Fine words. ".repeat(50)}Cheap pills`);
+  const { server, page, visit } = await start(t, { events: [...THREAD, long, report("c", "u1")] });
+  await visit("thread");
+  await button(card(page, "top").locator("[data-comment=c]"), "Pin").click();
+  await shows(page.getByRole("dialog"), "It has 1 report");
+  await shows(page.getByRole("dialog"), "Cheap pills");
+  await button(page.getByRole("dialog"), "Pin").click();
+  await becomes(async () => (await server.served(TOPIC))[0], "c");
 });

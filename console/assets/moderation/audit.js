@@ -32,7 +32,11 @@ export function auditCard(title, request, signal) {
       empty("No decisions", "What moderators decide here is listed with its key and reason."),
     draw: (first, next) =>
       pagedList(first, next, ({ record, comment }) =>
-        h("li.decision", recordLine(record), !request.commentId && subject(record, comment)),
+        h(
+          "li.decision",
+          recordLine(record, comment),
+          !request.commentId && subject(record, comment),
+        ),
       ),
   });
 }

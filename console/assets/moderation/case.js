@@ -49,6 +49,10 @@ export class Case {
     this.#drawState();
   }
 
+  get isBanned() {
+    return this.comment.authorStanding === "STANDING_BANNED";
+  }
+
   /** @param {Choice} choice */
   actionOf(choice) {
     return choice === UNDO && this.#wasUndone ? undefined : choice.actionOn(this.comment);
@@ -72,7 +76,9 @@ export class Case {
   /** @param {Api.FoundUserJson} user Anyone on whom a decision was tried. */
   follow({ userId, standing, state }) {
     if (userId !== this.comment.authorId) return;
+    if (standing === "STANDING_ERASED") return this.#show();
     this.comment = { ...this.comment, authorStanding: standing, authorState: state };
+    if (this.isBanned) this.tick.checked = false;
     this.#drawState();
   }
 
@@ -116,7 +122,7 @@ export class Case {
 
   #drawState() {
     const { status, statusReason, deletedByAuthor, reports, pinned, lastDecision } = this.comment;
-    const isBanned = this.comment.authorStanding === "STANDING_BANNED";
+    const { isBanned } = this;
     for (const { choice, button } of this.#buttons)
       button.ariaDisabled = `${!this.actionOf(choice)}`;
     this.#ban.textContent = isBanned ? "Lift ban" : "Ban author";
@@ -131,7 +137,7 @@ export class Case {
       pinned && badge("info", "Pinned"),
       Boolean(reports) && badge("bad", plural(reports, "report")),
       statusReason !== lastDecision?.reason && statusReason && h("bdi", statusReason),
-      lastDecision && recordLine(lastDecision),
+      lastDecision && recordLine(lastDecision, this.comment),
       this.#refusal && h("p.refusal", { role: "alert" }, this.#refusal),
     );
   }

@@ -38,7 +38,7 @@ export function commentsCard({ title, order, request, none, loaded }, signal) {
     none: () => [cutShort(request, first), none()],
     draw: (batch, next, signal) => [
       cutShort(request, first),
-      h("p.total", `${total(first)} in this list`),
+      h("p.total", `${total(first)} in this list when it was read`),
       new Queue(batch, next, signal).elements,
     ],
   });

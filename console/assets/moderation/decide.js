@@ -9,18 +9,18 @@ const unanswered = new Map();
 const watchers = new Set();
 
 /**
- * Yields a result for each decision, in their order.
+ * Yields a result for each decision, in their order and with its id.
  * @param {Api.DecisionJson[]} decisions
  * @param {string} reason
  */
 export async function* decideAll(decisions, reason) {
   for (let start = 0; start < decisions.length; start += PER_CALL) {
     const part = decisions.slice(start, start + PER_CALL);
-    const request = { decisions: part.map((one) => ({ ...one, id: idOf(one) })), reason };
+    const request = { decisions: part.map((one) => ({ ...one, id: idOf(one, reason) })), reason };
     const { results = [] } = await call("ModerationService/Decide", request);
-    for (const one of part) unanswered.delete(JSON.stringify(one));
+    for (const one of part) unanswered.delete(JSON.stringify([one, reason]));
     for (const watcher of watchers) results.forEach(watcher);
-    yield* results;
+    yield* results.map((result, place) => ({ ...result, id: request.decisions[place]?.id }));
   }
 }
 
@@ -69,9 +69,12 @@ export async function findWhole({ topicId, commentId }, signal) {
   return (await call("AdminService/FindComments", request, signal)).comments?.[0];
 }
 
-/** @param {Api.DecisionJson} decision */
-function idOf(decision) {
-  const key = JSON.stringify(decision);
+/**
+ * @param {Api.DecisionJson} decision
+ * @param {string} reason
+ */
+function idOf(decision, reason) {
+  const key = JSON.stringify([decision, reason]);
   const id = unanswered.get(key) ?? crypto.getRandomValues(new Uint32Array(4)).join("-");
   unanswered.set(key, id);
   return id;

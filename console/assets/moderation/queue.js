@@ -15,19 +15,20 @@ import { listenForShortcuts, shortcutHelp } from "./shortcuts.js";
 export class Queue {
   /** @type {Case[]} */
   cases = [];
-  /** @type {Case[]} The rows of the latest decision, for the shortcut that undoes it. */
-  #latest = [];
+  /** @type {Map<Case, string | undefined>} The rows of the latest decision, with its id for each. */
+  #latest = new Map();
   /** @type {Set<Case>} */
   #busy = new Set();
   #reason = reasonInput();
   #all = h("input", { type: "checkbox", onchange: () => this.#selectAll() });
   #selection = h("span.muted.selection");
-  #bulk = CHOICES.map((choice) => ({
+  #bulk = CHOICES.filter((choice) => choice !== UNDO).map((choice) => ({
     choice,
     button: actionButton({ "aria-label": `${choice.label} selected` }, choice.label, () =>
       this.#decideSelected(choice),
     ),
   }));
+  #undo = actionButton({}, "Undo latest", () => this.undoLatest());
   #loadMore;
 
   /**
@@ -43,13 +44,16 @@ export class Queue {
       "div.bulk",
       h("label.row", this.#all, "Select all shown"),
       this.#selection,
-      h("div.row", buttons),
+      h("div.row", buttons, this.#undo),
       field("Reason", this.#reason),
     );
     this.elements = [bar, list, more, shortcutHelp()];
     this.#drawSelection();
     watchDecisions(signal, ({ user }) => {
-      if (user) for (const one of this.cases) one.follow(user);
+      if (!user) return;
+      for (const one of this.cases) one.follow(user);
+      this.#latest.clear();
+      this.#drawSelection();
     });
     listenForShortcuts(this, signal);
   }
@@ -61,13 +65,21 @@ export class Queue {
    */
   async choose(choice, one, byKeyboard) {
     const { done } = await this.#decide(choice, [one]);
-    if (done && byKeyboard && choice !== UNDO) this.step(one, 1);
+    // If the user has gone elsewhere meanwhile, their next keys must not land on an unread row.
+    const hasFocus = one.element.contains(document.activeElement);
+    if (done.length && byKeyboard && hasFocus && choice !== UNDO) this.step(one, 1);
   }
 
   async undoLatest() {
-    const [first] = this.#latest;
-    await this.#decide(UNDO, this.#latest);
-    first?.element.focus();
+    const focused = document.activeElement;
+    const { done, refused } = await this.#decide(UNDO, this.#undoable());
+    if (document.activeElement === focused) (refused[0] ?? done[0])?.element.focus();
+  }
+
+  /** Someone else's later decision is not this user's to take back by a shortcut. */
+  #undoable() {
+    const rows = [...this.#latest].filter(([one, id]) => one.comment.lastDecision?.id === id);
+    return rows.map(([one]) => one);
   }
 
   /**
@@ -102,28 +114,39 @@ export class Queue {
     );
     /** @type {Case[]} */
     const done = [];
+    // Even if its answer is lost, this is now the latest.
+    if (rows.length && choice !== UNDO) this.#latest = new Map();
+    const latest = choice === UNDO ? undefined : this.#latest;
     for (const one of rows) this.#busy.add(one);
     try {
       const waiting = rows.values();
       for await (const result of decideAll(decisions, this.#reason.value.trim())) {
         const one = waiting.next().value;
-        if (one && isDone(result)) done.push(one);
-        await one?.settle(choice, result);
+        if (!one) break;
+        if (isDone(result)) {
+          done.push(one);
+          latest?.set(one, result.id);
+        }
+        await one.settle(choice, result);
       }
     } finally {
       for (const one of rows) this.#busy.delete(one);
-      if (done.length) this.#latest = done;
       this.#drawSelection();
     }
-    return { done: done.length, refused: rows.length - done.length };
+    return { done, refused: rows.filter((one) => !done.includes(one)) };
   }
 
   /** @param {Choice} choice */
   async #decideSelected(choice) {
-    const { done, refused } = await this.#decide(choice, this.#selected());
-    const summary = `Done for ${plural(done, "comment")}.`;
-    if (refused) toast(`${summary} Not for ${count(refused)}, whose rows say why.`, "bad");
-    else toast(summary);
+    const selected = this.#selected();
+    const { done, refused } = await this.#decide(choice, selected);
+    // A tick that stayed would put its row into the next decision unseen.
+    for (const { tick } of selected) tick.checked = false;
+    this.#drawSelection();
+    const summary = `Done for ${plural(done.length, "comment")}.`;
+    if (!refused[0]) return toast(summary);
+    toast(`${summary} Not for ${count(refused.length)}: each row says why.`, "bad");
+    refused[0].element.scrollIntoView({ block: "nearest" });
   }
 
   #selected() {
@@ -131,13 +154,18 @@ export class Queue {
   }
 
   #selectAll() {
-    for (const { tick } of this.cases) tick.checked = this.#all.checked;
+    // Beside others' comments, a banned author's have left the queue. On their own page they are the list.
+    const onlyBanned = this.cases.every(({ isBanned }) => isBanned);
+    for (const one of this.cases)
+      one.tick.checked = this.#all.checked && (onlyBanned || !one.isBanned);
     this.#drawSelection();
   }
 
   #drawSelection() {
     const selected = this.#selected();
-    this.#all.checked = selected.length === this.cases.length;
+    this.#all.checked =
+      selected.length > 0 && this.cases.every((one) => one.tick.checked || one.isBanned);
+    this.#undo.ariaDisabled = `${!this.#undoable().some((one) => one.actionOf(UNDO))}`;
     this.#selection.textContent = `${count(selected.length)} selected`;
     for (const { choice, button } of this.#bulk) {
       button.ariaDisabled = `${!selected.some((one) => one.actionOf(choice))}`;

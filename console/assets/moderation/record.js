@@ -19,14 +19,18 @@ const DONE = {
 /**
  * Who decided what, when and why.
  * @param {Api.DecisionRecordJson} record
+ * @param {Api.FoundCommentJson} [comment] Its subject as it is now.
  */
-export function recordLine({ action = "MODERATION_ACTION_UNSPECIFIED", key, time: when, reason }) {
+export function recordLine(record, comment) {
+  const { action = "MODERATION_ACTION_UNSPECIFIED", key, time: when, reason } = record;
+  const isOutdated = Date.parse(comment?.editTime ?? "") > Date.parse(when ?? "");
   return h(
     "span.record",
     `${DONE[action]} by `,
     h("bdi", key),
     when && [", ", time(when)],
     reason && [": ", h("bdi", reason)],
+    isOutdated && [". ", h("b", "Edited since")],
   );
 }
 

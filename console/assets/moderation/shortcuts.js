@@ -32,7 +32,7 @@ export function listenForShortcuts(queue, signal) {
     const one = queue.cases.find(({ element }) => element.contains(document.activeElement));
     // The focus has moved on by then, so a double press would decide a row that nobody has read.
     const isDouble = repeat || (key === last.key && timeStamp - last.time < DOUBLE_PRESS_MS);
-    last = { key, time: timeStamp };
+    if (!isDouble) last = { key, time: timeStamp };
     if (key === "j" || key === "k") return queue.step(one, key === "j" ? 1 : -1);
     if (isDouble) return;
     if (key === UNDO.key) return queue.undoLatest();

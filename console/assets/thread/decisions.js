@@ -1,9 +1,11 @@
 import { h } from "../dom.js";
+import { plural } from "../format.js";
 import { decide, findWhole, isDone, onComment } from "../moderation/decide.js";
 import { reasonInput } from "../moderation/record.js";
-import { commentText } from "../ui/comment.js";
+import { commentText, folded } from "../ui/comment.js";
 import { field } from "../ui/controls.js";
 import { ask } from "../ui/dialog.js";
+import { notice } from "../ui/notice.js";
 import { toast } from "../ui/toast.js";
 
 /**
@@ -14,8 +16,20 @@ export async function togglePin(topicId, shown) {
   const found = await asShown(topicId, shown);
   if (!found) return;
   const action = shown.pinned ? "MODERATION_ACTION_UNPIN" : "MODERATION_ACTION_PIN";
-  const result = await decide(onComment(action, found), "");
-  report(result, shown.pinned ? "Unpinned." : "Pinned. It now leads in every strategy.");
+  const done = shown.pinned ? "Unpinned." : "Pinned. It now leads in every strategy.";
+  const run = async () => report(await decide(onComment(action, found), ""), done);
+  const { text = "", reports } = found;
+  if (shown.pinned || (folded(text) === text && !reports)) return run();
+  // The list shows neither reports nor all of a long text.
+  await ask({
+    title: "Pin this comment?",
+    body: [
+      Boolean(reports) && notice("warn", `It has ${plural(reports, "report")}`),
+      h("blockquote", h("p.text", { dir: "auto" }, text)),
+    ],
+    action: "Pin",
+    run,
+  });
 }
 
 /**

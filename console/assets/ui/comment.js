@@ -37,8 +37,7 @@ export function commentText({ text, placeholder }) {
   if (!text) {
     return h("p.text.absent", placeholder ? "Gone, and listed for its replies" : "No text");
   }
-  const opening = [...text.slice(0, 2 * FOLDED_LENGTH)].slice(0, FOLDED_LENGTH).join("");
-  const start = opening.split("\n", FOLDED_LINES).join("\n");
+  const start = folded(text);
   const words = h("span", start);
   if (start === text) return h("p.text", { dir: "auto" }, words);
   const toggle = h("button.link", "Show all", {
@@ -52,6 +51,15 @@ export function commentText({ text, placeholder }) {
   });
   words.append("…");
   return h("p.text", { dir: "auto" }, words, " ", toggle);
+}
+
+/**
+ * As much of a text as shows until it is unfolded.
+ * @param {string} text
+ */
+export function folded(text) {
+  const opening = [...text.slice(0, 2 * FOLDED_LENGTH)].slice(0, FOLDED_LENGTH).join("");
+  return opening.split("\n", FOLDED_LINES).join("\n");
 }
 
 /** @param {Api.Comment} comment */

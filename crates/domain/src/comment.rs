@@ -174,6 +174,20 @@ impl Comment {
         took_effect && self.moderation().is_none_or(|now| now == status)
     }
 
+    /// An author's deletion that was still on its way when a moderator decided counts as coming after.
+    pub(crate) fn withdrawal_time(&self, time: EventTime) -> EventTime {
+        let was_missed = self.status_on_receipt
+            && time.is_recent()
+            && time.at() < self.status.at
+            && !self.is_withdrawn();
+        if was_missed { EventTime::new(None, time.received()) } else { time }
+    }
+
+    /// Deleted by its author.
+    pub fn is_withdrawn(&self) -> bool {
+        self.moderation() == Some(Status::Deleted) && self.decision.by == Decider::Author
+    }
+
     /// Its score fades from this time. In a draft, nothing is visible until the topic is.
     pub fn first_visible(&self, topic: &Topic) -> Time {
         self.approval.first_visible(self.created, self.held).max(topic.released())

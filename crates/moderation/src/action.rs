@@ -42,7 +42,7 @@ pub(crate) fn possible(comment: &Comment) -> Vec<Action> {
         (Action::Approve, status == Status::Pending),
         (Action::Hold, status == Status::Visible),
         (Action::Delete, is_live),
-        (Action::Restore, !is_live),
+        (Action::Restore, !is_live && !comment.is_withdrawn()),
         (Action::DismissReports, is_live && comment.reports > 0),
         (Action::ReopenReports, is_live && comment.reports_dismissed.has_happened()),
         (Action::Pin, status == Status::Visible && !comment.pin.value),
@@ -61,6 +61,7 @@ pub(crate) fn events<'a>(
     comment: &Comment,
     reports: impl Iterator<Item = (&'a UserId, &'a Report)>,
     reason: &str,
+    now: Time,
 ) -> Vec<(Option<Time>, Kind)> {
     let id = || comment.id.clone();
     let status = |status| {
@@ -82,7 +83,9 @@ pub(crate) fn events<'a>(
             let standing = reports.filter(|(_, report)| report.stands.value);
             let last = standing.map(|(_, report)| report.stands.at).max();
             let dismissal = |last| {
-                (Some(last + Duration::from_nanos(1)), Kind::DismissReports { comment: id() })
+                // A time from a fast clock would also dismiss reports that are not yet made.
+                let time = Some(last + Duration::from_nanos(1)).filter(|time| *time <= now);
+                (time, Kind::DismissReports { comment: id() })
             };
             last.map(dismissal).into_iter().collect()
         }

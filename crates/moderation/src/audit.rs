@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use tonic::Status;
 use upthread_api::{Error, invalid, paging, show};
 use upthread_db::{Cell, Connection, Result, Row, Statement, Value, insert};
-use upthread_domain::{CommentId, EventId, Standing, Time, TopicId, UserId};
+use upthread_domain::{CommentId, EventId, Standing, Time, Topic, TopicId, UserId};
 use upthread_proto::v1;
 use upthread_store::{CommentKey, Transaction};
 
@@ -42,8 +42,8 @@ impl Record {
         Self { id, at, key, action: decision.action, comment, user, reason }
     }
 
-    pub fn is_of(&self, decision: &Decision) -> bool {
-        self.action == decision.action
+    pub fn is_of(&self, call: &Decisions, decision: &Decision) -> bool {
+        (self.action, &self.reason) == (decision.action, &call.reason)
             && match &decision.subject {
                 Subject::Comment(key) => self.comment.as_ref() == Some(key),
                 Subject::User(user) => self.user.as_ref() == Some(user),
@@ -148,6 +148,16 @@ impl Moderation {
         let next_page_token =
             paging::cut(&mut records, size, &list, |record| (record.at.0, record.id.clone()));
 
+        // An erasure or a purge shows at once, though its job may not have come here yet.
+        let topics = records.iter().filter_map(|one| Some(one.comment.as_ref()?.0.clone()));
+        let topics = Vec::from_iter(topics);
+        let topics = self.store.topics(&topics).await.map_err(Error::from)?;
+        records.retain(|record| {
+            let is_its = |topic: &&Topic| topic.id.as_str() == record.comment_ids().0;
+            !topics.iter().filter(is_its).any(|topic| topic.is_purged)
+                && (user_id.is_empty() || record.user.is_some())
+        });
+
         let named: BTreeSet<_> = records.iter().filter_map(|one| one.comment.clone()).collect();
         Ok(v1::ListDecisionsResponse {
             decisions: records.iter().map(Record::show).collect(),
@@ -175,7 +185,7 @@ impl Moderation {
         self.records(Statement::batch(sql, rows)).await
     }
 
-    /// An erasure shows at once, though its job may not have come here yet.
+    /// Clears erased users from them, as the erasure's job will.
     async fn records(&self, statement: Statement<'_>) -> Result<Vec<Record>> {
         let mut records = self.store.database().select(statement, Record::read).await?;
         let named: BTreeSet<_> = records.iter().filter_map(|record| record.user.clone()).collect();

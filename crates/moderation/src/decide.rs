@@ -26,7 +26,7 @@ pub struct Verdict(Outcome, &'static str);
 
 const DONE: Verdict = Verdict(Outcome::Done, "");
 const GONE: Verdict = Verdict(Outcome::NotPossible, "It is unknown, or was purged or erased.");
-const DECIDED: Verdict = Verdict(Outcome::Changed, "Someone else has decided on it meanwhile.");
+const DECIDED: Verdict = Verdict(Outcome::Changed, "It was decided on meanwhile.");
 const EDITED: Verdict = Verdict(Outcome::Changed, "It was edited meanwhile.");
 const REPORTED: Verdict = Verdict(Outcome::Changed, "Its reports have changed meanwhile.");
 const UNREAD: Verdict = Verdict(Outcome::NotAllSeen, "Only the start of its text was shown.");
@@ -50,7 +50,7 @@ pub async fn decide(
     let (mut verdicts, mut events, mut records, now) = (Vec::new(), Vec::new(), Vec::new(), now());
     for decision in &decisions.all {
         if let Some(record) = earlier.iter().find(|record| record.id == decision.id) {
-            verdicts.push(if record.is_of(decision) { DONE } else { REUSED });
+            verdicts.push(if record.is_of(decisions, decision) { DONE } else { REUSED });
             continue;
         }
         let effect = match &decision.subject {
@@ -121,7 +121,7 @@ impl Rows {
 
         let reports = loaded.reports.iter().filter(|((of, _), _)| of == id);
         let reports = reports.map(|((_, user), report)| (user, report));
-        let events = action::events(action, comment, reports, reason);
+        let events = action::events(action, comment, reports, reason, now());
         refuse_if([(events.is_empty(), POINTLESS)])?;
         let events = events.into_iter().map(|(at, kind)| (at, About::Topic(topic.clone(), kind)));
         Ok((events.collect(), comment.author.clone()))

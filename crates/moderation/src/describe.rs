@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashMap};
 
 use tokio::task::spawn_blocking;
 use upthread_api::{Result, show};
-use upthread_domain::{Comment, Decider, Standing, Status, TopicId, User, UserId, normalise};
+use upthread_domain::{Comment, Standing, TopicId, User, UserId, normalise};
 use upthread_policy::{REMOVAL_RISK, Weigher};
 use upthread_proto::v1;
 use upthread_store::CommentKey;
@@ -132,8 +132,7 @@ impl Context {
             truncated,
             status: status(comment),
             status_reason: comment.decision.reason.clone(),
-            deleted_by_author: comment.moderation() == Some(Status::Deleted)
-                && comment.decision.by == Decider::Author,
+            deleted_by_author: comment.is_withdrawn(),
             pinned: comment.pin.value,
             likes: comment.votes.likes(),
             dislikes: comment.votes.dislikes(),

@@ -9,6 +9,7 @@ on_both!(
     of_rival_decisions_one_is_done_and_a_retry_is_the_same_one,
     a_decision_covers_only_what_was_seen,
     a_restoration_returns_a_comment_to_what_it_was,
+    what_an_author_did_before_a_decision_counts_though_it_comes_after,
     every_decision_is_undone_by_its_undo,
     the_audit_log_forgets_the_erased_and_the_purged,
     a_malformed_call_names_its_field
@@ -126,6 +127,37 @@ async fn a_restoration_returns_a_comment_to_what_it_was(site: Site) {
     }
 }
 
+async fn what_an_author_did_before_a_decision_counts_though_it_comes_after(site: Site) {
+    let decide = async |action, id| outcome(&site, action, &find(&site, id).await).await;
+    site.publish(
+        ["edited", "withdrawn"]
+            .map(|id| post(id).by("ann").saying("Fine").pending().at(now() - 60)),
+    )
+    .await;
+    for (action, id) in [("APPROVE", "edited"), ("DELETE", "edited"), ("APPROVE", "withdrawn")] {
+        assert_eq!(decide(action, id).await, "DONE");
+    }
+    let withdrawal = event(v1::event::Kind::Status(v1::StatusEvent {
+        comment_id: "withdrawn".into(),
+        status: v1::Status::Deleted.into(),
+        actor_id: "ann".into(),
+        ..Default::default()
+    }));
+    let late = [post("edited").saying("Spam").pending(), withdrawal];
+    site.publish(late.map(|event| event.at(now() - 30))).await;
+    assert_eq!(
+        [decide("RESTORE", "edited").await, decide("RESTORE", "withdrawn").await],
+        ["DONE", "NOT_POSSIBLE"]
+    );
+    assert_eq!(site.order("top").await, [""; 0]);
+
+    // A report from a fast clock doesn't make its dismissal cover the next ones.
+    site.publish([report("edited", "x", false).at(now() + 120)]).await;
+    assert_eq!(decide("DISMISS_REPORTS", "edited").await, "DONE");
+    site.publish([report("edited", "y", false).at(now() + 2)]).await;
+    assert_eq!(find(&site, "edited").await["reports"], 1);
+}
+
 async fn every_decision_is_undone_by_its_undo(site: Site) {
     site.publish([post("c").pending(), report("c", "x", false), report("c", "y", true)]).await;
     let facts = |found: &Value| ["status", "reports", "pinned"].map(|name| found[name].clone());
@@ -168,7 +200,9 @@ async fn the_audit_log_forgets_the_erased_and_the_purged(site: Site) {
     eventually("the erasure", async || site.sql(named).await.len() == 1).await;
 
     site.publish([purge("")]).await;
-    eventually("the purge", async || audit(&site).await.is_empty()).await;
+    assert!(audit(&site).await.is_empty());
+    eventually("the purge", async || site.sql("SELECT action FROM decisions").await.is_empty())
+        .await;
 }
 
 async fn a_malformed_call_names_its_field(site: Site) {

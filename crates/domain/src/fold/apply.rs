@@ -2,7 +2,7 @@
 
 use super::draft::{Draft, Step};
 use crate::{
-    CommentId, Decider, Decision, EventTime, Standing, UserId,
+    CommentId, Decider, Decision, EventTime, Standing, Status, UserId,
     event::{Description, Kind},
 };
 
@@ -41,6 +41,9 @@ impl<'e> Draft<'_, 'e> {
             Kind::Status { comment: Some(id), status, actor, reason } => {
                 self.revise(id, |comment| {
                     let before = comment.status;
+                    let is_withdrawal =
+                        *status == Status::Deleted && actor.is_some() && *actor == comment.author;
+                    let time = if is_withdrawal { comment.withdrawal_time(time) } else { time };
                     let took_effect = comment.set_status(*status, time);
                     // A repeat that names nobody must not turn an author's deletion into a removal.
                     let is_bare_repeat =

@@ -193,8 +193,12 @@ fn set_text(comment: &mut Comment, post: &Post, previous: Option<Edit>, time: Ev
     let times_tell = !comment.status_on_receipt
         && decided <= time.received()
         && time.stated().is_some_and(|_| written != decided);
-    if post.pending && took_effect && !is_same && status == Some(Status::Visible) && !times_tell {
-        comment.status.insist(Some(Status::Pending), EventTime::new(None, decided));
+    if post.pending && took_effect && !is_same {
+        if status == Some(Status::Visible) && !times_tell {
+            comment.status.insist(Some(Status::Pending), EventTime::new(None, decided));
+        }
+        // Nor does an approval from before its deletion cover this text.
+        comment.before_deletion.value = comment.before_deletion.value.and(Some(Status::Pending));
     }
     took_effect
 }
