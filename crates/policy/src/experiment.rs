@@ -5,7 +5,7 @@ use std::ops::Range;
 use roaring::RoaringBitmap;
 use upthread_domain::experiment::{Arm, Design};
 
-use crate::document::Field;
+use crate::document::{Field, each, optional};
 use crate::error::Fault;
 use crate::strategy::{Strategy, StrategyId};
 
@@ -57,19 +57,23 @@ pub(crate) struct Experiment {
 }
 
 impl Experiment {
-    pub fn parse(table: Field<'_>, names: &[&str], earlier: &[Self]) -> Result<Self, Fault> {
+    /// `keys` are those of the experiments before it, and it adds its own.
+    pub fn parse(table: Field<'_>, names: &[&str], keys: &mut Vec<String>) -> Result<Self, Fault> {
         let [key, kind, seed, coverage, channels, arms] =
             table.fields(["key", "kind", "seed", "coverage", "channels", "arms"])?;
+        let key = key.ok_or_else(|| table.lacks("key", r#""hot-vs-best""#));
+        let key = table.note(key.and_then(|field| parse_key(field, keys)));
+        let seed = optional(seed, |field| field.filled());
+        let coverage = optional(coverage, |field| field.share()).unwrap_or(1.0);
+        let channels = optional(channels, parse_channels);
         let interleaved =
             kind.map_or(Ok(false), |field| field.choice(&[("ab", false), ("interleaving", true)]))?;
-        let key = parse_key(key.ok_or_else(|| table.lacks("key", r#""hot-vs-best""#))?, earlier)?;
-        let seed = seed.map_or(Ok(key), |field| field.filled())?;
-        let coverage = coverage.map_or(Ok(1.0), |field| field.share())?;
-        let channels = channels.map(parse_channels).transpose()?;
         let arms =
             arms.ok_or_else(|| table.lacks("arms", r#"[{ strategy = "hot", weight = 1 }]"#))?;
         let (strategies, weights) =
             if interleaved { parse_sides(arms, names)? } else { parse_arms(arms, names)? };
+        let key = key?;
+        let seed = seed.unwrap_or(key);
         let rival =
             strategies.last().filter(|_| interleaved).map(|rival| names[rival.0].to_owned());
 
@@ -131,14 +135,15 @@ impl Experiment {
     }
 }
 
-fn parse_key<'a>(field: Field<'a>, earlier: &[Experiment]) -> Result<&'a str, Fault> {
+fn parse_key<'a>(field: Field<'a>, keys: &mut Vec<String>) -> Result<&'a str, Fault> {
     let key = field.filled()?;
     if key.len() > MAX_KEY_BYTES {
         return Err(field.expected(format!("at most {MAX_KEY_BYTES} bytes")));
     }
-    if earlier.iter().any(|experiment| experiment.key == key) {
+    if keys.iter().any(|earlier| earlier == key) {
         return Err(field.refuse(format!("two experiments have the key `{key}`; rename one")));
     }
+    keys.push(key.to_owned());
     Ok(key)
 }
 
@@ -149,40 +154,45 @@ fn parse_channels(list: Field<'_>) -> Result<Vec<String>, Fault> {
             "`channels` is empty; remove it to run on all channels, or pause with `coverage = 0`",
         ));
     }
-    channels.iter().map(|channel| channel.text().map(str::to_owned)).collect()
+    each(channels, |channel| channel.text().map(str::to_owned))
 }
 
 fn parse_arms(list: Field<'_>, names: &[&str]) -> Result<(Vec<StrategyId>, Vec<f64>), Fault> {
-    let (mut strategies, mut weights) = (Vec::new(), Vec::new());
-    for arm in list.items()? {
+    let arms = each(list.items()?, |arm| {
         let [strategy, weight] = arm.fields(["strategy", "weight"])?;
-        let strategy = strategy.ok_or_else(|| arm.lacks("strategy", r#""hot""#))?;
-        strategies.push(StrategyId::parse(strategy, names)?);
-        weights.push(weight.ok_or_else(|| arm.lacks("weight", "0.5"))?.share()?);
-    }
+        let strategy = parse_strategy(arm, strategy, names);
+        Ok((strategy, weight.ok_or_else(|| arm.lacks("weight", "0.5"))?.share()?))
+    });
+    let (strategies, weights): (Vec<_>, Vec<_>) = arms?.into_iter().unzip();
     let sum = weights.iter().fold(0.0, |sum, weight| sum + weight);
     if (sum - 1.0).abs() > WEIGHT_TOLERANCE {
         return Err(list.refuse(format!(
             "the weights sum to {sum:.3}, and must sum to 1; to enrol fewer readers, set `coverage`"
         )));
     }
-    Ok((strategies, weights))
+    Ok((strategies.into_iter().collect::<Result<_, _>>()?, weights))
+}
+
+fn parse_strategy(
+    arm: Field<'_>,
+    strategy: Option<Field<'_>>,
+    names: &[&str],
+) -> Result<StrategyId, Fault> {
+    let strategy = strategy.ok_or_else(|| arm.lacks("strategy", r#""hot""#));
+    arm.note(strategy.and_then(|field| StrategyId::parse(field, names)))
 }
 
 fn parse_sides(list: Field<'_>, names: &[&str]) -> Result<(Vec<StrategyId>, Vec<f64>), Fault> {
-    let mut strategies = Vec::new();
-    for arm in list.items()? {
+    let strategies = each(list.items()?, |arm| {
         let [strategy, weight] = arm.fields(["strategy", "weight"])?;
+        let strategy = parse_strategy(arm, strategy, names);
         if let Some(weight) = weight
             && weight.share()? != 0.5
         {
             return Err(weight.refuse("interleaved arms take equal turns; remove `weight`"));
         }
-        strategies.push(StrategyId::parse(
-            strategy.ok_or_else(|| arm.lacks("strategy", r#""hot""#))?,
-            names,
-        )?);
-    }
+        strategy
+    })?;
     match strategies[..] {
         [control, challenger] if control != challenger => Ok((strategies, vec![0.5; 2])),
         _ => Err(list.refuse("interleaving compares two different strategies; give it two arms")),
@@ -234,11 +244,12 @@ mod tests {
         (point.as_f64().unwrap() * f64::from(BUCKETS)).round() as u16
     }
 
-    fn parse(coverage: f64, weights: &[f64]) -> Result<Experiment, Fault> {
+    fn parse(coverage: f64, weights: &[f64]) -> Option<Experiment> {
         let arm = |weight| format!("{{ strategy = 'a', weight = {weight} }},");
         let arms: String = weights.iter().map(arm).collect();
         let text = format!("key = 'e'\ncoverage = {coverage}\narms = [{arms}]");
-        Experiment::parse(Document::parse("traffic.toml", &text)?.root(), &["a"], &[])
+        let parse = |table: Field<'_>| Experiment::parse(table, &["a"], &mut Vec::new());
+        Document::read("traffic.toml", &text, &mut Vec::new(), parse)
     }
 
     #[test]
@@ -265,8 +276,8 @@ mod tests {
             // An arm here has its own weight, so a list of the wrong length can't be written.
             let weights = weights.filter(|weights| weights.len() == arms);
             let parsed = parse(coverage, &weights.unwrap_or(vec![1.0 / arms as f64; arms]));
-            assert_eq!(parsed.is_err(), refused.iter().any(|name| case[0] == *name), "{case}");
-            let Ok(experiment) = parsed else { continue };
+            assert_eq!(parsed.is_none(), refused.iter().any(|name| case[0] == *name), "{case}");
+            let Some(experiment) = parsed else { continue };
             let wanted = ranges_in(&case[2]);
             assert_eq!(experiment.ranges.len(), wanted.len(), "{case}");
             for (got, wanted) in experiment.ranges.iter().zip(wanted) {

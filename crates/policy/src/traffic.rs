@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use crate::document::Field;
+use crate::document::{Field, each, optional};
 use crate::error::Fault;
 use crate::experiment::{Assignment, Experiment};
 use crate::strategy::StrategyId;
@@ -22,20 +22,20 @@ impl Traffic {
             file.refuse(
                 r#"`default` is missing; start the file with a line such as `default = "best"`"#,
             )
-        })?;
-        let mut traffic = Self {
-            default: StrategyId::parse(default, names)?,
-            channels: HashMap::new(),
-            experiments: Vec::new(),
-        };
-        for channel in channels.map_or(Ok(Vec::new()), |table| table.entries())? {
-            traffic.channels.insert(channel.key.to_owned(), StrategyId::parse(channel, names)?);
-        }
-        for table in experiments.map_or(Ok(Vec::new()), |list| list.items())? {
-            let experiment = Experiment::parse(table, names, &traffic.experiments)?;
-            traffic.experiments.push(experiment);
-        }
-        Ok(traffic)
+        });
+        let default = file.note(default.and_then(|field| StrategyId::parse(field, names)));
+        let channels = optional(channels, |table| {
+            each(table.entries()?, |one| Ok((one.key.to_owned(), StrategyId::parse(one, names)?)))
+        });
+        let mut keys = Vec::new();
+        let experiments = optional(experiments, |list| {
+            each(list.items()?, |table| Experiment::parse(table, names, &mut keys))
+        });
+        Ok(Self {
+            default: default?,
+            channels: channels.into_iter().flatten().collect(),
+            experiments: experiments.unwrap_or_default(),
+        })
     }
 
     pub fn default_for(&self, channel: &str) -> StrategyId {

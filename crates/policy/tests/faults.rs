@@ -113,3 +113,20 @@ fn a_number_after_a_space_is_a_warning_unless_a_weight_follows() {
     let lines: Vec<_> = policy.warnings().map(|warning| warning.line).collect();
     assert_eq!(lines, [Some(1), Some(5)]);
 }
+
+#[test]
+fn all_the_faults_of_the_traffic_rules_are_found() {
+    assert_faults(
+        TRAFFIC,
+        &[
+            ("default = 'bset'", &["`bset`"]),
+            ("channels = { a = 'hto', b = 'tpo' }", &["`hto`", "`tpo`"]),
+            ("[[experiments]]", &[]),
+            ("key = 'e'", &[]),
+            ("coverage = 20", &["from 0 to 1"]),
+            ("arms = [{ strategy = 'hto', weight = 0.4 }]", &["sum to 0.400", "`hto`"]),
+            ("[[experiments]]", &["`arms` is missing"]),
+            ("key = 'e'", &["two experiments"]),
+        ],
+    );
+}

@@ -46,12 +46,6 @@ impl<'a> Document<'a> {
         parsed
     }
 
-    #[cfg(test)]
-    pub fn parse(path: &'a str, text: &'a str) -> Result<Self, Fault> {
-        let document = Self::new(path, text);
-        document.faults.of_syntax().map_or(Ok(document), Err)
-    }
-
     pub fn root(&self) -> Field<'_> {
         Field { document: self, key: self.path, offset: 0, value: &self.root }
     }
