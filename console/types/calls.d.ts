@@ -36,4 +36,7 @@ export type Double = number | "NaN" | "Infinity" | "-Infinity";
 export type Comment = All.RankedCommentJson & All.FoundCommentJson & All.PreviewEntryJson;
 
 /** What picks out one reader's list. */
-export type List = Pick<All.ListCommentsRequestJson, "topicId" | "viewerId" | "strategy">;
+export type List = Pick<
+  All.ListCommentsRequestJson,
+  "topicId" | "viewerId" | "visitorId" | "strategy"
+>;

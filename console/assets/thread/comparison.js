@@ -14,7 +14,7 @@ const LOOK_AHEAD = 4 * PAGE_SIZE;
 
 /**
  * Two orders of one topic, side by side.
- * @param {{ topic: string, comment: string, viewer: string, left: string, right: string }} choices Read at each load.
+ * @param {{ topic: string, comment: string, viewer: string, visitor: string, left: string, right: string }} choices Read at each load.
  * @param {AbortSignal} signal
  */
 export function comparison(choices, signal) {
@@ -26,7 +26,7 @@ export function comparison(choices, signal) {
     signal,
     what: "the comments",
     async load(signal) {
-      const list = { topicId: choices.topic, viewerId: choices.viewer };
+      const list = { topicId: choices.topic, viewerId: choices.viewer, visitorId: choices.visitor };
       const left = new Walk({ ...list, strategy: choices.left }, signal);
       const right = new Walk({ ...list, strategy: choices.right }, signal);
       await Promise.all([left.reach(shown + LOOK_AHEAD), right.reach(shown)]);

@@ -39,6 +39,7 @@ function thread(visit, topic, strategies) {
     topic: topic.topicId ?? "",
     comment: visit.params.get("comment") ?? "",
     viewer: visit.params.get("viewer") ?? "",
+    visitor: visit.params.get("visitor") ?? "",
     left: known("left") ?? "",
     right: known("right") ?? (strategies.includes("top") ? "top" : (strategies[0] ?? "")),
   };
@@ -50,13 +51,22 @@ function thread(visit, topic, strategies) {
     lists.restart();
   }
 
-  const viewer = idInput(choices.viewer, { placeholder: "Anonymous" });
-  viewer.addEventListener("change", () => choose({ viewer: viewer.value }));
+  /**
+   * @param {"viewer" | "visitor"} name
+   * @param {string} placeholder
+   */
+  function box(name, placeholder) {
+    const input = idInput(choices[name], { placeholder });
+    input.addEventListener("change", () => choose({ [name]: input.value }));
+    return input;
+  }
+
   return [
     h(
       "div.toolbar",
       topicPicker(visit, topic, ({ topicId }) => choose({ topic: topicId, comment: "" })),
-      field("View as reader", viewer),
+      field("View as reader", box("viewer", "Anonymous")),
+      field("Visitor id", box("visitor", "None")),
       field(
         "Strategy",
         select([["", "As served"], ...strategies], choices.left, (left) => choose({ left })),
