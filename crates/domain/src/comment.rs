@@ -160,7 +160,9 @@ impl Comment {
         let before = self.status;
         let took_effect = self.approval.set(&mut self.status, status, time);
         if self.status != before {
-            self.status_on_receipt = time.stated().is_none();
+            // The status that a deletion covers may come back, so its doubtful time still counts.
+            let stays = self.status_on_receipt && status == Status::Deleted;
+            self.status_on_receipt = stays || time.stated().is_none();
         }
         self.before_deletion = match self.status.value {
             Some(Status::Deleted) => {

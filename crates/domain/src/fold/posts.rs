@@ -189,16 +189,18 @@ fn set_text(comment: &mut Comment, post: &Post, previous: Option<Edit>, time: Ev
     comment.edits.add(edit, comment.text.at);
 
     // Only the site's own times can say whether an approval that came first is of this text.
-    let Fact { value: status, at: decided } = comment.status;
-    let times_tell = !comment.status_on_receipt
-        && decided <= time.received()
-        && time.stated().is_some_and(|_| written != decided);
+    let is_in_doubt = |Fact { value: status, at: decided }| {
+        let times_tell = !comment.status_on_receipt
+            && decided <= time.received()
+            && time.stated().is_some_and(|_| written != decided);
+        status == Some(Status::Visible) && !times_tell
+    };
     if post.pending && took_effect && !is_same {
-        if status == Some(Status::Visible) && !times_tell {
-            comment.status.insist(Some(Status::Pending), EventTime::new(None, decided));
+        for fact in [&mut comment.status, &mut comment.before_deletion] {
+            if is_in_doubt(*fact) {
+                fact.insist(Some(Status::Pending), EventTime::new(None, fact.at));
+            }
         }
-        // Nor does an approval from before its deletion cover this text.
-        comment.before_deletion.value = comment.before_deletion.value.and(Some(Status::Pending));
     }
     took_effect
 }
