@@ -5,11 +5,12 @@ use sqlx::{error::ErrorKind, postgres::PgDatabaseError, sqlite::SqliteError};
 /// How PostgreSQL's codes start for a bad value, a value past a limit, and a damaged table or index.
 const CODES_OF_BAD_DATA: [&str; 4] = ["22", "54", "XX001", "XX002"];
 
-/// PostgreSQL's codes for a read-only database, a missing right, a full disk and a failing one.
-const POSTGRES_REFUSALS: [&str; 4] = ["25006", "42501", "53100", "58030"];
+/// How its codes start for what passes by itself: a lost connection, a transaction that has failed
+/// already, a deadlock, too many clients, a lock's timeout, and a cancelled statement or a shutdown.
+const POSTGRES_PASSING: [&str; 6] = ["08", "25P02", "40", "53300", "55P03", "57"];
 
-/// SQLite's for a read-only database, a failing disk and a full one. They are a code's low byte.
-const SQLITE_REFUSALS: [i32; 3] = [8, 10, 13];
+/// SQLite's for a busy database, a locked table and a cancelled statement. They are a code's low byte.
+const SQLITE_PASSING: [i32; 3] = [5, 6, 9];
 
 pub type Result<T, E = DbError> = std::result::Result<T, E>;
 
@@ -53,14 +54,16 @@ impl DbError {
         }
     }
 
-    /// The database's own words, if it answered that it can't store anything.
+    /// The database's own words, if it refused for a cause that someone has to mend. Causes are too
+    /// many to list, so all count but the values at hand and what is known to pass.
     pub(crate) fn write_refusal(&self) -> Option<&str> {
         let Self::Sql(sqlx::Error::Database(error)) = self else { return None };
         let code = error.code()?;
-        let is_refusal = match error.try_downcast_ref::<SqliteError>() {
-            Some(_) => code.parse().is_ok_and(|code: i32| SQLITE_REFUSALS.contains(&(code & 0xff))),
-            None => POSTGRES_REFUSALS.contains(&&*code),
+        let passes = match error.try_downcast_ref::<SqliteError>() {
+            Some(_) => code.parse().is_ok_and(|code: i32| SQLITE_PASSING.contains(&(code & 0xff))),
+            None => POSTGRES_PASSING.iter().any(|start| code.starts_with(start)),
         };
+        let is_refusal = !passes && !self.is_bad_data();
         is_refusal.then(|| error.message())
     }
 

@@ -47,12 +47,13 @@ async fn a_read_only_database_shows_though_nobody_writes() {
 }
 
 #[tokio::test(flavor = "multi_thread", worker_threads = 2)]
-async fn a_write_that_sqlite_refuses_is_a_fault_and_a_bad_statement_is_not() {
+async fn a_write_that_sqlite_refuses_is_a_fault_and_a_bad_value_is_not() {
     let site = Site::start(SetUp::Embedded).await;
     let grow = "INSERT INTO settings (name, value) VALUES ('filler', hex(zeroblob(1000000)))";
     for (statements, fault) in [
         (["PRAGMA max_page_count = 1", grow], Some("database or disk is full")),
         (["PRAGMA query_only = on", grow], Some("attempt to write a readonly database")),
+        (["SELECT 1", "DELETE FROM lost"], Some("no such table: lost")),
         (["SELECT 1", "INSERT INTO settings SELECT * FROM settings"], None),
     ] {
         let database = site.database().await;
