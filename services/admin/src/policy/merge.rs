@@ -3,10 +3,10 @@
 //! `similar` does the three-way merge. Like Git, it calls changes that only touch a conflict. Here a
 //! line is a whole setting or phrase, so those are joined too, unless a key would change tables.
 
-use std::ops::Range;
+use std::{collections::HashSet, ops::Range};
 
 use similar::{Algorithm, DiffTag, MergeResolution, TextMerge, capture_diff_slices};
-use upthread_policy::{PolicyFiles, REMOVAL_MODEL};
+use upthread_policy::{PolicyFiles, REMOVAL_MODEL, TRAFFIC};
 
 /// A merge has no deadline, so a longer file is not merged.
 const MOST_LINES: usize = 300_000;
@@ -37,9 +37,30 @@ pub(super) fn merge(path: &str, [base, ours, theirs]: [Option<&str>; 3]) -> Merg
     let is_list = PolicyFiles::is_word_list(path);
     let is_mergeable = |text: &&str| path != REMOVAL_MODEL && text.lines().count() <= MOST_LINES;
     match [base.or(is_list.then_some("")), ours, theirs].map(|text| text.filter(is_mergeable)) {
-        [Some(base), Some(ours), Some(theirs)] => merge_lines([base, ours, theirs], is_list),
+        [Some(base), Some(ours), Some(theirs)]
+            if path != TRAFFIC || !crosses_experiments([base, ours, theirs]) =>
+        {
+            merge_lines([base, ours, theirs], is_list)
+        }
         _ => whole(ours, vec![WHOLE_FILE]),
     }
+}
+
+/// Whether one side edits an experiment whose `key` the other has changed. The edit would then land
+/// on another experiment than it was meant for.
+fn crosses_experiments(texts: [&str; 3]) -> bool {
+    let [base, ours, theirs] = texts.map(|text| Vec::from_iter(text.lines()));
+    let starts: Vec<_> = (0..base.len()).filter(|at| base[*at].trim().starts_with("[[")).collect();
+    let experiment_at = |line: usize| starts.partition_point(|start| *start <= line);
+    let is_key = |at: &usize| base[*at].split('=').next().is_some_and(|name| name.trim() == "key");
+    let (ours, theirs) = (hunks(&base, &ours), hunks(&base, &theirs));
+    [(&ours, &theirs), (&theirs, &ours)].into_iter().any(|(one, other)| {
+        let made: HashSet<_> = one.iter().collect();
+        let replaced = one.iter().flat_map(|hunk| hunk.replaces.clone());
+        let renamed: HashSet<_> = replaced.filter(is_key).map(experiment_at).collect();
+        let edits = other.iter().filter(|hunk| !made.contains(hunk));
+        edits.flat_map(Hunk::lines_touched).any(|line| renamed.contains(&experiment_at(line)))
+    })
 }
 
 fn merge_lines(texts: [&str; 3], is_list: bool) -> Merged {
@@ -68,7 +89,7 @@ fn merge_lines(texts: [&str; 3], is_list: bool) -> Merged {
 }
 
 /// Lines of the base, and what one side has in their place.
-#[derive(Clone, PartialEq)]
+#[derive(Clone, PartialEq, Eq, Hash)]
 struct Hunk<'a> {
     replaces: Range<usize>,
     lines: &'a [&'a str],
@@ -139,6 +160,13 @@ impl Hunk<'_> {
         self == other || (deletes_nothing && (leads || trails))
     }
 
+    /// Those of the base that it replaces or, if it only adds to a table, the one before it.
+    fn lines_touched(&self) -> Range<usize> {
+        let Range { start, end } = self.replaces;
+        let adds_to_table = start == end && !self.needs_no_table();
+        start.saturating_sub(adds_to_table.into())..end
+    }
+
     /// Whether its lines mean the same in whichever table they follow.
     fn needs_no_table(&self) -> bool {
         let mut lines = self.lines.iter().map(|line| line.trim());
@@ -155,7 +183,6 @@ mod tests {
     use super::*;
 
     const LIST: &str = "words/spam.txt";
-    const TRAFFIC: &str = "traffic.toml";
 
     /// Each word stands for a line.
     fn merged(path: &str, texts: [&str; 3]) -> (String, Vec<usize>) {
@@ -198,6 +225,21 @@ mod tests {
             assert_eq!(merged(TRAFFIC, texts), (wanted.into(), vec![]));
         }
         assert_eq!(merged(TRAFFIC, ["d [a] x", "d [a] x y", "d"]).1, [2]);
+    }
+
+    #[test]
+    fn an_edit_never_lands_on_another_experiment() {
+        let (base, replaced) = ("[[e]] key=a 5 [[e]] key=b 6", "[[e]] key=c 5 [[e]] key=b 6");
+        for edit in ["[[e]] key=a 50 [[e]] key=b 6", "[[e]] key=a 5 x [[e]] key=b 6"] {
+            assert_eq!(merged(TRAFFIC, [base, edit, replaced]), (edit.into(), vec![WHOLE_FILE]));
+            assert_eq!(merged(TRAFFIC, [base, replaced, edit]).1, [WHOLE_FILE]);
+        }
+        for (theirs, wanted) in
+            [(replaced, "[[e]] key=c 5 [[e]] key=b 60"), ("[[e]] key=b 6", "[[e]] key=b 60")]
+        {
+            let texts = [base, "[[e]] key=a 5 [[e]] key=b 60", theirs];
+            assert_eq!(merged(TRAFFIC, texts), (wanted.into(), vec![]));
+        }
     }
 
     #[test]
