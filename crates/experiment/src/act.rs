@@ -1,5 +1,7 @@
 //! What an event means to experiments.
 
+use std::time::Duration;
+
 use upthread_db::{Connection, Result};
 use upthread_domain::{
     Event, TopicId, UserId,
@@ -32,8 +34,19 @@ impl<'a> Act<'a> {
             // No report counts the rest, and their visitor may be a moderator.
             About::Topic(..) | About::User(..) => return None,
         };
+        // Enrolling the user in their visitor's stead would make two readers of one person.
+        let treatment = treatment.filter(|one| !one.by_visitor || event.visitor.is_some());
         let act = Self { user, topic, event, treatment };
         (event.visitor.is_some() || treatment.is_some()).then_some(act)
+    }
+
+    /// How long before its arrival the reader was shown the page. A view with no time is sent as
+    /// its visit ends, after the likes that the page led to.
+    pub(crate) fn delay(&self) -> Duration {
+        match (&self.event.about, self.event.time.stated(), self.treatment) {
+            (About::View(view), None, Some(_)) => view.dwell,
+            _ => Duration::ZERO,
+        }
     }
 
     /// Whether the reader only looked, which happens far more often than anything else.

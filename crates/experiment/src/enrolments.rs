@@ -5,9 +5,7 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use upthread_db::{Cell, Connection, Result, Statement, now, upsert};
-use upthread_domain::{
-    CommentId, Ordinal, Time, TopicId, UserId, event::About, experiment::Treatment,
-};
+use upthread_domain::{CommentId, Ordinal, Time, TopicId, UserId, experiment::Treatment};
 
 use crate::{Act, ExperimentStore, visitors::Visit};
 
@@ -29,11 +27,8 @@ impl<'a> Sighting<'a> {
     /// `None` if it names no reader, or is dated after the phase's end.
     fn new((act, visitor): &'a Visit<'a>, (phase, started, ended): Span) -> Option<Self> {
         let (Act { event, user, .. }, treatment) = (*act, act.treatment?);
-        let mut at = event.time.at();
-        // A view with no time is sent as its visit ends, after the likes that the page led to.
-        if let (About::View(view), None) = (&event.about, event.time.stated()) {
-            at = (at - view.dwell).max(started.min(at));
-        }
+        let arrived = event.time.at();
+        let at = (arrived - act.delay()).max(started.min(arrived));
         let reader = visitor.as_ref().filter(|_| treatment.by_visitor).or(*user)?;
         let is_in_time = at < ended.or_earlier(Time::END);
         is_in_time.then_some(Self { at, phase, reader, topic: act.topic?, treatment })

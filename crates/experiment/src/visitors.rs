@@ -57,7 +57,7 @@ impl ExperimentStore {
 
 /// No fact that the event sets is dated before this.
 fn time((act, _): &Visit<'_>) -> Time {
-    act.event.time.capped()
+    act.event.time.capped() - act.delay()
 }
 
 /// Reading adds a row only if it is as another visitor than before. Any other act always adds one,

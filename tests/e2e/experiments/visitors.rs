@@ -151,6 +151,15 @@ async fn a_view_enrols_its_reader_from_the_start_of_the_visit(site: Site) {
     let mut found = outcomes(&site).await;
     found.sort();
     assert_eq!(found, ["ann dwell_seconds=60 likes=1", "bo dwell_seconds=60"]);
+
+    let page = page_at(&site, "dees", "dee").await;
+    site.publish([like("c0", "dee")]).await;
+    site.publish([viewed("dee", &page, 60.0).with_visitor("dees")]).await;
+    // Without the cookie that was bucketed, it enrols nobody.
+    site.publish([viewed("dee", &page, 5.0)]).await;
+    let mut found = outcomes(&site).await;
+    found.sort();
+    assert_eq!(found[2..], ["visitor dwell_seconds=65 likes=1"]);
 }
 
 async fn interleaving_needs_neither_accounts_nor_exposures(site: Site) {
