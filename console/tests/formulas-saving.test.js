@@ -115,16 +115,17 @@ test("leaving warns of a draft, a new tab is offered it, and a discard can be un
   assert.equal(await editor(page).inputValue(), text("Mine"));
   assert.deepEqual(asked, ["beforeunload"]);
 
-  // A new tab has the same IndexedDB, and none of the old one's session.
-  await page.evaluate(() => sessionStorage.clear());
-  await page.reload();
-  await button(page, `Continue ${BEST} here`).click();
-  await becomes(() => editor(page).inputValue(), text("Mine"));
+  // Like a duplicated tab, it starts with a copy of the first one's session.
+  const opened = page.waitForEvent("popup");
+  await page.evaluate(() => void window.open(location.href));
+  const copy = await opened;
+  await button(copy, `Continue ${BEST} here`).click();
+  await becomes(() => editor(copy).inputValue(), text("Mine"));
 
-  await doubleClick(button(page, "Discard edit"), () => shows(page, "was discarded"));
-  assert.equal(await editor(page).inputValue(), text());
-  await button(page, "Undo").click();
-  await becomes(() => editor(page).inputValue(), text("Mine"));
+  await doubleClick(button(copy, "Discard edit"), () => shows(copy, "was discarded"));
+  assert.equal(await editor(copy).inputValue(), text());
+  await button(copy, "Undo").click();
+  await becomes(() => editor(copy).inputValue(), text("Mine"));
 });
 
 test("a rollback says what it undoes, also of what is saved meanwhile, and counts once", async (t) => {

@@ -11,7 +11,10 @@ const TAB = "upthread.tab";
 const STORE = "drafts";
 
 const tab = sessionStorage.getItem(TAB) ?? crypto.getRandomValues(new Uint32Array(4)).join("-");
-sessionStorage.setItem(TAB, tab);
+// The id is stored only across a reload. A duplicated tab gets a copy of the storage, and would share it.
+sessionStorage.removeItem(TAB);
+addEventListener("pagehide", () => sessionStorage.setItem(TAB, tab));
+addEventListener("pageshow", () => sessionStorage.removeItem(TAB));
 
 /** @type {Map<string, Draft>} */
 const own = new Map();
