@@ -147,6 +147,20 @@ async fn an_adjustment_counts_once_and_is_audited(site: Site) {
     let line = site.ledger("ann").await.pop().unwrap();
     assert_eq!((&*line.action, line.points, &*line.explanation), ("adjustment", -4.0, "Spam"));
     assert_eq!(site.audit().await, ["(no key): Adjusted ann by -4: Spam"]);
+
+    let late = v1::AdjustPointsRequest {
+        user_id: "bo".into(),
+        points: 1.0,
+        reason: "Owed".into(),
+        channel: "news".into(),
+        time: Some(std::time::SystemTime::UNIX_EPOCH.into()),
+        ..Default::default()
+    };
+    site.board_admin().adjust_points(late).await.unwrap();
+    assert_eq!(
+        site.audit().await[0],
+        "(no key): Adjusted bo by +1, dated 1970-01-01, in news: Owed"
+    );
 }
 
 async fn seasons_newcomers_and_a_half_life_each_rank_their_own_way(site: Site) {

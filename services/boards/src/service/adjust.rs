@@ -26,10 +26,16 @@ impl BoardKeeper {
         if known.iter().any(|known| known.standing.value == Standing::Erased) {
             return Err(Status::failed_precondition("the user is erased"));
         }
+        let mut change = format!("Adjusted {user} by {:+}", asked.worth[0]);
+        if asked.basis != 0 {
+            change += &format!(", dated {}", boards.calendar.period(Unit::Day, asked.at).label);
+        }
+        if !asked.channel.is_empty() {
+            change += &format!(", in {}", asked.channel);
+        }
         self.save(async {
             let mut transaction = store.begin().await?;
             if transaction.add_action(&asked).await? {
-                let change = format!("Adjusted {user} by {:+}", asked.worth[0]);
                 transaction.record_audit(&by, &asked.actor, &change).await?;
             }
             transaction.commit().await

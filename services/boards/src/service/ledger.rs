@@ -97,7 +97,7 @@ impl LedgerService for BoardKeeper {
         ledger.settle(store, None, take).await.map_err(Error::from)?;
         let Some(grounds) = grounds else {
             return Err(Status::failed_precondition(
-                "only one of the user's own actions that is held, discounted or judged of low quality can be appealed, and only once",
+                "only one of the user's own actions that is held, discounted or judged of low quality can be appealed, and only if neither of its users has yet",
             ));
         };
         let save = async {
