@@ -5,7 +5,6 @@ use super::*;
 
 on_both!(
     poor_comments_and_excluded_channels_earn_nothing_unless_an_appeal_is_accepted,
-    only_its_author_can_appeal_for_a_poor_reply,
     a_shared_device_and_a_burst_are_held_for_review,
     an_appeal_is_private_and_an_edit_does_not_share_a_device,
     a_ring_of_cheats_falls_out_of_the_top_ten_and_honest_users_keep_their_points,
@@ -92,16 +91,6 @@ async fn poor_comments_and_excluded_channels_earn_nothing_unless_an_appeal_is_ac
         (appeal(&site, "ann", &lines[2]).await, queue(&site).await),
         (Err(Code::FailedPrecondition), vec![])
     );
-}
-
-async fn only_its_author_can_appeal_for_a_poor_reply(site: Site) {
-    set_fair_play(&site, "quality = 'length >= 5'\n[rules.comment_received]\npoints = 1").await;
-    let poor = reply("poor", "good").saying("ok").by("bo");
-    site.publish([post("good").saying("A fine point").by("ann"), poor]).await;
-    site.server.shows("all", &[("ann", 3.0)]).await;
-    let line = site.ledger("bo").await.remove(0);
-    assert_eq!(appeal(&site, "ann", &line).await, Err(Code::FailedPrecondition));
-    assert_eq!(appeal(&site, "bo", &line).await, Ok(()));
 }
 
 async fn a_shared_device_and_a_burst_are_held_for_review(site: Site) {

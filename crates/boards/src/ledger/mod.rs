@@ -58,11 +58,7 @@ impl<'a> Line<'a> {
     }
 
     pub fn can_appeal(&self, action: &Action) -> bool {
-        // An action has one appeal, so nobody else may use up that of a text's author.
-        let is_of_anothers_text =
-            self.side == Side::Receiver && self.reasons.contains(&Reason::LowQuality);
         !action.review.appealed
-            && !is_of_anothers_text
             && action.review.decision != Decision::Accepted
             && self.reasons.iter().any(may_be_appealed)
     }
