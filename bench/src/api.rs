@@ -92,16 +92,23 @@ impl Api {
         Ok(page.context("ListEntries")?.into_inner())
     }
 
-    /// Returns once the boards have nothing left to do.
-    pub async fn await_boards(&self) -> Result<()> {
+    /// Returns once the queue of this name has nothing left to do.
+    pub async fn await_queue(&self, name: &str) -> Result<()> {
         loop {
             let mut admin = AdminServiceClient::new(self.channel());
             let health = admin.get_health(GetHealthRequest {}).await?.into_inner();
-            if health.queues.iter().any(|queue| queue.name == "boards" && queue.queued == 0) {
+            let queue = health.queues.iter().find(|queue| queue.name == name);
+            if queue.is_some_and(|queue| queue.queued + queue.running == 0) {
                 return Ok(());
             }
             tokio::time::sleep(Duration::from_millis(250)).await;
         }
+    }
+
+    /// A first page that only new likes will change. Earlier ones reorder it as they are shared out.
+    pub async fn resting_page(&self, topic: &Topic) -> Result<ListCommentsResponse> {
+        self.await_queue("likes").await?;
+        self.fresh_page(topic).await
     }
 
     fn channel(&self) -> Channel {

@@ -47,7 +47,7 @@ impl Board {
             [events::award(self.member(rank), self.name, (self.size + 1 - rank) as f64)].into_iter()
         })
         .await?;
-        api.await_boards().await
+        api.await_queue("boards").await
     }
 
     async fn page(self, api: &Api, around: Option<usize>) -> Result<ListEntriesResponse> {
@@ -141,7 +141,8 @@ pub async fn cost_to_comments(bench: &mut Bench) -> Result<()> {
             let mut server = Process::with_boards(&options.server_binary()?, flags, boards).await?;
             let api = server.api.clone();
             let topic = Topic::new("thread".into(), options.scaled(10_000, 100), stores.epoch);
-            let catch_up = async || if has_boards { api.await_boards().await } else { Ok(()) };
+            let catch_up =
+                async || if has_boards { api.await_queue("boards").await } else { Ok(()) };
             load::comments(&api, Corpus::of(vec![topic.clone()])).await?;
             catch_up().await?;
 

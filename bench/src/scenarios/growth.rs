@@ -83,7 +83,7 @@ pub async fn vote_and_fresh_read(bench: &mut Bench) -> Result<()> {
     let (small, huge) = (bench.small_topic().await?, bench.huge_topic().await?);
     let (api, span) = (bench.api(), bench.options.span());
     let time = async |topic: &Topic| {
-        let mut page = api.fresh_page(topic).await?;
+        let mut page = api.resting_page(topic).await?;
         let (start, mut times) = (Instant::now(), Vec::new());
         while times.is_empty() || start.elapsed() < span {
             let (index, likes) = check::leader(topic, &page)?;

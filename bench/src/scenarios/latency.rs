@@ -47,7 +47,7 @@ pub async fn at_fixed_rate(bench: &mut Bench) -> Result<()> {
 /// From sending a like to seeing it on a page that is read all the while, without `fresh`.
 pub async fn until_shown(bench: &mut Bench) -> Result<()> {
     let (big, api, span) = (bench.corpus().await?.big(), bench.api(), bench.options.span());
-    let (index, mut likes) = check::leader(&big, &api.fresh_page(&big).await?)?;
+    let (index, mut likes) = check::leader(&big, &api.resting_page(&big).await?)?;
     let page = async || api.full_page(first_page(&big)).await;
     let mut times = Vec::new();
     for _ in 0..5 * u32::from(bench.options.rounds) {

@@ -40,7 +40,7 @@ pub async fn like_the_leader(
     span: Duration,
 ) -> Result<[f64; 2]> {
     let (api, own) = (&server.api, topic.clone());
-    let (index, before) = check::leader(topic, &api.fresh_page(topic).await?)?;
+    let (index, before) = check::leader(topic, &api.resting_page(topic).await?)?;
     let batch = move |_| (0..manner.a_call).map(|_| events::like(&own, index)).collect();
 
     let (cpu, start) = (server.cpu_microseconds()?, Instant::now());
