@@ -50,7 +50,10 @@ pub(super) fn merge(path: &str, [base, ours, theirs]: [Option<&str>; 3]) -> Merg
 /// on another experiment than it was meant for.
 fn crosses_experiments(texts: [&str; 3]) -> bool {
     let [base, ours, theirs] = texts.map(|text| Vec::from_iter(text.lines()));
-    let starts: Vec<_> = (0..base.len()).filter(|at| base[*at].trim().starts_with("[[")).collect();
+    // A dotted header, such as `[[experiments.arms]]`, is still a part of its experiment.
+    let is_start =
+        |line: &str| is_header(line) && !line.chars().take_while(|c| *c != ']').any(|c| c == '.');
+    let starts: Vec<_> = (0..base.len()).filter(|at| is_start(base[*at])).collect();
     let experiment_at = |line: usize| starts.partition_point(|start| *start <= line);
     let is_key = |at: &usize| base[*at].split('=').next().is_some_and(|name| name.trim() == "key");
     let (ours, theirs) = (hunks(&base, &ours), hunks(&base, &theirs));
@@ -234,6 +237,9 @@ mod tests {
             assert_eq!(merged(TRAFFIC, [base, edit, replaced]), (edit.into(), vec![WHOLE_FILE]));
             assert_eq!(merged(TRAFFIC, [base, replaced, edit]).1, [WHOLE_FILE]);
         }
+        let arms =
+            ["[[e]] key=a [[e.arms]] 5", "[[e]] key=a [[e.arms]] 9", "[[e]] key=c [[e.arms]] 5"];
+        assert_eq!(merged(TRAFFIC, arms).1, [WHOLE_FILE]);
         for (theirs, wanted) in
             [(replaced, "[[e]] key=c 5 [[e]] key=b 60"), ("[[e]] key=b 6", "[[e]] key=b 60")]
         {
