@@ -5,8 +5,8 @@ use sqlx::{error::ErrorKind, postgres::PgDatabaseError, sqlite::SqliteError};
 /// How PostgreSQL's codes start for a bad value, a value past a limit, and a damaged table or index.
 const CODES_OF_BAD_DATA: [&str; 4] = ["22", "54", "XX001", "XX002"];
 
-/// How its codes start for what passes by itself: a lost connection, a transaction that has failed
-/// already, a deadlock, too many clients, a lock's timeout, and a cancelled statement or a shutdown.
+/// How PostgreSQL's codes start for what passes by itself: a lost connection, a transaction that has
+/// failed already, a deadlock, too many clients, a lock's timeout, and a cancellation or a shutdown.
 const POSTGRES_PASSING: [&str; 6] = ["08", "25P02", "40", "53300", "55P03", "57"];
 
 /// SQLite's for a busy database, a locked table and a cancelled statement. They are a code's low byte.
