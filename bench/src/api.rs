@@ -1,6 +1,9 @@
 //! The gRPC client, which is the same for the server and the ceiling.
 
-use std::{sync::Arc, time::Duration};
+use std::{
+    sync::Arc,
+    time::{Duration, Instant},
+};
 
 use anyhow::{Context, Result, ensure};
 use tonic::transport::{Channel, Endpoint};
@@ -13,6 +16,8 @@ use upthread_proto::v1::{
 };
 
 use crate::topic::Topic;
+
+const QUEUE_DEADLINE: Duration = Duration::from_secs(30 * 60);
 
 pub const PAGE: usize = 20;
 const CONNECTIONS: usize = 4;
@@ -94,6 +99,7 @@ impl Api {
 
     /// Returns once the queue of this name has nothing left to do.
     pub async fn await_queue(&self, name: &str) -> Result<()> {
+        let start = Instant::now();
         loop {
             let mut admin = AdminServiceClient::new(self.channel());
             let health = admin.get_health(GetHealthRequest {}).await?.into_inner();
@@ -101,7 +107,8 @@ impl Api {
             if queue.is_some_and(|queue| queue.queued + queue.running == 0) {
                 return Ok(());
             }
-            tokio::time::sleep(Duration::from_millis(250)).await;
+            ensure!(start.elapsed() < QUEUE_DEADLINE, "the {name} queue never emptied: {queue:?}");
+            tokio::time::sleep(Duration::from_millis(100)).await;
         }
     }
 

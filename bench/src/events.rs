@@ -8,7 +8,7 @@ use std::sync::{
 use prost_types::Timestamp;
 use upthread_proto::v1::{
     AwardEvent, CommentEvent, Event, ExposureEvent, ListCommentsResponse, RelationEvent,
-    TallyEvent, VoteEvent, event::Kind, relation_event,
+    TallyEvent, ViewEvent, VoteEvent, event::Kind, relation_event,
 };
 
 use crate::{
@@ -74,6 +74,12 @@ pub fn award(user_id: String, action: &str, points: f64) -> Event {
     let signals = [("points".to_owned(), points)].into();
     let award = AwardEvent { user_id, action: action.into(), signals, ..Default::default() };
     event("", Kind::Award(award))
+}
+
+/// A visit in a new session.
+pub fn view(topic: &Topic) -> Event {
+    let view = ViewEvent { session_id: unique_id(), dwell_seconds: 30.0, ..Default::default() };
+    Event { id: unique_id(), ..event(&topic.id, Kind::View(view)) }
 }
 
 /// A new reader has seen the whole page.

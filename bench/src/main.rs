@@ -16,6 +16,7 @@ mod report;
 mod scenarios;
 mod stores;
 mod topic;
+mod usage;
 
 use std::fs;
 

@@ -74,6 +74,7 @@ pub enum Scenario {
     Cold,
     Boards,
     BoardCost,
+    BoardUpkeep,
 }
 
 impl Options {

@@ -75,10 +75,7 @@ impl Process {
 
     /// User and system time, over all threads.
     pub fn cpu_microseconds(&self) -> Result<f64> {
-        let stat = fs::read_to_string(format!("/proc/{}/stat", self.pid))?;
-        let (_, after_name) = stat.rsplit_once(')').context("an unknown form of /proc/PID/stat")?;
-        let ticks = after_name.split_whitespace().skip(11).take(2).map(str::parse::<f64>);
-        Ok(ticks.sum::<Result<f64, _>>()? / TICKS_PER_SECOND * 1e6)
+        cpu_microseconds(self.pid)
     }
 
     pub fn resident_megabytes(&self) -> Result<f64> {
@@ -91,6 +88,13 @@ impl Process {
         _ = fs::write(format!("/proc/{}/clear_refs", self.pid), "5");
         Ok(peak)
     }
+}
+
+pub fn cpu_microseconds(pid: u32) -> Result<f64> {
+    let stat = fs::read_to_string(format!("/proc/{pid}/stat"))?;
+    let (_, after_name) = stat.rsplit_once(')').context("an unknown form of /proc/PID/stat")?;
+    let ticks = after_name.split_whitespace().skip(11).take(2).map(str::parse::<f64>);
+    Ok(ticks.sum::<Result<f64, _>>()? / TICKS_PER_SECOND * 1e6)
 }
 
 pub fn peak_megabytes(pid: u32) -> Result<f64> {

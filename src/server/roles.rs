@@ -30,7 +30,7 @@ use super::{
 
 pub async fn start(
     settings: &Settings,
-    Shared { store, queue, boards, policy, scorer, indexer }: Shared,
+    Shared { store, queue, boards, policy, scorer, indexer, lists }: Shared,
     folder: Option<Folder>,
     tasks: &TaskTracker,
     stop: &CancellationToken,
@@ -81,9 +81,15 @@ pub async fn start(
         names.push(rerank_service_server::SERVICE_NAME);
     }
     if settings.runs(Role::Boards) {
-        let budget = settings.board_bytes();
-        let boards =
-            BoardKeeper::start(boards, policy.clone(), scorer.clone(), budget, tasks, stop);
+        let boards = BoardKeeper::start(
+            boards,
+            policy.clone(),
+            scorer.clone(),
+            lists,
+            indexer.clone(),
+            tasks,
+            stop,
+        );
         routes.add_service(board_service_server::BoardServiceServer::new(boards.clone()));
         routes.add_service(ledger_service_server::LedgerServiceServer::new(boards.clone()));
         routes.add_service(board_admin_service_server::BoardAdminServiceServer::new(boards));

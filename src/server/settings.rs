@@ -2,8 +2,11 @@ use std::{net::SocketAddr, path::PathBuf, sync::Arc, time::Duration};
 
 use anyhow::{Context, Result, ensure};
 use clap::ValueEnum;
+use upthread_board_service::ListIndexes;
 use upthread_db::{Database, HashSecret};
-use upthread_index::{IDLE_LIFE, Indexes, MemoryIndexes, RedisIndexes, RedisSettings};
+use upthread_index::{
+    IDLE_LIFE, Indexes, MemoryBoards, MemoryIndexes, RedisIndexes, RedisSettings,
+};
 use upthread_indexer::Indexer;
 use upthread_policy::LivePolicy;
 use upthread_rescore::Retention;
@@ -69,7 +72,7 @@ pub struct Settings {
     /// Memory for indexes in the process. With Redis, it holds the lists that are being personalised, and any that are read while Redis is out of reach
     #[arg(long, env = "UPTHREAD_INDEX_MEGABYTES", value_name = "N", default_value_t = DEFAULT_INDEX_MEGABYTES)]
     index_megabytes: u32,
-    /// Memory for the boards' lists that are being read
+    /// Memory for the boards' lists, without Redis or while it is out of reach
     #[arg(long, env = "UPTHREAD_BOARD_MEGABYTES", value_name = "N", default_value_t = DEFAULT_BOARD_MEGABYTES)]
     board_megabytes: u32,
     /// Take GitHub's webhook at /webhooks/github, signed with this. The variable keeps it out of the list of processes
@@ -145,10 +148,6 @@ impl Settings {
         }
     }
 
-    pub fn board_bytes(&self) -> usize {
-        (self.board_megabytes as usize).saturating_mul(1 << 20)
-    }
-
     pub async fn open_database(&self) -> Result<Database> {
         // Checked here, because clap's errors quote the value.
         let given = self.hash_secret.as_deref().map(str::trim).filter(|secret| !secret.is_empty());
@@ -180,15 +179,17 @@ impl Settings {
         store: Store,
         policy: LivePolicy,
         scorer: Scorer,
-    ) -> Result<Indexer> {
-        let budget = (self.index_megabytes as usize).saturating_mul(1 << 20);
-        let memory = MemoryIndexes::new(budget, IDLE_LIFE);
+    ) -> Result<(Indexer, ListIndexes)> {
+        let bytes = |megabytes| (megabytes as usize).saturating_mul(1 << 20);
+        let memory = MemoryIndexes::new(bytes(self.index_megabytes), IDLE_LIFE);
+        let boards = Arc::new(MemoryBoards::new(bytes(self.board_megabytes), IDLE_LIFE));
         let Some(url) = &self.redis_url else {
             ensure!(!self.redis_cluster, "--redis-cluster needs --redis-url");
             if !self.runs(Role::Rerank) {
                 tracing::warn!("without --redis-url, no other process sees this one's indexes");
             }
-            return Ok(Indexer::new(store, policy, scorer, memory));
+            let lists = ListIndexes { shared: None, memory: boards };
+            return Ok((Indexer::new(store, policy, scorer, memory), lists));
         };
 
         let redis =
@@ -199,6 +200,8 @@ impl Settings {
             ensure!(!error.is_distrust(), "check --redis-url and --redis-ca: {error}");
             tracing::error!(%error, "starting without the index at --redis-url; pages are ranked from SQL");
         }
-        Ok(Indexer::new(store, policy, scorer, memory).sharing(Arc::new(redis)))
+        let redis = Arc::new(redis);
+        let lists = ListIndexes { shared: Some(redis.clone()), memory: boards };
+        Ok((Indexer::new(store, policy, scorer, memory).sharing(redis), lists))
     }
 }

@@ -3,6 +3,7 @@
 use anyhow::{Context, Result};
 use tokio_util::{sync::CancellationToken, task::TaskTracker};
 use upthread_admin::Folder;
+use upthread_board_service::ListIndexes;
 use upthread_boards::BoardStore;
 use upthread_indexer::Indexer;
 use upthread_jobs::Queue;
@@ -21,6 +22,7 @@ pub struct Shared {
     pub policy: LivePolicy,
     pub scorer: Scorer,
     pub indexer: Indexer,
+    pub lists: ListIndexes,
 }
 
 impl Shared {
@@ -41,7 +43,8 @@ impl Shared {
             .await
             .context("replacing the plain hashes of an earlier version")?;
         let scorer = Scorer::new(store.clone());
-        let indexer = settings.open_indexes(store.clone(), policy.clone(), scorer.clone()).await?;
-        Ok((Self { store, queue, boards, policy, scorer, indexer }, folder))
+        let (indexer, lists) =
+            settings.open_indexes(store.clone(), policy.clone(), scorer.clone()).await?;
+        Ok((Self { store, queue, boards, policy, scorer, indexer, lists }, folder))
     }
 }

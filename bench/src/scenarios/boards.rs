@@ -15,10 +15,11 @@ use crate::{
     ceiling,
     check::PATIENCE,
     corpus::Corpus,
-    drive::{median, milliseconds, saturate},
+    drive::{median, medians, milliseconds, saturate},
     events, load,
+    options::Options,
     process::Process,
-    report::Target,
+    report::{Report, Target},
     topic::Topic,
 };
 
@@ -56,6 +57,16 @@ impl Board {
         api.entries(ListEntriesRequest { board, around_id, page_size, ..Default::default() }).await
     }
 
+    /// A long build may outlast its first reader's deadline.
+    async fn await_build(self, api: &Api) -> Result<()> {
+        for _ in 0..10 {
+            if self.page(api, None).await.is_ok() {
+                break;
+            }
+        }
+        self.check(api, None).await
+    }
+
     async fn check(self, api: &Api, around: Option<usize>) -> Result<()> {
         let page = self.page(api, around).await?;
         let first = around.unwrap_or(0).saturating_sub(PAGE / 2).clamp(1, self.size + 1 - PAGE);
@@ -82,10 +93,19 @@ pub async fn pages(bench: &mut Bench) -> Result<()> {
         let loading = milliseconds(large.load(&api)).await?;
         let work = format!("Boards: awards to {} new users, until all count", large.size);
         report.figure(work, large.size as f64 / loading * 1e3, "/s");
-        let work = format!("Boards: first read of a list of {}", large.size);
-        report.figure(work, milliseconds(large.check(&api, None)).await?, "ms");
+        let work = format!("Boards: first read of a list of {}, with Redis cold", large.size);
+        report.figure(work, milliseconds(large.await_build(&api)).await?, "ms");
+        small.check(&api, None).await?;
+        report.figure(
+            "Boards: Redis memory per member",
+            stores.redis_bytes_per_member().await?,
+            "B",
+        );
+        first_pages(options, flags, [large, small], report).await?;
 
-        for (work, is_around) in [("top page", false), ("page around any member", true)] {
+        for (work, is_around, least) in
+            [("top page", false, 0.75), ("page around any member", true, 0.35)]
+        {
             let mut races = Vec::new();
             for board in [large, small] {
                 let around = move || is_around.then(|| fastrand::usize(1..=board.size));
@@ -103,7 +123,7 @@ pub async fn pages(bench: &mut Bench) -> Result<()> {
                     board.check(&api, around()).await?;
                 }
             }
-            races[0].report(report, &format!("Board of {}: {work}", large.size), Some(0.5));
+            races[0].report(report, &format!("Board of {}: {work}", large.size), Some(least));
             let work = format!("Board of {}: server CPU for a {work}", large.size);
             let cpu = [races[0].cpu[0], races[1].cpu[0]];
             report.compare(work, cpu, "µs", "the same with 1,000", Some(Target::AtMost(1.5)));
@@ -120,6 +140,37 @@ pub async fn pages(bench: &mut Bench) -> Result<()> {
         server.kill().await
     };
     stores.apart(row).await
+}
+
+/// What a new process needs for its first page of each board, while Redis has them both.
+async fn first_pages(
+    options: &Options,
+    flags: &[String],
+    boards: [Board; 2],
+    report: &mut Report,
+) -> Result<()> {
+    let first_page = async |board: Board| {
+        let flags = [flags, &["--roles=boards".to_owned()]].concat();
+        let mut server =
+            Process::with_boards(&options.server_binary()?, &flags, |_| BOARDS.into()).await?;
+        let time = milliseconds(board.check(&server.api, None)).await?;
+        for _ in 0..1000 {
+            board.check(&server.api, Some(fastrand::usize(1..=board.size))).await?;
+        }
+        let memory = server.resident_megabytes()?;
+        server.kill().await.map(|()| [time, memory])
+    };
+    let round = async || {
+        let ([a, b], [c, d]) = (first_page(boards[0]).await?, first_page(boards[1]).await?);
+        Ok([a, c, b, d])
+    };
+    let [times @ .., large, small] = medians(options.rounds * 3, round).await?;
+    let (size, against) = (boards[0].size, "the same with 1,000");
+    let work = format!("Board of {size}: a new process's first page, with Redis warm");
+    report.compare(work, times, "ms", against, Some(Target::AtMost(2.0)));
+    let work = format!("Board of {size}: that process's memory after 1,000 more");
+    report.compare(work, [large, small], "MB", against, Some(Target::AtMost(1.1)));
+    Ok(())
 }
 
 async fn take_the_lead(api: &Api, board: Board, n: usize) -> Result<()> {

@@ -19,7 +19,7 @@ use crate::{
     topic::Topic,
 };
 
-const AGAINST: &str = "PostgreSQL, a vote a transaction";
+pub const AGAINST: &str = "PostgreSQL, a vote a transaction";
 
 #[derive(Clone, Copy)]
 pub struct Manner {

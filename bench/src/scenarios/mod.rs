@@ -1,5 +1,6 @@
 //! What is measured, and in which order.
 
+mod board_upkeep;
 mod boards;
 mod embedded;
 mod exposure;
@@ -64,6 +65,7 @@ async fn measure(bench: &mut Bench, scenario: Scenario) -> Result<()> {
         Scenario::Fairness => fairness::measure(bench).await,
         Scenario::Boards => boards::pages(bench).await,
         Scenario::BoardCost => boards::cost_to_comments(bench).await,
+        Scenario::BoardUpkeep => board_upkeep::measure(bench).await,
         Scenario::Cold => latency::cold(bench).await,
     }
 }

@@ -6,7 +6,7 @@ use upthread_domain::{
     board::{ActionKind, Channel, Origin},
 };
 
-use crate::Review;
+use crate::{Partition, Review};
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Deserialize)]
 #[serde(try_from = "Parts")]
@@ -57,6 +57,10 @@ impl ActionKey {
     pub fn award(award: &AwardKey) -> Self {
         let AwardKey { user, action: kind, topic, source } = award.clone();
         Self { topic, comment: None, kind, user: Some(user), source }
+    }
+
+    pub fn partition(&self) -> Partition {
+        Partition::of(self.topic.as_ref().map_or(UserId::or_empty(&self.user), TopicId::as_str))
     }
 
     pub fn as_award(&self) -> Option<AwardKey> {
@@ -156,6 +160,9 @@ pub struct Action {
     pub shared_device: bool,
     pub network_burst: bool,
     pub review: Review,
+    /// The version of the last commit that sent postings for it, or 0. It is negative if that commit
+    /// changed the row, and did not add it.
+    pub posted: i64,
 }
 
 impl Action {
@@ -177,6 +184,7 @@ impl Action {
             shared_device: false,
             network_burst: false,
             review: Review::default(),
+            posted: 0,
         }
     }
 

@@ -10,6 +10,8 @@ use upthread_domain::{
 };
 use upthread_policy::boards::Board;
 
+use crate::Running;
+
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct ListKey {
     #[serde(rename = "board")]
@@ -56,7 +58,7 @@ impl Total {
     }
 }
 
-/// What one week adds to a user's lists that are longer than a week.
+/// A user's sums for one week.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Week {
     pub user: UserId,
@@ -64,7 +66,21 @@ pub struct Week {
     /// The time of the user's first action in the week, or [`Time::END`] if there is none.
     pub first: Time,
     pub abnormal_days: u32,
+    /// What it adds to the lists that are longer than a week.
     pub totals: Vec<(ListKey, Total)>,
+    /// `None` for a week from an import or an earlier release, until it is worked out again.
+    pub running: Option<Running>,
+}
+
+impl Week {
+    /// Its totals are kept in the order of their lists.
+    pub(crate) fn total_mut(&mut self, list: &ListKey) -> &mut Total {
+        let at = self.totals.binary_search_by_key(&list, |(list, _)| list).unwrap_or_else(|at| {
+            self.totals.insert(at, (list.clone(), Total::default()));
+            at
+        });
+        &mut self.totals[at].1
+    }
 }
 
 /// A topic's views in one period.
@@ -78,9 +94,15 @@ pub struct Activity {
     pub first: Time,
     /// The set of visitors, exact or as a HyperLogLog, so that periods can be merged.
     pub sketch: Vec<u8>,
+    /// If `sketch` is as it is stored but for a list of hashes at its end, that list's length.
+    pub appended: Option<usize>,
 }
 
 impl Activity {
+    pub fn is_empty(&self) -> bool {
+        [self.views, self.visitors, self.dwells] == [0; 3]
+    }
+
     /// Adds every total but the visitors, since one visitor may be in both.
     pub fn add(&mut self, other: &Self) {
         self.views += other.views;

@@ -6,9 +6,11 @@
 
 mod action;
 mod credit;
+mod earnings;
 mod entry;
 pub mod github;
 mod ledger;
+mod partition;
 mod rehash;
 mod review;
 mod scope;
@@ -18,13 +20,18 @@ mod visitors;
 mod worker;
 
 pub use action::{Action, ActionKey, Eligibility, Provenance, Side};
+pub use earnings::Earnings;
 pub use entry::{Activity, ListKey, Total, Week};
-pub use ledger::{Ledger, Line, awaits_review};
+pub use ledger::{Effect, Ledger, Like, Line, Posting, Running, Share, awaits_review};
+use ledger::{Exchanges, RuleTotals, Slot};
+pub use partition::{Partition, Partitions};
 pub use rehash::rehash;
 pub use review::{Acceptance, Decision, Grounds, Review};
 pub use scope::Scope;
 pub use store::*;
-pub use task::{BoardPeriod, BoardTask, Change, Cursor, OriginGroup, Scan, ScoreKey, WeekKey};
+pub use task::{
+    BoardPeriod, BoardTask, Change, Cursor, DayKey, OriginGroup, Scan, ScoreKey, WeekKey,
+};
 pub use worker::run_worker;
 
 /// Serializes structs as arrays of their fields. A derived `Deserialize` reads those back.
@@ -44,5 +51,13 @@ stored_as_array! {
     BoardPeriod: board, period;
     WeekKey: user, week;
     ScoreKey: topic, board, period;
+    DayKey: topic, day;
     Cursor: stage, after;
+    Posting: user, at, effect;
+    Share: line, channel, actor_banned, like;
+    Like: is_received, other;
+    Running: version, exchanges, channels, days, rules;
+    Exchanges: in_all, with;
+    RuleTotals: count, paid, has_negative, slots;
+    Slot: sum, last, last_paid;
 }

@@ -1,21 +1,22 @@
-//! The work that is queued for the boards role. None carries a count, so a repeat is harmless.
+//! The work that is queued for the boards role. Only postings carry a count, so a repeat of any
+//! other is harmless.
 
 use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 use upthread_domain::{
-    CommentId, Event, Time, TopicId, User, UserId, Vote,
-    board::{BoardId, PeriodLabel},
-    event::{About, Kind, UserKind},
+    AwardKey, CommentId, Event, FactKey, Sighting, Time, TopicId, User, UserId,
+    board::{ActionKind, BoardId, PeriodLabel},
+    event::{About, Kind},
     restored::Restored,
 };
 
-use crate::{Action, ActionKey, Provenance};
+use crate::{Action, ActionKey, Partition, Posting, Provenance};
 
 const MINUTE: i64 = 60_000_000_000;
 
-/// Names facts that a write may have changed. It is saved in the same transaction as that write.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+/// Something for a partition to act on. It comes from the change log, or waits in the inbox.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Change {
     #[serde(rename = "Deed")]
     Action(ActionKey, Option<Provenance>),
@@ -31,6 +32,17 @@ pub enum Change {
     /// The topic was purged.
     #[serde(rename = "Purge")]
     Purge(TopicId),
+    /// The rules have changed, so the action's weeks may have, even if its row has not.
+    #[serde(rename = "Rejudge")]
+    Rejudge(ActionKey),
+    /// Whether one of the action's origin groups is past its limit.
+    #[serde(rename = "Flag")]
+    Flag(ActionKey, OriginGroup, bool),
+    #[serde(rename = "Post")]
+    Posting(Posting),
+    /// Only a partition's holder may queue its tasks, or it could miss a request.
+    #[serde(rename = "Task")]
+    Task(BoardTask),
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
@@ -51,59 +63,59 @@ impl Change {
         is_relisted.then(|| Self::User(new.id.clone()))
     }
 
-    pub fn of(event: &Event) -> Vec<Self> {
-        let provenance = Provenance { at: event.time.at(), origin: event.origin };
-        let action = |key, is_done: bool| Self::Action(key, is_done.then_some(provenance));
-        let (topic, kind) = match &event.about {
-            About::Topic(topic, kind) => (topic, kind),
-            About::User(_, UserKind::Award(key, grant)) => {
-                return vec![action(ActionKey::award(key), !grant.revoked)];
-            }
-            About::User(_, UserKind::Describe { .. } | UserKind::Relate { .. })
-            | About::View(_) => return Vec::new(),
-        };
-        let writing = |comment, is_done| action(ActionKey::writing(topic, comment), is_done);
-        match kind {
-            Kind::Comment(post) => vec![writing(Some(&post.comment), true)],
-            Kind::Topic(_) => vec![writing(None, true)],
-            Kind::Tally { comment: None, .. } => vec![writing(None, false)],
-            Kind::Status { comment, .. } => vec![writing(comment.as_ref(), false)],
-            Kind::Purge { comment: None, .. } => vec![Self::Purge(topic.clone())],
-            Kind::Restore(Restored::Topic(_)) => vec![writing(None, false)],
-            Kind::Restore(Restored::Vote { comment, user, .. }) => {
-                ActionKey::votes(topic, comment.as_ref(), user)
-                    .map(|key| action(key, false))
-                    .collect()
-            }
-            Kind::Signals { comment, .. }
-            | Kind::Purge { comment: Some(comment), .. }
-            | Kind::Restore(Restored::Comment(comment, _))
+    /// What an event changes that the change log doesn't name: what Upthread works out itself.
+    pub fn of(event: &Event) -> Option<Self> {
+        let About::Topic(topic, kind) = &event.about else { return None };
+        let comment = match kind {
+            Kind::Restore(Restored::Topic(_)) => None,
+            Kind::Restore(Restored::Comment(comment, _))
             | Kind::Duplicate { comment, .. }
-            | Kind::Reread { comment, .. } => {
-                vec![writing(Some(comment), false)]
+            | Kind::Reread { comment, .. } => Some(comment),
+            Kind::Reapply { comment, .. } => comment.as_ref(),
+            _ => return None,
+        };
+        Some(Self::Action(ActionKey::writing(topic, comment), None))
+    }
+
+    /// What a key in the change log calls for, alone or with one of its sightings.
+    pub(crate) fn of_fact(fact: &FactKey, sighting: Option<&Sighting>) -> Vec<Self> {
+        let mut keys = match fact {
+            FactKey::Purge(topic, None) => return vec![Self::Purge(topic.clone())],
+            FactKey::Topic(topic) | FactKey::Status(topic, None) | FactKey::Tally(topic, None) => {
+                vec![ActionKey::writing(topic, None)]
             }
-            Kind::Vote { comment, user, vote } => {
-                let keys = ActionKey::votes(topic, comment.as_ref(), user)
-                    .zip([Vote::Like, Vote::Dislike]);
-                keys.map(|(key, cast)| action(key, *vote == cast)).collect()
+            FactKey::Comment(topic, comment)
+            | FactKey::Signals(topic, comment)
+            | FactKey::Status(topic, Some(comment))
+            | FactKey::Purge(topic, Some(comment)) => {
+                vec![ActionKey::writing(topic, Some(comment))]
             }
-            Kind::Reapply { comment, user } => {
-                let votes =
-                    ActionKey::votes(topic, comment.as_ref(), user).map(|key| action(key, false));
-                votes.chain(comment.as_ref().map(|comment| writing(Some(comment), false))).collect()
+            FactKey::Vote(topic, comment, user) => {
+                ActionKey::votes(topic, comment.as_ref(), user).collect()
             }
-            Kind::Tally { comment: Some(_), .. }
-            | Kind::Pin { .. }
-            | Kind::Report { .. }
-            | Kind::DismissReports { .. }
-            | Kind::Exposure { .. }
-            | Kind::Restore(
-                Restored::Report { .. } | Restored::Tally { .. } | Restored::Seen { .. },
-            )
-            | Kind::Rescore { .. }
-            | Kind::Similar { .. }
-            | Kind::Predicted { .. }
-            | Kind::ShareLikes { .. } => Vec::new(),
+            FactKey::Award(user, action, topic, source) => {
+                let (user, topic, source) = (user.clone(), topic.clone(), source.clone());
+                let action = action.as_str().into();
+                vec![ActionKey::award(&AwardKey { user, action, topic, source })]
+            }
+            _ => Vec::new(),
+        };
+        let provenance = sighting.map(|Sighting { at, origin, is_dislike }| {
+            keys.retain(|key| (key.kind == ActionKind::Dislike) == *is_dislike);
+            Provenance { at: *at, origin: origin.as_ref().map(|one| one.0).unwrap_or_default() }
+        });
+        keys.into_iter().map(|key| Self::Action(key, provenance)).collect()
+    }
+
+    pub(crate) fn partition(&self) -> Partition {
+        match self {
+            Self::Action(key, _) | Self::Rejudge(key) | Self::Flag(key, ..) => key.partition(),
+            Self::User(user) | Self::Standing(user) | Self::Posting(Posting { user, .. }) => {
+                Partition::of(user.as_str())
+            }
+            Self::Purge(topic) => Partition::of(topic.as_str()),
+            Self::Recompute(_) => Partition::FIRST,
+            Self::Task(task) => task.partition(),
         }
     }
 }
@@ -119,6 +131,39 @@ pub enum BoardTask {
     Week(WeekKey),
     #[serde(rename = "Score")]
     Score(ScoreKey),
+    /// Works out the activity of the day's hours, week and month, if boards have begun to read them.
+    #[serde(rename = "Fill")]
+    Fill(DayKey),
+    /// Some of the day's views have expired. Once all have, what no board reads of it can go.
+    #[serde(rename = "Retire")]
+    Retire(DayKey),
+}
+
+impl BoardTask {
+    pub(crate) fn partition(&self) -> Partition {
+        match self {
+            Self::Scan(Scan::Everything | Scan::Weeks | Scan::Topics | Scan::RecentComments) => {
+                Partition::FIRST
+            }
+            Self::Scan(Scan::InTopic(topic) | Scan::DoneTo(topic, _))
+            | Self::Score(ScoreKey { topic, .. })
+            | Self::Fill(DayKey { topic, .. })
+            | Self::Retire(DayKey { topic, .. }) => Partition::of(topic.as_str()),
+            Self::Scan(Scan::MemberKind(user)) | Self::Week(WeekKey { user, .. }) => {
+                Partition::of(user.as_str())
+            }
+            Self::OriginGroup(OriginGroup::Device(hash) | OriginGroup::Burst(hash, _)) => {
+                Partition::of_hash(*hash)
+            }
+        }
+    }
+}
+
+/// Names a topic's activity on one day.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Deserialize)]
+pub struct DayKey {
+    pub topic: TopicId,
+    pub day: PeriodLabel,
 }
 
 /// Names a user's points in one week.
@@ -141,6 +186,15 @@ pub struct ScoreKey {
 pub enum Scan {
     #[serde(rename = "Everything")]
     Everything,
+    /// Every user's weeks, but no fact.
+    #[serde(rename = "Weeks")]
+    Weeks,
+    /// Every topic's scores.
+    #[serde(rename = "Topics")]
+    Topics,
+    /// The comments that an edit of a word list reaches.
+    #[serde(rename = "Recent")]
+    RecentComments,
     #[serde(rename = "InTopic")]
     InTopic(TopicId),
     /// A comment's likes and direct replies.

@@ -33,14 +33,17 @@ impl Visitors {
         Self::Many(HyperLogLog::new())
     }
 
-    /// The two forms are told apart by their lengths.
+    /// Reads a list of hashes, which in the large form follows the registers.
     pub fn from_bytes(mut bytes: Vec<u8>) -> Self {
-        if bytes.len() != REGISTERS {
-            return Self::Few(Self::listed(&bytes).collect());
+        let listed = bytes.split_off(if bytes.len() < REGISTERS { 0 } else { REGISTERS });
+        let mut visitors = Self::default();
+        if !bytes.is_empty() {
+            // A damaged register would make counting panic.
+            bytes.iter_mut().for_each(|rank| *rank = HIGHEST_RANK.min(*rank));
+            visitors = Self::Many(HyperLogLog::with_registers(bytes));
         }
-        // A damaged register would make counting panic.
-        bytes.iter_mut().for_each(|rank| *rank = HIGHEST_RANK.min(*rank));
-        Self::Many(HyperLogLog::with_registers(bytes))
+        Self::listed(&listed).for_each(|hash| visitors.add(hash));
+        visitors
     }
 
     /// Decodes the exact form, which is a list of hashes.

@@ -5,8 +5,26 @@ use std::borrow::Cow;
 use crate::{DbError, Result};
 
 pub struct Statement<'a> {
-    pub(crate) sql: Cow<'a, str>,
+    pub(crate) sql: Sql<'a>,
     pub(crate) input: Input<'a>,
+}
+
+pub enum Sql<'a> {
+    Text(Cow<'a, str>),
+    /// Changes the rows whose keys are in a batch's first columns. Each dialect words it so that
+    /// every row is found through the index, whatever its planner believes about the table's size.
+    Keyed {
+        table: &'a str,
+        key: &'a str,
+        /// The assignments. With `None` the rows are deleted.
+        set: Option<String>,
+    },
+}
+
+impl<'a, T: Into<Cow<'a, str>>> From<T> for Sql<'a> {
+    fn from(text: T) -> Self {
+        Self::Text(text.into())
+    }
 }
 
 pub(crate) enum Input<'a> {
@@ -16,15 +34,12 @@ pub(crate) enum Input<'a> {
 
 impl<'a> Statement<'a> {
     /// The SQL names its parameters `$1`, `$2` and so on.
-    pub fn new(sql: impl Into<Cow<'a, str>>, parameters: impl Into<Vec<Value<'a>>>) -> Self {
+    pub fn new(sql: impl Into<Sql<'a>>, parameters: impl Into<Vec<Value<'a>>>) -> Self {
         Self { sql: sql.into(), input: Input::Parameters(parameters.into()) }
     }
 
     /// The SQL names its rows `{batch}`. It may be run on them a part at a time, in order.
-    pub fn batch(
-        sql: impl Into<Cow<'a, str>>,
-        rows: impl IntoIterator<Item = Vec<Value<'a>>>,
-    ) -> Self {
+    pub fn batch(sql: impl Into<Sql<'a>>, rows: impl IntoIterator<Item = Vec<Value<'a>>>) -> Self {
         Self { sql: sql.into(), input: Input::Batch(rows.into_iter().collect()) }
     }
 
@@ -123,6 +138,11 @@ pub fn upsert(table: &str, key: &str, columns: &str) -> String {
 }
 
 /// Deletes the rows whose keys are in a batch.
-pub fn delete(table: &str, key: &str) -> String {
-    format!("DELETE FROM {table} WHERE ({key}) IN (SELECT * FROM {{batch}})")
+pub fn delete<'a>(table: &'a str, key: &'a str) -> Sql<'a> {
+    Sql::Keyed { table, key, set: None }
+}
+
+/// Updates the rows whose keys are in a batch's first columns. `set` may name its other columns.
+pub fn update<'a>(table: &'a str, key: &'a str, set: impl Into<String>) -> Sql<'a> {
+    Sql::Keyed { table, key, set: Some(set.into()) }
 }

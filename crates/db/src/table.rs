@@ -21,8 +21,6 @@ pub enum Type {
     Float,
     /// A keyed hash of a device or network.
     Origin,
-    /// The boards' version at which the row was written.
-    BoardVersion,
 }
 
 /// Which rows, and in which order. An index must serve both, and the order must be unique.
@@ -155,7 +153,7 @@ impl Table {
                     Value::Text(row.text()?.to_owned().into())
                 }
                 Text | Bytes => Value::Bytes(row.bytes()?.to_vec().into()),
-                Integer | Time | Float | Origin | BoardVersion => Value::Int(row.int()?),
+                Integer | Time | Float | Origin => Value::Int(row.int()?),
             })
         };
         self.columns.iter().map(value).collect()

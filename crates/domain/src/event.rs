@@ -71,6 +71,8 @@ pub struct View {
     pub user: Option<UserId>,
     pub session: String,
     pub dwell: Duration,
+    /// How much of the page was scrolled through.
+    pub scroll_permille: u32,
     /// Of the page that the visit showed. It is not stored with the view.
     pub treatment: Option<Box<Treatment>>,
 }

@@ -3,7 +3,8 @@
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    CommentId, Event, RelationKind, TopicId, UserId,
+    CommentId, Event, RelationKind, Time, TopicId, UserId, Vote,
+    board::Origin,
     event::{About, Kind, UserKind},
     restored::Restored,
 };
@@ -29,6 +30,37 @@ pub enum FactKey {
     Relation(UserId, RelationKind, UserId),
     /// The user, action, topic and source.
     Award(UserId, String, Option<TopicId>, String),
+}
+
+/// When an event reported that a user did something, and from where. No fact keeps that, so the
+/// change log does, for the boards.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Sighting {
+    pub at: Time,
+    /// With whose it is, so that an erasure can find it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub origin: Option<(Origin, Option<UserId>)>,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_dislike: bool,
+}
+
+impl Sighting {
+    pub fn of(event: &Event) -> Option<Self> {
+        let has_origin = event.origin != Origin::default();
+        let (user, is_dislike) = match &event.about {
+            About::User(user, UserKind::Award(_, grant)) if !grant.revoked => (Some(user), false),
+            About::Topic(_, kind) => match kind {
+                Kind::Comment(_) | Kind::Topic(_) => (kind.actor(), false),
+                // A ballot keeps the time of its first like.
+                Kind::Vote { vote: Vote::Like, user, .. } if has_origin => (Some(user), false),
+                Kind::Vote { vote: Vote::Dislike, comment: None, user } => (Some(user), true),
+                _ => return None,
+            },
+            About::User(..) | About::View(_) => return None,
+        };
+        let origin = has_origin.then(|| (event.origin, user.cloned()));
+        Some(Self { at: event.time.at(), origin, is_dislike })
+    }
 }
 
 impl FactKey {

@@ -39,7 +39,7 @@ pub use decision::{Decider, Decision};
 pub use edits::{Edit, Edits};
 pub use event::Event;
 pub use fact::{EventTime, Fact};
-pub use fact_key::FactKey;
+pub use fact_key::{FactKey, Sighting};
 pub use features::{StoredFeature, StoredFeatures};
 pub use id::{CommentId, EventId, IdError, TopicId, UserId, VisitorId};
 pub use list::List;

@@ -7,7 +7,7 @@ use upthread_db::{
     Connection, Result, Value,
     table::{Table, Type, Values},
 };
-use upthread_domain::{Standing, TopicId, Version};
+use upthread_domain::{Standing, TopicId};
 use upthread_experiment::tables::PHASES;
 use upthread_proto::{MAX_PUBLISH_EVENTS, v1};
 use upthread_store::Transaction;
@@ -45,14 +45,14 @@ impl Exporter {
         let is_successor = transaction.was_imported_from(source).await?;
         let is_home = source.split('/').next() == Some(self.store.database().identity());
         for Run { table, taker, mut rows } in runs {
-            let version = match taker {
+            match taker {
                 Taker::AnyBoards => start_over(transaction.connection()).await?,
-                Taker::Any => Version::NONE,
-                Taker::SameExperiments if is_successor || is_home => Version::NONE,
-                Taker::Successor if is_successor => Version::NONE,
+                Taker::Any => {}
+                Taker::SameExperiments if is_successor || is_home => {}
+                Taker::Successor if is_successor => {}
                 Taker::SameExperiments | Taker::Successor | Taker::None => continue,
-            };
-            rows.iter_mut().for_each(|row| adapt(table, row, version, moved_to.as_ref()));
+            }
+            rows.iter_mut().for_each(|row| adapt(table, row, moved_to.as_ref()));
             let gone = gone(&mut transaction, table, &rows).await?;
             rows.retain(|row| !gone.names(table, row));
             transaction.connection().execute(table.import(rows, moved_to.is_some())).await?;
@@ -81,10 +81,9 @@ fn read_run(rows: &[v1::ExportRow]) -> Result<Run, String> {
     Ok(Run { table, taker: *taker, rows })
 }
 
-fn adapt(table: &Table, row: &mut Values, version: Version, moved_to: Option<&TopicId>) {
+fn adapt(table: &Table, row: &mut Values, moved_to: Option<&TopicId>) {
     for ((_, kind), value) in table.columns.iter().zip(row) {
         match (kind, &*value, moved_to) {
-            (Type::BoardVersion, ..) => *value = Value::Int(version.0.cast_signed()),
             (Type::Topic, _, Some(topic)) => *value = Value::Text(topic.to_string().into()),
             (Type::EventId, Value::Text(id), Some(topic)) => {
                 let new = xxh3_128(format!("{topic}\0{id}").as_bytes());

@@ -17,7 +17,7 @@ use crate::{facts::distinct, sections::text};
 /// hashes with another key and would not know them, so they go out as no origin.
 pub(crate) fn write(table: &Table, row: &Values, exempt: &HashSet<i64>) -> v1::ExportRow {
     let values = table.columns.iter().zip(row).filter(|((_, kind), value)| match (kind, value) {
-        (Type::Private | Type::BoardVersion, _) => false,
+        (Type::Private, _) => false,
         (Type::Origin, Value::Int(hash)) => !exempt.contains(hash),
         _ => true,
     });
@@ -71,7 +71,7 @@ pub(crate) fn from_text(kind: Type, text: &str) -> Option<Value<'static>> {
         Type::Time => Value::Int(text.parse::<Timestamp>().ok()?.as_nanosecond().try_into().ok()?),
         _ if text.is_empty() => 0.into(),
         Type::Float => text.parse::<f64>().ok()?.to_bits().cast_signed().into(),
-        Type::Integer | Type::Origin | Type::BoardVersion => Value::Int(text.parse().ok()?),
+        Type::Integer | Type::Origin => Value::Int(text.parse().ok()?),
     })
 }
 

@@ -1,14 +1,16 @@
-//! Ranked indexes: one list under one strategy, kept in the process or in Redis.
+//! Ranked indexes, kept in the process or in Redis: a list of comments under one strategy, or a
+//! board's list.
 //!
 //! An index is disposable. It may vanish at any moment, and expires when nobody reads it.
 
+pub mod board;
 mod memory;
 mod redis;
 
 use std::time::Duration;
 
 use async_trait::async_trait;
-pub use memory::{MemoryIndexes, Placed};
+pub use memory::{MemoryBoards, MemoryIndexes, Placed};
 use upthread_domain::{Entry, List, Member, StrategyName, StrategyVersion, Time, TopicId, Version};
 
 pub use self::redis::{RedisIndexes, RedisSettings};

@@ -38,7 +38,7 @@ impl Indexer {
     }
 
     /// A call would only wait for its deadline. One that is refused costs nothing, so that is still tried.
-    pub(super) fn is_hung(&self) -> bool {
+    pub fn is_hung(&self) -> bool {
         self.health.is_hung.load(Ordering::Relaxed)
     }
 

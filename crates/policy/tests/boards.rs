@@ -55,32 +55,39 @@ fn a_fault_has_its_line_and_advice() {
 }
 
 #[test]
-fn only_an_edit_that_may_change_a_score_changes_the_scoring_version() {
+fn an_edit_changes_only_the_versions_that_depend_on_it() {
     const BASE: &str = "[boards.b]\nof = 'users'\n[rules.comment]\npoints = '2 - words.rude'";
     let versions = |text: &str| {
-        compile(text)
-            .unwrap()
-            .boards()
-            .map(|boards| (boards.scoring_version, boards.listing_version))
-            .unwrap()
+        let boards = compile(text).unwrap().boards().unwrap().clone();
+        let (all, listing) = (boards.versions, boards.named("b").unwrap().listing_version);
+        [all.actions, all.weeks, all.topics, listing.cast_signed()]
     };
     let base = versions(BASE);
     // It is stored, so a change of this number costs every site a rescan.
-    assert_eq!(base.0, 4_137_726_949_068_098_192);
-    assert_eq!(versions(&BASE.replace("of =", "description = 'New'\nof =")), base);
-    assert_eq!(versions(&format!("# A comment\n{}", BASE.replace(" - ", "-"))), base);
-    let hidden = versions(&format!("hidden = ['u']\n{BASE}"));
-    assert!(hidden.0 == base.0 && hidden.1 != base.1);
-    for edited in [
-        BASE.replace('2', "3"),
-        format!("time_zone = '+03:00'\n{BASE}"),
-        format!("{BASE}\ndaily_cap = 9"),
-        format!("{BASE}\n[fair_play]\naccounts_per_device = 2"),
-        format!("{BASE}\n[fair_play]\nring = {{ likes = 2 }}"),
-        BASE.replace("of =", "period = 'day'\nof ="),
-        BASE.replace("of =", "half_life = '1d'\nof ="),
+    assert_eq!(base[0], 0);
+    let on_board = |setting| BASE.replace("of =", &format!("{setting}\nof ="));
+    for (edited, expected) in [
+        (on_board("description = 'New'"), ""),
+        (format!("# A comment\n{}", BASE.replace(" - ", "-")), ""),
+        (format!("hidden_topics = ['t']\nmin_visit = '1s'\n{BASE}"), ""),
+        (format!("hidden = ['u']\n{BASE}"), "list"),
+        (on_board("newcomer_days = 3"), "list"),
+        (BASE.replace('2', "3"), "actions"),
+        (format!("time_zone = '+03:00'\n{BASE}"), "actions weeks"),
+        (format!("{BASE}\ndaily_cap = 9"), "weeks"),
+        (format!("{BASE}\n[fair_play]\naccounts_per_device = 2"), "actions"),
+        (format!("{BASE}\n[fair_play]\nring = {{ likes = 2 }}"), "actions weeks"),
+        (format!("{BASE}\n[boards.hot]\nof = 'topics'\nscore = 'views'"), "topics"),
+        (on_board("period = 'day'"), "weeks"),
+        (on_board("half_life = '1d'"), "weeks list"),
     ] {
-        assert_ne!(versions(&edited).0, base.0);
+        let parts = ["actions", "weeks", "topics", "list"].into_iter().zip(base);
+        let changed = parts.zip(versions(&edited)).filter(|((_, old), new)| old != new);
+        assert_eq!(
+            Vec::from_iter(changed.map(|((name, _), _)| name)).join(" "),
+            expected,
+            "{edited}"
+        );
     }
     assert!(compile("[rules.comment]\npoints = 1").unwrap().boards().is_none());
 }

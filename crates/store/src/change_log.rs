@@ -1,12 +1,13 @@
 //! The change log: which facts each transaction changed. It holds keys, and never a text or a value.
+//! While there are boards, it also holds the sightings that they need.
 //!
 //! A number that is taken inside a transaction can commit after a higher one, and a cursor would
 //! skip it. So an entry is written without a position, and gets one after it has committed.
 
 use std::time::Duration;
 
-use upthread_db::{Cell, Connection, Result, Row, Statement, Value, json, now};
-use upthread_domain::{FactKey, Version};
+use upthread_db::{Cell, Connection, Result, Row, Statement, Value, json, now, update};
+use upthread_domain::{FactKey, Sighting, Time, Version};
 
 use crate::{Store, Transaction};
 
@@ -26,24 +27,55 @@ pub struct LogPage {
     pub start: LogCursor,
     /// Each with the cursor that comes after it.
     pub keys: Vec<(FactKey, LogCursor)>,
+    /// Each with the index of its key in `keys`.
+    pub sightings: Vec<(usize, Sighting)>,
+    /// When the oldest of them was logged.
+    pub logged: Time,
     /// The cursor after them all.
     pub end: LogCursor,
     pub has_more: bool,
 }
 
+pub(crate) struct LogEntry {
+    pub position: u64,
+    pub logged: Time,
+    /// A key that was removed is `None`, so cursors within the entry still hold.
+    pub keys: Vec<Option<FactKey>>,
+    pub sightings: Vec<(u32, Sighting)>,
+}
+
+impl LogEntry {
+    pub fn read(row: &mut Row<'_>) -> Result<Self> {
+        let (position, logged) = (row.get()?, row.get()?);
+        Ok(Self { position, logged, keys: row.json()?, sightings: row.json()? })
+    }
+}
+
 impl LogCursor {
-    fn after(position: u64) -> Self {
+    pub fn after(position: u64) -> Self {
         Self { position, within: None }
     }
 }
 
 impl Transaction {
     pub async fn log_changes(&mut self, keys: &[FactKey]) -> Result<()> {
-        let entries = (now().0..).zip(keys.chunks(KEYS_PER_ENTRY)).map(|(at, keys)| {
-            let numbers = [0, at, fastrand::i64(..), keys.len() as i64].map(Value::Int);
-            numbers.into_iter().chain([json(&keys)]).collect()
+        self.log_with_sightings(keys, &[]).await
+    }
+
+    /// Each sighting comes with the index of its key.
+    pub async fn log_with_sightings(
+        &mut self,
+        keys: &[FactKey],
+        sightings: &[(usize, Sighting)],
+    ) -> Result<()> {
+        let now = now();
+        let entries = keys.chunks(KEYS_PER_ENTRY).enumerate().map(|(entry, keys)| {
+            let own = sightings.iter().filter(|(key, _)| key / KEYS_PER_ENTRY == entry);
+            let own = Vec::from_iter(own.map(|(key, one)| (key % KEYS_PER_ENTRY, one)));
+            let numbers = [0, now.0 + entry as i64, fastrand::i64(..), keys.len() as i64];
+            numbers.map(Value::Int).into_iter().chain([json(&keys), json(&own)]).collect()
         });
-        let sql = "INSERT INTO change_log (position, logged_at, entry_id, size, facts) SELECT * FROM {batch}";
+        let sql = "INSERT INTO change_log (position, logged_at, entry_id, size, facts, sightings) SELECT * FROM {batch}";
         self.connection.execute(Statement::batch(sql, entries)).await.map(drop)
     }
 }
@@ -76,25 +108,32 @@ impl Store {
             }
         }
 
-        let sql = "SELECT position, facts FROM change_log WHERE position >= $1 AND position <= $2 ORDER BY position";
-        let read = |row: &mut Row<'_>| Ok((row.get::<u64>()?, row.json::<Vec<Option<FactKey>>>()?));
-        let entries =
-            self.database.select(Statement::new(sql, [from.value(), last.value()]), read).await?;
+        // Of an entry that has been read whole, it only matters that it is still there.
+        let unread = from + u64::from(start.within.is_none());
+        let sql = "SELECT position, logged_at, CASE WHEN position < $3 THEN '[]' ELSE facts END,
+              CASE WHEN position < $3 THEN '[]' ELSE sightings END
+            FROM change_log WHERE position >= $1 AND position <= $2 ORDER BY position";
+        let entries = Statement::new(sql, [from.value(), last.value(), unread.value()]);
+        let entries = self.database.select(entries, LogEntry::read).await?;
         // The oldest entries expire first. So nothing was missed if the cursor's own is still there,
         // or is the last that has gone.
-        let is_kept = entries.first().is_some_and(|(position, _)| *position == start.position);
+        let is_kept = entries.first().is_some_and(|entry| entry.position == start.position);
         if !is_kept && start != LogCursor::after(self.log_bound("expired").await?) {
             return Ok(None);
         }
 
-        let mut page =
-            LogPage { start, keys: Vec::new(), end: start, has_more: room <= 0 || is_backlogged };
-        for (position, keys) in entries {
+        let (has_more, keys, sightings) = (room <= 0 || is_backlogged, Vec::new(), Vec::new());
+        let mut page = LogPage { start, keys, sightings, logged: Time::END, end: start, has_more };
+        for LogEntry { position, logged, keys, mut sightings } in entries {
             let count = keys.len() as u32;
             let done = if position == start.position { start.within.unwrap_or(count) } else { 0 };
             for (read, key) in (1..).zip(keys).skip(done as usize) {
                 page.end = LogCursor { position, within: (read < count).then_some(read) };
-                page.keys.extend(key.map(|key| (key, page.end)));
+                page.logged = page.logged.min(logged);
+                let Some(key) = key else { continue };
+                let own = sightings.extract_if(.., |(key, _)| *key == read - 1);
+                page.sightings.extend(own.map(|(_, one)| (page.keys.len(), one)));
+                page.keys.push((key, page.end));
             }
         }
         Ok(Some(page))
@@ -112,10 +151,9 @@ impl Store {
         let (entries, now) = (unnumbered(&mut transaction, NUMBERED_AT_ONCE).await?, now());
         let rows = entries.iter().map(|&(at, id)| {
             head = head.next(now);
-            vec![at.into(), id.into(), head.0.cast_signed().into()]
+            vec![0.into(), at.into(), id.into(), head.0.cast_signed().into()]
         });
-        let sql = "UPDATE change_log SET position = column3 FROM {batch}
-            WHERE position = 0 AND logged_at = column1 AND entry_id = column2";
+        let sql = update("change_log", "position, logged_at, entry_id", "position = column4");
         transaction.execute(Statement::batch(sql, rows)).await?;
         let sql = "UPDATE change_log_bounds SET head = $1 WHERE one = 1";
         transaction.execute(Statement::new(sql, [head.value()])).await?;

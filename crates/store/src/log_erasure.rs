@@ -3,15 +3,12 @@
 
 use std::collections::{BTreeSet, HashSet};
 
-use upthread_db::{Cell, Result, Statement, json};
+use upthread_db::{Cell, Result, Statement, json, update};
 use upthread_domain::{FactKey, Standing, TopicId, UserId};
 
-use crate::{Store, Transaction};
+use crate::{Store, Transaction, change_log::LogEntry};
 
 const ENTRIES_PER_READ: u32 = 200;
-
-/// One entry's position and keys. A key that was removed is `None`, so cursors within it still hold.
-type Entry = (u64, Vec<Option<FactKey>>);
 
 /// Erased users and purged topics.
 #[derive(Default)]
@@ -26,6 +23,17 @@ impl Removed {
         !is_removal(key)
             && (key.users().any(|user| self.users.contains(user))
                 || key.topic().is_some_and(|topic| self.topics.contains(topic)))
+    }
+
+    /// Returns whether the entry held anything of theirs.
+    fn take_from(&self, LogEntry { keys, sightings, .. }: &mut LogEntry) -> bool {
+        let taken = keys.iter_mut().filter_map(|key| key.take_if(|key| self.covers(key))).count();
+        let theirs = sightings.extract_if(.., |(key, sighting)| {
+            let user = sighting.origin.as_ref().and_then(|(_, user)| user.as_ref());
+            keys.get(*key as usize).is_none_or(Option::is_none)
+                || user.is_some_and(|user| self.users.contains(user))
+        });
+        taken + theirs.count() > 0
     }
 }
 
@@ -51,18 +59,14 @@ impl Store {
         let mut after = 0;
         loop {
             let mut entries = self.log_entries(after).await?;
-            let Some((last, _)) = entries.last() else { return Ok(()) };
-            after = *last;
-            entries.retain_mut(|(_, keys)| {
-                let taken =
-                    keys.iter_mut().filter_map(|key| key.take_if(|key| removed.covers(key)));
-                taken.count() > 0
-            });
+            let Some(last) = entries.last() else { return Ok(()) };
+            after = last.position;
+            entries.retain_mut(|entry| removed.take_from(entry));
             if !entries.is_empty() {
-                let sql =
-                    "UPDATE change_log SET facts = column2 FROM {batch} WHERE position = column1";
-                let rows =
-                    entries.iter().map(|(position, keys)| vec![position.value(), json(keys)]);
+                let sql = update("change_log", "position", "facts = column2, sightings = column3");
+                let rows = entries.iter().map(|LogEntry { position, keys, sightings, .. }| {
+                    vec![position.value(), json(keys), json(sightings)]
+                });
                 let statement = Statement::batch(sql, rows);
                 self.database.writer().await?.execute(statement).await?;
             }
@@ -73,9 +77,9 @@ impl Store {
         let (mut removed, mut after) = (Removed::default(), 0);
         loop {
             let entries = self.log_entries(after).await?;
-            let Some((last, _)) = entries.last() else { return Ok(removed) };
-            after = *last;
-            let keys = entries.iter().flat_map(|(_, keys)| keys).flatten();
+            let Some(last) = entries.last() else { return Ok(removed) };
+            after = last.position;
+            let keys = entries.iter().flat_map(|entry| &entry.keys).flatten();
             let removals: Vec<_> = keys.filter(|key| is_removal(key)).collect();
             let users = BTreeSet::from_iter(removals.iter().flat_map(|key| key.users()).cloned());
             let topics: Vec<_> = removals.iter().filter_map(|key| key.topic()).cloned().collect();
@@ -87,10 +91,9 @@ impl Store {
         }
     }
 
-    async fn log_entries(&self, after: u64) -> Result<Vec<Entry>> {
-        let sql =
-            "SELECT position, facts FROM change_log WHERE position > $1 ORDER BY position LIMIT $2";
+    async fn log_entries(&self, after: u64) -> Result<Vec<LogEntry>> {
+        let sql = "SELECT position, logged_at, facts, sightings FROM change_log WHERE position > $1 ORDER BY position LIMIT $2";
         let statement = Statement::new(sql, [after.value(), ENTRIES_PER_READ.value()]);
-        self.database.select(statement, |row| Ok((row.get()?, row.json()?))).await
+        self.database.select(statement, LogEntry::read).await
     }
 }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use upthread_db::{Cell, Result, Statement, Value, delete, insert, upsert};
+use upthread_db::{Cell, Result, Sql, Statement, Value, delete, insert, upsert};
 use upthread_domain::{
     Ballot, Report, TopicId,
     fold::{Changes, Loaded},
@@ -106,12 +106,12 @@ impl<'a> Edits<'a> {
 
     fn statements(self) -> Vec<Statement<'a>> {
         let Self { table, key, columns, inserted, updated, deleted } = self;
-        let statement = |rows: Vec<_>, sql: &dyn Fn() -> String| {
+        let statement = |rows: Vec<_>, sql: &dyn Fn() -> Sql<'a>| {
             (!rows.is_empty()).then(|| Statement::batch(sql(), rows))
         };
         let statements = [
-            statement(inserted, &|| insert(table, key, columns)),
-            statement(updated, &|| upsert(table, key, columns)),
+            statement(inserted, &|| insert(table, key, columns).into()),
+            statement(updated, &|| upsert(table, key, columns).into()),
             statement(deleted, &|| delete(table, key)),
         ];
         statements.into_iter().flatten().collect()

@@ -21,12 +21,13 @@ impl Transaction {
                 event.time.at().0.into(),
                 event.origin.network.value(),
                 dwell,
+                view.scroll_permille.value(),
             ]
         });
         let sql = insert(
             "views",
             "received_at, event_id",
-            "topic_id, user_id, session, at, network, dwell_millis",
+            "topic_id, user_id, session, at, network, dwell_millis, scroll_permille",
         );
         self.connection.execute(Statement::batch(sql, rows)).await.map(drop)
     }

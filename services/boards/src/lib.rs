@@ -1,13 +1,15 @@
-//! The boards role: runs the boards' worker, and serves lists from this process's copies of them.
+//! The boards role: runs the boards' worker, and serves lists from their indexes.
 
 mod lists;
 mod service;
 
 use std::sync::Arc;
 
+pub use lists::ListIndexes;
 use lists::Lists;
 use tokio_util::{sync::CancellationToken, task::TaskTracker};
 use upthread_boards::{BoardStore, run_worker};
+use upthread_indexer::Indexer;
 use upthread_policy::LivePolicy;
 use upthread_scoring::Scorer;
 
@@ -20,18 +22,18 @@ pub struct BoardKeeper {
 }
 
 impl BoardKeeper {
-    /// `budget` is the bytes of lists to keep in memory.
     pub fn start(
         store: BoardStore,
         policy: LivePolicy,
         scorer: Scorer,
-        budget: usize,
+        indexes: ListIndexes,
+        indexer: Indexer,
         tasks: &TaskTracker,
         stop: &CancellationToken,
     ) -> Self {
         let worker = run_worker(store.clone(), policy.clone(), scorer);
         tasks.spawn(stop.clone().run_until_cancelled_owned(worker));
-        let lists = Arc::new(Lists::new(store.clone(), budget));
+        let lists = Arc::new(Lists::new(store.clone(), indexes, indexer));
         tasks.spawn(stop.clone().run_until_cancelled_owned(lists.clone().sweep(policy.clone())));
         Self { store, policy, lists }
     }

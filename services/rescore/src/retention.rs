@@ -38,15 +38,26 @@ impl Retention {
         let Dependencies { store, boards, experiments, .. } = deps;
         while store.purge_old_event_ids(AT_ONCE).await? == AT_ONCE as usize {}
         while store.purge_old_changes(AT_ONCE).await? == AT_ONCE as usize {}
-        while experiments.purge_old_views(self.views, AT_ONCE).await? == AT_ONCE as usize {}
+        while self.expire_views(deps).await? == AT_ONCE as usize {}
         while store.purge_old_seen(self.views, AT_ONCE).await? == AT_ONCE as usize {}
         while store.purge_old_origins(AT_ONCE).await? == AT_ONCE as usize {}
-        while boards.purge_board_feed(AT_ONCE).await? == AT_ONCE as usize {}
+        while boards.purge_old_inbox(AT_ONCE).await? == AT_ONCE as usize {}
+        while boards.purge_old_list_log(AT_ONCE).await? == AT_ONCE as usize {}
         while experiments.purge_old_picks(self.views, AT_ONCE).await? >= AT_ONCE as usize {}
         // An entry's age counts from when it got its position, and there may be no follower to give it one.
         while store.number_log().await? {}
         while store.purge_old_log(self.change_log, AT_ONCE).await? == AT_ONCE as usize {}
         Ok(())
+    }
+
+    /// Deletes some, and says how many.
+    async fn expire_views(self, deps: &Dependencies) -> Result<usize> {
+        let days = deps.boards.days_of_old_views(self.views, AT_ONCE).await?;
+        let count = deps.experiments.purge_old_views(self.views, AT_ONCE).await?;
+        if deps.policy.current().policy.boards().is_some() {
+            deps.boards.retire_days(days).await?;
+        }
+        Ok(count)
     }
 
     async fn purge_deleted(self, deps: &Dependencies, ingest: &Ingest) -> Result<()> {

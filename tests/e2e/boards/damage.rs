@@ -1,6 +1,6 @@
 //! Bad rows and wrong clocks hold up nothing else.
 
-use upthread_boards::Change;
+use upthread_boards::{Change, Partitions};
 
 use super::*;
 
@@ -8,6 +8,7 @@ on_both!(
     queued_rows_that_cannot_be_read_are_set_aside_and_done_once_mended,
     a_damaged_deed_week_or_topic_holds_up_only_its_own_work,
     work_and_a_lease_from_a_clock_that_was_ahead_do_not_wait,
+    a_damaged_entry_of_the_log_is_made_up_for,
     signals_leave_no_notes_and_a_ban_goes_first,
 );
 
@@ -27,7 +28,7 @@ async fn queued_rows_that_cannot_be_read_are_set_aside_and_done_once_mended(site
     let at = now() * 1_000_000_000;
     for sql in [
         format!(
-            r#"INSERT INTO board_feed (received_at, feed_id, size, notes) VALUES ({at}, 1, -5, 'junk'),
+            r#"INSERT INTO board_inbox (received_at, feed_id, size, notes) VALUES ({at}, 1, -5, 'junk'),
                ({at}, 2, 3, '[{{"User":"a"}},{{"Unknown":1}},{{"User":"b"}}]')"#
         ),
         r#"INSERT INTO chores (chore_id, kind, chore, place, due_at) VALUES (1, 4, 'junk', '[0,[]]', 1),
@@ -45,12 +46,12 @@ async fn queued_rows_that_cannot_be_read_are_set_aside_and_done_once_mended(site
     site.server.shows("all", &[("ann", 5.0)]).await;
     site.server.shows("hot", &[(TOPIC, 1.0)]).await;
     has_failing(&site, 7).await;
-    assert_eq!(site.sql("SELECT notes FROM board_feed").await.len(), 2);
-    assert_eq!(site.sql("SELECT notes FROM board_feed WHERE notes LIKE '%User%'").await, [""; 0]);
+    assert_eq!(site.sql("SELECT notes FROM board_inbox").await.len(), 2);
+    assert_eq!(site.sql("SELECT notes FROM board_inbox WHERE notes LIKE '%User%'").await, [""; 0]);
 
     for sql in [
         "UPDATE views SET dwell_millis = 9000 WHERE event_id = 'bad'",
-        "UPDATE board_feed SET notes = '[]'",
+        "UPDATE board_inbox SET notes = '[]'",
         "UPDATE chores SET place = '[0,[]]' WHERE chore_id = 2",
         "DELETE FROM chores WHERE chore_id IN (1, 3, 4)",
     ] {
@@ -98,7 +99,7 @@ async fn work_and_a_lease_from_a_clock_that_was_ahead_do_not_wait(mut site: Site
 
     let ahead = |seconds| (now() + seconds) * 1_000_000_000 + 1;
     site.sql("DELETE FROM entries").await;
-    site.sql(&format!("UPDATE board_state SET holder = 1, leased_until = {}", ahead(HOUR))).await;
+    site.sql(&format!("INSERT INTO board_workers VALUES (1, {})", ahead(HOUR))).await;
     site.sql(&format!(
         r#"INSERT INTO chores (chore_id, kind, chore, place, due_at, failures, retry_at) VALUES
            (1, 3, '{{"Week":["ann","1970-W01"]}}', '[0,[]]', {0}, 1, {0}),
@@ -120,10 +121,22 @@ async fn signals_leave_no_notes_and_a_ban_goes_first(mut site: Site) {
 
     let store = site.board_store().await;
     site.publish(karma(2.0)).await;
-    assert_eq!(store.board_backlog().await.unwrap().size, 0);
-    site.publish([win("ann", "", 1.0)]).await;
+    assert!(store.inbox(Partitions::ALL, 1).await.unwrap().is_empty());
+    site.publish([user("u1", |user| user.name = Some("New".into()))]).await;
     site.publish([standing("u1", Standing::Banned)]).await;
-    assert!(matches!(store.board_feed(1).await.unwrap()[0].changes[..], [Change::Standing(_)]));
+    let first = store.inbox(Partitions::ALL, 1).await.unwrap();
+    assert!(matches!(first[0].changes[..], [Change::Standing(_)]));
+}
+
+async fn a_damaged_entry_of_the_log_is_made_up_for(mut site: Site) {
+    site.set_boards(PLAIN).await;
+    site.settle_scans().await;
+    site.server.kill().await;
+    site.server = site.process("rescore").await;
+    site.publish([win("ann", "", 2.0)]).await;
+    site.sql("UPDATE change_log SET facts = 'junk'").await;
+    site.publish([win("bo", "", 1.0)]).await;
+    site.process("boards").await.shows("all", &[("ann", 2.0), ("bo", 1.0)]).await;
 }
 
 #[tokio::test]
@@ -131,6 +144,7 @@ async fn signals_leave_no_notes_and_a_ban_goes_first(mut site: Site) {
 async fn work_that_the_database_refuses_for_now_is_not_set_aside() {
     let site = Site::start(SetUp::Production).await;
     site.set_boards(&format!("{PLAIN}{HOT}")).await;
+    site.settle_scans().await;
     site.sql("ALTER TABLE weeks RENAME TO away").await;
     site.publish([win("ann", "", 5.0), view("", "", 9.0)]).await;
     site.server.shows("hot", &[(TOPIC, 1.0)]).await;

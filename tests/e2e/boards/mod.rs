@@ -2,17 +2,22 @@
 
 mod bans;
 mod cases;
+mod costs;
 mod damage;
 mod fair_play;
 mod github;
 mod hot_lists;
 mod ledgers;
+mod lists;
 mod model;
+mod plans;
 mod points;
 mod privacy;
 mod real_data;
 mod recovery;
 mod reviews;
+mod views;
+mod workers;
 
 use tonic::{Status, transport::Channel};
 use v1::{
@@ -111,6 +116,17 @@ impl Site {
             calm > 15
         })
         .await;
+    }
+
+    /// Also waits for the scans that follow a first start or an edit.
+    async fn settle_scans(&self) {
+        let (store, revision) = (self.board_store().await, self.policy_status().await.revision);
+        eventually("no scan", async || {
+            store.board_state().await.unwrap().revision as i32 == revision
+                && self.sql("SELECT chore FROM chores WHERE kind = 1").await.is_empty()
+        })
+        .await;
+        self.settle().await;
     }
 
     fn ledgers(&self) -> LedgerServiceClient<Channel> {

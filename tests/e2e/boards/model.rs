@@ -1,10 +1,11 @@
-//! Random histories, sent in a random order, against the plainest way to work the boards out.
+//! Random histories, sent in a random order to three workers that are killed, against the plainest
+//! way to work the boards out.
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use fastrand::Rng;
 
-use super::*;
+use super::{workers::Crew, *};
 
 on_both!(shuffled_and_repeated_events_give_the_naive_models_boards);
 
@@ -72,8 +73,10 @@ impl Model {
                 standing(&name, if yes { Standing::Active } else { Standing::Banned })
             }
             _ => {
+                // In a day's first hour, so that a user's views are repeats if they share a day.
+                let at = at / DAY * DAY + at % HOUR;
                 self.views.push((target % 3, user, at));
-                view(&name, "", 9.0).in_topic(&topic(target))
+                return view(&name, "", 9.0).in_topic(&topic(target)).at(at);
             }
         }
         .at(at)
@@ -146,17 +149,18 @@ impl Model {
 
     fn hot(&self, times: std::ops::Range<i64>) -> Vec<(String, f64)> {
         let score = |t: usize| {
-            let views = Vec::from_iter(
+            let views = BTreeSet::from_iter(
                 self.views
                     .iter()
                     .filter(|view| view.0 == t && times.contains(&view.2))
                     .filter(|view| !self.banned.contains(&view.1))
-                    .map(|view| view.1),
+                    .map(|view| (view.1, view.2 / DAY)),
             );
             let comments = self.comments.iter().filter(|(id, comment)| {
                 *id % 3 == t && times.contains(&comment.2) && self.visible_author(**id).is_some()
             });
-            (views.len() + 100 * BTreeSet::from_iter(&views).len() + 1000 * comments.count()) as f64
+            let visitors = BTreeSet::from_iter(views.iter().map(|view| view.0));
+            (views.len() + 100 * visitors.len() + 1000 * comments.count()) as f64
         };
         let mut topics =
             Vec::from_iter((0..3).map(|t| (topic(t), score(t))).filter(|(_, score)| *score > 0.0));
@@ -165,7 +169,7 @@ impl Model {
     }
 }
 
-async fn shuffled_and_repeated_events_give_the_naive_models_boards(site: Site) {
+async fn shuffled_and_repeated_events_give_the_naive_models_boards(mut site: Site) {
     let mut text = "time_zone = 'Asia/Kolkata'\n[boards.hot]\nof = 'topics'\nperiod = 'week'\nscore = 'views + 100 * visitors + 1000 * comments'\n".to_owned();
     text.extend(
         ["day", "week", "all"]
@@ -178,7 +182,7 @@ async fn shuffled_and_repeated_events_give_the_naive_models_boards(site: Site) {
     let seed = std::env::var("UPTHREAD_BOARD_SEED").map_or(7, |seed| seed.parse().unwrap());
     let (mut model, mut random, monday) =
         (Model::default(), Rng::with_seed(seed), time("2026-03-02T00:00+05:30"));
-    let mut at = monday;
+    let (mut at, mut crew) = (monday, Crew::join(&site).await);
     for _ in 0..3 {
         let mut events = Vec::new();
         for _ in 0..300 {
@@ -186,13 +190,23 @@ async fn shuffled_and_repeated_events_give_the_naive_models_boards(site: Site) {
             events.extend(std::iter::repeat_n(model.step(&mut random, at), 1 + random.usize(..2)));
         }
         random.shuffle(&mut events);
-        for part in events.chunks(40) {
-            site.publish(part.to_vec()).await;
+        for (number, part) in events.chunks(40).enumerate() {
+            match number {
+                3 | 8 => crew.publish_and_kill(&mut site, part, &mut random).await,
+                _ => site.publish(part.to_vec()).await,
+            }
+            if number == 5 {
+                site.lose_indexes().await;
+            }
+            // So that there are indexes to catch up.
+            crew.any(&site, &mut random).board("all").await;
             tokio::time::sleep(std::time::Duration::from_millis(random.u64(..80))).await;
         }
 
         site.settle().await;
-        site.server.shows("all", &model.leaders(monday, 0..i64::MAX)).await;
+        for server in crew.all(&site) {
+            server.shows("all", &model.leaders(monday, 0..i64::MAX)).await;
+        }
         for day in 0..=(at - monday) / DAY {
             let (start, date) =
                 (monday + day * DAY, jiff::civil::date(2026, 3, 2) + jiff::Span::new().days(day));

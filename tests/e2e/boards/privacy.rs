@@ -139,10 +139,12 @@ async fn traces(site: &Site) -> Vec<String> {
             "SELECT 'deeds' FROM deeds WHERE 'ann' IN (user_id, actor, receiver, appellant)
              UNION SELECT 'a device' FROM deeds WHERE device <> 0
              UNION SELECT 'devices' FROM device_users WHERE user_id = 'ann'
+             UNION SELECT 'earnings' FROM earnings WHERE user_id = 'ann'
+             UNION SELECT 'sightings' FROM change_log WHERE sightings LIKE '%\"ann\"%'
              UNION SELECT 'weeks' FROM weeks WHERE user_id = 'ann'
-             UNION SELECT 'entries' FROM entries WHERE member = 'ann' AND (period <> '' OR at > 0)
+             UNION SELECT 'entries' FROM entries WHERE member = 'ann'
              UNION SELECT 'chores' FROM chores WHERE chore LIKE '%\"ann\"%'
-             UNION SELECT 'feed' FROM board_feed WHERE notes LIKE '%\"ann\"%'",
+             UNION SELECT 'feed' FROM board_inbox WHERE notes LIKE '%\"ann\"%'",
         )
         .await;
     let log =

@@ -58,7 +58,7 @@ impl Site {
             let mut queues = health.into_inner().queues.into_iter();
             let is_idle = queues.all(|queue| queue.queued + queue.running + queue.failing == 0);
             let scans = self.sql("SELECT chore FROM chores WHERE kind = 1").await;
-            let is_adopted = store.board_state().await.unwrap().scoring_version != 0;
+            let is_adopted = store.board_state().await.unwrap().versions.actions != 0;
             calm = if is_idle && is_adopted && scans.is_empty() { calm + 1 } else { 0 };
             if calm > 10 {
                 return;

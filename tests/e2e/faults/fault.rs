@@ -28,6 +28,8 @@ pub enum Fault {
     PostgresCut,
     PostgresHung(Duration),
     Killed,
+    /// While it has written a step of the boards' work, and not committed it.
+    KilledMidStep,
     Terminated,
     Overloaded,
     /// By this many seconds, and back.
@@ -35,7 +37,7 @@ pub enum Fault {
 }
 
 impl Fault {
-    pub const ALL: [Self; 14] = [
+    pub const ALL: [Self; 15] = [
         Self::RedisCut,
         Self::RedisHung(SPELL),
         Self::RedisHung(LONG_SPELL),
@@ -46,6 +48,7 @@ impl Fault {
         Self::PostgresHung(SPELL),
         Self::PostgresHung(LONG_SPELL),
         Self::Killed,
+        Self::KilledMidStep,
         Self::Terminated,
         Self::Overloaded,
         Self::ClockStepped(HOUR),
@@ -90,6 +93,15 @@ impl Fault {
             Self::PostgresCut => cut(&stores.to_postgres, SPELL).await,
             Self::PostgresHung(time) => hang(&stores.to_postgres, time, random).await,
             Self::Killed => servers.replace(random.usize(..2), async |old| old.kill().await).await,
+            Self::KilledMidStep => {
+                let stall = servers.site.stall_commits().await.unwrap();
+                stall.catch(&servers.site, 3).await;
+                let kill = async |old: &mut Process| {
+                    old.kill().await;
+                    drop(stall);
+                };
+                servers.replace(random.usize(..3), kill).await
+            }
             Self::Terminated => {
                 servers
                     .replace(random.usize(..2), async |old| {

@@ -1,4 +1,4 @@
-//! Promises 1, 2 and 5, and the boards' totals, under seeded random faults, with two processes, writers and readers.
+//! Promises 1, 2 and 5, and the boards' totals, under seeded random faults, with three processes, writers and readers.
 //!
 //! `UPTHREAD_FAULTS` sets how many, and `UPTHREAD_FAULT_SEED` which. A seed fixes the faults and
 //! their order, but not how they interleave with the calls.

@@ -1,4 +1,4 @@
-//! Two processes that come and go, behind a load balancer.
+//! Two processes that come and go, behind a load balancer, and a third that only keeps boards.
 
 use std::{cell::RefCell, rc::Rc};
 
@@ -12,6 +12,7 @@ pub struct Servers {
     pub second: Process,
     /// The second's.
     pub clock: Clock,
+    pub third: Process,
     pub balancer: Balancer,
 }
 
@@ -33,13 +34,17 @@ impl Servers {
         let clock = Clock::new();
         let second = site.process_by(&clock).await;
         let channels = [site.server.channel.clone(), second.channel.clone()];
-        Self { site, second, clock, balancer: Balancer(Rc::new(channels.into())) }
+        let third = site.process("boards").await;
+        Self { site, second, clock, third, balancer: Balancer(Rc::new(channels.into())) }
     }
 
     /// Calls reach the old process until it has ended, and no longer: its port may go to another test.
     pub async fn replace(&mut self, place: usize, end: impl AsyncFnOnce(&mut Process)) {
-        let Self { site, second, clock, balancer } = self;
-        if place == 0 {
+        let Self { site, second, clock, third, balancer } = self;
+        if place == 2 {
+            end(third).await;
+            *third = site.process("boards").await;
+        } else if place == 0 {
             end(&mut site.server).await;
             balancer.route(place, second);
             site.restart().await;

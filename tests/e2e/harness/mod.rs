@@ -1,5 +1,6 @@
 mod clock;
 mod events;
+mod mid_step;
 pub mod own_stores;
 mod process;
 mod proxy;

@@ -30,12 +30,13 @@ impl Site {
         };
         let mut all = stores.dump().await;
         for key in stores.command::<Vec<String>>(&["KEYS", "*{*"]).await {
-            let read = if key.ends_with("#live") {
-                vec!["HGETALL", &key]
-            } else {
-                vec!["ZRANGE", &key, "0", "-1"]
+            let read = match &stores.command::<String>(&["TYPE", &key]).await[..] {
+                "hash" => vec!["HGETALL", &key],
+                "zset" => vec!["ZRANGE", &key, "0", "-1"],
+                _ => vec!["MGET", &key],
             };
-            all += &(stores.command::<Vec<String>>(&read).await.concat() + &key);
+            let values = stores.command::<Vec<Option<String>>>(&read).await;
+            all.extend(values.into_iter().flatten().chain([key.clone()]));
         }
         all
     }

@@ -5,7 +5,12 @@ use crate::Total;
 
 /// One rule's running totals for the current hour, day and week, each before its cap.
 #[derive(Default)]
-pub(super) struct Meter([((i8, i8), f64); 3]);
+pub(super) struct Meter([(u8, f64); 3]);
+
+/// The hours since Monday's midnight, by the local clock.
+pub(super) fn hour_of_week(at: DateTime) -> u8 {
+    at.weekday().to_monday_zero_offset().cast_unsigned() * 24 + at.hour().cast_unsigned()
+}
 
 impl Meter {
     /// Pays what keeps each total at the lesser of its cap and its sum, even if some points are
@@ -13,15 +18,12 @@ impl Meter {
     pub fn pay(
         &mut self,
         mut points: f64,
-        at: DateTime,
+        hour: u8,
         caps: [f64; 3],
         reasons: &mut Vec<Reason>,
     ) -> f64 {
-        let periods = [
-            ((at.day(), at.hour()), Reason::HourlyCap),
-            ((at.day(), 0), Reason::DailyCap),
-            ((0, 0), Reason::WeeklyCap),
-        ];
+        let periods =
+            [(hour, Reason::HourlyCap), (hour / 24, Reason::DailyCap), (0, Reason::WeeklyCap)];
         for (((current, sum), cap), (period, reason)) in self.0.iter_mut().zip(caps).zip(periods) {
             let before = if *current == period { *sum } else { 0.0 };
             (*current, *sum) = (period, Total::round(before + points));
@@ -46,7 +48,8 @@ mod tests {
         let actions =
             [(2, 9, 4.0), (2, 9, 4.0), (2, 10, 4.0), (3, 10, 4.0), (3, 11, 4.0), (4, 0, -3.0)];
         let paid = actions.map(|(day, hour, points)| {
-            meter.pay(points, date(2026, 3, day).at(hour, 0, 0, 0), [5.0, 8.0, 14.0], &mut reasons)
+            let hour = hour_of_week(date(2026, 3, day).at(hour, 0, 0, 0));
+            meter.pay(points, hour, [5.0, 8.0, 14.0], &mut reasons)
         });
         assert_eq!(paid, [4.0, 1.0, 3.0, 4.0, 2.0, -1.0]);
         assert_eq!(

@@ -2,17 +2,27 @@
 //! within a week, so no other week matters, and nor does the order in which events arrived.
 
 mod caps;
+mod posting;
 mod ring;
+mod running;
+#[cfg(test)]
+mod tests;
 
-use caps::Meter;
-use foldhash::{HashMap, HashSet};
-use ring::Exchanges;
+use caps::{Meter, hour_of_week};
+use foldhash::HashMap;
+use ring::Partners;
 use upthread_db::Result;
-use upthread_domain::{UserId, UserKey, board::ActionKind, calendar::Period};
+use upthread_domain::{UserId, board::ActionKind, calendar::Period};
 use upthread_policy::boards::{Boards, FairPlay};
 use upthread_proto::v1::ledger_line::Reason;
 
-use crate::{Action, BoardStore, Decision, Eligibility, Grounds, Side, Total};
+use crate::{Action, BoardStore, Decision, Eligibility, Grounds, Partition, Partitions, Side};
+
+pub use posting::{Effect, Posting, Share};
+pub use ring::Like;
+pub(crate) use ring::{Exchanges, is_mutual};
+pub use running::Running;
+pub(crate) use running::{Earning, RuleTotals, Slot};
 
 const ACTIONS_PER_READ: u32 = 5000;
 
@@ -57,6 +67,13 @@ impl<'a> Line<'a> {
         Some(Self { rule, side, worth, before_caps: points, points, reasons })
     }
 
+    /// As [`Self::assess`], but `None` if the policy has no rule for it.
+    fn under_rules(action: &'a Action, side: Side, boards: &Boards) -> Option<Self> {
+        let rule = action.key.rule(side)?;
+        let has_rule = *rule == ActionKind::Adjustment || boards.rules.contains_key(rule);
+        has_rule.then(|| Self::assess(action, side, &boards.fair_play))?
+    }
+
     pub fn can_appeal(&self, action: &Action) -> bool {
         !action.review.appealed
             && action.review.decision != Decision::Accepted
@@ -83,88 +100,129 @@ pub struct Ledger<'a> {
     pub week: &'a Period,
 }
 
+/// Some of a week's actions, in order.
+pub(crate) struct Part {
+    pub actions: Vec<Action>,
+    /// The last that was read, if more may follow.
+    pub last: Option<Action>,
+    /// A posting that is on its way may change one of them.
+    pub is_unsure: bool,
+}
+
+pub(crate) struct Settled {
+    pub count: usize,
+    pub exchanges: Exchanges,
+    pub is_unsure: bool,
+}
+
 impl Ledger<'_> {
-    /// Calls `take` with each line, and returns the number of actions. `known` is all the week's
-    /// actions, if the caller has them. Otherwise they are read a page at a time.
-    pub async fn settle(
+    /// Calls `take` with each line.
+    pub async fn lines(
         &self,
         store: &BoardStore,
-        known: Option<Vec<Action>>,
-        mut take: impl FnMut(&Action, Line<'_>) + Send,
-    ) -> Result<usize> {
-        let (first, is_whole) = match known {
-            Some(actions) => (actions, true),
-            None => {
-                let actions = self.read(store, None).await?;
-                let is_whole = actions.len() < ACTIONS_PER_READ as usize;
-                (actions, is_whole)
-            }
+        take: impl FnMut(&Action, Line<'_>) + Send,
+    ) -> Result<()> {
+        let first = self.read(store, None, false).await?;
+        self.settle(store, first, false, take).await.map(drop)
+    }
+
+    /// As [`Self::lines`], without the actions that postings are yet to add. `known` is the whole
+    /// week, if the caller has it.
+    pub(crate) async fn posted_lines(
+        &self,
+        store: &BoardStore,
+        known: Option<Part>,
+        take: impl FnMut(&Action, Line<'_>) + Send,
+    ) -> Result<Settled> {
+        let first = match known {
+            Some(part) => part,
+            None => self.read(store, None, true).await?,
         };
-        let mut partners = HashSet::default();
+        self.settle(store, first, true, take).await
+    }
+
+    async fn settle(
+        &self,
+        store: &BoardStore,
+        first: Part,
+        is_posted: bool,
+        mut take: impl FnMut(&Action, Line<'_>) + Send,
+    ) -> Result<Settled> {
+        let (mut exchanges, mut is_unsure) = (Exchanges::default(), false);
         if let Some(ring) = self.boards.fair_play.ring {
-            let mut exchanges = Exchanges::default();
-            let add = |action: &Action| exchanges.add(action, self.user, &self.boards.fair_play);
-            self.each(store, &first, is_whole, add).await?;
-            partners = exchanges.partners(ring);
+            let add = |action: &Action| self.like(action).iter().for_each(|one| exchanges.add(one));
+            is_unsure = self.each(store, &first, is_posted, add).await?;
+            exchanges.keep_mutual(ring);
         }
+        let partners = exchanges.partners(self.boards.fair_play.ring);
         let (mut meters, mut count) = (HashMap::default(), 0);
-        self.each(store, &first, is_whole, |action| {
+        let pay = |action: &Action| {
             count += 1;
             if let Some(line) = self.line(action, &partners, &mut meters) {
                 take(action, line);
             }
-        })
-        .await?;
-        Ok(count)
+        };
+        is_unsure |= self.each(store, &first, is_posted, pay).await?;
+        Ok(Settled { count, exchanges, is_unsure })
+    }
+
+    fn like(&self, action: &Action) -> Option<Like> {
+        Like::of(action, action.side_of(self.user), &self.boards.fair_play)
     }
 
     /// `None` if the policy has no rule for the action, or it is hidden from the user.
     fn line<'d>(
         &self,
         action: &'d Action,
-        partners: &HashSet<UserKey>,
+        partners: &Partners,
         meters: &mut HashMap<ActionKind, Meter>,
     ) -> Option<Line<'d>> {
-        let Boards { rules, fair_play, calendar, .. } = self.boards;
-        let mut line = Line::assess(action, action.side_of(self.user), fair_play)?;
-        if *line.rule == ActionKind::Adjustment {
-            return Some(line);
-        }
-        let rule = rules.get(line.rule)?;
-        let other = action.other_than(line.side).as_ref();
-        let is_partner = other.is_some_and(|other| partners.contains(&other.key()));
+        let mut line = Line::under_rules(action, action.side_of(self.user), self.boards)?;
         // A moderator who releases a hold has not been told of any ring.
         let is_excused = action.review.decision == Decision::Accepted && !action.review.was_held;
-        let is_discounted = is_partner && action.key.kind == ActionKind::Like && !is_excused;
-        if let Some(ring) = fair_play.ring.filter(|_| is_discounted && line.points > 0.0) {
-            line.before_caps = Total::round(line.points * ring.keeps);
+        let like = self.like(action).filter(|_| !is_excused);
+        if let Some(points) = partners.discount(like.as_ref(), line.points) {
+            line.before_caps = points;
             line.reasons.insert(0, Reason::Ring);
         }
         let meter = meters.entry(line.rule.clone()).or_default();
-        line.points =
-            meter.pay(line.before_caps, calendar.local(action.at), rule.caps, &mut line.reasons);
+        let hour = hour_of_week(self.boards.calendar.local(action.at));
+        let caps = running::caps(line.rule, self.boards);
+        line.points = meter.pay(line.before_caps, hour, caps, &mut line.reasons);
         Some(line)
     }
 
+    /// Returns whether any part is unsure.
     async fn each(
         &self,
         store: &BoardStore,
-        first: &[Action],
-        is_whole: bool,
+        first: &Part,
+        is_posted: bool,
         mut take: impl FnMut(&Action) + Send,
-    ) -> Result<()> {
-        first.iter().for_each(&mut take);
-        let mut last = first.last().filter(|_| !is_whole).cloned();
+    ) -> Result<bool> {
+        first.actions.iter().for_each(&mut take);
+        let (mut last, mut is_unsure) = (first.last.clone(), first.is_unsure);
         while last.is_some() {
-            let mut actions = self.read(store, last.as_ref()).await?;
-            actions.iter().for_each(&mut take);
-            last = actions.pop();
+            let part = self.read(store, last.as_ref(), is_posted).await?;
+            part.actions.iter().for_each(&mut take);
+            (last, is_unsure) = (part.last, is_unsure || part.is_unsure);
         }
-        Ok(())
+        Ok(is_unsure)
     }
 
-    async fn read(&self, store: &BoardStore, after: Option<&Action>) -> Result<Vec<Action>> {
+    async fn read(
+        &self,
+        store: &BoardStore,
+        after: Option<&Action>,
+        is_posted: bool,
+    ) -> Result<Part> {
         let times = self.boards.calendar.times(self.week);
-        store.actions_of((self.user, times), after, ACTIONS_PER_READ).await
+        let actions = store.actions_of((self.user, times), after, ACTIONS_PER_READ).await?;
+        let last = actions.get(ACTIONS_PER_READ as usize - 1).cloned();
+        if !is_posted {
+            return Ok(Part { actions, last, is_unsure: false });
+        }
+        let pending = store.pending_postings(Partitions::only(Partition::of(self.user.as_str())));
+        Ok(Part { last, ..pending.await?.sift(self.user, actions) })
     }
 }

@@ -9,7 +9,7 @@ use crate::{Action, ActionKey, BoardStore, Eligibility, Provenance, Review};
 pub(super) const KEY: &str = "topic_id, comment_id, action, user_id, source";
 const WORKED_OUT: &str = "at, actor, receiver, channel, footing, actor_worth, receiver_worth, basis, \
     sighted_at, device, network, shared_device, network_burst, parent_id, actor_banned, target_banned, \
-    duplicate";
+    duplicate, posted";
 const REVIEW: &str = "appealed, appellant, appeal, appealed_against, decision, was_held, reason, \
     decided_at, reviewer, decision_request";
 pub(super) const NAMED: &str = "topic_id = column1 AND comment_id = column2 AND action = column3 AND user_id = column4 AND source = column5";
@@ -82,6 +82,37 @@ impl BoardStore {
             actions.sort_by(|a, b| (a.at, &a.key).cmp(&(b.at, &b.key)));
         }
         Ok(found)
+    }
+
+    /// For each user's week and another user: the likes given to them and those received from them,
+    /// each counted no further than `most`.
+    pub async fn likes_between(
+        &self,
+        pairs: &[(UserWeek<'_>, &UserId)],
+        most: u32,
+    ) -> Result<Vec<[u32; 2]>> {
+        let count = |actor, receiver, ban| {
+            format!(
+                "(SELECT count(*) FROM (SELECT 1 FROM deeds WHERE action = 'like' AND footing = 1 AND actor = {actor}
+                   AND receiver = {receiver} AND at >= column4 AND at < column5 AND {ban} = 0 LIMIT {most}) AS likes)"
+            )
+        };
+        let given = count("column2", "column3", "target_banned");
+        let received = count("column3", "column2", "actor_banned");
+        let sql = format!("SELECT column1, {given}, {received} FROM {{batch}}");
+        let rows = (0..).zip(pairs).map(|(at, ((user, times), other))| {
+            vec![
+                Value::Int(at),
+                user.value(),
+                other.value(),
+                times.start.value(),
+                times.end.value(),
+            ]
+        });
+        let read = |row: &mut Row<'_>| Ok((row.int()?, [row.get()?, row.get()?]));
+        let mut counts = self.database.select(Statement::batch(sql, rows), read).await?;
+        counts.sort_unstable();
+        Ok(counts.into_iter().map(|(_, likes)| likes).collect())
     }
 
     /// Which of these comments have a like or a reply, even one that was undone.
@@ -183,6 +214,7 @@ pub(super) fn row(action: &Action, held: bool) -> Vec<Value<'_>> {
         action.actor_banned.value(),
         action.target_banned.value(),
         action.duplicate.value(),
+        action.posted.value(),
         Value::Int(held.into()),
         Value::Text(factor.into()),
     ]);
@@ -224,6 +256,7 @@ pub(super) fn read(row: &mut Row<'_>) -> Result<Action> {
         actor_banned: row.get()?,
         target_banned: row.get()?,
         duplicate: row.get()?,
+        posted: row.get()?,
         review: Review {
             appealed: row.get()?,
             appellant: row.get()?,

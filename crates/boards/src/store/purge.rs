@@ -3,7 +3,7 @@
 use upthread_db::{Cell, Connection, Result, Statement};
 use upthread_domain::{CommentId, TopicId, board::MemberKind};
 
-use super::{actions, erasure::remove_entries, views, work::interrupt};
+use super::{actions, activity, erasure::remove_entries, list_log, state::interrupt, views};
 use crate::BoardStore;
 
 impl BoardStore {
@@ -14,10 +14,11 @@ impl BoardStore {
         database.purge_rows("views", views::VIEW_KEY, "topic_id", id).await?;
         // A step that has read those views must not add them up.
         let mut transaction = database.transaction().await?;
-        let version = interrupt(&mut transaction, "").await?;
-        transaction.execute_all(remove_entries(MemberKind::Topics, &[id], &version).into()).await?;
+        interrupt(&mut transaction).await?;
+        transaction.execute(remove_entries(MemberKind::Topics, [id])).await?;
+        list_log::append(&mut transaction, &[], &[(MemberKind::Topics, id)]).await?;
         transaction.commit().await?;
-        database.purge_rows("activity", views::ACTIVITY_KEY, "topic_id", id).await?;
+        database.purge_rows("activity", activity::KEY, "topic_id", id).await?;
         if is_idle {
             database.purge_rows("deeds", actions::KEY, "topic_id", id).await?;
         }

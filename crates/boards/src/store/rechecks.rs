@@ -3,18 +3,19 @@
 
 use std::collections::BTreeSet;
 
-use upthread_db::{Cell, Connection, DbError, Result, Row, Statement, Value, insert, now};
+use upthread_db::{Cell, Connection, DbError, Result, Row, Statement, Value, insert, now, update};
 use upthread_domain::{EventId, Time, TopicId, UserId, board::PeriodLabel};
 
 use super::{
     StoredView, ViewKey, ViewStatus,
+    state::{interrupt, lock},
     views::{
         IS_SANCTIONED, OF_BURST, OF_HOUR, OF_SESSION, REGISTER_BITS, VIEW_COLUMNS, VIEW_KEY,
         burst_values, key_values, read_view, read_visitor, stored_visitor,
     },
     visitors::delete_key,
 };
-use crate::BoardStore;
+use crate::{BoardStore, Partitions};
 
 const AT_ONCE: usize = 2000;
 
@@ -38,8 +39,7 @@ impl BoardStore {
             let mut transaction = self.database.transaction().await?;
             // Waits for a commit of the boards that is under way. A later one sees the new
             // standing.
-            let turn = Statement::new("UPDATE board_state SET version = version WHERE one = 1", []);
-            transaction.execute(turn).await?;
+            lock(&mut transaction, Partitions::ALL).await?;
             let some = Statement::new(&sql, [user.value(), at.value(), now().0.into()]);
             let times: Vec<Time> = transaction.all(some, |row| row.get()).await?;
             transaction.commit().await?;
@@ -58,8 +58,7 @@ impl BoardStore {
         while self.has_views(user).await? {
             let (mut transaction, now) = (self.database.transaction().await?, now());
             // A step of the boards that has read these views must not commit them, or a new key.
-            let fence = "UPDATE board_state SET version = version + 1 WHERE one = 1";
-            transaction.execute(Statement::new(fence, [])).await?;
+            interrupt(&mut transaction).await?;
             // A damaged row is deleted all the same.
             let views = transaction
                 .all(Statement::new(&sql, [user.value()]), |row| Ok(read_view(row).ok()));
@@ -84,12 +83,6 @@ impl BoardStore {
         self.database.writer().await?.execute(delete_key(user.key().0)).await.map(drop)
     }
 
-    /// The views that have waited longest to be judged again.
-    pub async fn views_to_recheck(&self, limit: u32) -> Result<Vec<StoredView>> {
-        let sql = format!("SELECT {VIEW_COLUMNS} FROM {RECHECKS} ORDER BY recheck_at LIMIT $1");
-        self.database.select(Statement::new(sql, [limit.value()]), read_view).await
-    }
-
     /// The views that may count in place of these, with `due` as the time to queue them at.
     pub async fn views_next_in_line(
         &self,
@@ -99,13 +92,13 @@ impl BoardStore {
         next_in_line(&mut self.database.reader().await?, views, due).await
     }
 
-    /// Reads the views that still count in a topic's hour. Returns their visitors who share a
-    /// register with one in `left`, and the earliest time. In a busy hour the time is from a
-    /// sample.
-    pub async fn rest_of_hour(
+    /// Reads the views that still count in some of a topic's hours, which are in order. Returns their
+    /// visitors who share a register with one in `left`, and the earliest time. In a busy hour the
+    /// time is from a sample.
+    pub async fn rest_of_hours(
         &self,
         topic: &TopicId,
-        hour: &PeriodLabel,
+        hours: &[PeriodLabel],
         left: &BTreeSet<u64>,
     ) -> Result<(BTreeSet<u64>, Time)> {
         let staying =
@@ -113,8 +106,9 @@ impl BoardStore {
         let in_register = format!("{staying} AND visitor >= column3 AND visitor <= column4");
         let sql = self.database.lookup("visitor", "views", &in_register);
         let rest = (u64::MAX >> REGISTER_BITS).cast_signed();
-        let registers = left.iter().map(|hash| stored_visitor(*hash)).map(|stored| {
-            vec![topic.value(), hour.value(), (stored & !rest).into(), (stored | rest).into()]
+        let registers = left.iter().map(|hash| stored_visitor(*hash)).flat_map(|stored| {
+            let (low, high) = (stored & !rest, stored | rest);
+            hours.iter().map(move |hour| vec![topic.value(), hour.value(), low.into(), high.into()])
         });
         let mut visitors = BTreeSet::new();
         let add = |row: &mut Row<'_>| read_visitor(row).map(|one| visitors.extend(one));
@@ -124,8 +118,14 @@ impl BoardStore {
             "SELECT coalesce(min(at), -1) FROM (SELECT at FROM views WHERE {} LIMIT {AT_ONCE}) AS sample",
             staying.replace("column", "$")
         );
-        let first = Statement::new(sql, [topic.value(), hour.value()]);
-        Ok((visitors, self.database.reader().await?.one(first, |row| row.get()).await?))
+        for hour in hours {
+            let first = Statement::new(&sql, [topic.value(), hour.value()]);
+            let first: Time = self.database.reader().await?.one(first, |row| row.get()).await?;
+            if first.has_happened() {
+                return Ok((visitors, first));
+            }
+        }
+        Ok((visitors, Time::NEVER))
     }
 
     async fn has_views(&self, user: &UserId) -> Result<bool> {
@@ -168,7 +168,7 @@ async fn next_in_line(
 
 pub(super) fn queue(views: &[(ViewKey, Time)]) -> Statement<'_> {
     Statement::batch(
-        "UPDATE views SET recheck_at = column3 FROM {batch} WHERE received_at = column1 AND event_id = column2",
+        update("views", VIEW_KEY, "recheck_at = column3"),
         views.iter().map(|(key, due)| key_values(key).into_iter().chain([due.value()]).collect()),
     )
 }

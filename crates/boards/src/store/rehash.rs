@@ -4,7 +4,7 @@
 //! nothing is hashed twice, whoever crashes or starts meanwhile.
 
 use serde::{Deserialize, Serialize};
-use upthread_db::{Cell, DbError, Result, Row, Statement, Value, delete, json};
+use upthread_db::{Cell, DbError, Result, Row, Statement, Value, delete, json, update};
 use upthread_domain::{TopicId, UserId, board::PeriodLabel, event::View};
 
 use super::{
@@ -114,7 +114,7 @@ impl BoardStore {
 
     /// Edits the raw JSON, so that a change that can't be decoded loses its plain hashes too.
     pub async fn rehash_changes(&self, rehash: Rehash) -> Result<()> {
-        let table = ("board_feed", "received_at, feed_id");
+        let table = ("board_inbox", "received_at, feed_id");
         let read = |row: &mut Row<'_>| Ok(row.json::<Vec<serde_json::Value>>().ok());
         let (rehash, mut rows) = self.page(rehash, table, "notes", FEED_ROWS, read).await?;
         for change in rows.iter_mut().flat_map(|(_, changes)| changes).flatten() {
@@ -127,7 +127,7 @@ impl BoardStore {
         let rows = rows.iter().filter_map(|(key, changes)| {
             Some(values(key).into_iter().chain([json(changes.as_ref()?)]).collect())
         });
-        let sql = "UPDATE board_feed SET notes = column3 FROM {batch} WHERE received_at = column1 AND feed_id = column2";
+        let sql = update("board_inbox", "received_at, feed_id", "notes = column3");
         self.commit_part(rehash, vec![Statement::batch(sql, rows)]).await
     }
 
@@ -146,7 +146,7 @@ impl BoardStore {
             });
             Some(vec![id.value(), BoardTaskId::of(&task).0.into(), json(&task)])
         });
-        let sql = "UPDATE chores SET kind = 2, chore_id = column2, chore = column3 FROM {batch} WHERE chore_id = column1";
+        let sql = update("chores", "chore_id", "kind = 2, chore_id = column2, chore = column3");
         // Any that are left could not be decoded.
         let ids = rows.iter().map(|(id, _)| vec![id.value()]);
         let statements =
@@ -210,7 +210,7 @@ impl BoardStore {
         let rows = sketches.iter().map(|Sketch { topic, unit, period, bytes }| {
             vec![topic.value(), unit.as_str().into(), period.value(), bytes[..].into()]
         });
-        let sql = "UPDATE activity SET sketch = column4 FROM {batch} WHERE topic_id = column1 AND unit = column2 AND period = column3";
+        let sql = update("activity", super::activity::KEY, "sketch = column4");
         self.commit_part(rehash, vec![keys.save(), Statement::batch(sql, rows)]).await
     }
 
@@ -269,6 +269,7 @@ impl BoardStore {
                 user,
                 session,
                 dwell: Default::default(),
+                scroll_permille: 0,
                 treatment: None,
             };
             Ok(KnownVisitor { hour, plain: visitor_id(&view).unwrap_or(0), keyed })
@@ -293,15 +294,9 @@ impl BoardStore {
             let keyed = hashes.iter().map(|plain| self.database.hash_key().hash(*plain).into());
             values(key).into_iter().chain(keyed).collect()
         });
-        let names = key.split(", ").chain(columns.iter().copied());
-        let pairs: Vec<_> =
-            (1..).zip(names).map(|(at, name)| format!("{name} = column{at}")).collect();
-        let (matches, sets) = pairs.split_at(pairs.len() - columns.len());
-        let sql = format!(
-            "UPDATE {table} SET {} FROM {{batch}} WHERE {}",
-            sets.join(", "),
-            matches.join(" AND ")
-        );
+        let sets = columns.iter().zip(key.split(',').count() + 1..);
+        let sets = Vec::from_iter(sets.map(|(name, at)| format!("{name} = column{at}")));
+        let sql = update(table, key, sets.join(", "));
         self.commit_part(rehash, vec![Statement::batch(sql, rows)]).await
     }
 

@@ -2,15 +2,16 @@
 
 use std::time::Duration;
 
-use upthread_db::{Result, Statement, Value, now};
+use upthread_db::{Cell, Result, Row, Statement, Value, now, update};
 use upthread_domain::Time;
 
 use super::{
     BoardTaskKind,
-    queue::{ANY_KIND, NEXT_FEED, NEXT_TASKS, feed_row, insert_feed},
-    rechecks::RECHECKS,
+    inbox::next_rows,
+    queue::{ANY_KIND, next_tasks},
+    views::{UNCOUNTED, WAITING_RECHECKS},
 };
-use crate::BoardStore;
+use crate::{BoardStore, Partitions};
 
 /// The wait doubles from a second up to this.
 const LONGEST_WAIT: Duration = Duration::from_secs(60);
@@ -20,7 +21,8 @@ const RETRIES_AT_ONCE: u32 = 20;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum WorkQueue {
-    Feed,
+    Inbox,
+    Log,
     Views,
     Tasks(BoardTaskKind),
 }
@@ -35,14 +37,14 @@ pub(super) struct Table {
     rejoin: &'static str,
 }
 
-const FEED: Table = Table {
-    name: "board_feed",
+const INBOX: Table = Table {
+    name: "board_inbox",
     key: "received_at, feed_id",
     is_failing: "failures > 0",
     leave: "",
     rejoin: "",
 };
-const TASKS: Table = Table { name: "chores", key: "chore_id", ..FEED };
+const TASKS: Table = Table { name: "chores", key: "chore_id", ..INBOX };
 const VIEWS: Table = Table {
     name: "views",
     key: "received_at, event_id",
@@ -50,7 +52,7 @@ const VIEWS: Table = Table {
     leave: ", counted = -1",
     rejoin: ", counted = 0",
 };
-pub(super) const TABLES: [Table; 3] = [FEED, TASKS, VIEWS];
+pub(super) const TABLES: [Table; 3] = [INBOX, TASKS, VIEWS];
 
 impl Table {
     pub fn failing(&self) -> String {
@@ -59,31 +61,45 @@ impl Table {
 }
 
 impl BoardStore {
-    /// Takes the queue's first row out of it, for longer each time that it fails. A feed row of
-    /// many changes is halved instead, so that in the end only the bad change waits. False if the
-    /// queue is empty.
-    pub async fn set_aside(&self, queue: WorkQueue) -> Result<bool> {
-        let rechecks = format!("{RECHECKS} ORDER BY recheck_at");
-        let has_rechecks = Statement::new(format!("SELECT counted FROM {rechecks} LIMIT 1"), []);
-        let (Table { name, key, leave, .. }, next, values) = match queue {
-            WorkQueue::Feed if self.halve_first_feed_row().await? => return Ok(true),
-            WorkQueue::Feed => (FEED, NEXT_FEED, vec![]),
-            WorkQueue::Views if self.database.reader().await?.execute(has_rechecks).await? => {
-                (VIEWS, rechecks.as_str(), vec![])
-            }
-            WorkQueue::Views => (VIEWS, "views WHERE counted = 0 ORDER BY received_at", vec![]),
+    /// Takes the queue's first row out of it, for longer each time that it fails. An inbox row of
+    /// many changes is halved instead, so that in the end only the bad change waits. False if there
+    /// is no such row.
+    pub async fn set_aside(&self, held: Partitions, queue: WorkQueue) -> Result<bool> {
+        let first = async |Table { key, .. }: &Table, rows: String, values: Vec<Value<'_>>| {
+            let statement = Statement::new(format!("SELECT {key} FROM {rows} LIMIT 1"), values);
+            let read = |row: &mut Row<'_>| key.split(',').map(|_| Ok(row.int()?.into())).collect();
+            self.database.select(statement, read).await
+        };
+        let (Table { name, key, leave, .. }, keys) = match queue {
+            WorkQueue::Log => return Ok(false),
+            WorkQueue::Inbox if self.halve_first_row(held).await? => return Ok(true),
+            WorkQueue::Inbox => (INBOX, first(&INBOX, next_rows(), vec![held.value()]).await?),
             WorkQueue::Tasks(kind) => {
-                (TASKS, NEXT_TASKS, vec![(kind as i64).into(), now().0.into()])
+                let values = vec![held.value(), (kind as i64).into(), now().0.into()];
+                (TASKS, first(&TASKS, next_tasks(), values).await?)
+            }
+            WorkQueue::Views => {
+                let read = |row: &mut Row<'_>| {
+                    Ok(vec![row.int()?.into(), Value::Text(row.text()?.to_owned().into())])
+                };
+                let mut keys = self.first_views(WAITING_RECHECKS, held, 1, read).await?;
+                if keys.is_empty() {
+                    keys = self.first_views(UNCOUNTED, held, 1, read).await?;
+                }
+                (VIEWS, keys)
             }
         };
         let (now, longest) = (self.database.now(), LONGEST_WAIT.as_secs());
         let seconds =
             format!("CASE WHEN failures < 6 THEN 1 << CAST(failures AS INT) ELSE {longest} END");
-        let sql = format!(
-            "UPDATE {name} SET failures = failures + 1, retry_at = {now} + CAST({seconds} AS BIGINT) * 1000000000{leave}
-             WHERE ({key}) IN (SELECT {key} FROM {next} LIMIT 1) RETURNING failures"
+        let set = format!(
+            "failures = failures + 1, retry_at = {now} + CAST({seconds} AS BIGINT) * 1000000000{leave}"
         );
-        self.database.writer().await?.execute(Statement::new(sql, values)).await
+        // Partitions may have changed hands, and the new holder must not take the row as it was.
+        let (is_found, mut transaction) = (!keys.is_empty(), self.database.transaction().await?);
+        super::state::interrupt(&mut transaction).await?;
+        transaction.execute(Statement::batch(update(name, key, set), keys)).await?;
+        transaction.commit().await.map(|()| is_found)
     }
 
     /// Whether [`Self::wake_board_work`] has anything to do.
@@ -95,7 +111,7 @@ impl BoardStore {
             retries.join(" OR ")
         );
         let values = planned.map(|time| Value::Int(time.0));
-        Ok(!self.database.select(Statement::new(sql, values), |_| Ok(())).await?.is_empty())
+        self.any(Statement::new(sql, values)).await
     }
 
     /// Returns some rows whose wait is over to their queues. A task is put off only until `soon` at
@@ -124,25 +140,5 @@ impl BoardStore {
     fn rested(&self, table: &Table) -> String {
         let has_lapsed = self.database.has_lapsed("retry_at", &LONGEST_WAIT.as_nanos().to_string());
         format!("{} AND retry_at > 0 AND {has_lapsed}", table.failing())
-    }
-
-    /// Splits the feed's first row in two. False unless it holds a JSON list of two or more.
-    async fn halve_first_feed_row(&self) -> Result<bool> {
-        let mut transaction = self.database.transaction().await?;
-        let sql = format!(
-            "DELETE FROM board_feed WHERE (received_at, feed_id) IN (SELECT received_at, feed_id FROM {NEXT_FEED} LIMIT 1)
-             RETURNING received_at, priority, notes"
-        );
-        let first = transaction.all(Statement::new(sql, []), |row| {
-            Ok((row.get()?, row.int()?, row.json::<Vec<serde_json::Value>>().unwrap_or_default()))
-        });
-        let Some((received, priority, changes)) = first.await?.pop().filter(|row| row.2.len() > 1)
-        else {
-            return Ok(false);
-        };
-        let halves = changes.chunks(changes.len().div_ceil(2));
-        let rows = halves.map(|half| feed_row(received, priority, half));
-        transaction.execute(insert_feed(rows)).await?;
-        transaction.commit().await.map(|()| true)
     }
 }

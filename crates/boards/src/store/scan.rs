@@ -1,11 +1,11 @@
 //! Goes through the keys of a table, a part at a time.
 
 use upthread_db::{Cell, Result, Row, Statement, Value};
-use upthread_domain::{CommentId, IdError, TopicId, UserId, board::PeriodLabel};
+use upthread_domain::{CommentId, IdError, Time, TopicId, UserId};
 
 use self::ScanSource::*;
 use super::actions::KEY;
-use crate::{ActionKey, BoardStore, WeekKey};
+use crate::{ActionKey, BoardStore, DayKey, WeekKey};
 
 pub enum ScanSource<'a> {
     Topics,
@@ -18,8 +18,12 @@ pub enum ScanSource<'a> {
     ActionsOf(&'a UserId),
     /// The direct replies to a comment.
     Replies(&'a TopicId, &'a CommentId),
-    /// Each topic's hours that have a view.
-    Hours,
+    /// The actions that add to a topic's counts.
+    Counted,
+    /// The writing of comments, in order of time, from this one on.
+    CommentsSince(Time),
+    /// Each topic's days that have a view.
+    Days,
     Weeks,
     /// The users who are erased.
     Erased,
@@ -29,7 +33,7 @@ pub enum ScanSource<'a> {
 #[derive(Default)]
 pub struct ScanPage {
     pub actions: Vec<ActionKey>,
-    pub hours: Vec<(TopicId, PeriodLabel)>,
+    pub days: Vec<DayKey>,
     pub weeks: Vec<WeekKey>,
     pub erased: Vec<UserId>,
     /// The last row's key, if the page is full.
@@ -40,7 +44,8 @@ impl ScanPage {
     fn add(&mut self, source: &ScanSource<'_>, row: &[String]) -> Result<(), IdError> {
         match (source, row) {
             (Topics, [topic]) => self.actions.push(ActionKey::writing(&TopicId::new(topic)?, None)),
-            (Comments | Replies(..), [topic, comment]) => {
+            (Comments | Replies(..), [topic, comment])
+            | (CommentsSince(_), [_, topic, comment]) => {
                 let (topic, comment) = (TopicId::new(topic)?, CommentId::new(comment)?);
                 self.actions.push(ActionKey::writing(&topic, Some(&comment)));
             }
@@ -63,7 +68,9 @@ impl ScanPage {
                 user: UserId::optional(user)?,
                 source: source.clone(),
             }),
-            (Hours, [topic, _, hour]) => self.hours.push((TopicId::new(topic)?, hour.into())),
+            (Days, [topic, _, day]) => {
+                self.days.push(DayKey { topic: TopicId::new(topic)?, day: day.into() })
+            }
             (Weeks, [user, week]) => {
                 self.weeks.push(WeekKey { user: UserId::new(user)?, week: week.into() })
             }
@@ -108,7 +115,9 @@ impl BoardStore {
                 vec![topic.value(), parent.value()],
             ),
             Erased => ("users", "user_id", "standing = 3", vec![]),
-            Hours => ("activity", "topic_id, unit, period", "unit = 'hour'", vec![]),
+            Counted => ("deeds", KEY, "length(factor) > 0", vec![]),
+            CommentsSince(_) => ("deeds", "at, topic_id, comment_id", "action = 'comment'", vec![]),
+            Days => ("activity", "topic_id, unit, period", "unit = 'day'", vec![]),
             Weeks => ("weeks", "user_id, week", "true", vec![]),
         };
         // The database seeks in the index only if the comparison leaves out the fixed columns.
@@ -120,14 +129,22 @@ impl BoardStore {
         let columns: Vec<_> = key.split(", ").collect();
         let (free, mut beyond) = (columns[fixed..].join(", "), Vec::new());
         for column in fixed..columns.len() {
-            values.push(Value::from(after.get(column).map_or("", String::as_str)));
+            let text = after.get(column).map_or("", String::as_str);
+            values.push(match source {
+                CommentsSince(start) if column == 0 => Value::Int(text.parse().unwrap_or(start.0)),
+                _ => text.into(),
+            });
             beyond.push(format!("${}", values.len()));
         }
         let sql = format!(
             "SELECT {key} FROM {table} WHERE {condition} AND ({free}) > ({}) ORDER BY {free} LIMIT {limit}",
             beyond.join(", ")
         );
-        let read = |row: &mut Row<'_>| columns.iter().map(|_| row.get()).collect();
+        let read = |row: &mut Row<'_>| {
+            let cell =
+                |name: &&str| if *name == "at" { Ok(row.int()?.to_string()) } else { row.get() };
+            columns.iter().map(cell).collect()
+        };
         let rows: Vec<Vec<String>> =
             self.database.select(Statement::new(sql, values), read).await?;
         let mut page =

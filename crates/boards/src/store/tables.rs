@@ -2,7 +2,7 @@
 
 use upthread_db::table::{Path, Table, Type::*};
 
-use super::{actions::KEY, views};
+use super::{actions::KEY, activity, views};
 
 pub const VISITOR_KEYS: Table = Table {
     of_site: Path::all("visitor"),
@@ -10,14 +10,15 @@ pub const VISITOR_KEYS: Table = Table {
 };
 
 pub const ACTIVITY: Table = Table {
-    of_site: Path::all(views::ACTIVITY_KEY),
+    of_site: Path::all(activity::KEY),
     of_topic: Path::of_topic("unit, period"),
     rows_per_page: 200,
     // The new id may have had a few views already. Adding to them would count twice on a repeat.
     on_move: Some(
         "WHERE true ON CONFLICT (topic_id, unit, period) DO UPDATE SET views = excluded.views,
          visitors = excluded.visitors, dwell_millis = excluded.dwell_millis, dwells = excluded.dwells,
-         first_at = excluded.first_at, sketch = excluded.sketch WHERE excluded.views > activity.views",
+         first_at = excluded.first_at, sketch = excluded.sketch, recent = excluded.recent
+         WHERE excluded.views > activity.views",
     ),
     ..Table::new(
         "activity",
@@ -31,6 +32,7 @@ pub const ACTIVITY: Table = Table {
             ("dwells", Integer),
             ("first_at", Time),
             ("sketch", Bytes),
+            ("recent", Bytes),
         ],
     )
 };
@@ -49,6 +51,7 @@ pub const VIEWS: Table = Table {
             ("session", Text),
             ("at", Time),
             ("dwell_millis", Integer),
+            ("scroll_permille", Integer),
             ("network", Origin),
             ("counted", Integer),
             ("status", Integer),
@@ -63,19 +66,16 @@ pub const VIEWS: Table = Table {
     )
 };
 
-/// The entries of one kind of member. Tombstones belong to no board, and are left out.
+/// The entries of one kind of member.
 macro_rules! entries {
     ($name:literal, $member:ident, $kind:literal, $scope:ident) => {
         Table {
             sql_name: "entries",
             of_site: Path::new(
-                concat!("board <> '' AND kind + 0 = ", $kind),
+                concat!("kind + 0 = ", $kind),
                 "member, kind, period, board, channel",
             ),
-            $scope: Path::new(
-                concat!("board <> '' AND member = $1 AND kind = ", $kind),
-                "period, board, channel",
-            ),
+            $scope: Path::new(concat!("member = $1 AND kind = ", $kind), "period, board, channel"),
             ..Table::new(
                 $name,
                 &[
@@ -87,7 +87,6 @@ macro_rules! entries {
                     ("ranked", Integer),
                     ("score", Float),
                     ("at", Time),
-                    ("version", BoardVersion),
                 ],
             )
         }

@@ -1,20 +1,25 @@
-//! Views that are yet to be judged, what each of the others has added, and the totals.
+//! Views that are yet to be judged, and what each of the others has added.
 
-use std::{collections::BTreeSet, time::Duration};
+use std::{collections::BTreeSet, ops::Range, time::Duration};
 
-use upthread_db::{Cell, DbError, Result, Row, Statement, Value, delete, now, upsert};
-use upthread_domain::{EventId, Time, TopicId, board::PeriodLabel, event::View};
+use upthread_db::{Cell, DbError, Result, Row, Statement, Value, delete, now, update};
+use upthread_domain::{EventId, Time, TopicId, UserId, board::PeriodLabel, event::View};
 
 use super::Work;
-use crate::{Activity, BoardStore, OriginGroup};
+use crate::{Activity, BoardStore, OriginGroup, Partition, Partitions};
 
-pub(super) const ACTIVITY_KEY: &str = "topic_id, unit, period";
-const TOTALS: &str = "views, visitors, dwell_millis, dwells, first_at";
+/// The two queues of views, each in the order in which it is taken.
+pub(super) const UNCOUNTED: &str = "views WHERE counted = 0 ORDER BY received_at";
+pub(super) const WAITING_RECHECKS: &str =
+    "views WHERE recheck_at > 0 AND counted = 1 ORDER BY recheck_at";
+
+/// How far a worker looks into a queue that it shares.
+const SHARED_WINDOW: u32 = 5000;
 
 pub(super) const VIEW_KEY: &str = "received_at, event_id";
 pub(super) const VIEW_COLUMNS: &str =
     "received_at, event_id, at, network, topic_id, user_id, session,
-    dwell_millis, recheck_at, erased, status, local_hour, visitor, added_dwell";
+    dwell_millis, scroll_permille, recheck_at, erased, status, local_hour, visitor, added_dwell";
 
 // Conditions that match the partial indexes. A view that waits for a recheck holds no place in its
 // session or burst, since it will be judged as if it were new.
@@ -41,7 +46,7 @@ pub enum ViewStatus {
     Withheld = 1,
     /// Its network was past the limit.
     Throttled = 2,
-    /// Adds its visitor and dwell, but no view, since its session already has one.
+    /// Adds its visitor and dwell, but no view, since its session or its user already has one.
     Repeat = 3,
     Counted = 4,
 }
@@ -73,13 +78,18 @@ pub type ViewKey = (Time, EventId);
 /// A topic, a network and a minute since 1970.
 pub type Burst = (TopicId, i64, i64);
 
-/// A topic, the name of a unit, and a period's label.
-pub type ActivityKey = (TopicId, &'static str, PeriodLabel);
-
-/// As [`ActivityKey`], with the first label and the last.
-pub type ActivityRange<'a> = (&'a TopicId, &'static str, PeriodLabel, PeriodLabel);
-
 impl StoredView {
+    /// What it has added to each of its periods, but for its visitor.
+    pub fn totals(&self) -> Activity {
+        Activity {
+            views: (self.credit.status == ViewStatus::Counted).into(),
+            dwell_millis: self.credit.dwell_millis.unwrap_or(0),
+            dwells: self.credit.dwell_millis.is_some().into(),
+            first: self.at,
+            ..Activity::default()
+        }
+    }
+
     pub fn session(&self) -> Option<(TopicId, String)> {
         let View { topic, session, .. } = &self.view;
         (!session.is_empty()).then(|| (topic.clone(), session.clone()))
@@ -93,11 +103,50 @@ impl StoredView {
 
 impl BoardStore {
     /// The views that have not been judged, in order of arrival.
-    pub async fn uncounted_views(&self, limit: u32) -> Result<Vec<StoredView>> {
-        let sql = format!(
-            "SELECT {VIEW_COLUMNS} FROM views WHERE counted = 0 ORDER BY received_at LIMIT $1"
-        );
-        self.database.select(Statement::new(sql, [limit.value()]), read_view).await
+    pub async fn uncounted_views(&self, held: Partitions, limit: u32) -> Result<Vec<StoredView>> {
+        self.first_views(UNCOUNTED, held, limit, read_view).await
+    }
+
+    /// The views that have waited longest to be judged again.
+    pub async fn views_to_recheck(&self, held: Partitions, limit: u32) -> Result<Vec<StoredView>> {
+        self.first_views(WAITING_RECHECKS, held, limit, read_view).await
+    }
+
+    /// Reads the first of a queue's views that are in these partitions. SQL can't tell which those are.
+    pub(super) async fn first_views<T: Send>(
+        &self,
+        queue: &str,
+        held: Partitions,
+        limit: u32,
+        read: impl Fn(&mut Row<'_>) -> Result<T> + Send + Sync,
+    ) -> Result<Vec<T>> {
+        let window = if held == Partitions::ALL { limit } else { SHARED_WINDOW };
+        let (sql, mut found) =
+            (format!("SELECT topic_id, {VIEW_COLUMNS} FROM {queue} LIMIT $1"), Vec::new());
+        let take = |row: &mut Row<'_>| {
+            let partition = Partition::of(&String::from_utf8_lossy(row.bytes()?));
+            if found.len() < limit as usize && held.contains(partition) {
+                found.push(read(row)?);
+            }
+            Ok(())
+        };
+        self.database.select(Statement::new(sql, [window.value()]), take).await?;
+        Ok(found)
+    }
+
+    /// For each topic, user and range of time, the times of the user's views that count in it.
+    pub async fn counted_views_of(
+        &self,
+        readers: &[(&TopicId, &UserId, Range<Time>)],
+    ) -> Result<Vec<(TopicId, UserId, Time)>> {
+        let counted = "status = 4 AND user_id > '' AND topic_id = column1 AND user_id = column2
+            AND at >= column3 AND at < column4 AND recheck_at = 0";
+        let sql = self.database.lookup("topic_id, user_id, at", "views", counted);
+        let rows = readers.iter().map(|(topic, user, times)| {
+            vec![topic.value(), user.value(), times.start.value(), times.end.value()]
+        });
+        let read = |row: &mut Row<'_>| Ok((row.get()?, row.get()?, row.get()?));
+        self.database.select(Statement::batch(sql, rows), read).await
     }
 
     /// Which of these sessions already have a counted view.
@@ -122,50 +171,10 @@ impl BoardStore {
         };
         self.database.select(Statement::batch(sql, bursts.iter().map(burst_values)), read).await
     }
-
-    /// Calls `take` with the index of a range, and the label and activity of each period in it.
-    /// They are not collected, since together they may be large.
-    pub async fn activity(
-        &self,
-        ranges: &[ActivityRange<'_>],
-        with_sketch: impl Fn(usize) -> bool,
-
-        mut take: impl FnMut(usize, PeriodLabel, Activity) + Send,
-    ) -> Result<()> {
-        let sql = self.database.lookup(
-            &format!("column1, period, {TOTALS}, CASE WHEN column6 = 1 THEN sketch ELSE '' END"),
-            "activity",
-            "topic_id = column2 AND unit = column3 AND period >= column4 AND period <= column5",
-        );
-        let rows = ranges.iter().enumerate().map(|(at, (topic, unit, first, last))| {
-            let (at, with_sketch) = (Value::Int(at as i64), Value::Int(with_sketch(at).into()));
-            vec![at, topic.value(), (*unit).into(), first.value(), last.value(), with_sketch]
-        });
-        let read = |row: &mut Row<'_>| {
-            let (at, label) = (row.int()? as usize, row.get()?);
-            let [views, visitors, dwell_millis, dwells] =
-                [row.get()?, row.get()?, row.get()?, row.get()?];
-            let (first, sketch) = (row.get()?, row.bytes()?.to_vec());
-            take(at, label, Activity { views, visitors, dwell_millis, dwells, first, sketch });
-            Ok(())
-        };
-        self.database.select(Statement::batch(sql, rows), read).await.map(drop)
-    }
 }
 
-pub(super) fn statements(work: &Work) -> [Statement<'_>; 6] {
-    fn key((topic, unit, period): &ActivityKey) -> Vec<Value<'_>> {
-        vec![topic.value(), (*unit).into(), period.value()]
-    }
-    let (emptied, kept): (Vec<_>, Vec<_>) =
-        work.activity.iter().partition(|(_, one)| [one.views, one.visitors, one.dwells] == [0; 3]);
-    let kept = kept.into_iter().map(|(place, one)| {
-        let totals = [&one.views, &one.visitors, &one.dwell_millis, &one.dwells].map(Cell::value);
-        let rest = [one.first.value(), one.sketch[..].into()];
-        key(place).into_iter().chain(totals).chain(rest).collect()
-    });
+pub(super) fn statements(work: &Work) -> [Statement<'_>; 3] {
     let erased = work.counted.iter().filter(|stored| stored.is_erased);
-    let emptied = emptied.into_iter().map(|(place, _)| key(place));
     // A standing may have changed since it was read, and its job found nothing to queue.
     let recheck_at = format!(
         "CASE WHEN column3 > 0 AND (column3 = 1) <> {IS_SANCTIONED} THEN column7 ELSE 0 END"
@@ -174,19 +183,16 @@ pub(super) fn statements(work: &Work) -> [Statement<'_>; 6] {
         save_credits(&work.counted, &recheck_at),
         Statement::batch(delete("views", VIEW_KEY), erased.map(|stored| key_values(&stored.key))),
         super::rechecks::queue(&work.rechecks),
-        work.visitor_keys.save(),
-        Statement::batch(delete("activity", ACTIVITY_KEY), emptied),
-        Statement::batch(upsert("activity", ACTIVITY_KEY, &format!("{TOTALS}, sketch")), kept),
     ]
 }
 
 /// `recheck_at` is SQL, in which `column3` is the new status and `column7` is the time.
 pub(super) fn save_credits<'a>(views: &'a [StoredView], recheck_at: &str) -> Statement<'a> {
-    let sql = format!(
-        "UPDATE views SET counted = 1, failures = 0, status = column3, local_hour = column4, visitor = column5,
-           added_dwell = column6, recheck_at = {recheck_at}
-         FROM {{batch}} WHERE received_at = column1 AND event_id = column2"
+    let set = format!(
+        "counted = 1, failures = 0, status = column3, local_hour = column4, visitor = column5,
+         added_dwell = column6, recheck_at = {recheck_at}"
     );
+    let sql = update("views", VIEW_KEY, set);
     let now = now();
     let row = |StoredView { key, credit, .. }: &'a StoredView| {
         key_values(key).into_iter().chain(credit.values()).chain([now.0.into()]).collect()
@@ -238,6 +244,7 @@ pub(super) fn read_view(row: &mut Row<'_>) -> Result<StoredView> {
             user: row.get()?,
             session: row.get()?,
             dwell: Duration::from_millis(row.get()?),
+            scroll_permille: row.get()?,
             treatment: None,
         },
         due: key.0.max(row.get()?),

@@ -5,7 +5,7 @@
 
 use std::collections::{BTreeMap, HashMap, hash_map::Entry};
 
-use upthread_db::{Cell, HashKey, Result, Row, Statement, insert};
+use upthread_db::{Cell, Connection, HashKey, Result, Row, Statement, insert};
 use upthread_domain::{TopicId, event::View};
 use xxhash_rust::xxh3::xxh3_64;
 
@@ -34,9 +34,15 @@ impl VisitorKeys {
     pub(super) fn save(&self) -> Statement<'_> {
         let row = |id: &u64| Some(vec![id.cast_signed().into(), self.keys.get(id)?.value()]);
         Statement::batch(
-            insert("visitor_keys", "visitor", "secret") + " WHERE true ON CONFLICT DO NOTHING",
+            insert("visitor_keys", "visitor", "secret")
+                + " WHERE true ON CONFLICT DO NOTHING RETURNING visitor",
             self.unsaved.iter().filter_map(row),
         )
+    }
+
+    /// False if another partition has made a key for one of these visitors meanwhile.
+    pub(super) async fn save_if_first(&self, transaction: &mut Connection) -> Result<bool> {
+        Ok(transaction.all(self.save(), |_| Ok(())).await?.len() == self.unsaved.len())
     }
 }
 

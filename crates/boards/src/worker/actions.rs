@@ -6,48 +6,78 @@ use upthread_api::Result;
 use upthread_domain::{
     TopicId,
     board::{ActionKind, MemberKind},
-    calendar::Unit,
 };
 
 use super::{Step, facts::Facts};
 use crate::{
-    Action, ActionKey, BoardTask, Change, Entry, ListKey, OriginGroup, Provenance, Scan, ScoreKey,
-    Side, WeekKey, awaits_review,
+    Action, ActionKey, BoardTask, Change, Entry, ListKey, OriginGroup, Posting, Provenance, Review,
+    Scan, ScoreKey, awaits_review,
 };
 
-/// The actions to work out again, each with the events that reported it.
-pub(super) type Leads = BTreeMap<ActionKey, Vec<Provenance>>;
+/// The actions to work out again.
+pub(super) type Leads = BTreeMap<ActionKey, Lead>;
 
-#[derive(Clone, Copy, PartialEq)]
+pub(super) struct Lead {
+    cause: Cause,
+    /// The events that reported the action.
+    pub events: Vec<Provenance>,
+    /// Whether each of these groups is past its limit, latest last.
+    pub flags: Vec<(OriginGroup, bool)>,
+}
+
+/// A later one calls for more than an earlier.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Cause {
-    /// The feed named the action. What changed may not show in its own row.
-    Change,
-    /// The topic, comment or user that the action depends on has changed.
-    Target,
     /// A full scan found a fact that may have no action yet. It visits every action later.
     Discovery,
+    /// The topic, comment or user that the action depends on has changed.
+    Target,
+    /// A change named the action. What changed may not show in its own row.
+    Change,
     /// The policy has changed.
     Policy,
 }
 
+impl Lead {
+    pub fn of(leads: &mut Leads, key: ActionKey, cause: Cause) -> &mut Self {
+        let lead =
+            leads.entry(key).or_insert(Self { cause, events: Vec::new(), flags: Vec::new() });
+        lead.cause = lead.cause.max(cause);
+        lead
+    }
+}
+
 impl Step<'_> {
-    pub async fn rework(&mut self, leads: Leads, cause: Cause) -> Result<()> {
-        if self.defers {
-            self.work.changes.extend(leads.into_keys().map(|key| Change::Action(key, None)));
-            return Ok(());
+    /// Works out those of the actions that are in the step's partitions, and passes on the rest.
+    pub async fn rework_anywhere(&mut self, keys: Vec<ActionKey>, cause: Cause) -> Result<()> {
+        let mut leads = Leads::new();
+        for key in keys {
+            match cause {
+                _ if self.held.contains(key.partition()) && !self.defers => {
+                    _ = Lead::of(&mut leads, key, cause)
+                }
+                Cause::Policy => self.work.sent.push(Change::Rejudge(key)),
+                _ => self.work.sent.push(Change::Action(key, None)),
+            }
         }
+        self.rework(leads).await?;
+        self.settle_postings(Vec::new()).await
+    }
+
+    /// The caller then settles the postings.
+    pub async fn rework(&mut self, leads: Leads) -> Result<()> {
         let keys: Vec<_> = leads.keys().collect();
         let known = self.store.actions(&keys).await?.into_iter();
         let mut known: HashMap<_, _> = known.map(|action| (action.key.clone(), action)).collect();
         let facts = Facts::load(self, &keys, &known).await?;
-        let (is_forced, mut topics) = (matches!(cause, Cause::Change | Cause::Policy), Vec::new());
-        let mut changed_comments = Vec::new();
+        let (mut topics, mut changed_comments) = (Vec::new(), Vec::new());
 
-        for (key, events) in &leads {
+        for (key, Lead { cause, events, flags }) in &leads {
             let old = known.remove(key);
-            let new =
+            let mut new =
                 facts.action(old.clone().unwrap_or_else(|| Action::unknown(key.clone())), events);
-            if old == new && !is_forced {
+            new.iter_mut().for_each(|new| flags.iter().for_each(|flag| set_flag(new, *flag)));
+            if old == new && *cause < Cause::Change {
                 continue;
             }
             // Only the earliest provenance, since a later one may be a moderator's edit.
@@ -56,29 +86,26 @@ impl Step<'_> {
                 .and_then(|action| Some((action.provenance.origin.device, action.actor.clone()?)));
             self.work.device_users.extend(by.filter(|(device, _)| *device != 0));
             let basis = |action: &Option<Action>| action.as_ref().map_or(0, |action| action.basis);
-            if basis(&old) != basis(&new) && (old.is_some() || cause != Cause::Discovery) {
+            if basis(&old) != basis(&new) && (old.is_some() || *cause != Cause::Discovery) {
                 match (&key.topic, &key.comment) {
                     (Some(topic), Some(comment)) => changed_comments.push((topic, comment)),
                     (Some(topic), None) => self.ask(BoardTask::Scan(Scan::InTopic(topic.clone()))),
                     (None, _) => {}
                 }
             }
-            let erased = old.iter().flat_map(Action::users).filter(|user| facts.is_erased(user));
-            self.work.erased.extend(erased.cloned());
             if let (Some(topic), ActionKind::Topic) = (&key.topic, &key.kind) {
                 self.ask_scores(topic, None, facts.tally_time(topic));
                 topics.push(topic);
             }
             for action in old.iter().chain(&new) {
-                self.ask_after(action);
+                if let (Some(topic), Some(factor)) = (&key.topic, key.factor()) {
+                    self.ask_scores(topic, Some(&factor), action.at);
+                }
                 OriginGroup::of(action).for_each(|group| self.ask(BoardTask::OriginGroup(group)));
             }
-            match new {
-                // Whether it is held also depends on the policy.
-                Some(new) if old.as_ref() != Some(&new) || new.is_suspect() => self.save(new),
-                None if old.is_some() => self.work.dropped.push(key.clone()),
-                _ => {}
-            }
+            let erased = old.iter().flat_map(Action::users).filter(|user| facts.is_erased(user));
+            self.postings.extend(erased.cloned().map(Posting::erase));
+            self.save(old, new, *cause);
         }
         for (topic, comment) in self.store.liked_or_answered(&changed_comments).await? {
             self.ask(BoardTask::Scan(Scan::DoneTo(topic, comment)));
@@ -86,29 +113,27 @@ impl Step<'_> {
         self.rescore(&topics, |_, _| true).await
     }
 
-    pub fn save(&mut self, action: Action) {
-        let is_held = awaits_review(&action, &self.boards.fair_play);
-        self.work.actions.push((action, is_held));
-    }
-
-    /// Queues the weeks and scores that the action counts in.
-    pub fn ask_after(&mut self, action: &Action) {
-        let boards = self.boards;
-        let tells_of_rings = boards.fair_play.ring.is_some() && action.key.kind == ActionKind::Like;
-        let is_paid = |side: Side| {
-            action.key.rule(side).is_some_and(|rule| {
-                *rule == ActionKind::Adjustment || boards.rules.contains_key(rule)
-            })
+    /// Saves the action if it has changed, with the postings that tell its users' weeks.
+    fn save(&mut self, old: Option<Action>, new: Option<Action>, cause: Cause) {
+        // A moderator writes to the row directly, so it can't tell what its weeks have counted.
+        let is_reviewed = old.as_ref().is_some_and(|old| old.review != Review::default());
+        let postings = match cause == Cause::Policy || is_reviewed {
+            true => old.iter().chain(&new).flat_map(Posting::redo).collect(),
+            false => Posting::between(old.as_ref(), new.as_ref(), self.boards),
         };
-        for user in action.users().filter(|user| tells_of_rings || is_paid(action.side_of(user))) {
-            if !self.work.erased.contains(user) {
-                let week = boards.calendar.period(Unit::Week, action.at).label;
-                self.ask(BoardTask::Week(WeekKey { user: user.clone(), week }));
+        match new {
+            // Whether it is held also depends on the policy.
+            Some(mut new) if old.as_ref() != Some(&new) || new.is_suspect() => {
+                if !postings.is_empty() {
+                    new.posted = self.version.0.cast_signed() * if old.is_some() { -1 } else { 1 };
+                }
+                let is_held = awaits_review(&new, &self.boards.fair_play);
+                self.work.actions.push((new, is_held));
             }
+            Some(_) => {}
+            None => self.work.dropped.extend(old.map(|old| old.key)),
         }
-        if let (Some(topic), Some(factor)) = (&action.key.topic, action.key.factor()) {
-            self.ask_scores(topic, Some(&factor), action.at);
-        }
+        self.postings.extend(postings);
     }
 
     /// Queues a new score for each of these topics' entries, in any period, that `is_stale`.
@@ -127,5 +152,14 @@ impl Step<'_> {
             }
         }
         Ok(())
+    }
+}
+
+/// Does nothing if the action has left the group since it was judged.
+fn set_flag(action: &mut Action, (group, is_past_limit): (OriginGroup, bool)) {
+    match group {
+        _ if !OriginGroup::of(action).any(|own| own == group) => {}
+        OriginGroup::Device(_) => action.shared_device = is_past_limit,
+        OriginGroup::Burst(..) => action.network_burst = is_past_limit,
     }
 }

@@ -141,12 +141,17 @@ impl<'a> Facts<'a> {
                 answered.filter(|_| is_visible)
             }
             ActionKind::Like | ActionKind::Dislike => {
-                let Ballot { vote, .. } = self.ballots.get(&ballot_key(&key)?)?;
+                let Ballot { vote, first_liked, .. } = self.ballots.get(&ballot_key(&key)?)?;
                 let is_cast = vote.value
                     == if key.kind == ActionKind::Like { Vote::Like } else { Vote::Dislike };
                 // The earliest, so that liking again each day earns nothing.
-                let times =
-                    [action.at, action.provenance.at, if is_cast { vote.at } else { Time::END }];
+                let first = if key.kind == ActionKind::Like { *first_liked } else { Time::END };
+                let times = [
+                    action.at,
+                    action.provenance.at,
+                    first,
+                    if is_cast { vote.at } else { Time::END },
+                ];
                 action.at =
                     times.into_iter().filter(|at| at.has_happened() && *at != Time::END).min()?;
                 let (liked, is_visible) = self.target(&key, key.comment.as_ref());

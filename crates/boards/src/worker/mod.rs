@@ -1,15 +1,18 @@
 //! Keeps the boards' tables equal to the facts, in rounds of small steps.
 //!
-//! Each step reads what waits for it, works its rows out afresh, and commits them with the tasks
-//! that follow from them. So a step that is cut short, or done twice, leaves nothing wrong.
+//! Each worker holds some of the partitions. A step reads what waits for them, works their rows out,
+//! and commits those with the work that follows, unless a fence shows that another commit has come
+//! first. So a step that is cut short, or done twice, leaves nothing wrong.
 //!
 //! A step that fails is followed by one of a single row, and then by ever larger ones. So a bad row
 //! soon fails alone, and is set aside.
 
 mod actions;
+mod changes;
+mod days;
 mod facts;
-mod feed;
 mod origin_groups;
+mod postings;
 mod scans;
 mod scores;
 mod step;
@@ -32,7 +35,9 @@ use upthread_policy::{LivePolicy, boards::Boards};
 use upthread_scoring::Scorer;
 use weeks::Resting;
 
-use crate::{BoardStore, BoardTask, BoardTaskId, BoardTaskKind, Cursor, Scan, State, WorkQueue};
+use crate::{
+    BoardStore, BoardTask, BoardTaskId, BoardTaskKind, Cursor, Partitions, Scan, State, WorkQueue,
+};
 
 const POLL: Duration = Duration::from_millis(150);
 const RETRY_DELAY: Duration = Duration::from_secs(1);
@@ -53,12 +58,14 @@ const NO_LIMIT: u32 = 1 << 13;
 const SCANS: WorkQueue = WorkQueue::Tasks(BoardTaskKind::Scan);
 
 /// A round has a step for each, in this order.
-const QUEUES: [WorkQueue; 6] = [
-    WorkQueue::Feed,
+const QUEUES: [WorkQueue; 8] = [
+    WorkQueue::Inbox,
+    WorkQueue::Log,
     WorkQueue::Views,
     SCANS,
     WorkQueue::Tasks(BoardTaskKind::OriginGroup),
     WorkQueue::Tasks(BoardTaskKind::Week),
+    WorkQueue::Tasks(BoardTaskKind::Day),
     WorkQueue::Tasks(BoardTaskKind::Score),
 ];
 
@@ -67,6 +74,9 @@ struct Worker {
     policy: LivePolicy,
     scorer: Scorer,
     holder: Holder,
+    /// When to renew the lease, if there is work by then.
+    next_renewal: Instant,
+    held: Partitions,
     resting: Resting,
     rounds: u64,
     is_behind: bool,
@@ -86,16 +96,20 @@ enum Outcome {
     Failed(Error),
 }
 
-/// Keeps the boards, whenever this process holds the lease. It never returns.
+/// Keeps this process's share of the boards. It never returns.
 pub async fn run_worker(store: BoardStore, policy: LivePolicy, scorer: Scorer) {
     // An alert can see the first one only as a rise from 0.
-    metrics::counter!(weeks::ABNORMAL_DAYS).increment(0);
+    for name in [weeks::ABNORMAL_DAYS, weeks::ACTIONS_REREAD, scans::ROWS_SCANNED] {
+        metrics::counter!(name).increment(0);
+    }
     loop {
         let worker = Worker {
             store: store.clone(),
             policy: policy.clone(),
             scorer: scorer.clone(),
             holder: Holder::random(),
+            next_renewal: Instant::now(),
+            held: Partitions::ALL,
             resting: Resting::default(),
             rounds: 0,
             is_behind: false,
@@ -135,15 +149,21 @@ impl Worker {
         }
         let is_settled = !must_wake
             && known.revision == revision.number
-            && known.scoring_version != 0
+            && known.versions.actions != 0
             && !store.has_board_work().await?;
         if is_settled || known.revision > revision.number {
             return Ok(false);
         }
-        let leased = store.lease_boards(holder, LEASE).await?;
-        let Some(mut state) = leased.filter(|state| state.revision <= revision.number) else {
+        if self.next_renewal <= Instant::now() {
+            store.lease_boards(holder, LEASE).await?;
+            self.next_renewal = Instant::now() + LEASE / 3;
+        }
+        self.held = store.share_of(holder).await?;
+        metrics::gauge!("upthread_board_partitions").set(self.held.count());
+        if self.held.count() == 0 {
             return Ok(false);
-        };
+        }
+        let mut state = known;
         let renewing = store.clone();
         let _renewal = AbortOnDropHandle::new(tokio::spawn(async move {
             loop {
@@ -158,21 +178,31 @@ impl Worker {
             && self.take_steps(boards, &mut state).await?)
     }
 
-    /// Starts over if the policy scores differently, or events may have been missed. False if
+    /// Scans what the policy's edits concern, or everything if events may have been missed. False if
     /// another process got in first.
     async fn adopt(&self, revision: u32, boards: &Boards, state: &mut State) -> Result<bool> {
-        if state.revision == revision && state.scoring_version != 0 {
+        let (old, new) = (state.versions, boards.versions);
+        if state.revision == revision && old == new {
             return Ok(true);
         }
-        // Boards may have been off in a revision that no worker saw.
-        let may_have_missed = state.scoring_version == 0 || state.revision + 1 < revision;
-        let mut step = Step::new(&self.store, &self.scorer, boards, state, NO_LIMIT);
-        if may_have_missed || step.state.scoring_version != boards.scoring_version {
-            let due = if may_have_missed { now() + POLICY_SPREAD } else { now() };
-            step.work.done.push(BoardTaskId::of(&BoardTask::Scan(Scan::Everything)));
-            step.work.tasks.insert(BoardTask::Scan(Scan::Everything), (due, Cursor::default()));
+        let scans = match old.actions == new.actions {
+            false => vec![(Scan::Everything, true)],
+            true => vec![
+                (Scan::RecentComments, old.words != new.words),
+                (Scan::Weeks, old.weeks != new.weeks),
+                (Scan::Topics, old.topics != new.topics),
+            ],
+        };
+        let due = if old.actions == 0 { now() + POLICY_SPREAD } else { now() };
+        let mut step = Step::new((&self.store, &self.scorer), boards, state, self.held, NO_LIMIT);
+        // It stops every other step, and so may queue another partition's task.
+        step.work.interrupts = true;
+        for (scan, _) in scans.into_iter().filter(|(_, is_needed)| *is_needed) {
+            let task = BoardTask::Scan(scan);
+            step.work.done.push(BoardTaskId::of(&task));
+            step.work.tasks.insert(task, (due, Cursor::default()));
         }
-        (step.state.revision, step.state.scoring_version) = (revision, boards.scoring_version);
+        (step.state.revision, step.state.versions) = (revision, new);
         step.commit().await
     }
 
@@ -185,9 +215,11 @@ impl Worker {
         for (at, queue) in queues.filter(|(_, queue)| may_scan || *queue != SCANS) {
             let limit = std::mem::replace(&mut self.limits[at], 1);
             let mut outcome = self.step(queue, boards, state, limit, false).await;
-            // One bad fact must not stop a scan. The feed can tell which of its actions is the
-            // cause.
-            if queue == SCANS && limit == 1 && matches!(outcome, Outcome::Poisoned(_)) {
+            // One bad fact must not stop a scan or a cursor. The inbox can tell which is the cause.
+            if [SCANS, WorkQueue::Log].contains(&queue)
+                && limit == 1
+                && matches!(outcome, Outcome::Poisoned(_))
+            {
                 outcome = self.step(queue, boards, state, limit, true).await;
             }
             match outcome {
@@ -203,7 +235,12 @@ impl Worker {
                 Outcome::Poisoned(_) if limit > 1 => has_more = true,
                 Outcome::Poisoned(error) => {
                     tracing::error!(error, ?queue, "setting aside board work that fails");
-                    has_more |= self.store.set_aside(queue).await?;
+                    has_more |= self.store.set_aside(self.held, queue).await?;
+                    // That has raised the fences.
+                    *state = self.store.board_state().await?;
+                    if state.versions != boards.versions {
+                        return Ok(true);
+                    }
                 }
                 // Only this queue's statements may be failing, so the others still get their turn.
                 Outcome::Failed(error) => failure = Some(error),
@@ -230,10 +267,13 @@ impl Worker {
         // A step that fails must leave the state as it was.
         let mut draft = state.clone();
         let work = async {
-            let mut step = Step::new(&self.store, &self.scorer, boards, &mut draft, limit);
+            let mut step =
+                Step::new((&self.store, &self.scorer), boards, &mut draft, self.held, limit);
             step.defers = defers;
             match queue {
-                WorkQueue::Feed => step.read_feed().await?,
+                WorkQueue::Inbox => step.read_inbox().await?,
+                WorkQueue::Log => step.follow_log().await?,
+                WorkQueue::Tasks(BoardTaskKind::Day) => step.tend_days().await?,
                 WorkQueue::Views => step.count_views().await?,
                 WorkQueue::Tasks(BoardTaskKind::Scan) => step.scan().await?,
                 WorkQueue::Tasks(BoardTaskKind::OriginGroup) => step.judge_origin_groups().await?,

@@ -1,11 +1,11 @@
 //! Holds the actions of a shared device or a burst, and releases them if it no longer is one.
 
-use std::{collections::HashMap, sync::LazyLock};
+use std::sync::LazyLock;
 
 use upthread_api::Result;
 
 use super::Step;
-use crate::{BoardTask, BoardTaskKind, OriginGroup, credit::keyed};
+use crate::{BoardTask, BoardTaskKind, Change, OriginGroup, credit::keyed};
 
 const GROUPS_PER_STEP: u32 = 2000;
 const ACTIONS_PER_STEP: u32 = 2000;
@@ -27,31 +27,19 @@ impl Step<'_> {
             limits.push((group, limit));
         }
 
-        // An action may be in two groups.
-        let (mut judged, mut room) = (HashMap::new(), ACTIONS_PER_STEP);
+        // Each action that changes asks for its groups again, so the rest are not forgotten.
+        let (mut flags, mut room) = (Vec::new(), ACTIONS_PER_STEP);
         for (group, is_past_limit) in self.store.misjudged(&limits).await? {
-            let actions = if room > 0 {
-                self.store.actions_in(group, !is_past_limit, room).await?
-            } else {
-                Vec::new()
-            };
-            room -= actions.len() as u32;
+            self.has_more = true;
             if room == 0 {
                 self.ask(BoardTask::OriginGroup(group));
-                self.has_more = true;
+                continue;
             }
-            for action in actions {
-                let action = judged.entry(action.key.clone()).or_insert(action);
-                match group {
-                    OriginGroup::Device(_) => action.shared_device = is_past_limit,
-                    OriginGroup::Burst(..) => action.network_burst = is_past_limit,
-                }
-            }
+            let actions = self.store.actions_in(group, !is_past_limit, room).await?;
+            room -= actions.len() as u32;
+            flags
+                .extend(actions.into_iter().map(|one| Change::Flag(one.key, group, is_past_limit)));
         }
-        for action in judged.into_values() {
-            self.ask_after(&action);
-            self.save(action);
-        }
-        Ok(())
+        self.act_on(flags).await
     }
 }

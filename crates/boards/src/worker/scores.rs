@@ -13,10 +13,10 @@ use upthread_domain::{
 use upthread_formula::Formula;
 use upthread_policy::boards::{Board, Ranks};
 
-use super::{Step, facts::distinct, views::ALL_TIME};
+use super::{Step, facts::distinct};
 use crate::{
-    Activity, ActivityRange, BoardTask, BoardTaskKind, Cursor, Entry, ListKey, ScoreKey, Total,
-    visitors::Visitors,
+    ALL_TIME, Activity, ActivityRange, BoardTask, BoardTaskKind, Cursor, Entry, ListKey, ScoreKey,
+    Total, visitors::Visitors,
 };
 
 const SCORES_PER_STEP: u32 = 400;

@@ -1,7 +1,9 @@
+use std::collections::HashSet;
+
 use upthread_api::Result;
 use upthread_db::now;
 use upthread_domain::{
-    Time, TopicId,
+    Time, TopicId, Version,
     board::{ActionKind, MemberKind},
     calendar::{Period, Schedule, Unit},
 };
@@ -10,8 +12,8 @@ use upthread_policy::boards::{Board, Boards};
 use upthread_scoring::Scorer;
 
 use crate::{
-    ActionKey, BoardPeriod, BoardStore, BoardTask, BoardTaskKind, Cursor, Due, ScoreKey, State,
-    Work,
+    ActionKey, BoardPeriod, BoardStore, BoardTask, BoardTaskKind, Change, Cursor, Due, Partitions,
+    Posting, ScoreKey, State, Work,
 };
 
 /// Gathers the work for one commit.
@@ -20,34 +22,59 @@ pub(super) struct Step<'a> {
     pub scorer: &'a Scorer,
     pub boards: &'a Boards,
     pub state: &'a mut State,
+    pub held: Partitions,
+    /// What the commit will be known by.
+    pub version: Version,
     pub work: Work,
+    /// Made by this step, and not yet applied or sent.
+    pub postings: Vec<Posting>,
     /// When the oldest event behind this work came. A backlog must not make it miss a period's
     /// close.
     pub as_of: Time,
     pub has_more: bool,
     /// The most queued rows to take. It is small after a failure.
     pub limit: u32,
-    /// Hands actions to the feed, instead of working them out.
+    /// Hands changes to the inbox, instead of acting on them.
     pub defers: bool,
+    /// Other partitions' tasks to ask for.
+    asked: HashSet<BoardTask>,
 }
 
 impl<'a> Step<'a> {
     pub fn new(
-        store: &'a BoardStore,
-        scorer: &'a Scorer,
+        (store, scorer): (&'a BoardStore, &'a Scorer),
         boards: &'a Boards,
         state: &'a mut State,
+        held: Partitions,
         limit: u32,
     ) -> Self {
-        let (work, as_of) = (Work::default(), now());
-        Self { store, scorer, boards, state, work, as_of, has_more: false, limit, defers: false }
+        Self {
+            store,
+            scorer,
+            boards,
+            version: state.next_version(held, now()),
+            state,
+            held,
+            work: Work::default(),
+            postings: Vec::new(),
+            as_of: now(),
+            has_more: false,
+            limit,
+            defers: false,
+            asked: HashSet::new(),
+        }
     }
 
     /// Loads due tasks. Each stays queued until the caller passes it to [`Self::finish`].
     pub async fn claim(&mut self, kind: BoardTaskKind, limit: u32) -> Result<Vec<Due>> {
-        let limit = limit.min(self.limit);
-        let tasks = self.store.tasks(kind, limit).await?;
+        let (limit, held) = (limit.min(self.limit), self.held);
+        let mut tasks = self.store.tasks(held, kind, limit).await?;
         self.has_more = tasks.len() == limit as usize;
+        // One that an earlier release queued is in the first partition, whatever it is about.
+        for stray in tasks.extract_if(.., |due| !held.contains(due.task.partition())) {
+            self.finish(&stray);
+            self.ask(stray.task);
+        }
         Ok(tasks)
     }
 
@@ -57,20 +84,28 @@ impl<'a> Step<'a> {
     }
 
     pub fn ask(&mut self, task: BoardTask) {
-        self.work.tasks.insert(task, (self.as_of, Cursor::default()));
+        if self.held.contains(task.partition()) {
+            self.work.tasks.insert(task, (self.as_of, Cursor::default()));
+        } else {
+            self.asked.insert(task);
+        }
+    }
+
+    pub fn hot_lists(&self) -> impl Iterator<Item = &'a Board> + use<'a> {
+        self.boards.all.iter().filter(|board| board.of() == MemberKind::Topics)
     }
 
     /// Queues the topic's scores that read `factor`, or all with `None`, in the periods around
     /// `at`.
     pub fn ask_scores(&mut self, topic: &TopicId, factor: Option<&str>, at: Time) {
-        let Boards { all, calendar, .. } = self.boards;
-        let hour = calendar.period(Unit::Hour, at);
-        for board in all {
+        self.ask_scores_within(topic, factor, &self.boards.calendar.period(Unit::Hour, at));
+    }
+
+    pub fn ask_scores_within(&mut self, topic: &TopicId, factor: Option<&str>, within: &Period) {
+        for board in self.hot_lists() {
             let reads = |factor| board.topic_factors().any(|read| read == factor);
-            if board.of() == MemberKind::Topics
-                && (board.schedule == Schedule::All || factor.is_none_or(reads))
-            {
-                for period in board.schedule.overlapping(&hour, calendar, now()) {
+            if board.schedule == Schedule::All || factor.is_none_or(reads) {
+                for period in board.schedule.overlapping(within, &self.boards.calendar, now()) {
                     let (topic, board) = (topic.clone(), board.name.clone());
                     self.ask(BoardTask::Score(ScoreKey { topic, board, period: period.label }));
                 }
@@ -78,10 +113,16 @@ impl<'a> Step<'a> {
         }
     }
 
-    /// If the key is of a topic's writing, has the lists load that topic's title and status again.
+    /// Has the lists load the member's title and standing again.
+    pub fn touch(&mut self, of: MemberKind, member: &str) {
+        self.work.touched.insert((of, member.to_owned()));
+    }
+
+    /// Touches the topic, if the key is of its writing.
     pub fn touch_topic(&mut self, key: &ActionKey) {
-        let topic = key.topic.as_ref().filter(|_| key.kind == ActionKind::Topic);
-        self.work.touched.extend(topic.map(|topic| (MemberKind::Topics, topic.to_string())));
+        if let (Some(topic), ActionKind::Topic) = (&key.topic, &key.kind) {
+            self.touch(MemberKind::Topics, topic.as_str());
+        }
     }
 
     pub fn is_open(&self, board: &Board, period: &Period, as_of: Time) -> bool {
@@ -91,12 +132,19 @@ impl<'a> Step<'a> {
     }
 
     pub fn is_empty(&self) -> bool {
-        self.work.fed.is_empty() && self.work.counted.is_empty() && self.work.done.is_empty()
+        let Work { interrupts, has_followed_log, received, counted, done, .. } = &self.work;
+        !interrupts
+            && !has_followed_log
+            && received.is_empty()
+            && counted.is_empty()
+            && done.is_empty()
     }
 
     /// False if another process got in first.
-    pub async fn commit(self) -> Result<bool> {
-        let is_saved = self.store.commit_boards(self.state, &self.work).await?;
+    pub async fn commit(mut self) -> Result<bool> {
+        self.work.sent.extend(self.asked.into_iter().map(Change::Task));
+        let fence = (self.held, self.version);
+        let is_saved = self.store.commit_boards(self.state, fence, self.as_of, &self.work).await?;
         if is_saved && !self.work.erased.is_empty() {
             Queue::new(self.store.database().clone()).request(Task::Scrub).await?;
         }

@@ -9,12 +9,12 @@ use std::{
 use upthread_api::Result;
 use upthread_domain::{
     Time, TopicId,
-    calendar::{Period, Unit},
+    calendar::{Period, Schedule, Unit},
 };
 
 use super::Step;
 use crate::{
-    Activity, ActivityKey, StoredView, ViewStatus,
+    ALL_TIME, Activity, ActivityKey, StoredView, ViewStatus,
     credit::{Pass, judge},
     visitors::{Visitors, labels_within},
 };
@@ -22,23 +22,18 @@ use crate::{
 const VIEWS_PER_STEP: u32 = 5000;
 const RECHECKS_PER_STEP: u32 = 1000;
 
-/// Each topic's hour touches five sketches of up to 64 KiB.
+/// Each topic's hour reads up to five sketches of up to 64 KiB.
 const TOPIC_HOURS_PER_STEP: usize = 200;
 
-/// Each rechecked hour also reads the sketches of its day's hours, its month's days and all months.
+/// Each rechecked hour also reads the sketches of all its topic's days.
 const RECHECKED_HOURS_PER_STEP: usize = 25;
 
-/// The unit of the one period that is all time.
-pub(super) const ALL_TIME: &str = "all";
+/// A sketch is written again once this many bytes of hashes have been added to its end.
+const MOST_APPENDED: usize = 512;
 
-/// Shortest first, each with the unit that it is made of. `None` is all time.
-const LEVELS: [(Option<Unit>, Option<Unit>); 5] = [
-    (Some(Unit::Hour), None),
-    (Some(Unit::Day), Some(Unit::Hour)),
-    (Some(Unit::Week), Some(Unit::Day)),
-    (Some(Unit::Month), Some(Unit::Day)),
-    (None, Some(Unit::Month)),
-];
+/// Shortest first. `None` is all time.
+const UNITS: [Option<Unit>; 5] =
+    [Some(Unit::Hour), Some(Unit::Day), Some(Unit::Week), Some(Unit::Month), None];
 
 /// What a step does to a topic's activity in one period.
 struct ActivityDelta {
@@ -63,10 +58,10 @@ struct ActivityDeltas {
 impl Step<'_> {
     pub async fn count_views(&mut self) -> Result<()> {
         let limit = RECHECKS_PER_STEP.min(self.limit);
-        let rechecks = self.store.views_to_recheck(limit).await?;
+        let rechecks = self.store.views_to_recheck(self.held, limit).await?;
         let mut views = self.limit_hours(rechecks, limit, RECHECKED_HOURS_PER_STEP);
         let limit = VIEWS_PER_STEP.min(self.limit.saturating_sub(views.len() as u32));
-        let new = self.store.uncounted_views(limit).await?;
+        let new = self.store.uncounted_views(self.held, limit).await?;
         views.extend(self.limit_hours(new, limit, TOPIC_HOURS_PER_STEP));
         if views.is_empty() {
             return Ok(());
@@ -76,9 +71,16 @@ impl Step<'_> {
 
         let mut deltas = ActivityDeltas::default();
         let before: Vec<_> = views.iter().map(|stored| stored.credit.status).collect();
-        views.iter().for_each(|one| self.add_credit(&mut deltas, one, |delta| &mut delta.lost));
+        // Rows that no board reads any more get no new views, but bans still reach them.
+        let kept = Vec::from_iter(UNITS.into_iter().filter(|unit| self.keeps(*unit)));
+        let units = |was| if was == ViewStatus::Ignored { &kept[..] } else { &UNITS };
+        for (view, was) in views.iter().zip(&before) {
+            self.add_credit(&mut deltas, view, units(*was), |delta| &mut delta.lost);
+        }
         self.work.visitor_keys = judge(self.store, self.boards, &mut views, Pass::Live).await?;
-        views.iter().for_each(|one| self.add_credit(&mut deltas, one, |delta| &mut delta.gained));
+        for (view, was) in views.iter().zip(&before) {
+            self.add_credit(&mut deltas, view, units(*was), |delta| &mut delta.gained);
+        }
 
         let moved: Vec<_> = (views.iter().zip(before))
             .filter(|(stored, was)| *was >= ViewStatus::Throttled && *was != stored.credit.status)
@@ -88,10 +90,10 @@ impl Step<'_> {
             self.work.rechecks = self.store.views_next_in_line(&moved, due).await?;
             self.has_more |= !self.work.rechecks.is_empty();
         }
-        for (unit, parts) in LEVELS {
+        for unit in UNITS {
             let name = unit.map_or(ALL_TIME, Unit::name);
             let level = deltas.periods.extract_if(.., |key, _| key.1 == name).collect();
-            self.apply(level, parts).await?;
+            self.apply(level, unit).await?;
         }
 
         // Each hour has its own time, so that a ban does not reach a period that closed before it.
@@ -104,6 +106,21 @@ impl Step<'_> {
         }
         self.work.counted = views;
         Ok(())
+    }
+
+    /// Whether some hot list reads activity by this unit.
+    pub fn reads(&self, unit: Unit) -> bool {
+        self.hot_lists().any(|board| match board.schedule {
+            Schedule::All => false,
+            Schedule::Every(own) => own == unit,
+            Schedule::Seasons(_) => unit == Unit::Day,
+            Schedule::Window(_) => unit == Unit::Hour,
+        })
+    }
+
+    /// All time is always kept, and days are needed to take a visitor out of it.
+    fn keeps(&self, unit: Option<Unit>) -> bool {
+        unit.is_none_or(|unit| unit == Unit::Day || self.reads(unit))
     }
 
     /// Keeps the views of the first `most` pairs of topic and hour. `asked` is the query's limit.
@@ -128,18 +145,13 @@ impl Step<'_> {
         &self,
         deltas: &mut ActivityDeltas,
         stored: &StoredView,
+        units: &[Option<Unit>],
         side: fn(&mut ActivityDelta) -> &mut Views,
     ) {
         let StoredView { view, credit, .. } = stored;
         let Some(hour) = Unit::Hour.parse(&credit.hour) else { return };
-        let totals = Activity {
-            views: (credit.status == ViewStatus::Counted).into(),
-            dwell_millis: credit.dwell_millis.unwrap_or(0),
-            dwells: credit.dwell_millis.is_some().into(),
-            first: stored.at,
-            ..Activity::default()
-        };
-        for (unit, _) in LEVELS {
+        let totals = stored.totals();
+        for unit in units {
             let period = unit.map_or_else(Period::all, |unit| unit.at(hour.start));
             let key = (view.topic.clone(), unit.map_or(ALL_TIME, Unit::name), period.label.clone());
             let (gained, lost) = Default::default();
@@ -153,11 +165,11 @@ impl Step<'_> {
         *since = stored.due.min(*since);
     }
 
-    /// Works out the new activity of periods of one unit. Their `parts` are worked out already.
+    /// Works out the new activity of periods of one unit. Shorter ones are worked out already.
     async fn apply(
         &mut self,
         deltas: Vec<(ActivityKey, ActivityDelta)>,
-        parts: Option<Unit>,
+        unit: Option<Unit>,
     ) -> Result<()> {
         let ranges: Vec<_> = deltas
             .iter()
@@ -169,10 +181,14 @@ impl Step<'_> {
         for ((key, ActivityDelta { period, gained, lost }), mut activity) in
             deltas.into_iter().zip(stored)
         {
-            let mut visitors = Visitors::from_bytes(std::mem::take(&mut activity.sketch));
+            if activity.is_empty() && !self.keeps(unit) {
+                continue;
+            }
+            let mut visitors = Visitors::from_bytes(activity.sketch.clone());
             if lost.totals.first.has_happened() {
-                let (rest, first) = self.rest(&key.0, &period, parts, &lost.visitors).await?;
+                let (rest, first) = self.rest(&key.0, &period, unit, &lost.visitors).await?;
                 visitors.remove(&lost.visitors, &rest);
+                activity.appended = None;
                 activity.views = activity.views.saturating_sub(lost.totals.views);
                 activity.dwells = activity.dwells.saturating_sub(lost.totals.dwells);
                 activity.dwell_millis =
@@ -183,31 +199,47 @@ impl Step<'_> {
             }
             if gained.totals.first.has_happened() {
                 activity.add(&gained.totals);
-                visitors.merge(Visitors::Few(gained.visitors));
             }
-            (activity.visitors, activity.sketch) = (visitors.count(), visitors.to_bytes());
+            // A sketch may be 64 KiB, and a database writes all of a value that changes.
+            let new = gained.visitors.into_iter().filter(|hash| !visitors.may_contain(*hash));
+            let new = Visitors::Few(new.collect());
+            let bytes = new.to_bytes();
+            visitors.merge(new);
+            activity.appended = activity
+                .appended
+                .map(|known| known + bytes.len())
+                .filter(|all| *all <= MOST_APPENDED);
+            match activity.appended {
+                Some(_) => activity.sketch.extend(&bytes),
+                None => activity.sketch = visitors.to_bytes(),
+            }
+            if activity.appended.is_none() || !bytes.is_empty() {
+                activity.visitors = visitors.count();
+            }
             self.work.activity.insert(key, activity);
         }
         Ok(())
     }
 
     /// A period's visitors and first view without those that have left. Neither can be subtracted,
-    /// so they come from its parts or, for an hour, from its views.
+    /// so they come from its days or, for a day or an hour, from its views.
     async fn rest(
         &self,
         topic: &TopicId,
         period: &Period,
-        parts: Option<Unit>,
+        unit: Option<Unit>,
         left: &BTreeSet<u64>,
     ) -> Result<(Visitors, Time)> {
-        let Some(unit) = parts else {
-            let (visitors, first) = self.store.rest_of_hour(topic, &period.label, left).await?;
+        if matches!(unit, Some(Unit::Hour | Unit::Day)) {
+            let hours = Vec::from_iter(Unit::Hour.overlapping(period).map(|hour| hour.label));
+            let (visitors, first) = self.store.rest_of_hours(topic, &hours, left).await?;
             return Ok((Visitors::Few(visitors), first));
-        };
+        }
+        let unit = Unit::Day;
         let (from, to) = labels_within(period, unit);
         let (mut visitors, mut first) = (Visitors::default(), Time::NEVER);
         let mut add = |part: Activity| {
-            if [part.views, part.visitors, part.dwells] != [0; 3] {
+            if !part.is_empty() {
                 first = first.or_earlier(part.first);
                 visitors.merge(Visitors::from_bytes(part.sketch));
             }

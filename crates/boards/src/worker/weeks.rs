@@ -1,4 +1,5 @@
-//! Works users' weeks out again, and with them their entries in every list that those weeks touch.
+//! Works users' weeks out afresh from their actions, and with them their earnings and their entries
+//! in every list that those weeks touch.
 
 use std::{
     collections::{BTreeMap, BTreeSet, HashMap},
@@ -6,18 +7,22 @@ use std::{
 };
 
 use upthread_api::Result;
-use upthread_db::now;
 use upthread_domain::{
     Time, UserId,
-    board::{BoardId, Channel, MemberKind, PeriodLabel},
-    calendar::{Period, Schedule, Unit},
+    board::{BoardId, MemberKind, PeriodLabel},
+    calendar::Unit,
 };
-use upthread_policy::boards::{Board, Boards};
+use upthread_policy::boards::{Board, Ranks};
 
 use super::Step;
-use crate::{Action, BoardTask, BoardTaskKind, Line, ListKey, Scope, Total, Week, ledger::Ledger};
+use crate::{
+    Action, BoardTask, BoardTaskKind, Earnings, Line, ListKey, Running, Scope, Total, Week,
+    ledger::{Earning, Ledger, Part, Settled},
+};
 
 pub(super) const ABNORMAL_DAYS: &str = "upthread_abnormal_days_total";
+
+pub(super) const ACTIONS_REREAD: &str = "upthread_board_actions_reread_total";
 
 const WEEKS_PER_STEP: u32 = 1000;
 
@@ -57,9 +62,13 @@ impl Step<'_> {
         let ranges: Vec<_> =
             weeks.iter().map(|(_, user, week)| (*user, boards.calendar.times(week))).collect();
         let few = self.store.few_actions_of(&ranges, FEW_ACTIONS).await?;
+        if weeks.is_empty() {
+            return Ok(());
+        }
+        let pending = self.store.pending_postings(self.held).await?;
         let mut scopes_by_week = HashMap::new();
         weeks.iter().for_each(|(.., week)| {
-            _ = scopes_by_week.entry(&week.label).or_insert_with(|| scopes(boards, week))
+            _ = scopes_by_week.entry(&week.label).or_insert_with(|| Scope::all_of(week, boards))
         });
 
         let (mut accounts, mut has_done_many) = (BTreeMap::<_, Account>::new(), false);
@@ -73,8 +82,11 @@ impl Step<'_> {
             }
             let (scopes, account, began) =
                 (&scopes_by_week[&week.label], accounts.entry(*user).or_default(), Instant::now());
-            if self.sum_week(Ledger { boards, user, week }, actions, scopes, account).await? > HEAVY
-            {
+            let known = actions.map(|actions| pending.sift(user, actions));
+            let settled =
+                self.sum_week(Ledger { boards, user, week }, known, scopes, account).await?;
+            metrics::counter!(ACTIONS_REREAD).increment(settled.count as u64);
+            if settled.count > HEAVY {
                 let until = Instant::now() + began.elapsed() * REST_PER_EFFORT;
                 resting.0.insert(due.task.clone(), until);
             }
@@ -84,58 +96,51 @@ impl Step<'_> {
                 }
             }
             self.finish(due);
+            if settled.is_unsure {
+                self.ask(due.task.clone());
+            }
         }
         self.save_accounts(accounts).await
     }
 
-    /// Adds a user's week to their account, and returns its number of actions.
+    /// Adds a user's week to their account.
     async fn sum_week(
         &self,
         ledger: Ledger<'_>,
-        actions: Option<Vec<Action>>,
+        known: Option<Part>,
         scopes: &[Scope<'_>],
         account: &mut Account<'_>,
-    ) -> Result<usize> {
-        let (mut sums, mut days, mut first) =
-            (BTreeMap::<_, Total>::new(), HashMap::<_, f64>::new(), Time::END);
+    ) -> Result<Settled> {
+        let (user, label) = (ledger.user.clone(), ledger.week.label.clone());
+        let (first, totals, running) = (Time::END, Vec::new(), None);
+        let mut week = Week { user, label, first, abnormal_days: 0, totals, running };
+        let mut running = Running::new(self.boards);
         let add = |action: &Action, line: Line<'_>| {
-            first = first.min(action.at);
-            // A banned user's spam shows on no board, and calls for no alert.
-            if !action.actor_banned {
-                let day = self.boards.calendar.local(action.at).date();
-                *days.entry(day).or_default() += line.before_caps;
-            }
-            let total = Total { score: line.points, at: action.at };
-            let counts = |scope: &Scope| line.points != 0.0 && scope.counts(line.rule, action.at);
-            for (at, scope) in scopes.iter().enumerate().filter(|(_, scope)| counts(scope)) {
-                let own = (!action.channel.is_empty()).then(|| action.channel.clone());
-                for channel in [Channel::default()].into_iter().chain(own) {
-                    sums.entry((at, channel)).or_default().add(total, scope.board.half_life);
+            week.first = week.first.min(action.at);
+            let earning = Earning::of(action, &line);
+            running.record(&earning, line.points, self.boards);
+            for scope in scopes.iter().filter(|_| line.points != 0.0) {
+                for list in scope.lists(&earning) {
+                    let sum = match scope.is_within_a_week() {
+                        true => account.totals.entry(list).or_default(),
+                        false => week.total_mut(&list),
+                    };
+                    sum.add(Total { score: line.points, at: action.at }, scope.board.half_life);
                 }
             }
         };
-        let count = ledger.settle(self.store, actions, add).await?;
-
-        let most = self.boards.fair_play.abnormal_daily_points.unwrap_or(f64::INFINITY);
-        let abnormal_days = days.values().filter(|points| **points > most).count() as u32;
-        let (user, label) = (ledger.user.clone(), ledger.week.label.clone());
-        let mut week = Week { user, label, first, abnormal_days, totals: Vec::new() };
-        for ((at, channel), total) in sums {
-            let scope = &scopes[at];
-            let list = ListKey::new(scope.board, &scope.period, channel);
-            if scope.is_within_a_week() {
-                account.totals.extend([(list, total)])
-            } else {
-                week.totals.push((list, total))
-            }
-        }
-        account.weeks.push(week);
-        Ok(count)
+        let settled = ledger.posted_lines(self.store, known, add).await?;
+        running.exchanges.clone_from(&settled.exchanges);
+        week.abnormal_days = running.abnormal_days(self.boards);
+        account.weeks.push(Week { running: Some(running), ..week });
+        Ok(settled)
     }
 
     async fn save_accounts(&mut self, accounts: BTreeMap<&UserId, Account<'_>>) -> Result<()> {
+        let users = Vec::from_iter(accounts.keys().copied());
+        let mut known_earnings = self.store.earnings(&users).await?;
         let mut known_weeks = HashMap::<_, BTreeMap<_, _>>::new();
-        for week in self.store.weeks(&Vec::from_iter(accounts.keys().copied())).await? {
+        for week in self.store.weeks(&users).await? {
             known_weeks.entry(week.user.clone()).or_default().insert(week.label.clone(), week);
         }
         // Whoever has no week has no entry either.
@@ -153,6 +158,12 @@ impl Step<'_> {
         for (user, Account { weeks, open, mut totals }) in accounts {
             let mut all = known_weeks.remove(user).unwrap_or_default();
             self.save_weeks(weeks, &mut all);
+            let mut earnings = Earnings::default();
+            let sums = all.values().filter_map(|week| week.running.as_ref());
+            sums.for_each(|week| earnings.replace(&Earnings::default(), &week.earnings()));
+            if !all.is_empty() && known_earnings.remove(user).as_ref() != Some(&earnings) {
+                self.work.earnings.push((user.clone(), earnings));
+            }
             let board_of = |list: &ListKey| open.get(&(&list.board, &list.period)).copied();
             for (list, total) in all.values().flat_map(|week| &week.totals) {
                 if let Some(board) = board_of(list) {
@@ -161,7 +172,7 @@ impl Step<'_> {
             }
             let mut old = known_entries.remove(user.as_str()).unwrap_or_default();
             old.retain(|entry| board_of(&entry.list).is_some());
-            totals.retain(|list, total| board_of(list).is_some() && total.score != 0.0);
+            totals.retain(|list, _| board_of(list).is_some());
             let new = totals.into_iter().map(|(list, total)| (list, Some(total)));
             self.replace_entries(MemberKind::Users, user.as_str(), old, new.collect());
         }
@@ -175,33 +186,29 @@ impl Step<'_> {
             if old.map_or(week.first == Time::END, |old| *old == week) {
                 continue;
             }
-            if let Some(more @ 1..) =
-                week.abnormal_days.checked_sub(old.map_or(0, |old| old.abnormal_days))
-            {
-                metrics::counter!(ABNORMAL_DAYS).increment(more.into());
-                let (user, week) = (week.user.as_str(), &*week.label);
-                tracing::warn!(user, week, "abnormal growth in points");
-            }
+            report_abnormal_days(&week, old.map_or(0, |old| old.abnormal_days));
             all.insert(week.label.clone(), week.clone());
-            // They may no longer be a newcomer.
             if first.is_some() && first != first_of(all) {
-                self.work.touched.insert((MemberKind::Users, week.user.to_string()));
+                self.touch_newcomer(&week.user);
             }
             self.work.weeks.push(week);
         }
     }
+
+    /// The user's first action may have moved, and with it the day when they stop being new.
+    pub fn touch_newcomer(&mut self, user: &UserId) {
+        let is_for_newcomers =
+            |board: &Board| matches!(board.ranks, Ranks::Users { newcomer_for: Some(_), .. });
+        if self.boards.all.iter().any(is_for_newcomers) {
+            self.touch(MemberKind::Users, user.as_str());
+        }
+    }
 }
 
-/// The periods that one week may add to.
-fn scopes<'a>(boards: &'a Boards, week: &Period) -> Vec<Scope<'a>> {
-    let leaderboards = boards.all.iter().filter(|board| board.of() == MemberKind::Users);
-    let of_board = |board: &'a Board| {
-        let periods = match &board.schedule {
-            // Every season, since an edit of the policy may have moved one off this week.
-            Schedule::Seasons(seasons) => seasons.clone(),
-            other => other.overlapping(week, &boards.calendar, now()),
-        };
-        periods.into_iter().map(move |period| Scope::new(board, period, &boards.calendar))
-    };
-    leaderboards.flat_map(of_board).collect()
+/// `known` is how many of the week's days have been reported already.
+pub(super) fn report_abnormal_days(week: &Week, known: u32) {
+    if let Some(more @ 1..) = week.abnormal_days.checked_sub(known) {
+        metrics::counter!(ABNORMAL_DAYS).increment(more.into());
+        tracing::warn!(user = week.user.as_str(), week = &*week.label, "abnormal growth in points");
+    }
 }

@@ -156,6 +156,12 @@ impl<D: sqlx::Database> Session<D> {
     }
 }
 
+/// The condition that each of a key's columns matches the batch's column at its place.
+fn matching(key: &str, test: impl Fn(&str, usize) -> String) -> String {
+    let tests = key.split(',').zip(1..).map(|(column, at)| test(column.trim(), at));
+    Vec::from_iter(tests).join(" AND ")
+}
+
 async fn drain(
     mut rows: BoxStream<'_, sqlx::Result<impl Cells>>,
     sink: &mut Sink<'_>,

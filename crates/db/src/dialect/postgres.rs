@@ -11,10 +11,10 @@ use tokio::{
 };
 
 use super::{
-    BATCH, Connection, DEADLINE, Dialect, Driver, Session, Sink, drain, in_time, migrator,
-    postgres_url,
+    BATCH, Connection, DEADLINE, Dialect, Driver, Session, Sink, drain, in_time, matching,
+    migrator, postgres_url,
 };
-use crate::{DbError, Result, Statement, Value, statement::Input};
+use crate::{DbError, Result, Sql, Statement, Value, statement::Input};
 
 const MIGRATIONS: &[(&str, &str)] = &[
     ("comments", include_str!("../../migrations/postgres/0001_comments.sql")),
@@ -29,6 +29,7 @@ const MIGRATIONS: &[(&str, &str)] = &[
     ("moderation", include_str!("../../migrations/postgres/0010_moderation.sql")),
     ("visitors", include_str!("../../migrations/postgres/0011_visitors.sql")),
     ("reviews", include_str!("../../migrations/postgres/0012_reviews.sql")),
+    ("partitions", include_str!("../../migrations/postgres/0013_partitions.sql")),
 ];
 
 /// "uptr", which keeps our advisory locks apart from those of other programs.
@@ -191,12 +192,11 @@ impl Dialect for Postgres {
 impl Driver for Session<sqlx::Postgres> {
     async fn run(&mut self, statement: &Statement<'_>, sink: &mut Sink<'_>) -> Result<()> {
         let mut arguments = PgArguments::default();
+        let sql = text(&statement.sql);
         let sql = match &statement.input {
-            Input::Parameters(values) => {
-                bind_values(values, &mut arguments).map(|()| statement.sql.to_string())
-            }
+            Input::Parameters(values) => bind_values(values, &mut arguments).map(|()| sql),
             Input::Batch(rows) => {
-                bind_arrays(rows, &mut arguments).map(|table| statement.sql.replace(BATCH, &table))
+                bind_arrays(rows, &mut arguments).map(|table| sql.replace(BATCH, &table))
             }
         };
         let query = sqlx::query_with(AssertSqlSafe(sql.map_err(sqlx::Error::Encode)?), arguments);
@@ -205,6 +205,21 @@ impl Driver for Session<sqlx::Postgres> {
 
     async fn commit(self: Box<Self>) -> Result<()> {
         self.finish().await
+    }
+}
+
+/// An analysed queue is often empty. Given a plain `=`, the planner may then read the whole index as
+/// the outer side of the join, and compare each row with the whole batch. `= ANY` allows only probes.
+fn text(sql: &Sql<'_>) -> String {
+    match sql {
+        Sql::Text(text) => text.to_string(),
+        Sql::Keyed { table, key, set } => {
+            let named = matching(key, |column, at| format!("{column} = ANY(ARRAY[column{at}])"));
+            match set {
+                Some(set) => format!("UPDATE {table} SET {set} FROM {BATCH} WHERE {named}"),
+                None => format!("DELETE FROM {table} USING {BATCH} WHERE {named}"),
+            }
+        }
     }
 }
 

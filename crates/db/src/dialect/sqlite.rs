@@ -12,9 +12,9 @@ use sqlx::{
 };
 
 use super::{
-    BATCH, Connection, DEADLINE, Dialect, Driver, Session, Sink, drain, in_time, migrator,
+    BATCH, Connection, DEADLINE, Dialect, Driver, Session, Sink, drain, in_time, matching, migrator,
 };
-use crate::{DbError, Result, Statement, Value, statement::Input};
+use crate::{DbError, Result, Sql, Statement, Value, statement::Input};
 
 const MIGRATIONS: &[(&str, &str)] = &[
     ("comments", include_str!("../../migrations/sqlite/0001_comments.sql")),
@@ -29,6 +29,7 @@ const MIGRATIONS: &[(&str, &str)] = &[
     ("moderation", include_str!("../../migrations/sqlite/0010_moderation.sql")),
     ("visitors", include_str!("../../migrations/sqlite/0011_visitors.sql")),
     ("reviews", include_str!("../../migrations/sqlite/0012_reviews.sql")),
+    ("partitions", include_str!("../../migrations/sqlite/0013_partitions.sql")),
 ];
 
 const READERS: u32 = 4;
@@ -124,10 +125,11 @@ impl Dialect for Sqlite {
 #[async_trait]
 impl Driver for Session<sqlx::Sqlite> {
     async fn run(&mut self, statement: &Statement<'_>, sink: &mut Sink<'_>) -> Result<()> {
+        let sql = text(&statement.sql);
         let mut rest = match &statement.input {
             Input::Batch(rows) => &rows[..],
             Input::Parameters(values) => {
-                let query = query(statement.sql.to_string(), values);
+                let query = query(sql, values);
                 return drain(query.fetch(self.connection()), sink).await;
             }
         };
@@ -136,7 +138,7 @@ impl Driver for Session<sqlx::Sqlite> {
             (part, rest) = rest.split_at(1 << rest.len().min(LARGEST_PART).ilog2());
             let row = format!("({})", vec!["?"; first.len()].join(","));
             let table = format!("(VALUES {}) AS batch", vec![row.as_str(); part.len()].join(","));
-            let query = query(statement.sql.replace(BATCH, &table), part.iter().flatten());
+            let query = query(sql.replace(BATCH, &table), part.iter().flatten());
             drain(query.fetch(self.connection()), sink).await?;
         }
         Ok(())
@@ -144,6 +146,19 @@ impl Driver for Session<sqlx::Sqlite> {
 
     async fn commit(self: Box<Self>) -> Result<()> {
         self.finish().await
+    }
+}
+
+fn text(sql: &Sql<'_>) -> String {
+    match sql {
+        Sql::Text(text) => text.to_string(),
+        Sql::Keyed { table, key, set: Some(set) } => {
+            let named = matching(key, |column, at| format!("{column} = column{at}"));
+            format!("UPDATE {table} SET {set} FROM {BATCH} WHERE {named}")
+        }
+        Sql::Keyed { table, key, set: None } => {
+            format!("DELETE FROM {table} WHERE ({key}) IN (SELECT * FROM {BATCH})")
+        }
     }
 }
 

@@ -1,3 +1,5 @@
+mod board;
+mod boards;
 mod index;
 
 use std::{
@@ -6,6 +8,7 @@ use std::{
 };
 
 use async_trait::async_trait;
+pub use boards::MemoryBoards;
 use index::Index;
 pub use index::Placed;
 use lru::LruCache;

@@ -1,7 +1,7 @@
 //! Plain commands, sent to one Redis or to a cluster.
 
 use futures_util::future::try_join_all;
-use redis::{Cmd, FromRedisValue, aio::ConnectionManager};
+use redis::{Cmd, FromRedisValue, ScriptInvocation, aio::ConnectionManager};
 
 use super::{MEMBERS_PER_COMMAND, RedisSettings, cluster::Cluster, single::Single};
 use crate::{IndexError, Result};
@@ -32,6 +32,18 @@ impl Connection {
         Ok(match self {
             Self::Single(redis) => command.query_async(&mut redis.connection()).await?,
             Self::Cluster(cluster) => command.query_async(&mut cluster.route(key).await?).await?,
+        })
+    }
+
+    /// `key` gives any one of the script's keys.
+    pub async fn invoke<T: FromRedisValue>(
+        &self,
+        key: impl FnOnce() -> String,
+        call: &ScriptInvocation<'_>,
+    ) -> Result<T> {
+        Ok(match self {
+            Self::Single(redis) => call.invoke_async(&mut redis.connection()).await?,
+            Self::Cluster(cluster) => call.invoke_async(&mut cluster.route(&key()).await?).await?,
         })
     }
 

@@ -5,6 +5,10 @@
 //! | `upthread:DATABASE:{TOPIC}:STRATEGY:VERSION:PARENT` | The ZSET |
 //! | `upthread:DATABASE:{TOPIC}#live` | A hash of the topic's stamps, by `STRATEGY:VERSION:PARENT` |
 //! | `upthread:DATABASE:{TOPIC}#RANDOM` | A ZSET that is still being built |
+//! | `upthread:DATABASE:board:{LIST}` | A board's list, as a ZSET |
+//! | `upthread:DATABASE:board:{LIST}#stamp` | Its build, version and sizes |
+//! | `upthread:DATABASE:board:{LIST}#ids` | A hash of its members, by id |
+//! | `upthread:DATABASE:board:{LIST}#until` | A ZSET of the ids that will leave it, by when |
 //! | `upthread:DATABASE:epoch` | A random number, whose loss shows a flush |
 
 use std::fmt::Write;
@@ -12,7 +16,7 @@ use std::fmt::Write;
 use percent_encoding::{AsciiSet, percent_decode_str, utf8_percent_encode};
 use upthread_domain::{CommentId, List, Member, Ordinal, Time, TopicId, Version};
 
-use crate::{IndexError, IndexKey, Result, Stamp};
+use crate::{IndexError, IndexKey, Result, Stamp, board::BoardKey};
 
 /// The topic is the hash tag, so a brace in it would end the tag early.
 const ESCAPED: &AsciiSet = &AsciiSet::EMPTY.add(b'{').add(b'}').add(b'%');
@@ -36,6 +40,10 @@ impl Keys {
 
     pub fn unfinished(&self, topic: &TopicId, random: u64) -> String {
         format!("{}#{random}", self.topic(topic))
+    }
+
+    pub fn board(&self, key: BoardKey) -> String {
+        format!("{}board:{{{:032x}}}", self.prefix, key.0)
     }
 
     pub fn epoch(&self) -> String {
@@ -116,6 +124,6 @@ pub(super) fn parse_member(text: &str) -> Result<Member> {
     })
 }
 
-fn parsed<T>(text: &str, parse: impl FnOnce() -> Option<T>) -> Result<T> {
+pub(super) fn parsed<T>(text: &str, parse: impl FnOnce() -> Option<T>) -> Result<T> {
     parse().ok_or_else(|| IndexError::Foreign(text.to_owned()))
 }

@@ -1,3 +1,4 @@
+mod board;
 mod cluster;
 mod connection;
 mod draft;
@@ -57,13 +58,7 @@ impl RedisIndexes {
         key: &IndexKey,
         call: &ScriptInvocation<'_>,
     ) -> Result<T> {
-        Ok(match &self.connection {
-            Connection::Single(redis) => call.invoke_async(&mut redis.connection()).await?,
-            Connection::Cluster(cluster) => {
-                call.invoke_async(&mut cluster.route(&self.keys.stamps(&key.list.topic)).await?)
-                    .await?
-            }
-        })
+        self.connection.invoke(|| self.keys.stamps(&key.list.topic), call).await
     }
 }
 

@@ -17,7 +17,7 @@ use crate::{
 
 /// What a hot list's `score` and `only_if` may read.
 pub const TOPIC_FACTORS: &[Factor] = &[
-    Factor::new("views", "Page views, one per session"),
+    Factor::new("views", "Page views: one per session, and one per user in 12 hours"),
     Factor::new("visitors", "Unique visitors"),
     Factor::new("dwell_seconds", "The mean length of a visit"),
     Factor::new("likes", "Likes of the topic itself"),
@@ -37,6 +37,8 @@ pub struct Board {
     pub half_life: Option<Duration>,
     pub close_after: Option<Duration>,
     pub ranks: Ranks,
+    /// Changes when the same stored scores may give other lists.
+    pub listing_version: u64,
 }
 
 #[derive(Debug)]
@@ -118,7 +120,15 @@ impl Board {
             }
         };
         let (name, description) = (table.key.into(), description.to_owned());
-        Ok(Self { name, description, schedule: schedule?, half_life, close_after, ranks })
+        Ok(Self {
+            name,
+            description,
+            schedule: schedule?,
+            half_life,
+            close_after,
+            ranks,
+            listing_version: 0,
+        })
     }
 
     pub fn of(&self) -> MemberKind {

@@ -29,6 +29,7 @@ use crate::{
 pub use board::{Board, Ranks, TOPIC_FACTORS};
 pub use fair_play::{FairPlay, Ring};
 pub use rule::{COMMENT_FACTORS, Rule};
+pub use version::Versions;
 
 const MAX_BOARDS: usize = 64;
 
@@ -45,10 +46,7 @@ pub struct Boards {
     /// By login, in lower case.
     pub github_users: BTreeMap<String, UserId>,
     pub sources: Arc<Sources>,
-    /// Changes when stored scores may need to be recomputed.
-    pub scoring_version: i64,
-    /// Changes when the same stored scores may give other lists.
-    pub listing_version: u64,
+    pub versions: Versions,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -56,6 +54,8 @@ pub struct Visits {
     pub min_visit: Duration,
     pub min_dwell: Duration,
     pub max_dwell: Duration,
+    /// The share of the page that makes a visit a read, however short it was.
+    pub min_scroll: f64,
 }
 
 impl Boards {
@@ -68,6 +68,7 @@ impl Boards {
             min_visit,
             min_dwell,
             max_dwell,
+            min_scroll,
             boards,
             rules,
             seasons,
@@ -81,6 +82,7 @@ impl Boards {
             "min_visit",
             "min_dwell",
             "max_dwell",
+            "min_scroll",
             "boards",
             "rules",
             "seasons",
@@ -94,6 +96,7 @@ impl Boards {
             min_visit: seconds(min_visit, 5),
             min_dwell: seconds(min_dwell, 15),
             max_dwell: seconds(max_dwell, 300),
+            min_scroll: optional(min_scroll, |field| field.share()).unwrap_or(0.6),
         };
         let zone = optional(time_zone, |field| Ok((field.text()?, parse_time_zone(field)?)));
         let (time_zone, zone) = zone.unwrap_or(("UTC", TimeZone::UTC));
@@ -130,11 +133,12 @@ impl Boards {
             github_users: github_users.unwrap_or_default(),
             rules: rules?.into_iter().collect(),
             sources: scope.sources.clone(),
-            scoring_version: 0,
-            listing_version: 0,
+            versions: Versions::default(),
         };
-        parsed.scoring_version = version::scoring(&parsed);
-        parsed.listing_version = version::listing(&parsed);
+        parsed.versions = Versions::of(&parsed);
+        for at in 0..parsed.all.len() {
+            parsed.all[at].listing_version = version::listing(&parsed, &parsed.all[at]);
+        }
         Ok(parsed)
     }
 

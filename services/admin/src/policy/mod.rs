@@ -23,6 +23,7 @@ use std::{path::PathBuf, sync::Arc};
 pub(crate) use service::edits;
 use tokio::{sync::Mutex, task::spawn_blocking};
 use tokio_util::{sync::CancellationToken, task::TaskTracker};
+use upthread_boards::switch_boards;
 use upthread_db::{DbError, now};
 use upthread_domain::experiment::Design;
 use upthread_experiment::{ExperimentStore, turn_phases};
@@ -132,23 +133,29 @@ async fn record(
 struct Recording {
     stored: StoredPolicy,
     running: Vec<(String, Design)>,
+    has_boards: bool,
 }
 
 impl Recording {
     async fn new(revision: u32, files: PolicyFiles, by: Attribution) -> Result<Self, StartError> {
         let texts = files.iter().map(|(path, text)| (path.to_owned(), text.to_owned())).collect();
         let policy = spawn_blocking(move || compile(&files)).await?.map_err(StartError::Folder)?;
-        let running = policy.designs();
-        Ok(Self { stored: StoredPolicy { revision, files: texts, accepted: now(), by }, running })
+        let (running, has_boards) = (policy.designs(), policy.boards().is_some());
+        Ok(Self {
+            stored: StoredPolicy { revision, files: texts, accepted: now(), by },
+            running,
+            has_boards,
+        })
     }
 
     /// False if another process recorded that revision first.
     async fn save(&self, transaction: &mut Transaction) -> Result<bool, DbError> {
-        let Self { stored, running } = self;
+        let Self { stored, running, has_boards } = self;
         let is_recorded = transaction.record_policy(stored).await?;
         if is_recorded {
             turn_phases(transaction.connection(), running, stored.revision, stored.accepted)
                 .await?;
+            switch_boards(transaction.connection(), stored.revision, *has_boards).await?;
         }
         Ok(is_recorded)
     }

@@ -1,150 +1,150 @@
-//! This process's copies of the lists that are being read. Each catches up from SQL when it is
-//! asked for, and in the background when it is not.
+//! Reads pages of boards' lists from their indexes. A process holds only the heads of those that it
+//! is asked for, so its memory doesn't grow with their members.
 
-mod load;
-mod ranked;
+mod catch_up;
+mod head;
+mod list;
 mod sweep;
 
 use std::{
+    num::NonZeroUsize,
     sync::Arc,
     time::{Duration, Instant},
 };
 
-use load::Loader;
+use head::{Followed, Head};
+use list::List;
 use lru::LruCache;
-use parking_lot::{Mutex, RwLock};
+use parking_lot::Mutex;
 use tokio::sync::Semaphore;
 use upthread_api::{Error, Result};
 use upthread_boards::{BoardStore, ListKey};
-use upthread_db::Health;
-use upthread_domain::{Version, calendar::Period};
+use upthread_domain::{Time, calendar::Period};
+use upthread_index::{
+    MemoryBoards,
+    board::{BoardIndexes, BoardKey, Member, Page, Start},
+};
+use upthread_indexer::Indexer;
 use upthread_policy::boards::Boards;
+use xxhash_rust::xxh3::xxh3_128_with_seed;
 
-pub(crate) use ranked::{Ranked, RankedMember};
-
+/// How long a list is served without asking SQL for its changes.
 pub(crate) const TRUSTED: Duration = Duration::from_millis(250);
-const FIRST_LOADS_AT_ONCE: usize = 4;
-/// The memory that an empty list takes: its tree's first node, and the structs around it.
-const EMPTY_BYTES: usize = 24 << 10;
+
+const BUILDS_AT_ONCE: usize = 4;
+const MOST_FOLLOWED: NonZeroUsize = NonZeroUsize::new(2000).unwrap();
+
+/// Where a process keeps the indexes of boards' lists.
+#[derive(Clone)]
+pub struct ListIndexes {
+    /// Redis, if there is one.
+    pub shared: Option<Arc<dyn BoardIndexes>>,
+    /// Used when there is none, or it is out of reach.
+    pub memory: Arc<MemoryBoards>,
+}
 
 pub(crate) struct Lists {
     store: BoardStore,
-    budget: usize,
-    held: Mutex<Held>,
-    first_loads: Arc<Semaphore>,
+    shared: Option<Arc<dyn BoardIndexes>>,
+    memory: Arc<MemoryBoards>,
+    /// Knows whether Redis hangs.
+    indexer: Indexer,
+    followed: Mutex<LruCache<BoardKey, Arc<Followed>>>,
+    builds: Semaphore,
 }
 
-struct Held {
-    /// Each list's copy, with its last measured size in bytes.
-    replicas: LruCache<ListKey, (Arc<Replica>, usize)>,
-    bytes: usize,
+pub(crate) struct Served {
+    page: Arc<Page>,
+    count: usize,
+    pub degraded: Vec<String>,
 }
 
-pub(crate) struct Replica {
-    pub ranked: RwLock<Ranked>,
-    listing_version: u64,
-    period: Period,
-    /// The version and member of the last change applied. It is locked during a catch-up.
-    reached: Arc<tokio::sync::Mutex<(Version, String)>>,
-    /// When the copy last caught up. `None` until its first load has finished.
-    checked: Mutex<Option<Instant>>,
-}
+impl Served {
+    fn new(page: Arc<Page>, count: usize, head: &Head) -> Self {
+        let lacks = [(head.lacks_store, "store"), (head.standby_since.is_some(), "index")];
+        let degraded = lacks.into_iter().filter(|(lacks, _)| *lacks).map(|(_, part)| part.into());
+        Self { page, count, degraded: degraded.collect() }
+    }
 
-impl Replica {
-    fn is_trusted(&self) -> bool {
-        self.checked.lock().is_some_and(|checked| checked.elapsed() < TRUSTED)
+    pub fn members(&self) -> &[Member] {
+        &self.page.members[..self.count.min(self.page.members.len())]
+    }
+
+    /// How many members are above the page, and how many the list has.
+    pub fn place(&self) -> (usize, usize) {
+        (self.page.first as usize, self.page.size as usize)
     }
 }
 
 impl Lists {
-    pub fn new(store: BoardStore, budget: usize) -> Self {
-        let held = Mutex::new(Held { replicas: LruCache::unbounded(), bytes: 0 });
-        Self { store, budget, held, first_loads: Arc::new(Semaphore::new(FIRST_LOADS_AT_ONCE)) }
+    pub fn new(store: BoardStore, indexes: ListIndexes, indexer: Indexer) -> Self {
+        Self {
+            store,
+            shared: indexes.shared,
+            memory: indexes.memory,
+            indexer,
+            followed: Mutex::new(LruCache::new(MOST_FOLLOWED)),
+            builds: Semaphore::new(BUILDS_AT_ONCE),
+        }
     }
 
-    /// Returns the list's copy, and whether it may be stale because the database is out of reach.
-    pub async fn get(
+    pub async fn page(
         self: &Arc<Self>,
         boards: &Arc<Boards>,
-        key: ListKey,
-        period: &Period,
-    ) -> Result<(Arc<Replica>, bool)> {
-        let replica = self.replica(&key, period, boards.listing_version);
-        if replica.is_trusted() {
-            return Ok((replica, false));
+        (key, period): (ListKey, &Period),
+        start: Start<'_>,
+        count: usize,
+    ) -> Result<Served> {
+        let Some(followed) = self.follow(boards, key, || boards.calendar.times(period).end) else {
+            return Ok(Served { page: Arc::default(), count, degraded: Vec::new() });
+        };
+        for _ in 0..3 {
+            let head = match followed.trusted_head() {
+                Some(head) => head,
+                None => Box::pin(self.head(&followed)).await?,
+            };
+            let Page { size, members, .. } = &*head.page;
+            let is_in_head =
+                matches!(start, Start::Top) && count.min(*size as usize) <= members.len();
+            if is_in_head || *size == 0 {
+                return Ok(Served::new(head.page.clone(), count, &head));
+            }
+            let shared = self.shared.as_deref().filter(|_| head.standby_since.is_none());
+            let page =
+                shared.unwrap_or(&*self.memory).page(followed.list.index, start, count as u32);
+            let page = page.await;
+            if let Ok(Some(page)) = page {
+                return Ok(Served::new(page.into(), count, &head));
+            }
+            // The next head comes from a new build or, if Redis has failed, from the standby.
+            if let Some(head) = followed.head.lock().as_mut() {
+                head.trusted_until = Instant::now();
+                head.standby_since = page.is_err().then(Instant::now).or(head.standby_since);
+            }
         }
-        let is_whole = replica.checked.lock().is_some();
-        if is_whole && self.store.database().health() != Health::Up {
-            return Ok((replica, true));
-        }
-        match Box::pin(self.catch_up(&replica, boards, key, is_whole)).await {
-            Err(error) if !is_whole => Err(error),
-            outcome => Ok((replica, outcome.is_err())),
-        }
+        Err(Error::IndexLost)
     }
 
-    async fn catch_up(
-        self: &Arc<Self>,
-        replica: &Arc<Replica>,
+    /// `None` if there is no such board.
+    fn follow(
+        &self,
         boards: &Arc<Boards>,
         key: ListKey,
-        is_whole: bool,
-    ) -> Result<()> {
-        let mut reached = replica.reached.clone().lock_owned().await;
-        if replica.is_trusted() {
-            return Ok(());
-        }
-        let turn =
-            if is_whole { None } else { self.first_loads.clone().acquire_owned().await.ok() };
-        let loader = Loader {
-            store: self.store.clone(),
-            boards: boards.clone(),
-            key,
-            period: replica.period.clone(),
+        period_end: impl FnOnce() -> Time,
+    ) -> Option<Arc<Followed>> {
+        let board = boards.all.iter().position(|board| board.name == key.board)?;
+        let index = index_key(&key, boards.all[board].listing_version);
+        let new = || {
+            let (store, boards, period_end) = (self.store.clone(), boards.clone(), period_end());
+            let list = List { store, boards, board, key, index, period_end };
+            Arc::new(Followed { list, head: Mutex::default(), turn: Arc::default() })
         };
-        let (lists, replica) = (self.clone(), replica.clone());
-        // A long list is finished even if its reader gives up.
-        let work = tokio::spawn(async move {
-            let outcome = loader.catch_up(&replica.ranked, &mut reached).await;
-            if outcome.is_ok() {
-                *replica.checked.lock() = Some(Instant::now());
-            }
-            let bytes = replica.ranked.read().bytes;
-            lists.weigh(&mut lists.held.lock(), &loader.key, bytes);
-            drop(turn);
-            outcome
-        });
-        work.await.map_err(Error::from)?
+        Some(self.followed.lock().get_or_insert(index, new).clone())
     }
+}
 
-    fn replica(&self, key: &ListKey, period: &Period, listing_version: u64) -> Arc<Replica> {
-        let mut held = self.held.lock();
-        let bytes = match held.replicas.get(key) {
-            Some((replica, _)) if replica.listing_version == listing_version => {
-                return replica.clone();
-            }
-            outdated => outdated.map_or(0, |(_, bytes)| *bytes),
-        };
-        let replica = Arc::new(Replica {
-            ranked: RwLock::new(Ranked::new()),
-            listing_version,
-            period: period.clone(),
-            reached: Arc::default(),
-            checked: Mutex::default(),
-        });
-        held.replicas.put(key.clone(), (replica.clone(), bytes));
-        self.weigh(&mut held, key, 0);
-        replica
-    }
-
-    /// Records a list's size, and evicts the least recently read. The last stays, however large.
-    fn weigh(&self, held: &mut Held, key: &ListKey, bytes: usize) {
-        if let Some((_, known)) = held.replicas.peek_mut(key) {
-            held.bytes =
-                held.bytes + EMPTY_BYTES + bytes - std::mem::replace(known, EMPTY_BYTES + bytes);
-        }
-        while held.bytes > self.budget && held.replicas.len() > 1 {
-            held.bytes -= held.replicas.pop_lru().map_or(0, |(_, (_, bytes))| bytes);
-        }
-    }
+/// Only the channel may hold a space, and it is last.
+fn index_key(ListKey { board, period, channel }: &ListKey, listing_version: u64) -> BoardKey {
+    let name = [&**board, period, channel].join(" ");
+    BoardKey(xxh3_128_with_seed(name.as_bytes(), listing_version))
 }

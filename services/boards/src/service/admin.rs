@@ -57,7 +57,7 @@ impl BoardAdminService for BoardKeeper {
 
         let asked = now();
         let finished = timeout(RECOMPUTE_PATIENCE, async {
-            while store.has_feed_by(asked).await?
+            while store.has_inbox_by(asked).await?
                 || store.board_state().await?.reopened.contains(&list)
             {
                 sleep(Duration::from_millis(100)).await;

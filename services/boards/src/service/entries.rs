@@ -2,14 +2,15 @@ use std::iter::successors;
 
 use tonic::{Request, Response, Status};
 use upthread_api::paging;
-use upthread_boards::ListKey;
+use upthread_boards::{ListKey, Total};
 use upthread_db::now;
 use upthread_domain::{SortKey, Time, board::MemberKind, calendar::Schedule};
+use upthread_index::board::{Member, Start};
 use upthread_policy::boards::{Board, Boards};
 use upthread_proto::v1::{self, board_service_server::BoardService};
 
 use super::{board, channel, period};
-use crate::{BoardKeeper, lists::RankedMember};
+use crate::BoardKeeper;
 
 const RECENT_PERIODS: usize = 12;
 
@@ -37,46 +38,45 @@ impl BoardService for BoardKeeper {
             None => period(&boards, board, &request.period)?,
         };
         let key = ListKey::new(board, &period, channel);
-        let (replica, lacks_store) = self.lists.get(&boards, key, &period).await?;
-
-        let list = replica.ranked.read();
-        let start = match (after, request.around_id.as_str()) {
+        let start = match (&after, request.around_id.as_str()) {
             (Some((_, key, at, id)), _) => {
-                list.place_after(SortKey::from_stored(f64::from_bits(key)), at, &id)
+                let key = Some(f64::from_bits(*key)).filter(|key| !key.is_nan());
+                Start::After(SortKey::from_stored(key.ok_or_else(paging::foreign_token)?), *at, id)
             }
-            (None, "") => 0,
-            (None, member) => {
-                let place = list.place_of(member).ok_or_else(|| {
-                    let (member, name, label) =
-                        (format!("{member:.256}"), &board.name, &period.label);
-                    Status::not_found(format!("{member:?} is not ranked on {name} in {label}"))
-                })?;
-                place.saturating_sub(size / 2).min(list.size().saturating_sub(size))
-            }
+            (None, "") => Start::Top,
+            (None, member) => Start::Around(member),
         };
-        let (end, as_of) =
-            (list.size().min(start + size), now.min(boards.calendar.times(&period).end));
-        let mut entries = Vec::with_capacity(end.saturating_sub(start));
-        for (member, rank) in list.members_at(start..end).zip(start as i32 + 1..) {
-            let score = member.total().as_of(as_of, board.half_life);
-            entries.push(v1::BoardEntry {
-                member_id: member.id.to_string(),
-                title: member.title.to_string(),
+        let page = self.lists.page(&boards, (key, &period), start, size).await?;
+        let (members, (above, total_size)) = (page.members(), page.place());
+        if let (Start::Around(member), []) = (start, members) {
+            let (member, name, label) = (format!("{member:.256}"), &board.name, &period.label);
+            return Err(Status::not_found(format!(
+                "{member:?} is not ranked on {name} in {label}"
+            )));
+        }
+
+        let as_of = now.min(boards.calendar.times(&period).end);
+        let entries = members.iter().zip(above as i32 + 1..).map(|(member, rank)| {
+            let score = Total { score: member.score, at: member.at }.as_of(as_of, board.half_life);
+            v1::BoardEntry {
+                member_id: member.id.clone(),
+                title: member.title.clone(),
                 rank,
                 score: if score.is_finite() { score } else { 0.0 },
-            });
-        }
-        let last = list.members_at(end.saturating_sub(1)..end).next().filter(|_| end < list.size());
-        let next_page_token = last.map(|RankedMember { key, at, id, .. }| {
-            paging::token(&name, (&period.label, key.stored().to_bits(), at, id.as_str()))
+            }
+        });
+        let last = members.last().filter(|_| above + members.len() < total_size);
+        let next_page_token = last.map(|Member { at, id, score, .. }| {
+            let key = SortKey::new(*score, *at, board.half_life);
+            paging::token(&name, (&period.label, key.stored().to_bits(), at, id))
         });
         Ok(Response::new(v1::ListEntriesResponse {
-            entries,
+            entries: entries.collect(),
             next_page_token: next_page_token.unwrap_or_default(),
-            total_size: list.size() as i32,
+            total_size: total_size as i32,
             closed: board.is_closed(&period, &boards.calendar, now),
             period: period.label.to_string(),
-            degraded: Vec::from_iter(lacks_store.then(|| "store".into())),
+            degraded: page.degraded,
         }))
     }
 

@@ -57,7 +57,7 @@ impl LedgerService for BoardKeeper {
                 drafts.push(Draft { action: action.clone(), side, line });
             }
         };
-        ledger.settle(store, None, take).await.map_err(Error::from)?;
+        ledger.lines(store, take).await.map_err(Error::from)?;
         let next_page_token =
             paging::cut(&mut drafts, size, &list, |_| (&week.label, skipped + size));
         find_causes(store, &boards.fair_play, &mut drafts).await.map_err(Error::from)?;
@@ -94,7 +94,7 @@ impl LedgerService for BoardKeeper {
                 grounds = Some(Grounds::among(&line.reasons));
             }
         };
-        ledger.settle(store, None, take).await.map_err(Error::from)?;
+        ledger.lines(store, take).await.map_err(Error::from)?;
         let Some(grounds) = grounds else {
             return Err(Status::failed_precondition(
                 "only one of the user's own actions that is held, discounted or judged of low quality can be appealed, and only if neither of its users has yet",

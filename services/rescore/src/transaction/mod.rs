@@ -9,6 +9,7 @@ mod users;
 mod voters;
 
 use std::{
+    cell::LazyCell,
     collections::{BTreeSet, HashMap, HashSet},
     time::Duration,
 };
@@ -16,7 +17,7 @@ use std::{
 use upthread_api::Result;
 use upthread_boards::{Change, record_changes};
 use upthread_domain::{
-    Event, FactKey,
+    Event, FactKey, Sighting,
     event::{About, Outcome},
     fold::Changes,
 };
@@ -94,8 +95,10 @@ pub(crate) async fn write(
     let removed = transaction.removed_among(&lost).await?;
     let mut changed = changed_facts(new.iter());
     changed.retain(|key| !removed.covers(key));
-    transaction.log_changes(&changed).await?;
-    if policy.boards().is_some() {
+    let has_boards = policy.boards().is_some();
+    let sightings = if has_boards { sightings(&new, &changed) } else { Vec::new() };
+    transaction.log_with_sightings(&changed, &sightings).await?;
+    if has_boards {
         board_changes.extend(new.iter().flat_map(|(_, event)| Change::of(event)));
         record_changes(transaction.connection(), &board_changes).await?;
     }
@@ -132,6 +135,16 @@ fn changed_facts<'a>(events: impl Iterator<Item = &'a (usize, &'a Event)>) -> Ve
     let mut named = HashSet::new();
     let keys = events.flat_map(|(_, event)| FactKey::changed_by(event));
     keys.filter(|key| named.insert(key.clone())).collect()
+}
+
+/// Each with the index of its fact in `changed`.
+fn sightings(events: &[(usize, &Event)], changed: &[FactKey]) -> Vec<(usize, Sighting)> {
+    let places = LazyCell::new(|| HashMap::<_, _>::from_iter(changed.iter().zip(0..)));
+    let placed = |(_, event): &(usize, &Event)| {
+        let sighting = Sighting::of(event)?;
+        Some((*places.get(FactKey::changed_by(event).first()?)?, sighting))
+    };
+    events.iter().filter_map(placed).collect()
 }
 
 /// A vote costs a model of text nothing. What a formula's value is now, only the job can tell.

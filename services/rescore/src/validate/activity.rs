@@ -21,12 +21,18 @@ pub(super) fn view(topic: &str, event: v1::ViewEvent) -> Checked<About> {
         seconds.is_finite() && seconds >= 0.0,
         "must be finite, and not negative",
     )?;
+    require(
+        "view.scroll_depth",
+        (0.0..=1.0).contains(&event.scroll_depth),
+        "must be from 0 to 1; send 60% as 0.6",
+    )?;
     Ok(About::View(View {
         topic: field("topic_id", TopicId::new(topic))?,
         user: field("view.user_id", UserId::optional(&event.user_id))?,
         session: within("view.session_id", event.session_id, MAX_NAME_BYTES)?,
         dwell: Duration::try_from_secs_f64(seconds.abs())
             .map_or(LONGEST_DWELL, |dwell| dwell.min(LONGEST_DWELL)),
+        scroll_permille: (event.scroll_depth * 1000.0).round() as u32,
         treatment: treatment::of_view(&event.serving_id),
     }))
 }

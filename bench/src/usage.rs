@@ -1,0 +1,39 @@
+//! What a server has used of its PostgreSQL database.
+
+use anyhow::{Context, Result};
+use sqlx::{Connection, PgConnection};
+
+use crate::process::cpu_microseconds;
+
+pub struct Usage(PgConnection);
+
+/// The database's URL, among a server's flags.
+pub fn database_url(flags: &[String]) -> Result<&str> {
+    flags.iter().find_map(|flag| flag.strip_prefix("--database-url=")).context("no database")
+}
+
+impl Usage {
+    pub async fn of(flags: &[String]) -> Result<Self> {
+        Ok(Self(PgConnection::connect(database_url(flags)?).await?))
+    }
+
+    /// Of the backends that the server is connected to. They must be on this machine.
+    pub async fn cpu_microseconds(&mut self) -> Result<f64> {
+        let sql = "SELECT pid FROM pg_stat_activity
+            WHERE datname = current_database() AND backend_type = 'client backend' AND pid <> pg_backend_pid()";
+        let pids: Vec<i32> = sqlx::query_scalar(sql).fetch_all(&mut self.0).await?;
+        pids.into_iter().map(|pid| cpu_microseconds(pid.cast_unsigned())).sum()
+    }
+
+    /// Each table's bytes, with its indexes and dead rows, in the order of their names.
+    pub async fn table_bytes(&mut self) -> Result<Vec<(String, f64)>> {
+        let sql = "SELECT relname::text, pg_total_relation_size(relid)::float8 FROM pg_stat_user_tables ORDER BY 1";
+        Ok(sqlx::query_as(sql).fetch_all(&mut self.0).await?)
+    }
+
+    /// Of the whole PostgreSQL server, since it began.
+    pub async fn wal_bytes(&mut self) -> Result<f64> {
+        let sql = "SELECT (pg_current_wal_insert_lsn() - '0/0')::float8";
+        Ok(sqlx::query_scalar(sql).fetch_one(&mut self.0).await?)
+    }
+}

@@ -1,0 +1,1 @@
+if build == ARGV[1] then redis.call('UNLINK', unpack(KEYS)) end
