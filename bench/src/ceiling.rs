@@ -56,6 +56,13 @@ impl BoardService for Ceiling<v1::ListEntriesResponse> {
     ) -> Result<Response<v1::ListBoardsResponse>, Status> {
         Err(Status::unimplemented("the ceiling only lists entries"))
     }
+
+    async fn explain_entry(
+        &self,
+        _: Request<v1::ExplainEntryRequest>,
+    ) -> Result<Response<v1::ExplainEntryResponse>, Status> {
+        Err(Status::unimplemented("the ceiling only lists entries"))
+    }
 }
 
 #[tonic::async_trait]

@@ -113,7 +113,7 @@ fn standing(request: &ExplainCommentRequest, answer: &ExplainCommentResponse) ->
     format!("Under {under}, {} {place}.{block}{last}{lacking}", request.comment_id)
 }
 
-fn print_values(heading: &str, values: &BTreeMap<String, f64>) -> Result<()> {
+pub(super) fn print_values(heading: &str, values: &BTreeMap<String, f64>) -> Result<()> {
     let Some(width) = values.keys().map(|name| measure_text_width(name)).max() else {
         return Ok(());
     };

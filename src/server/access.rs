@@ -8,12 +8,15 @@ use axum::http::{
     uri::Authority,
 };
 use tonic::Status;
-use upthread_api::refuse;
+use upthread_api::{Trusted, refuse};
 use upthread_proto::v1::ErrorReason;
 
 use super::keys::{Keys, Scope};
 
 const EVERY_SCOPE: &[Scope] = &[Scope::Read, Scope::Write, Scope::Moderate, Scope::Admin];
+
+/// Every key may call it, but it tells a moderator more. No other call pays for marking them.
+const EXPLAIN_ENTRY: &str = "/upthread.v1.BoardService/ExplainEntry";
 
 #[derive(Clone)]
 pub enum Access {
@@ -48,8 +51,22 @@ impl Access {
     /// Refuses a request that is not allowed, and otherwise records its caller in it.
     pub fn check<B>(&self, request: &mut Request<B>) -> Result<(), Status> {
         let Some(allowed) = scopes_for(request.uri().path()) else { return Ok(()) };
-        let Self::Keys(keys) = self else { return self.check_origin(request) };
+        let scope = match self {
+            Self::Keys(keys) => Self::check_key(keys, allowed, request)?,
+            Self::Local | Self::Open => self.check_origin(request).map(|()| Scope::Admin)?,
+        };
+        if matches!(scope, Scope::Moderate | Scope::Admin) && request.uri().path() == EXPLAIN_ENTRY
+        {
+            request.extensions_mut().insert(Trusted);
+        }
+        Ok(())
+    }
 
+    fn check_key<B>(
+        keys: &Keys,
+        allowed: &[Scope],
+        request: &mut Request<B>,
+    ) -> Result<Scope, Status> {
         let bearer = header(request, AUTHORIZATION).and_then(|value| value.split_once(' '));
         let bearer = bearer.filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer"));
         let (_, secret) = bearer.ok_or_else(|| {
@@ -72,7 +89,7 @@ impl Access {
                 if scope != Scope::Read {
                     request.extensions_mut().insert(caller);
                 }
-                Ok(())
+                Ok(scope)
             }
         }
     }

@@ -1,18 +1,23 @@
 import { call } from "../api.js";
 import { h } from "../dom.js";
 import { hasCode } from "../error.js";
-import { count, number, plural, points } from "../format.js";
+import { count, plural, points } from "../format.js";
 import { field } from "../ui/controls.js";
 import { ask } from "../ui/dialog.js";
 import { badge, empty, notice } from "../ui/notice.js";
 import { pagedList } from "../ui/paged.js";
 import { degraded, region } from "../ui/region.js";
 import { toast } from "../ui/toast.js";
+import { explainButton } from "./explanation.js";
+import { faded, fadedFrom, topicScore } from "./fading.js";
 import { ledgerLink, threadLink } from "./links.js";
 
+/** @param {Api.BoardEntryJson} entry */
+const userPoints = ({ score }) => faded(score, score, points);
+
 const KINDS = {
-  topics: { noun: "topic", unit: "Score", amount: number },
-  users: { noun: "user", unit: "Points", amount: points },
+  topics: { noun: "topic", unit: "Score", amount: topicScore },
+  users: { noun: "user", unit: "Points", amount: userPoints },
 };
 
 /**
@@ -47,6 +52,9 @@ export function ranking(signal, board, choices, toTop) {
     /** @param {Api.BoardEntryJson} entry */
     const link = ({ memberId = "", title }) =>
       board.of === "users" ? ledgerLink(memberId, title, shown) : threadLink(memberId, title);
+    /** @type {(label: string, topicId?: string) => Child} */
+    const why = (label, topicId) =>
+      board.of === "topics" && explainButton(label, { ...shown, topicId });
     const isFound = first.items.some(({ memberId }) => memberId === around);
     const where = `${first.period === "all" ? "all time" : first.period}${channel && `, in ${channel}`}`;
     return [
@@ -54,12 +62,18 @@ export function ranking(signal, board, choices, toTop) {
       degraded(first.degraded),
       around &&
         !isFound &&
-        notice("warn", `${around} is not ranked here`, "Ids must match exactly."),
+        notice(
+          "warn",
+          `${around} is not ranked here`,
+          "Ids must match exactly.",
+          why("Why not?", around),
+        ),
       first.items.length
         ? pagedList(
             first,
             (pageToken) => read({ pageToken }),
-            (entry) => row(entry, link(entry), entry.memberId === around),
+            (entry) =>
+              row(entry, link(entry), why("Why?", entry.memberId), entry.memberId === around),
           )
         : empty(`No ${noun}s yet`, "Nothing counts for this period and channel."),
     ];
@@ -88,15 +102,23 @@ export function ranking(signal, board, choices, toTop) {
   /**
    * @param {Api.BoardEntryJson} entry
    * @param {Child} link
+   * @param {Child} why
    * @param {boolean} isSought
    */
-  function row({ memberId = "", title, rank, score }, link, isSought) {
+  function row(entry, link, why, isSought) {
+    const { memberId = "", title, rank, decay } = entry;
     const element = h(
       "li.member",
       { "aria-current": isSought },
       h("b", count(rank)),
-      h("div", link, title && h("small", h("bdi", memberId))),
-      h("span", amount(score)),
+      h(
+        "div",
+        link,
+        title && h("small", h("bdi", memberId)),
+        decay && h("small", fadedFrom(decay)),
+        why,
+      ),
+      h("span", amount(entry)),
     );
     // Once the row is on the page.
     if (isSought) requestAnimationFrame(() => element.scrollIntoView({ block: "nearest" }));

@@ -13,23 +13,45 @@ const KINDS = [
   ["ab", "A/B: each reader gets one"],
   ["interleaving", "Interleaving: both in one list"],
 ];
+/** @type {[string, string]} */
+const HOT_LISTS = ["hot lists", "A/B of hot lists: each reader gets one"];
 
 /** Resolves to the new experiment's key, if one was started. */
 export async function startExperiment() {
-  const [{ strategies = {} }, { defaultStrategy = "" }] = await Promise.all([
+  const [{ strategies = {} }, { defaultStrategy = "", hotLists = [] }] = await Promise.all([
     call("PolicyService/GetPolicyStatus", {}),
     call("ExperimentService/ListExperiments", {}),
   ]);
-  const names = Object.keys(strategies).sort();
   const key = idInput("", { required: true, placeholder: "hot-vs-best" });
-  const kind = select(KINDS, "ab");
-  const control = select(names, defaultStrategy);
-  const challenger = select(names, names.find((name) => name !== defaultStrategy) ?? "");
+  const kind = select(hotLists.length > 1 ? [...KINDS, HOT_LISTS] : KINDS, "ab", offerArms);
+  const ofHotLists = () => kind.value === HOT_LISTS[0];
+  const control = h("select");
+  const challenger = h("select");
+  const advice = h("p.muted", "Readers who ask for the control are split between the two.");
+  let offered = false;
+
+  function offerArms() {
+    advice.hidden = !ofHotLists();
+    // Another kind of test of the same strategies keeps the choices.
+    if (control.value && offered === ofHotLists()) return;
+    offered = ofHotLists();
+    const names = offered ? hotLists : Object.keys(strategies).sort();
+    for (const box of [control, challenger])
+      fill(
+        box,
+        names.map((name) => h("option", name)),
+      );
+    control.value = offered ? (names[0] ?? "") : defaultStrategy;
+    challenger.value = names.find((name) => name !== control.value) ?? control.value;
+  }
+
+  offerArms();
   const coverage = percentInput(0.05);
   const body = [
     field("Name", key),
     field("Kind", kind),
     h("div.toolbar", field("Control", control), field("Challenger", challenger)),
+    advice,
     coverage.field,
   ];
   const draft = await askToDraft("New experiment", body, () => ({
@@ -37,7 +59,8 @@ export async function startExperiment() {
     start: {
       control: control.value,
       challenger: challenger.value,
-      interleaved: kind.value !== "ab",
+      interleaved: kind.value === "interleaving",
+      ofHotLists: ofHotLists(),
       coverage: coverage.share(),
     },
   }));
@@ -71,7 +94,7 @@ export async function stop({ key: experiment }) {
  * @param {Api.ExperimentJson} experiment
  * @param {Api.GetReportResponseJson} report Of its latest phase.
  */
-export async function ship({ key: experiment, channels }, { arms = [], verdict = {} }) {
+export async function ship({ key: experiment, channels }, { arms = [], verdict = {}, details }) {
   const names = arms.map(({ strategy = "" }) => strategy);
   const winner = verdict.kind === "KIND_WINNER" ? names[verdict.winner ?? 0] : undefined;
   const doubt = () =>
@@ -86,8 +109,10 @@ export async function ship({ key: experiment, channels }, { arms = [], verdict =
   const where = channels
     ? `the default of ${channels.join(", ")}`
     : "the site's default. A channel that has its own keeps that";
-  const effect = h("p.muted", `The experiment ends, and this strategy becomes ${where}.`);
-  const body = [field("Strategy", strategy), effect, doubts];
+  const [noun, effect] = details?.ofHotLists
+    ? ["Hot list", `${names[0]} ranks as this hot list does, on every channel`]
+    : ["Strategy", `this strategy becomes ${where}`];
+  const body = [field(noun, strategy), h("p.muted", `The experiment ends, and ${effect}.`), doubts];
   const draft = await askToDraft(`Ship from ${experiment}`, body, () => ({
     experiment,
     ship: strategy.value,

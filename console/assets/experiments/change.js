@@ -29,8 +29,13 @@ export async function draftChange(request) {
  * @param {string} title
  * @param {Child} [intro]
  */
-export function saveChange({ edit = {}, policy, experiments = [] }, action, title, intro) {
-  const files = [edit];
+export function saveChange(
+  { edit = {}, boardsEdit, policy, experiments = [] },
+  action,
+  title,
+  intro,
+) {
+  const files = boardsEdit ? [edit, boardsEdit] : [edit];
   return saveFiles({
     title,
     note: title,

@@ -59,5 +59,6 @@ function armTable({ arms = [], metric = "", details }) {
     ];
   });
   const mean = `${metricName(metric)} each`;
-  return table(["Strategy", "Finding", "Lift, with 95% interval", mean, "Readers", "Share"], rows);
+  const noun = details?.ofHotLists ? "Hot list" : "Strategy";
+  return table([noun, "Finding", "Lift, with 95% interval", mean, "Readers", "Share"], rows);
 }

@@ -55,7 +55,7 @@ export function render(visit) {
   return [
     heading(
       title,
-      "Who gets which strategy, and which is doing better.",
+      "Who gets which strategy or hot list, and which is doing better.",
       h("a.button", { href: href("formulas", { file: "traffic.toml" }) }, "Edit traffic rules"),
       actionButton({ class: "primary" }, "New experiment…", start),
     ),

@@ -59,6 +59,7 @@ function choice(experiment, current) {
       "div.row",
       isSimulated(experiment) && badge("warn", "Simulated"),
       phase?.interleaved && badge("info", "Interleaved"),
+      phase?.ofHotLists && badge("info", "Hot lists"),
       getsNone && (coverage ? badge("bad", "Gets no readers") : badge("plain", "Paused")),
     ),
     running ? splits(experiment) : h("small", names.join(" against ")),

@@ -18,6 +18,10 @@ impl Caller {
     }
 }
 
+/// An extension of a request whose caller may learn what only moderators should, such as a ban.
+#[derive(Clone, Copy)]
+pub struct Trusted;
+
 pub fn note(field: &str, text: &str) -> Result<String, Status> {
     match text.chars().count() {
         ..=MAX_NOTE_CHARACTERS => Ok(text.to_owned()),

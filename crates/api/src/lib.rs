@@ -8,7 +8,7 @@ mod serving;
 pub mod show;
 mod status;
 
-pub use caller::{Caller, note};
+pub use caller::{Caller, Trusted, note};
 pub use details::{Detail, details};
 pub use error::{Error, Result};
 pub use serving::Serving;

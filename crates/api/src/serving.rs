@@ -28,6 +28,9 @@ pub struct Serving {
     /// Of the control's picks and then the challenger's. A view names no comments to match marks with.
     #[prost(uint32, repeated, tag = "9")]
     pub pick_ordinals: Vec<u32>,
+    /// Set instead of `strategy` on a page of a hot list.
+    #[prost(string, tag = "10")]
+    pub board: String,
 }
 
 /// Room for the longest page of picks, and for a long experiment key.
@@ -42,6 +45,6 @@ impl Serving {
     pub fn from_id(id: &str) -> Option<Self> {
         let id = Some(id).filter(|id| id.len() <= MAX_ID_BYTES)?;
         let serving = Self::decode(&BASE64_URL_SAFE_NO_PAD.decode(id).ok()?[..]).ok()?;
-        (!serving.strategy.is_empty()).then_some(serving)
+        (!serving.strategy.is_empty() || !serving.board.is_empty()).then_some(serving)
     }
 }

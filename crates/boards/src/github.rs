@@ -41,6 +41,15 @@ struct Account {
     kind: Option<String>,
 }
 
+impl Account {
+    /// `ghost` stands for every deleted account, and a mannequin for an imported one that nobody
+    /// has claimed.
+    fn is_a_person(&self) -> bool {
+        !matches!(self.kind.as_deref(), Some("Bot" | "Mannequin"))
+            && !self.login.eq_ignore_ascii_case("ghost")
+    }
+}
+
 /// A pull request or an issue.
 #[derive(Deserialize)]
 struct Item {
@@ -150,7 +159,7 @@ impl Delivery<'_> {
             }
             _ => return Ok(None),
         };
-        let by = by.filter(|by| by.kind.as_deref() != Some("Bot"));
+        let by = by.filter(Account::is_a_person);
         Ok(by.map(|by| Earned { action, by, item, time, repository: repository.id }))
     }
 }

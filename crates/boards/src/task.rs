@@ -60,6 +60,7 @@ impl Change {
                 return vec![action(ActionKey::award(key), !grant.revoked)];
             }
             About::User(_, UserKind::Describe { .. } | UserKind::Relate { .. })
+            | About::HotList { .. }
             | About::View(_) => return Vec::new(),
         };
         let writing = |comment, is_done| action(ActionKey::writing(topic, comment), is_done);

@@ -50,7 +50,7 @@ impl Event {
             About::User(_, UserKind::Describe { signals, .. })
             | About::User(_, UserKind::Award(_, Grant { signals, .. })) => signals.len(),
             About::View(View { treatment: Some(page), .. }) => return 1 + page.offered.len(),
-            About::User(_, UserKind::Relate { .. }) | About::View(_) => 0,
+            About::User(_, UserKind::Relate { .. }) | About::View(_) | About::HotList { .. } => 0,
         };
         1 + signals / SIGNALS_PER_ROW
     }
@@ -62,6 +62,11 @@ pub enum About {
     User(UserId, UserKind),
     /// It changes no row of its topic, and so waits for no lock.
     View(View),
+    /// A reader was shown a hot list. That matters only to an experiment.
+    HotList {
+        user: Option<UserId>,
+        treatment: Option<Box<Treatment>>,
+    },
 }
 
 /// One visit to a topic.

@@ -17,11 +17,14 @@ pub struct Design {
     pub seed: String,
     /// Each reader sees both arms' picks in one list.
     pub interleaved: bool,
+    /// The arms are hot lists, and not strategies.
+    pub of_hot_lists: bool,
     pub arms: Vec<Arm>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Arm {
+    /// The name of a strategy, or of a hot list.
     pub strategy: String,
     pub version: String,
     /// Stands for what the strategy does online, which its version leaves out.

@@ -51,7 +51,7 @@ impl FactKey {
                 let action = key.action.as_str().to_owned();
                 vec![Self::Award(user.clone(), action, key.topic.clone(), key.source.clone())]
             }
-            About::View(_) => Vec::new(),
+            About::View(_) | About::HotList { .. } => Vec::new(),
         }
     }
 

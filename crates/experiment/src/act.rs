@@ -26,6 +26,7 @@ impl<'a> Act<'a> {
                 (user.as_ref(), Some(topic), treatment.as_deref())
             }
             About::View(view) => (view.user.as_ref(), Some(&view.topic), view.treatment.as_deref()),
+            About::HotList { user, treatment } => (user.as_ref(), None, treatment.as_deref()),
             About::Topic(topic, Kind::Comment(post)) => (post.author.as_ref(), Some(topic), None),
             About::Topic(topic, Kind::Vote { user, .. } | Kind::Report { user, .. }) => {
                 (Some(user), Some(topic), None)
@@ -51,7 +52,10 @@ impl<'a> Act<'a> {
 
     /// Whether the reader only looked, which happens far more often than anything else.
     pub(crate) fn is_reading(&self) -> bool {
-        matches!(self.event.about, About::View(_) | About::Topic(_, Kind::Exposure { .. }))
+        matches!(
+            self.event.about,
+            About::View(_) | About::HotList { .. } | About::Topic(_, Kind::Exposure { .. })
+        )
     }
 }
 

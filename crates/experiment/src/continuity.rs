@@ -12,6 +12,7 @@ pub(crate) fn shared_changes(old: &Design, new: &Design) -> Result<Vec<String>, 
     for (differs, reason) in [
         (old.seed != new.seed, "its seed changes"),
         (old.interleaved != new.interleaved, "its kind changes"),
+        (old.of_hot_lists != new.of_hot_lists, "its arms change"),
         (old.arms.len() != new.arms.len(), "its arms change"),
         (differ(|old, new| old.strategy != new.strategy), "its arms change"),
         (differ(|old, new| old.weight != new.weight), "its weights change"),
@@ -21,6 +22,7 @@ pub(crate) fn shared_changes(old: &Design, new: &Design) -> Result<Vec<String>, 
         }
     }
 
+    let noun = if new.of_hot_lists { "hot list" } else { "strategy" };
     let mut changed = BTreeSet::new();
     for (old, new) in old.arms.iter().zip(&new.arms) {
         match old.recipe.as_ref().zip(new.recipe.as_ref()) {
@@ -31,7 +33,7 @@ pub(crate) fn shared_changes(old: &Design, new: &Design) -> Result<Vec<String>, 
                     sources.filter(|(name, state)| old.sources.get(*name) != Some(*state));
                 changed.extend(sources.map(|(name, _)| name.clone()));
             }
-            _ => return Err(format!("the strategy {} changes", new.strategy)),
+            _ => return Err(format!("the {noun} {} changes", new.strategy)),
         }
     }
     for source in &changed {

@@ -19,7 +19,8 @@ struct Sighting<'a> {
     at: Time,
     phase: u32,
     reader: &'a UserId,
-    topic: &'a TopicId,
+    /// `None` for a hot list, which has no picks.
+    topic: Option<&'a TopicId>,
     treatment: &'a Treatment,
 }
 
@@ -31,7 +32,7 @@ impl<'a> Sighting<'a> {
         let at = (arrived - act.delay()).max(started.min(arrived));
         let reader = visitor.as_ref().filter(|_| treatment.by_visitor).or(*user)?;
         let is_in_time = at < ended.or_earlier(Time::END);
-        is_in_time.then_some(Self { at, phase, reader, topic: act.topic?, treatment })
+        is_in_time.then_some(Self { at, phase, reader, topic: act.topic, treatment })
     }
 }
 
@@ -59,6 +60,7 @@ impl ExperimentStore {
             enrolments.entry((phase, reader)).or_insert_with(|| {
                 vec![phase.value(), reader.value(), treatment.arm.value(), at.value()]
             });
+            let Some(topic) = topic else { continue };
             let exposed = treatment.picks.iter().map(|(comment, side)| (comment, side));
             let offered = treatment.offered.iter().filter_map(|(ordinal, side)| {
                 Some((offered.get(&((*topic).clone(), *ordinal))?, side))
@@ -104,6 +106,7 @@ impl ExperimentStore {
     ) -> Result<HashMap<(TopicId, Ordinal), CommentId>> {
         let mut wanted = BTreeSet::new();
         for Sighting { topic, treatment, .. } in sightings {
+            let Some(topic) = topic else { continue };
             wanted.extend(treatment.offered.iter().map(|(ordinal, _)| (*topic, ordinal)));
         }
         let sql = self.database.lookup(

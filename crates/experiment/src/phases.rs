@@ -120,11 +120,16 @@ fn read(row: &mut Row<'_>) -> Result<Phase> {
     })
 }
 
-/// JSON of the form `[seed, interleaved, [[strategy, version, online, weight], …]]`.
+/// JSON of the form `[seed, interleaved, [[strategy, version, online, weight], …]]`, with a last
+/// `true` if the arms are hot lists. `complete_phases` finds a design by this text.
 fn write_design(design: &Design) -> Value<'static> {
     let arms: Vec<_> =
         design.arms.iter().map(|a| (&a.strategy, &a.version, &a.online, a.weight)).collect();
-    json(&(&design.seed, design.interleaved, arms))
+    if design.of_hot_lists {
+        json(&(&design.seed, design.interleaved, arms, true))
+    } else {
+        json(&(&design.seed, design.interleaved, arms))
+    }
 }
 
 fn write_recipes(design: &Design) -> Value<'static> {
@@ -132,7 +137,10 @@ fn write_recipes(design: &Design) -> Value<'static> {
 }
 
 fn read_design(row: &mut Row<'_>) -> Result<Design> {
-    let (seed, interleaved, arms): (_, _, Vec<_>) = row.json()?;
+    #[derive(serde::Deserialize)]
+    struct Stored(String, bool, Vec<(String, String, String, f64)>, #[serde(default)] bool);
+
+    let Stored(seed, interleaved, arms, of_hot_lists) = row.json()?;
     let mut recipes = read_list::<Option<Recipe>>(row)?.into_iter();
     let arm = |(strategy, version, online, weight)| Arm {
         strategy,
@@ -141,7 +149,7 @@ fn read_design(row: &mut Row<'_>) -> Result<Design> {
         weight,
         recipe: recipes.next().flatten(),
     };
-    Ok(Design { seed, interleaved, arms: arms.into_iter().map(arm).collect() })
+    Ok(Design { seed, interleaved, of_hot_lists, arms: arms.into_iter().map(arm).collect() })
 }
 
 /// An empty column is an empty list.

@@ -53,6 +53,7 @@ pub fn present_phase(phase: &Phase) -> v1::Phase {
         start_time: show::time(phase.started),
         end_time: show::time(phase.ended),
         interleaved: phase.design.interleaved,
+        of_hot_lists: phase.design.of_hot_lists,
         arms: arms.collect(),
         shared_edits: shared_edits.collect(),
     }

@@ -118,7 +118,8 @@ mod tests {
             recipe: None,
         };
         let arms = ["a", "b", "c"][..arms.len()].iter().map(arm).collect();
-        read(Results::new(&Design { seed: String::new(), interleaved: false, arms }, &totals))
+        let design = Design { seed: String::new(), interleaved: false, of_hot_lists: false, arms };
+        read(Results::new(&design, &totals))
     }
 
     #[test]

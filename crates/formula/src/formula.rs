@@ -6,10 +6,11 @@ use crate::{Check, Factor, FormulaError, Terms};
 /// A formula that is valid and ready to run.
 #[derive(Clone, Debug)]
 pub struct Formula {
+    source: Box<str>,
     program: Program,
-    factors: Vec<String>,
+    factors: Box<[String]>,
     /// The vocabulary's entry for each of `factors`.
-    entries: Vec<Factor>,
+    entries: Box<[Factor]>,
 }
 
 impl Formula {
@@ -36,9 +37,19 @@ impl Formula {
             let first = errors.next().unwrap_or_else(|| FormulaError::new("the formula is empty"));
             return Err(FormulaError { others: errors.collect(), ..first });
         };
-        let (factors, entries) =
+        let (factors, entries): (Vec<_>, Vec<_>) =
             lowering.factors.into_iter().map(|(name, entry)| (name.to_owned(), entry)).unzip();
-        Ok(Self { program: Program::new(lowering.steps, result), factors, entries })
+        Ok(Self {
+            source: source.into(),
+            program: Program::new(lowering.steps, result),
+            factors: factors.into(),
+            entries: entries.into(),
+        })
+    }
+
+    /// Its text, as written.
+    pub fn source(&self) -> &str {
+        &self.source
     }
 
     /// The distinct factors that it reads, by full name, such as `signal.quality`.

@@ -1,10 +1,11 @@
-//! Splits readers between strategies, exactly as GrowthBook's hash version 2 does.
+//! Splits readers between arms, exactly as GrowthBook's hash version 2 does.
 
 use std::ops::Range;
 
 use roaring::RoaringBitmap;
-use upthread_domain::experiment::{Arm, Design};
+use upthread_domain::experiment::Design;
 
+use crate::arms::{Known, Ranking, parse_arms, parse_sides};
 use crate::document::{Field, each, optional};
 use crate::error::Fault;
 use crate::strategy::{Strategy, StrategyId};
@@ -13,9 +14,6 @@ pub(crate) const BUCKETS: u16 = 10_000;
 
 /// The key is part of every serving id, so its length is limited.
 const MAX_KEY_BYTES: usize = 256;
-
-/// A hundredth, and a little for rounding, so that any weights written to sum to 0.99 pass.
-const WEIGHT_TOLERANCE: f64 = 0.01 + 1e-9;
 
 /// A reader's place in an experiment.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -47,7 +45,7 @@ pub(crate) struct Experiment {
     /// The channels that it runs on. `None` means all.
     pub channels: Option<Vec<String>>,
     coverage: f64,
-    strategies: Vec<StrategyId>,
+    rankings: Vec<Ranking>,
     weights: Vec<f64>,
     rival: Option<String>,
     /// Each arm's part of 0..1. With interleaving, the first has all the readers.
@@ -58,7 +56,11 @@ pub(crate) struct Experiment {
 
 impl Experiment {
     /// `keys` are those of the experiments before it, and it adds its own.
-    pub fn parse(table: Field<'_>, names: &[&str], keys: &mut Vec<String>) -> Result<Self, Fault> {
+    pub fn parse(
+        table: Field<'_>,
+        known: Known<'_>,
+        keys: &mut Vec<String>,
+    ) -> Result<Self, Fault> {
         let [key, kind, seed, coverage, channels, arms] =
             table.fields(["key", "kind", "seed", "coverage", "channels", "arms"])?;
         let key = key.ok_or_else(|| table.lacks("key", r#""hot-vs-best""#));
@@ -70,51 +72,57 @@ impl Experiment {
             kind.map_or(Ok(false), |field| field.choice(&[("ab", false), ("interleaving", true)]))?;
         let arms =
             arms.ok_or_else(|| table.lacks("arms", r#"[{ strategy = "hot", weight = 1 }]"#))?;
-        let (strategies, weights) =
-            if interleaved { parse_sides(arms, names)? } else { parse_arms(arms, names)? };
+        let (rankings, weights) =
+            if interleaved { parse_sides(arms, known)? } else { parse_arms(arms, known)? };
         let key = key?;
         let seed = seed.unwrap_or(key);
-        let rival =
-            strategies.last().filter(|_| interleaved).map(|rival| names[rival.0].to_owned());
+        let rival = rankings.last().filter(|_| interleaved).and_then(Ranking::strategy);
+        let rival = rival.map(|rival| known.strategies[rival.0].to_owned());
 
         let ranges = ranges(if interleaved { &[1.0] } else { &weights }, coverage);
         let enrols_all = (0..BUCKETS).all(|bucket| arm_of(&ranges, bucket).is_some());
         let (key, seed) = (key.to_owned(), seed.to_owned());
-        Ok(Self { key, seed, channels, coverage, strategies, weights, rival, ranges, enrols_all })
+        Ok(Self { key, seed, channels, coverage, rankings, weights, rival, ranges, enrols_all })
     }
 
     pub fn plan<'a>(&self, resolve: impl Fn(StrategyId) -> &'a Strategy) -> Plan {
-        let arm = |(&id, &weight)| {
-            let strategy = resolve(id);
-            Arm {
-                strategy: strategy.name.to_string(),
-                version: strategy.version.to_string(),
-                online: strategy.online_version.clone(),
-                weight,
-                recipe: Some(strategy.recipe()),
-            }
-        };
-        let arms = self.strategies.iter().zip(&self.weights).map(arm).collect();
+        let arms = self.rankings.iter().zip(&self.weights);
+        let arms = arms.map(|(ranking, weight)| ranking.arm(*weight, &resolve)).collect();
         Plan {
             key: self.key.clone(),
             coverage: self.coverage,
             channels: self.channels.clone().unwrap_or_default(),
-            design: Design { seed: self.seed.clone(), interleaved: self.rival.is_some(), arms },
+            design: Design {
+                seed: self.seed.clone(),
+                interleaved: self.rival.is_some(),
+                of_hot_lists: self.board().is_some(),
+                arms,
+            },
         }
+    }
+
+    /// The board whose readers it splits, which is its control. `None` if it compares strategies.
+    pub fn board(&self) -> Option<&str> {
+        self.rankings.first()?.hot_list()
+    }
+
+    /// The names of its arms, if they are hot lists.
+    pub fn hot_lists(&self) -> impl Iterator<Item = &str> {
+        self.rankings.iter().filter_map(Ranking::hot_list)
     }
 
     pub fn runs_on(&self, channel: &str) -> bool {
         self.channels.as_ref().is_none_or(|channels| channels.iter().any(|name| name == channel))
     }
 
-    pub fn enrol(&self, reader: &str) -> Option<(StrategyId, Assignment)> {
+    pub fn enrol(&self, reader: &str) -> Option<(&Ranking, Assignment)> {
         if reader.is_empty() {
             return None;
         }
         let bucket = bucket(&self.seed, reader);
         let arm = arm_of(&self.ranges, bucket)?;
         let (experiment, rival) = (self.key.clone(), self.rival.clone());
-        Some((*self.strategies.get(arm)?, Assignment { experiment, arm, bucket, rival }))
+        Some((self.rankings.get(arm)?, Assignment { experiment, arm, bucket, rival }))
     }
 
     /// The buckets that each arm takes.
@@ -130,8 +138,8 @@ impl Experiment {
 
     /// The strategies of the arms that have a share of readers.
     pub fn in_use(&self) -> impl Iterator<Item = StrategyId> {
-        let arms = self.strategies.iter().zip(self.ranges.iter().cycle());
-        arms.filter(|(_, range)| !range.is_empty()).map(|(&strategy, _)| strategy)
+        let arms = self.rankings.iter().zip(self.ranges.iter().cycle());
+        arms.filter(|(_, range)| !range.is_empty()).filter_map(|(ranking, _)| ranking.strategy())
     }
 }
 
@@ -155,48 +163,6 @@ fn parse_channels(list: Field<'_>) -> Result<Vec<String>, Fault> {
         ));
     }
     each(channels, |channel| channel.text().map(str::to_owned))
-}
-
-fn parse_arms(list: Field<'_>, names: &[&str]) -> Result<(Vec<StrategyId>, Vec<f64>), Fault> {
-    let arms = each(list.items()?, |arm| {
-        let [strategy, weight] = arm.fields(["strategy", "weight"])?;
-        let strategy = parse_strategy(arm, strategy, names);
-        Ok((strategy, weight.ok_or_else(|| arm.lacks("weight", "0.5"))?.share()?))
-    });
-    let (strategies, weights): (Vec<_>, Vec<_>) = arms?.into_iter().unzip();
-    let sum = weights.iter().fold(0.0, |sum, weight| sum + weight);
-    if (sum - 1.0).abs() > WEIGHT_TOLERANCE {
-        return Err(list.refuse(format!(
-            "the weights sum to {sum:.3}, and must sum to 1; to enrol fewer readers, set `coverage`"
-        )));
-    }
-    Ok((strategies.into_iter().collect::<Result<_, _>>()?, weights))
-}
-
-fn parse_strategy(
-    arm: Field<'_>,
-    strategy: Option<Field<'_>>,
-    names: &[&str],
-) -> Result<StrategyId, Fault> {
-    let strategy = strategy.ok_or_else(|| arm.lacks("strategy", r#""hot""#));
-    arm.note(strategy.and_then(|field| StrategyId::parse(field, names)))
-}
-
-fn parse_sides(list: Field<'_>, names: &[&str]) -> Result<(Vec<StrategyId>, Vec<f64>), Fault> {
-    let strategies = each(list.items()?, |arm| {
-        let [strategy, weight] = arm.fields(["strategy", "weight"])?;
-        let strategy = parse_strategy(arm, strategy, names);
-        if let Some(weight) = weight
-            && weight.share()? != 0.5
-        {
-            return Err(weight.refuse("interleaved arms take equal turns; remove `weight`"));
-        }
-        strategy
-    })?;
-    match strategies[..] {
-        [control, challenger] if control != challenger => Ok((strategies, vec![0.5; 2])),
-        _ => Err(list.refuse("interleaving compares two different strategies; give it two arms")),
-    }
 }
 
 /// An arm starts where it would at full coverage, so raising the coverage moves nobody.
@@ -248,7 +214,8 @@ mod tests {
         let arm = |weight| format!("{{ strategy = 'a', weight = {weight} }},");
         let arms: String = weights.iter().map(arm).collect();
         let text = format!("key = 'e'\ncoverage = {coverage}\narms = [{arms}]");
-        let parse = |table: Field<'_>| Experiment::parse(table, &["a"], &mut Vec::new());
+        let known = Known { strategies: &["a"], boards: None };
+        let parse = |table: Field<'_>| Experiment::parse(table, known, &mut Vec::new());
         Document::read("traffic.toml", &text, &mut Vec::new(), parse)
     }
 

@@ -4,7 +4,7 @@ use upthread_formula::Factor;
 
 pub const TRAFFIC: &str = "traffic.toml";
 const MODELS: &str = "models.toml";
-const BOARDS: &str = "boards.toml";
+pub const BOARDS: &str = "boards.toml";
 /// The file that `upthread learn` writes.
 pub const REMOVAL_MODEL: &str = "removal.model";
 

@@ -3,6 +3,8 @@
 //! [`PolicyFiles`] is a folder as text. [`Policy::compile`] accepts it whole or not at all, and
 //! [`LivePolicy`] hands the accepted revision to every role in the process.
 
+mod arms;
+mod board_edit;
 pub mod boards;
 mod compiler;
 mod document;
@@ -19,15 +21,17 @@ mod reach;
 mod scope;
 mod sources;
 mod strategy;
+mod toml_edit;
 mod traffic;
 mod traffic_edit;
 mod weigher;
 mod words;
 
+pub use board_edit::copy_hot_list;
 pub use error::{Fault, PolicyError};
 pub use experiment::{Assignment, Plan};
 pub use files::{Edits, PolicyFiles};
-pub use layout::{REMOVAL_MODEL, TRAFFIC};
+pub use layout::{BOARDS, REMOVAL_MODEL, TRAFFIC};
 pub use live::{LivePolicy, Revision};
 pub use model::{Inputs, Model};
 pub use policy::Policy;

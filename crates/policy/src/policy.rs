@@ -4,6 +4,7 @@ use std::sync::Arc;
 use upthread_domain::{StoredFeature, experiment::Design};
 use upthread_formula::Factor;
 
+use crate::arms::Known;
 use crate::boards::Boards;
 use crate::document::{Document, Field};
 use crate::error::{Fault, PolicyError};
@@ -47,10 +48,8 @@ impl Policy {
                     strategies.insert(name, Document::read(path, text, &mut faults, parse));
                 }
                 Place::Boards => {
-                    boards =
-                        Document::read(path, text, &mut faults, |file| Boards::parse(file, &scope))
-                            .filter(|boards| !boards.all.is_empty())
-                            .map(Arc::new);
+                    let parse = |file: Field<'_>| Boards::parse(file, &scope);
+                    boards = Some(Document::read(path, text, &mut faults, parse));
                 }
                 Place::Misplaced(advice) => faults.push(Fault::new(path, advice)),
                 Place::Traffic
@@ -61,9 +60,16 @@ impl Policy {
             }
         }
         let names: Vec<_> = strategies.keys().copied().collect();
+        let known = Known {
+            strategies: &names,
+            boards: match &boards {
+                Some(parsed) => parsed.as_ref().map(|boards| &boards.all[..]),
+                None => Some(&[]),
+            },
+        };
         let traffic = match files.get(TRAFFIC) {
             Some(text) => {
-                Document::read(TRAFFIC, text, &mut faults, |file| Traffic::parse(file, &names))
+                Document::read(TRAFFIC, text, &mut faults, |file| Traffic::parse(file, known))
             }
             None => {
                 let advice = r#"the file is missing; create it with `default = "NAME"`"#;
@@ -74,6 +80,7 @@ impl Policy {
         let Some(traffic) = traffic.filter(|_| faults.is_empty()) else {
             return Err(PolicyError::new(faults));
         };
+        let boards = boards.flatten().filter(|boards| !boards.all.is_empty()).map(Arc::new);
         let strategies: Vec<_> = strategies.into_values().flatten().map(Arc::new).collect();
         let formulas = strategies.iter().flat_map(|strategy| strategy.formulas());
         let in_use = scope
@@ -116,6 +123,20 @@ impl Policy {
     pub fn assign(&self, channel: &str, reader: &str) -> (&Arc<Strategy>, Option<Assignment>) {
         let (strategy, assignment) = self.traffic.assign(channel, reader);
         (self.resolve(strategy), assignment)
+    }
+
+    /// The hot list that an experiment gives this reader of `board`, if one enrols them.
+    ///
+    /// `admits` says whether a hot list could answer the request. Unless every arm could, nobody is
+    /// enrolled, since the arms would otherwise get different kinds of reader.
+    pub fn assign_hot_list(
+        &self,
+        board: &str,
+        channel: &str,
+        reader: &str,
+        admits: impl Fn(&str) -> bool,
+    ) -> Option<(&str, Assignment)> {
+        self.traffic.assign_hot_list(board, channel, reader, admits)
     }
 
     /// The distinct strategies that traffic can give a reader of `channel`, in order of name.

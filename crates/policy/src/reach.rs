@@ -26,11 +26,17 @@ impl Reach {
             experiments.iter().flat_map(|one| one.channels.iter().flatten()).collect();
         let mut all = vec![Vec::<Self>::new(); experiments.len()];
         for channel in [None].into_iter().chain(named.into_iter().map(Some)) {
-            let mut taken = Taken { free: 1.0, by_seed: HashMap::new(), by: Vec::new() };
+            // Comments and each hot list have readers of their own to share out.
+            let mut by_board = HashMap::new();
             for ((experiment, arms), entries) in experiments.iter().zip(&buckets).zip(&mut all) {
                 if !channel.map_or(experiment.channels.is_none(), |name| experiment.runs_on(name)) {
                     continue;
                 }
+                let taken = by_board.entry(experiment.board()).or_insert_with(|| Taken {
+                    free: 1.0,
+                    by_seed: HashMap::new(),
+                    by: Vec::new(),
+                });
                 let (arms, behind) = taken.offer(experiment, arms);
                 match entries.iter_mut().find(|one| one.arms == arms && one.behind == behind) {
                     Some(alike) if alike.channels.is_empty() => {}

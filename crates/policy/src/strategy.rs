@@ -176,7 +176,7 @@ fn needless_refresh(vocabulary: &[Factor]) -> String {
     )
 }
 
-fn version(listing: &str, half_life: Option<Duration>) -> String {
+pub(crate) fn version(listing: &str, half_life: Option<Duration>) -> String {
     let half_life = half_life.unwrap_or_default().as_nanos();
     let hash = xxh3_64(format!("{ENGINE_VERSION}\n{half_life}\n{listing}").as_bytes());
     format!("{:012x}", hash >> 16)

@@ -91,8 +91,12 @@ fn a_shipped_strategy_becomes_the_default_where_the_experiment_ran() {
 
 #[test]
 fn an_experiment_of_any_name_starts_after_the_others() {
-    let start =
-        TrafficEdit::Start { arms: ["a".into(), "b".into()], interleaved: true, coverage: 0.05 };
+    let start = TrafficEdit::Start {
+        arms: ["a".into(), "b".into()],
+        interleaved: true,
+        of_hot_lists: false,
+        coverage: 0.05,
+    };
     let key = "\"x\"\n\\ 名";
     for others in [
         "# End",

@@ -9,7 +9,7 @@ use std::{
 
 use tonic::{Request, Response, Status};
 use upthread_api::{Error, invalid, paging, show};
-use upthread_domain::{UserId, experiment::Phase};
+use upthread_domain::{UserId, board::MemberKind, experiment::Phase};
 use upthread_experiment::{Enrolled, Slots, present_phase};
 use upthread_policy::{Policy, Reach};
 use upthread_proto::v1::{self, experiment_service_server::ExperimentService};
@@ -38,8 +38,11 @@ impl ExperimentService for Admin {
             }
         }
         let (default, channels) = policy.defaults();
+        let boards = policy.boards().into_iter().flat_map(|boards| &boards.all);
+        let hot_lists = boards.filter(|board| board.of() == MemberKind::Topics);
         Ok(Response::new(v1::ListExperimentsResponse {
             experiments,
+            hot_lists: hot_lists.map(|board| board.name.to_string()).collect(),
             default_strategy: default.into(),
             channel_strategies: channels
                 .map(|(channel, strategy)| (channel.into(), strategy.into()))

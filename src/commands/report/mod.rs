@@ -115,7 +115,8 @@ fn print(experiment: &str, report: v1::GetReportResponse) -> Result<()> {
     }
     writeln!(stdout())?;
 
-    let titles = ["metric", "strategy", "readers", "mean", "lift", "95% interval", "finding"];
+    let arm = if phase.of_hot_lists { "hot list" } else { "strategy" };
+    let titles = ["metric", arm, "readers", "mean", "lift", "95% interval", "finding"];
     let mut rows = vec![titles.map(String::from)];
     let mut names: Vec<_> =
         report.arms.iter().take(1).flat_map(|control| &control.metrics).collect();

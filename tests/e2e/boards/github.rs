@@ -26,7 +26,12 @@ async fn signed_deliveries_become_awards_once() {
     let rules = "[rules.pull_request_merged]\npoints = '10 + signal.additions'\n[rules.code_review]\npoints = 5\n[rules.issue_closed]\npoints = 2";
     site.set_boards(&format!("{PLAIN}{rules}\n[github.users]\nAnn-Codes = 'ann'")).await;
     let server = site.process_with(&["--roles=rescore", "--github-secret=s3cret"]).await;
-    let account = |login: &str| json!({ "login": login, "type": if login.ends_with("[bot]") { "Bot" } else { "User" } });
+    let kind = |login: &str| match login {
+        "updater[bot]" => "Bot",
+        "imported" => "Mannequin",
+        _ => "User",
+    };
+    let account = |login: &str| json!({ "login": login, "type": kind(login) });
     let pull = |number: u32, by, merged: bool| json!({ "number": number, "user": account(by), "merged": merged, "additions": 3, "closed_at": "2026-03-03T10:00:00Z" });
     let closed = |pull| json!({ "action": "closed", "pull_request": pull });
     let review = |by| json!({ "action": "submitted", "pull_request": pull(1, "ann-codes", false), "review": { "user": account(by) } });
@@ -47,6 +52,20 @@ async fn signed_deliveries_become_awards_once() {
             ("pull_request", closed(pull(1, "ann-codes", true)), "pull_request_merged"),
             ("pull_request", closed(pull(2, "ann-codes", false)), "nothing"),
             ("pull_request", closed(pull(3, "updater[bot]", true)), "nothing"),
+            ("pull_request", closed(pull(7, "ghost", true)), "nothing"),
+            ("pull_request", closed(pull(8, "imported", true)), "nothing"),
+            ("pull_request_review", review("ghost"), "nothing"),
+            ("pull_request_review", review("imported"), "nothing"),
+            (
+                "issues",
+                json!({ "action": "closed", "sender": account("ghost"), "issue": { "number": 10 } }),
+                "nothing",
+            ),
+            (
+                "issues",
+                json!({ "action": "closed", "sender": account("cy"), "issue": { "number": 11, "assignee": account("imported") } }),
+                "nothing",
+            ),
             ("pull_request_review", review("bo"), "code_review"),
             ("pull_request_review", review("ann-codes"), "nothing"),
             ("issues", issue(4, "completed"), "issue_closed"),

@@ -3,6 +3,8 @@
 mod bans;
 mod cases;
 mod damage;
+mod experiments;
+mod explanations;
 mod fair_play;
 mod github;
 mod hot_lists;

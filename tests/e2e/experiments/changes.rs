@@ -90,7 +90,7 @@ async fn a_draft_starts_ramps_stops_and_ships_and_tells_the_real_share(site: Sit
     };
     let start = |challenger: &str| {
         let (control, challenger) = ("best".into(), challenger.into());
-        Change::Start(Start { control, challenger, interleaved: false, coverage: 0.2 })
+        Change::Start(Start { control, challenger, coverage: 0.2, ..Default::default() })
     };
     assert!(save("y", start("hot")).await.contains("y gets 0.0% of readers, behind x."));
     assert!(save("x", Change::Coverage(0.25)).await.contains("y gets 15.0% of readers, behind x."));

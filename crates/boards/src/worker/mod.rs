@@ -30,6 +30,7 @@ use upthread_db::{Holder, now};
 use upthread_domain::{Time, calendar::Unit};
 use upthread_policy::{LivePolicy, boards::Boards};
 use upthread_scoring::Scorer;
+pub(crate) use views::ALL_TIME;
 use weeks::Resting;
 
 use crate::{BoardStore, BoardTask, BoardTaskId, BoardTaskKind, Cursor, Scan, State, WorkQueue};

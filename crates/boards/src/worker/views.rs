@@ -29,7 +29,7 @@ const TOPIC_HOURS_PER_STEP: usize = 200;
 const RECHECKED_HOURS_PER_STEP: usize = 25;
 
 /// The unit of the one period that is all time.
-pub(super) const ALL_TIME: &str = "all";
+pub(crate) const ALL_TIME: &str = "all";
 
 /// Shortest first, each with the unit that it is made of. `None` is all time.
 const LEVELS: [(Option<Unit>, Option<Unit>); 5] = [

@@ -3,7 +3,9 @@
 use tonic::Status;
 use upthread_api::{Error, invalid};
 use upthread_experiment::preview_endings;
-use upthread_policy::{Edits, Plan, PolicyError, TRAFFIC, TrafficEdit};
+use upthread_policy::{
+    BOARDS, Edits, Plan, PolicyError, PolicyFiles, TRAFFIC, TrafficEdit, copy_hot_list,
+};
 use upthread_proto::v1::{self, draft_traffic_request::Change};
 
 use super::running;
@@ -40,20 +42,36 @@ impl Admin {
         let plan = policy.experiments().into_iter().find(|plan| plan.key == key);
         let has_run =
             !self.experiments.phases(Some(&key), 1).await.map_err(Error::from)?.is_empty();
-        let edit = checked(change, &key, plan, has_run)?;
+        let control = plan.as_ref().filter(|plan| plan.design.of_hot_lists);
+        let control = control.and_then(|plan| Some(plan.design.arms.first()?.strategy.clone()));
+        let (edit, boards_edit) = match (checked(change, &key, plan, has_run)?, control) {
+            // A site asks for the control by name, so that board takes on the winner's settings.
+            (TrafficEdit::Ship(winner), Some(control)) => {
+                let copy = || edited(&files, BOARDS, |text| copy_hot_list(text, &winner, &control));
+                (TrafficEdit::Stop, (winner != control).then(copy).transpose()?)
+            }
+            (edit, _) => (edit, None),
+        };
+        let edit = edited(&files, TRAFFIC, |text| edit.apply(text, &key))?;
 
-        let text = files.get(TRAFFIC).and_then(|text| edit.apply(text, &key));
-        let text = text.ok_or_else(|| Status::failed_precondition("edit traffic.toml by hand"))?;
         let etag = files.etag();
-        let tried =
-            self.try_edits(files, [(TRAFFIC.to_owned(), Some(text.clone()))].into()).await?;
+        let edits = boards_edit.iter().chain([&edit]);
+        let edits = edits.map(|file| (file.path.clone(), Some(file.text.clone()))).collect();
+        let tried = self.try_edits(files, edits).await?;
         let (_, policy) = tried.map_err(|error| Status::invalid_argument(brief(&error)))?;
-        Ok(v1::DraftTrafficResponse {
-            edit: Some(v1::PolicyFile { path: TRAFFIC.into(), text, ..Default::default() }),
-            etag,
-            experiments: running(&policy),
-        })
+        let experiments = running(&policy);
+        Ok(v1::DraftTrafficResponse { edit: Some(edit), boards_edit, etag, experiments })
     }
+}
+
+fn edited(
+    files: &PolicyFiles,
+    path: &str,
+    edit: impl FnOnce(&str) -> Option<String>,
+) -> Result<v1::PolicyFile, Status> {
+    let text = files.get(path).and_then(edit);
+    let text = text.ok_or_else(|| Status::failed_precondition(format!("edit {path} by hand")))?;
+    Ok(v1::PolicyFile { path: path.into(), text, ..Default::default() })
 }
 
 /// `plan` is the experiment as the folder has it.
@@ -73,6 +91,7 @@ fn checked(
             coverage: share("start.coverage", start.coverage)?,
             arms: [start.control, start.challenger],
             interleaved: start.interleaved,
+            of_hot_lists: start.of_hot_lists,
         }),
         (Change::Start(_), _) => {
             Err(invalid("experiment")(format!("{name} has been used; choose another name")))
@@ -83,7 +102,7 @@ fn checked(
         (Change::Ship(strategy), Some(plan)) => {
             let is_an_arm = plan.design.arms.iter().any(|arm| arm.strategy == strategy);
             let edit = is_an_arm.then_some(TrafficEdit::Ship(strategy));
-            edit.ok_or_else(|| invalid("ship")(format!("must be the strategy of an arm of {name}")))
+            edit.ok_or_else(|| invalid("ship")(format!("must name an arm of {name}")))
         }
     }
 }

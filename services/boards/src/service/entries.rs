@@ -8,7 +8,7 @@ use upthread_domain::{SortKey, Time, board::MemberKind, calendar::Schedule};
 use upthread_policy::boards::{Board, Boards};
 use upthread_proto::v1::{self, board_service_server::BoardService};
 
-use super::{board, channel, period};
+use super::{board, channel, fading, period};
 use crate::{BoardKeeper, lists::RankedMember};
 
 const RECENT_PERIODS: usize = 12;
@@ -22,7 +22,9 @@ impl BoardService for BoardKeeper {
         &self,
         request: Request<v1::ListEntriesRequest>,
     ) -> Result<Response<v1::ListEntriesResponse>, Status> {
-        let (request, boards, now) = (request.into_inner(), self.boards()?, now());
+        let mut request = request.into_inner();
+        let choice = self.choose_board(&mut request)?;
+        let (boards, now) = (choice.boards.clone(), now());
         let (board, size) =
             (board(&boards, &request.board)?, paging::page_size(request.page_size, 20, 200)?);
         let channel = channel(request.channel)?;
@@ -63,21 +65,30 @@ impl BoardService for BoardKeeper {
                 member_id: member.id.to_string(),
                 title: member.title.to_string(),
                 rank,
-                score: if score.is_finite() { score } else { 0.0 },
+                score: fading::finite(score),
+                decay: fading::decay(board, member.total(), as_of),
             });
         }
         let last = list.members_at(end.saturating_sub(1)..end).next().filter(|_| end < list.size());
         let next_page_token = last.map(|RankedMember { key, at, id, .. }| {
             paging::token(&name, (&period.label, key.stored().to_bits(), at, id.as_str()))
         });
-        Ok(Response::new(v1::ListEntriesResponse {
+        Ok(Response::new(choice.mark(v1::ListEntriesResponse {
             entries,
             next_page_token: next_page_token.unwrap_or_default(),
             total_size: list.size() as i32,
             closed: board.is_closed(&period, &boards.calendar, now),
             period: period.label.to_string(),
             degraded: Vec::from_iter(lacks_store.then(|| "store".into())),
-        }))
+            ..Default::default()
+        })))
+    }
+
+    async fn explain_entry(
+        &self,
+        request: Request<v1::ExplainEntryRequest>,
+    ) -> Result<Response<v1::ExplainEntryResponse>, Status> {
+        self.explain(request).await.map(Response::new)
     }
 
     async fn list_boards(

@@ -3,10 +3,13 @@
 mod adjust;
 mod admin;
 mod anonymity;
+mod arms;
 mod cases;
 mod causes;
 mod decide;
 mod entries;
+mod explain;
+mod fading;
 mod ledger;
 mod lines;
 mod narrowing;
@@ -30,10 +33,7 @@ const ACTION: &str = "action";
 
 impl BoardKeeper {
     fn boards(&self) -> Result<Arc<Boards>, Status> {
-        let boards = self.policy.current().policy.boards().cloned();
-        boards.ok_or_else(|| {
-            Status::not_found("there are no boards; add them to boards.toml in the policy folder")
-        })
+        self.policy.current().policy.boards().cloned().ok_or_else(no_boards)
     }
 
     async fn action(&self, field: &str, action_id: &str) -> Result<Action, Status> {
@@ -41,6 +41,10 @@ impl BoardKeeper {
         let action = self.store.actions(&[&key]).await.map_err(Error::from)?.pop();
         action.ok_or_else(no_such_action)
     }
+}
+
+fn no_boards() -> Status {
+    Status::not_found("there are no boards; add them to boards.toml in the policy folder")
 }
 
 fn no_such_action() -> Status {

@@ -21,6 +21,7 @@ use upthread_db::now;
 use upthread_domain::{
     Event, EventTime, TopicId,
     event::{About, Kind, Outcome},
+    experiment::bucket_id,
 };
 use upthread_jobs::Lane;
 use upthread_proto::MAX_REQUEST_BYTES;
@@ -172,6 +173,7 @@ impl Ingest {
                 About::Topic(topic, _) => topic.as_str(),
                 About::User(user, _) => user.as_str(),
                 About::View(view) => view.topic.as_str(),
+                About::HotList { user, .. } => bucket_id(event.visitor.as_ref(), user.as_ref()),
             };
             self.hasher.hash_one(subject) as usize % self.writers.len()
         };

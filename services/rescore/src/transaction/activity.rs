@@ -22,7 +22,8 @@ pub(super) async fn write(
                 grants.push((key, grant, event.time, place))
             }
             About::User(_, UserKind::Describe { .. } | UserKind::Relate { .. })
-            | About::Topic(..) => {}
+            | About::Topic(..)
+            | About::HotList { .. } => {}
         }
     }
     let mut acts: Vec<_> = events.iter().filter_map(|(_, event)| Act::of(event)).collect();

@@ -50,7 +50,7 @@ pub(crate) async fn write(
 ) -> Result<Written> {
     let named = events.iter().filter_map(|event| match &event.about {
         About::Topic(topic, _) => Some(topic),
-        About::User(..) | About::View(_) => None,
+        About::User(..) | About::View(_) | About::HotList { .. } => None,
     });
     let named = named.collect();
     let locked = transaction.lock_topics(&named).await?;
@@ -66,7 +66,7 @@ pub(crate) async fn write(
             _ if !event.id.as_ref().is_none_or(is_first) => continue,
             About::Topic(topic, kind) => of_topics.push((place, (event.time, topic, kind))),
             About::User(user, kind) => of_users.push((place, (event.time, user, kind))),
-            About::View(_) => {}
+            About::View(_) | About::HotList { .. } => {}
         }
         new.push((place, event));
     }

@@ -1,7 +1,8 @@
-//! Views and awards.
+//! Views, exposures to hot lists, and awards.
 
 use std::time::Duration;
 
+use upthread_api::Serving;
 use upthread_domain::{
     AwardKey, Grant, TopicId, UserId,
     board::ActionKind,
@@ -28,6 +29,18 @@ pub(super) fn view(topic: &str, event: v1::ViewEvent) -> Checked<About> {
         dwell: Duration::try_from_secs_f64(seconds.abs())
             .map_or(LONGEST_DWELL, |dwell| dwell.min(LONGEST_DWELL)),
         treatment: treatment::of_view(&event.serving_id),
+    }))
+}
+
+/// `None` if the exposure is to a topic's comments.
+pub(super) fn hot_list(event: &v1::ExposureEvent) -> Checked<Option<About>> {
+    let serving = event.comment_ids.is_empty().then(|| Serving::from_id(&event.serving_id));
+    let Some(serving) = serving.flatten().filter(|serving| !serving.board.is_empty()) else {
+        return Ok(None);
+    };
+    Ok(Some(About::HotList {
+        user: field("exposure.user_id", UserId::optional(&event.user_id))?,
+        treatment: treatment::of_exposure(&serving, &[]),
     }))
 }
 

@@ -42,6 +42,15 @@ pub(crate) fn event(event: v1::Event, received: Time, policy: &Policy) -> Checke
             v1::event::Kind::Exposure(_) if id.is_none() && event.restored.is_none() => {
                 return Err(lacks_id());
             }
+            v1::event::Kind::Exposure(exposure) => match activity::hot_list(&exposure)? {
+                Some(about) => about,
+                None => topic::event(
+                    &event.topic_id,
+                    v1::event::Kind::Exposure(exposure),
+                    received,
+                    policy,
+                )?,
+            },
             v1::event::Kind::View(view) => activity::view(&event.topic_id, view)?,
             v1::event::Kind::Award(award) => activity::award(&event.topic_id, award)?,
             kind => topic::event(&event.topic_id, kind, received, policy)?,
