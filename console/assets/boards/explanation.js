@@ -30,7 +30,7 @@ function draw(answer) {
   return [
     title && h("blockquote", h("bdi", title)),
     degraded(answer.degraded),
-    (!rank || outdated || nonFinite) && notice(rank ? "warn" : "info", summary ?? ""),
+    (!rank || outdated || nonFinite) && notice(nonFinite ? "warn" : "info", summary ?? ""),
     (Boolean(rank) || names.length > 0) && figures(answer),
     formula &&
       h(
