@@ -14,6 +14,7 @@ mod partition;
 mod rehash;
 mod review;
 mod scope;
+mod score_input;
 mod store;
 mod task;
 mod visitors;
@@ -28,6 +29,7 @@ pub use partition::{Partition, Partitions};
 pub use rehash::rehash;
 pub use review::{Acceptance, Decision, Grounds, Review};
 pub use scope::Scope;
+pub use score_input::ScoreInput;
 pub use store::*;
 pub use task::{
     BoardPeriod, BoardTask, Change, Cursor, DayKey, OriginGroup, Scan, ScoreKey, WeekKey,

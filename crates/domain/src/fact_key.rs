@@ -56,7 +56,7 @@ impl Sighting {
                 Kind::Vote { vote: Vote::Dislike, comment: None, user } => (Some(user), true),
                 _ => return None,
             },
-            About::User(..) | About::View(_) => return None,
+            About::User(..) | About::View(_) | About::HotList { .. } => return None,
         };
         let origin = has_origin.then(|| (event.origin, user.cloned()));
         Some(Self { at: event.time.at(), origin, is_dislike })
@@ -83,7 +83,7 @@ impl FactKey {
                 let action = key.action.as_str().to_owned();
                 vec![Self::Award(user.clone(), action, key.topic.clone(), key.source.clone())]
             }
-            About::View(_) => Vec::new(),
+            About::View(_) | About::HotList { .. } => Vec::new(),
         }
     }
 

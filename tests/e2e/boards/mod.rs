@@ -4,6 +4,8 @@ mod bans;
 mod cases;
 mod costs;
 mod damage;
+mod experiments;
+mod explanations;
 mod fair_play;
 mod github;
 mod hot_lists;

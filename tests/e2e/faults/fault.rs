@@ -10,7 +10,7 @@ use super::{
     redis_data::{self, Snapshot},
     servers::Servers,
 };
-use crate::harness::{HOUR, Proxy};
+use crate::harness::{HOUR, Process, Proxy};
 
 /// How long a fault lasts.
 const SPELL: Duration = Duration::from_millis(300);

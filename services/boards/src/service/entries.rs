@@ -9,7 +9,7 @@ use upthread_index::board::{Member, Start};
 use upthread_policy::boards::{Board, Boards};
 use upthread_proto::v1::{self, board_service_server::BoardService};
 
-use super::{board, channel, period};
+use super::{board, channel, fading, period};
 use crate::BoardKeeper;
 
 const RECENT_PERIODS: usize = 12;
@@ -23,7 +23,9 @@ impl BoardService for BoardKeeper {
         &self,
         request: Request<v1::ListEntriesRequest>,
     ) -> Result<Response<v1::ListEntriesResponse>, Status> {
-        let (request, boards, now) = (request.into_inner(), self.boards()?, now());
+        let mut request = request.into_inner();
+        let choice = self.choose_board(&mut request)?;
+        let (boards, now) = (choice.boards.clone(), now());
         let (board, size) =
             (board(&boards, &request.board)?, paging::page_size(request.page_size, 20, 200)?);
         let channel = channel(request.channel)?;
@@ -57,12 +59,13 @@ impl BoardService for BoardKeeper {
 
         let as_of = now.min(boards.calendar.times(&period).end);
         let entries = members.iter().zip(above as i32 + 1..).map(|(member, rank)| {
-            let score = Total { score: member.score, at: member.at }.as_of(as_of, board.half_life);
+            let total = Total { score: member.score, at: member.at };
             v1::BoardEntry {
                 member_id: member.id.clone(),
                 title: member.title.clone(),
                 rank,
-                score: if score.is_finite() { score } else { 0.0 },
+                score: fading::finite(total.as_of(as_of, board.half_life)),
+                decay: fading::decay(board, total, as_of),
             }
         });
         let last = members.last().filter(|_| above + members.len() < total_size);
@@ -70,14 +73,22 @@ impl BoardService for BoardKeeper {
             let key = SortKey::new(*score, *at, board.half_life);
             paging::token(&name, (&period.label, key.stored().to_bits(), at, id))
         });
-        Ok(Response::new(v1::ListEntriesResponse {
+        Ok(Response::new(choice.mark(v1::ListEntriesResponse {
             entries: entries.collect(),
             next_page_token: next_page_token.unwrap_or_default(),
             total_size: total_size as i32,
             closed: board.is_closed(&period, &boards.calendar, now),
             period: period.label.to_string(),
             degraded: page.degraded,
-        }))
+            ..Default::default()
+        })))
+    }
+
+    async fn explain_entry(
+        &self,
+        request: Request<v1::ExplainEntryRequest>,
+    ) -> Result<Response<v1::ExplainEntryResponse>, Status> {
+        self.explain(request).await.map(Response::new)
     }
 
     async fn list_boards(
