@@ -3,7 +3,9 @@ import type { MessageJsonType } from "@bufbuild/protobuf";
 import type { GenServiceMethods } from "@bufbuild/protobuf/codegenv2";
 import type * as All from "./calls.js";
 
+export * from "../generated/upthread/v1/account_pb.js";
 export * from "../generated/upthread/v1/admin_pb.js";
+export * from "../generated/upthread/v1/badge_pb.js";
 export * from "../generated/upthread/v1/board_pb.js";
 export * from "../generated/upthread/v1/decision_pb.js";
 export * from "../generated/upthread/v1/event_pb.js";

@@ -1,3 +1,4 @@
+mod account;
 mod board;
 mod check;
 mod demo;
@@ -45,6 +46,8 @@ pub enum Command {
     Learn(learn::Learn),
     /// Print a hot list or a leaderboard
     Board(board::Board),
+    /// Print a user's balance, badges and spends, or spend or refund their points
+    Account(account::Account),
     /// Print an experiment's report, or export its readers
     Report(report::Report),
     /// Show how an unsaved strategy would reorder a topic
@@ -70,6 +73,7 @@ impl Command {
             Self::Simulate(simulate) => simulate.run().await?,
             Self::Learn(learn) => learn.run().await?,
             Self::Board(board) => board.run().await?,
+            Self::Account(account) => account.run().await?,
             Self::Report(report) => report.run().await?,
             Self::Preview(preview) => preview.run().await?,
             Self::Revisions(revisions) => revisions.run().await?,

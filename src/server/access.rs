@@ -37,7 +37,9 @@ fn scopes_for(path: &str) -> Option<&'static [Scope]> {
         ("healthz" | "readyz" | "grpc.health.v1.Health", _) => return None,
         ("metrics" | "upthread.v1.RerankService" | "upthread.v1.BoardService", _) => EVERY_SCOPE,
         (service, _) if service.starts_with("grpc.reflection.") => EVERY_SCOPE,
-        ("upthread.v1.LedgerService", "GetLedger") => &[Write, Moderate, Admin],
+        ("upthread.v1.LedgerService", "GetLedger" | "GetAccount" | "ListSpends") => {
+            &[Write, Moderate, Admin]
+        }
         ("upthread.v1.RescoreService" | "upthread.v1.LedgerService", _) => &[Write, Admin],
         ("upthread.v1.ModerationService", _)
         | ("upthread.v1.AdminService", "FindTopics" | "FindUsers" | "FindComments" | "GetHealth")

@@ -106,7 +106,7 @@ impl Model {
             }
             Kind::Relation(block) => _ = self.blocks.insert((block.user_id, block.other_id)),
             Kind::Purge(purge) => self.comment(purge.comment_id()).is_purged = true,
-            Kind::View(_) | Kind::Award(_) | Kind::History(_) => {}
+            Kind::View(_) | Kind::Award(_) | Kind::History(_) | Kind::Badge(_) => {}
             Kind::Exposure(seen) => {
                 seen.comment_ids.iter().for_each(|id| self.comment(id).impressions += 1)
             }

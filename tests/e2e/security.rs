@@ -82,6 +82,21 @@ async fn each_scope_covers_its_calls_on_every_protocol() {
 }
 
 #[tokio::test]
+async fn a_moderator_can_read_an_account_and_only_the_site_can_spend() {
+    let (_site, server) = keyed().await;
+    for (call, allowed) in
+        [("GetAccount", "wma"), ("ListSpends", "wma"), ("Spend", "wa"), ("Refund", "wa")]
+    {
+        for scope in "rwma".chars() {
+            let key = format!("authorization: Bearer s3cret-{scope}");
+            let status = post_json(&server, &format!("LedgerService/{call}"), &key).await;
+            // An empty request gets as far as being found invalid.
+            assert_eq!(status, if allowed.contains(scope) { 400 } else { 403 }, "{call} {scope}");
+        }
+    }
+}
+
+#[tokio::test]
 async fn keys_are_reloaded_and_never_logged() {
     let (site, server) = keyed().await;
     fs::write(site.path("keys.toml"), "[[keys]]\nname = 'n'\nscope = 's3cret-misplaced'").unwrap();

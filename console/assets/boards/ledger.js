@@ -111,6 +111,7 @@ function weekly(visit, userId, { boards = [], timeZone = "" }) {
     h(
       "div.row",
       scope,
+      h("a", { href: href("boards", { view: "account", user: userId }) }, "Balance and badges"),
       h("button", { onclick: reload }, "Refresh"),
       h("button", { onclick: adjust }, "Adjust points…"),
     ),

@@ -3,6 +3,7 @@ import { href } from "../router.js";
 import { heading, tabs } from "../ui/controls.js";
 import { empty } from "../ui/notice.js";
 import { region } from "../ui/region.js";
+import { account } from "./account.js";
 import { audit } from "./audit.js";
 import { ledger } from "./ledger.js";
 import { lists } from "./lists.js";
@@ -15,6 +16,7 @@ const LISTS = { name: "", label: "Lists", draw: lists };
 const VIEWS = [
   LISTS,
   { name: "ledger", label: "Ledger", draw: ledger },
+  { name: "account", label: "Account", draw: account },
   { name: "review", label: "Review", draw: reviews },
   { name: "audit", label: "Audit", draw: audit },
 ];

@@ -8,6 +8,7 @@ import { badge, empty, notice } from "../ui/notice.js";
 import { pagedList } from "../ui/paged.js";
 import { degraded, region } from "../ui/region.js";
 import { toast } from "../ui/toast.js";
+import { marks } from "./badges.js";
 import { explainButton } from "./explanation.js";
 import { faded, fadedFrom, topicScore } from "./fading.js";
 import { ledgerLink, threadLink } from "./links.js";
@@ -35,7 +36,7 @@ export function ranking(signal, board, choices, toTop) {
     const { period, channel, around } = choices();
     /** @param {{ aroundId?: string, pageToken?: string }} start */
     async function read(start) {
-      const request = { board: board.name, period, channel, ...start };
+      const request = { board: board.name, period, channel, includeBadges: true, ...start };
       const page = await call("BoardService/ListEntries", request, signal);
       return { ...page, items: page.entries ?? [], token: page.nextPageToken };
     }
@@ -106,7 +107,7 @@ export function ranking(signal, board, choices, toTop) {
    * @param {boolean} isSought
    */
   function row(entry, link, why, isSought) {
-    const { memberId = "", title, rank, decay } = entry;
+    const { memberId = "", title, rank, decay, level, badges } = entry;
     const element = h(
       "li.member",
       { "aria-current": isSought },
@@ -116,6 +117,7 @@ export function ranking(signal, board, choices, toTop) {
         link,
         title && h("small", h("bdi", memberId)),
         decay && h("small", fadedFrom(decay)),
+        marks(level, badges),
         why,
       ),
       h("span", amount(entry)),

@@ -25,7 +25,7 @@ pub fn refuse(reason: ErrorReason, message: impl Into<String>) -> Status {
         TooLarge => (Code::ResourceExhausted, false),
         Overloaded => (Code::ResourceExhausted, true),
         StoreUnavailable | IndexUnavailable | ModelUnavailable => (Code::Unavailable, true),
-        CursorExpired => (Code::FailedPrecondition, false),
+        CursorExpired | BalanceTooLow => (Code::FailedPrecondition, false),
         Unspecified => (Code::Internal, false),
     };
     let mut details = ErrorDetails::with_error_info(reason.as_str_name(), DOMAIN, HashMap::new());

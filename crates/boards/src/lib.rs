@@ -4,7 +4,9 @@
 //! What implements `Serialize` here is stored as JSON, so its order is part of the format. Each
 //! stored name is set by an attribute, and a test holds the exact JSON.
 
+mod account;
 mod action;
+mod badge;
 mod credit;
 mod earnings;
 mod entry;
@@ -15,12 +17,15 @@ mod rehash;
 mod review;
 mod scope;
 mod score_input;
+mod spending;
 mod store;
 mod task;
 mod visitors;
 mod worker;
 
+pub use account::{Amount, Spend, Sums};
 pub use action::{Action, ActionKey, Eligibility, Provenance, Side};
+pub use badge::{BadgeCount, BadgeKey, Holding};
 pub use earnings::Earnings;
 pub use entry::{Activity, ListKey, Total, Week};
 pub use ledger::{Effect, Ledger, Like, Line, Posting, Running, Share, awaits_review};
@@ -30,6 +35,7 @@ pub use rehash::rehash;
 pub use review::{Acceptance, Decision, Grounds, Review};
 pub use scope::Scope;
 pub use score_input::ScoreInput;
+pub use spending::{Receipt, Refusal};
 pub use store::*;
 pub use task::{
     BoardPeriod, BoardTask, Change, Cursor, DayKey, OriginGroup, Scan, ScoreKey, WeekKey,

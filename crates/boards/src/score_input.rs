@@ -12,7 +12,7 @@ use upthread_domain::{
 use upthread_formula::Formula;
 use upthread_policy::boards::{Board, Ranks};
 
-use crate::{Activity, ActivityRange, BoardStore, Total, visitors::Visitors, ALL_TIME};
+use crate::{ALL_TIME, Activity, ActivityRange, BoardStore, Total, visitors::Visitors};
 
 /// One topic, on one board, in one period.
 pub struct ScoreInput<'a> {

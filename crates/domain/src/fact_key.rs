@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     CommentId, Event, RelationKind, Time, TopicId, UserId, Vote,
-    board::Origin,
+    board::{Origin, PeriodLabel},
     event::{About, Kind, UserKind},
     restored::Restored,
 };
@@ -30,6 +30,8 @@ pub enum FactKey {
     Relation(UserId, RelationKind, UserId),
     /// The user, action, topic and source.
     Award(UserId, String, Option<TopicId>, String),
+    /// The user, the badge and, for a place, the period. No event sets it: the boards do.
+    Badge(UserId, String, PeriodLabel),
 }
 
 /// When an event reported that a user did something, and from where. No fact keeps that, so the
@@ -140,7 +142,7 @@ impl FactKey {
             | Vote(topic, ..)
             | Report(topic, ..) => Some(topic),
             Award(_, _, topic, _) => topic.as_ref(),
-            User(_) | Standing(_) | Relation(..) => None,
+            User(_) | Standing(_) | Relation(..) | Badge(..) => None,
         }
     }
 
@@ -152,18 +154,20 @@ impl FactKey {
                 Some((topic, id))
             }
             Status(topic, id) | Purge(topic, id) | Tally(topic, id) => Some((topic, id.as_ref()?)),
-            Topic(_) | Vote(..) | Report(..) | User(_) | Standing(_) | Relation(..) | Award(..) => {
-                None
-            }
+            Topic(_) | Vote(..) | Report(..) | User(_) | Standing(_) | Relation(..) | Award(..)
+            | Badge(..) => None,
         }
     }
 
     pub fn users(&self) -> impl Iterator<Item = &UserId> {
         use FactKey::*;
         let users = match self {
-            Vote(.., user) | Report(.., user) | User(user) | Standing(user) | Award(user, ..) => {
-                [Some(user), None]
-            }
+            Vote(.., user)
+            | Report(.., user)
+            | User(user)
+            | Standing(user)
+            | Award(user, ..)
+            | Badge(user, ..) => [Some(user), None],
             Relation(user, _, other) => [Some(user), Some(other)],
             Comment(..) | Topic(_) | Status(..) | Purge(..) | Tally(..) | Pin(..) | Signals(..)
             | Dismissal(..) => [None, None],

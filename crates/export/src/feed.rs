@@ -11,6 +11,7 @@ use upthread_store::LogCursor;
 
 use crate::{
     Exporter, PAGE_BYTES,
+    badges::Holdings,
     events::{self, Detail},
     facts::Facts,
 };
@@ -39,12 +40,15 @@ impl Exporter {
         let wanted = log.keys.iter().filter(|(key, _)| !decisions_only || key.is_decision());
         let (keys, cursors): (Vec<FactKey>, Vec<LogCursor>) =
             wanted.filter(|(key, _)| named.insert(key)).cloned().unzip();
-        let facts = Facts::load(&self.store, &keys[..keys.len().min(KEYS_PER_PAGE)]).await;
-        let facts = facts.map_err(Error::from)?;
+        let (first, revision) = (&keys[..keys.len().min(KEYS_PER_PAGE)], self.policy.current());
+        let holdings = Holdings::load(&self.store, first).await.map_err(Error::from)?;
+        let facts = Facts::load(&self.store, first).await.map_err(Error::from)?;
+        let boards = revision.policy.boards().map(|boards| &**boards);
 
         let (mut events, mut bytes, mut done) = (Vec::new(), 0, 0);
         while done < facts.count && bytes < PAGE_BYTES {
             let mut new = events::of(&facts, &keys[done], Detail::Fact);
+            new.extend(holdings.event(&keys[done], &facts, boards));
             new.retain(|event| !decisions_only || is_moderators(event));
             bytes += new.iter().map(Message::encoded_len).sum::<usize>();
             events.append(&mut new);

@@ -2,7 +2,7 @@
 
 use tonic::Status;
 use upthread_api::{Error, invalid};
-use upthread_boards::start_over;
+use upthread_boards::{BoardStore, Spend, start_over};
 use upthread_db::{
     Connection, Result, Value,
     table::{Table, Type, Values},
@@ -47,7 +47,7 @@ impl Exporter {
         for Run { table, taker, mut rows } in runs {
             match taker {
                 Taker::AnyBoards => start_over(transaction.connection()).await?,
-                Taker::Any => {}
+                Taker::Any | Taker::AnyAccounts => {}
                 Taker::SameExperiments if is_successor || is_home => {}
                 Taker::Successor if is_successor => {}
                 Taker::SameExperiments | Taker::Successor | Taker::None => continue,
@@ -55,7 +55,11 @@ impl Exporter {
             rows.iter_mut().for_each(|row| adapt(table, row, moved_to.as_ref()));
             let gone = gone(&mut transaction, table, &rows).await?;
             rows.retain(|row| !gone.names(table, row));
-            transaction.connection().execute(table.import(rows, moved_to.is_some())).await?;
+            if taker == Taker::AnyAccounts {
+                BoardStore::new(self.store.clone()).import_spends(&mut transaction, rows).await?;
+            } else {
+                transaction.connection().execute(table.import(rows, moved_to.is_some())).await?;
+            }
         }
         transaction.commit().await
     }
@@ -77,7 +81,13 @@ fn read_run(rows: &[v1::ExportRow]) -> Result<Run, String> {
     else {
         return Err(format!("a row of the unknown table {name:.100?}"));
     };
-    let rows = rows.iter().map(|row| rows::read(table, &row.values)).collect::<Result<_, _>>()?;
+    let rows: Vec<_> =
+        rows.iter().map(|row| rows::read(table, &row.values)).collect::<Result<_, _>>()?;
+    if *taker == Taker::AnyAccounts && rows.iter().any(|row| Spend::from_export(row).is_none()) {
+        return Err(format!(
+            "a row of {name} with a bad user_id, request_id, millionths or recipient"
+        ));
+    }
     Ok(Run { table, taker: *taker, rows })
 }
 

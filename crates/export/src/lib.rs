@@ -4,6 +4,7 @@
 //! catches, the database that imports them works out counts that agree with them. What no event can
 //! say goes out as rows of its table, and `import` takes those back.
 
+mod badges;
 mod comment_rows;
 mod events;
 mod facts;

@@ -1,6 +1,6 @@
 //! What an export holds, in the order in which it is written and must be imported.
 
-use upthread_boards::tables as boards;
+use upthread_boards::{account_tables as accounts, tables as boards};
 use upthread_db::{DbError, Result, Value, table::Table};
 use upthread_domain::{CommentId, FactKey, IdError, RelationKind, TopicId, UserId};
 use upthread_experiment::tables as experiments;
@@ -21,6 +21,8 @@ pub(crate) enum Taker {
     Any,
     /// Any, and the boards are then worked out again.
     AnyBoards,
+    /// Any, and each row is then counted in its users' accounts.
+    AnyAccounts,
     /// The exporting one and its successor, since they have its experiments.
     SameExperiments,
     /// One that was empty when it took the export's policy.
@@ -29,7 +31,7 @@ pub(crate) enum Taker {
     None,
 }
 
-pub(crate) static SECTIONS: [(Table, Content); 28] = {
+pub(crate) static SECTIONS: [(Table, Content); 32] = {
     use Content::*;
     use Taker::*;
     [
@@ -54,6 +56,11 @@ pub(crate) static SECTIONS: [(Table, Content); 28] = {
         // An action whose facts have not come would be dropped, with its review.
         (boards::ACTIONS, Rows(AnyBoards)),
         (boards::RECEIVED, Rows(None)),
+        (accounts::SPENDS, Rows(AnyAccounts)),
+        (accounts::TIPS_RECEIVED, Rows(None)),
+        (accounts::BADGES, Rows(AnyBoards)),
+        // Periods come after badges, so that an imported place is compared with its list.
+        (accounts::BADGE_PERIODS, Rows(Any)),
         (boards::AUDIT, Rows(Any)),
         (moderation::DECISIONS, Rows(Any)),
         (experiments::SIGN_INS, Rows(SameExperiments)),

@@ -91,3 +91,47 @@ fn an_edit_changes_only_the_versions_that_depend_on_it() {
     }
     assert!(compile("[rules.comment]\npoints = 1").unwrap().boards().is_none());
 }
+
+const FOR_BADGES: &str = "[boards.week]\nof = 'users'\nperiod = 'week'\n[boards.ever]\nof = 'users'\n[rules.like]\npoints = 1";
+
+#[test]
+fn a_faulty_badge_or_level_has_its_line_and_advice() {
+    let many = String::from_iter((0..65).map(|n| format!("b{n}.points = 1\n")));
+    for (text, fault) in [
+        ("[badges.b]\ntitle = 'B'", "1: a badge is for one of"),
+        ("[badges.b]\npoints = 1\nboard = 'week'", "1: a badge is for one of"),
+        ("[badges.b]\npoints = 0", "2: `points` must be a number of points above 0"),
+        ("[badges.b]\naction = 'like'", "1: `count` is missing"),
+        ("[badges.b]\naction = 'lik'\ncount = 1", "2: unknown rule `lik`; did you mean `like`?"),
+        ("[badges.b]\ntop = 3", "1: `board` is missing"),
+        ("[badges.b]\nboard = 'weak'", "2: unknown board `weak`; did you mean `week`?"),
+        ("[badges.b]\nboard = 'ever'", "2: `board` must be a board of users whose periods end"),
+        ("[badges.b]\nboard = 'week'\ntop = 101", "3: `top` must be a whole number from 1 to 100"),
+        ("[badges.level]\npoints = 1", "1: `level` is the name of levels"),
+        (
+            &format!("[badges.b]\npoints = 1\ntitle = '{}'", "x".repeat(65)),
+            "3: `title` must be no longer than 64",
+        ),
+        (&format!("[badges]\n{many}"), "66: there are more than 64 badges"),
+        ("[levels]\nOne = 10\nTwo = 10", "3: `Two` must be more than the level before it"),
+        ("[levels]\n'' = 10", "2: a level's title has 1 to 64"),
+    ] {
+        let error = compile(&format!("{text}\n{FOR_BADGES}")).unwrap_err();
+        assert!(error.contains(fault), "{text}: {error}");
+    }
+}
+
+#[test]
+fn only_an_edit_of_a_threshold_has_every_users_badges_reviewed() {
+    let version = |text: &str| {
+        compile(&format!("{text}\n{FOR_BADGES}")).unwrap().boards().unwrap().versions.weeks
+    };
+    assert_eq!(version(""), version("badges.won.board = 'week'"));
+    let first = version("badges.a.points = 1\nbadges.b.points = 2\nlevels.One = 5");
+    assert_eq!(
+        version("badges.b.points = 2\nbadges.a = { points = 1, title = 'A' }\nlevels.Uno = 5"),
+        first
+    );
+    assert_ne!(version("badges.a.points = 2\nbadges.b.points = 1\nlevels.One = 5"), first);
+    assert_ne!(version("badges.a.points = 1\nbadges.b.points = 2\nlevels.One = 6"), first);
+}

@@ -58,26 +58,30 @@ impl LogCursor {
 }
 
 impl Transaction {
-    pub async fn log_changes(&mut self, keys: &[FactKey]) -> Result<()> {
-        self.log_with_sightings(keys, &[]).await
-    }
-
-    /// Each sighting comes with the index of its key.
-    pub async fn log_with_sightings(
+    pub async fn log_changes(
         &mut self,
         keys: &[FactKey],
         sightings: &[(usize, Sighting)],
     ) -> Result<()> {
-        let now = now();
-        let entries = keys.chunks(KEYS_PER_ENTRY).enumerate().map(|(entry, keys)| {
-            let own = sightings.iter().filter(|(key, _)| key / KEYS_PER_ENTRY == entry);
-            let own = Vec::from_iter(own.map(|(key, one)| (key % KEYS_PER_ENTRY, one)));
-            let numbers = [0, now.0 + entry as i64, fastrand::i64(..), keys.len() as i64];
-            numbers.map(Value::Int).into_iter().chain([json(&keys), json(&own)]).collect()
-        });
-        let sql = "INSERT INTO change_log (position, logged_at, entry_id, size, facts, sightings) SELECT * FROM {batch}";
-        self.connection.execute(Statement::batch(sql, entries)).await.map(drop)
+        log_changes(&mut self.connection, keys, sightings).await
     }
+}
+
+/// Logs the keys in the transaction that changes their facts. Each sighting has its key's index.
+pub async fn log_changes(
+    transaction: &mut Connection,
+    keys: &[FactKey],
+    sightings: &[(usize, Sighting)],
+) -> Result<()> {
+    let now = now();
+    let entries = keys.chunks(KEYS_PER_ENTRY).enumerate().map(|(entry, keys)| {
+        let own = sightings.iter().filter(|(key, _)| key / KEYS_PER_ENTRY == entry);
+        let own = Vec::from_iter(own.map(|(key, one)| (key % KEYS_PER_ENTRY, one)));
+        let numbers = [0, now.0 + entry as i64, fastrand::i64(..), keys.len() as i64];
+        numbers.map(Value::Int).into_iter().chain([json(&keys), json(&own)]).collect()
+    });
+    let sql = "INSERT INTO change_log (position, logged_at, entry_id, size, facts, sightings) SELECT * FROM {batch}";
+    transaction.execute(Statement::batch(sql, entries)).await.map(drop)
 }
 
 impl Store {
@@ -220,6 +224,7 @@ mod tests {
             (Standing(u()), r#"{"Standing":"u"}"#),
             (Relation(u(), RelationKind::Block, u()), r#"{"Relation":["u","Block","u"]}"#),
             (Award(u(), "a".into(), None, "s".into()), r#"{"Award":["u","a",null,"s"]}"#),
+            (Badge(u(), "b".into(), "p".into()), r#"{"Badge":["u","b","p"]}"#),
         ];
         for (key, stored) in keys {
             assert_eq!(upthread_db::to_json(&key), stored);

@@ -32,7 +32,7 @@ mod views;
 mod voters;
 mod write;
 
-pub use change_log::{LogCursor, LogPage};
+pub use change_log::{LogCursor, LogPage, log_changes};
 pub use examples::ScannedComment;
 pub use listings::{TopicListing, UserListing};
 pub use log_erasure::Removed;

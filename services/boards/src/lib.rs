@@ -1,6 +1,7 @@
 //! The boards role: runs the boards' worker, and serves lists from their indexes.
 
 mod lists;
+mod places;
 mod service;
 
 use std::sync::Arc;
@@ -35,6 +36,8 @@ impl BoardKeeper {
         tasks.spawn(stop.clone().run_until_cancelled_owned(worker));
         let lists = Arc::new(Lists::new(store.clone(), indexes, indexer));
         tasks.spawn(stop.clone().run_until_cancelled_owned(lists.clone().sweep(policy.clone())));
-        Self { store, policy, lists }
+        let keeper = Self { store, policy, lists };
+        tasks.spawn(stop.clone().run_until_cancelled_owned(keeper.clone().give_places()));
+        keeper
     }
 }

@@ -137,6 +137,10 @@ impl Rescore {
         let revision = self.deps.policy.current();
         let validate = || {
             for (index, (event, received)) in (0..).zip(received) {
+                // A follower may pass on all of another server's feed. Each works its own badges out.
+                if matches!(event.kind, Some(v1::event::Kind::Badge(_))) {
+                    continue;
+                }
                 match validate::event(event, received, &revision.policy) {
                     Ok(mut event) => {
                         event.origin = self.deps.store.database().hash_key().origin(event.origin);
@@ -276,7 +280,8 @@ fn id_and_signal_count(event: &v1::Event) -> usize {
             | Kind::Purge(_)
             | Kind::Report(_)
             | Kind::Relation(_)
-            | Kind::View(_),
+            | Kind::View(_)
+            | Kind::Badge(_),
         )
         | None => 0,
     }

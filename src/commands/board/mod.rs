@@ -42,6 +42,9 @@ pub struct Board {
         conflicts_with = "around"
     )]
     explain: Option<String>,
+    /// Also print each user's level and badges
+    #[arg(long)]
+    badges: bool,
     /// How many to print
     #[arg(long, env = "UPTHREAD_LIMIT", default_value_t = 20, value_parser = clap::value_parser!(i32).range(1..))]
     limit: i32,
@@ -60,6 +63,7 @@ impl Board {
             around_id: self.around.unwrap_or_default(),
             user_id: self.user.unwrap_or_default(),
             visitor_id: self.visitor.unwrap_or_default(),
+            include_badges: self.badges,
             ..Default::default()
         };
         if let Some(topic) = self.explain {
@@ -104,7 +108,7 @@ fn print_entries(entries: &[v1::BoardEntry]) -> Result<()> {
             format!("{}.", entry.rank),
             scores::faded(entry.score, entry.decay.as_ref(), decimals),
             printable(&entry.member_id),
-            printable(&entry.title),
+            super::account::with_badges(entry),
         ]
     };
     if entries.iter().all(|entry| entry.decay.is_none()) {

@@ -1,5 +1,6 @@
 //! Hot lists and leaderboards.
 
+mod badges;
 mod bans;
 mod cases;
 mod costs;
@@ -18,6 +19,7 @@ mod privacy;
 mod real_data;
 mod recovery;
 mod reviews;
+mod spending;
 mod views;
 mod workers;
 

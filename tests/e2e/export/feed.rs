@@ -222,7 +222,7 @@ async fn a_slow_transaction_is_not_skipped_and_holds_up_no_other() {
 
     let mut slow = Store::new(site.database().await).begin().await.unwrap();
     let key = FactKey::Comment(TopicId::new(TOPIC).unwrap(), CommentId::new("slow").unwrap());
-    slow.log_changes(&[key]).await.unwrap();
+    slow.log_changes(&[key], &[]).await.unwrap();
     site.publish([post("quick").at(2)]).await;
     assert_eq!(follower.read(&site).await, as_json([post("quick").at(2)]));
     slow.commit().await.unwrap();

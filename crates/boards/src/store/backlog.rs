@@ -6,7 +6,7 @@ use upthread_db::{Cell, Result, Row, Statement, now};
 use upthread_domain::Time;
 
 use super::{inbox::SIZE, queue::ANY_KIND, rechecks::RECHECKS, retries::TABLES};
-use crate::BoardStore;
+use crate::{BoardStore, BoardTask, BoardTaskId, Scan};
 
 /// The entries of the change log that some partition has yet to read: with no position, and with one.
 const UNFOLLOWED: [&str; 2] = [
@@ -45,6 +45,15 @@ impl BoardStore {
                OR EXISTS (SELECT 1 FROM board_inbox WHERE received_at <= $1 AND retry_at = 0)"
         );
         self.any(Statement::new(sql, [time.value()])).await
+    }
+
+    /// Whether scores are being worked out again, after an edit or an import.
+    pub async fn is_rescanning(&self) -> Result<bool> {
+        let sql = "SELECT 1 WHERE EXISTS (SELECT 1 FROM chores WHERE chore_id IN ($1, $2) AND retry_at = 0)
+            OR EXISTS (SELECT 1 FROM board_state WHERE one = 1 AND scoring_version = 0)";
+        let ids = [Scan::Everything, Scan::Weeks]
+            .map(|scan| BoardTaskId::of(&BoardTask::Scan(scan)).0.into());
+        self.any(Statement::new(sql, ids)).await
     }
 
     pub async fn board_backlog(&self) -> Result<Backlog> {

@@ -7,9 +7,10 @@ use super::{actions::KEY, list_log, start_over};
 use crate::BoardStore;
 
 impl BoardStore {
-    /// Deletes an erased user's views, devices and appeals. The worker removes the rest.
+    /// Deletes an erased user's views, account, devices and appeals. The worker removes the rest.
     pub async fn purge_user(&self, user: &UserId) -> Result<()> {
         self.erase_views(user).await?;
+        self.purge_account(user).await?;
         self.database
             .purge_rows("device_users", "device, user_id", "user_id", user.as_str())
             .await?;

@@ -4,9 +4,13 @@
 //! time of their provenance in `sighted_at`. Tasks are in `chores`, and changes in
 //! `board_inbox.notes`.
 
+pub mod account_tables;
+pub(crate) mod accounts;
 mod actions;
 mod activity;
 mod backlog;
+mod badge_periods;
+mod badges;
 mod entries;
 mod erasure;
 mod inbox;
@@ -19,6 +23,7 @@ mod rehash;
 mod retries;
 mod reviews;
 mod scan;
+pub(crate) mod spends;
 mod state;
 pub mod tables;
 mod views;
@@ -33,6 +38,8 @@ use crate::{Decision, Eligibility, Grounds, Partition, Partitions};
 
 pub use activity::{ALL_TIME, ActivityKey, ActivityRange};
 pub use backlog::Backlog;
+pub use badge_periods::{PeriodClaim, Places};
+pub use badges::BadgeWork;
 pub use entries::Entry;
 pub use inbox::{Received, record_changes};
 pub use list_log::ListChanges;

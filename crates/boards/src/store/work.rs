@@ -6,8 +6,8 @@ use upthread_db::{Cell, Result, Statement, Value, insert};
 use upthread_domain::{Time, UserId, Version, board::MemberKind};
 
 use super::{
-    ActivityKey, BoardTaskId, Entry, Received, State, StoredView, ViewKey, VisitorKeys, actions,
-    activity, entries, erasure, inbox, list_log, queue, views, weeks,
+    ActivityKey, BadgeWork, BoardTaskId, Entry, Received, State, StoredView, ViewKey, VisitorKeys,
+    actions, activity, entries, erasure, inbox, list_log, queue, views, weeks,
 };
 use crate::{
     Action, ActionKey, Activity, BoardStore, BoardTask, Change, Cursor, Earnings, Partitions, Week,
@@ -37,6 +37,7 @@ pub struct Work {
     pub weeks: Vec<Week>,
     pub earnings: Vec<(UserId, Earnings)>,
     pub entries: Vec<Entry>,
+    pub badges: BadgeWork,
     /// Members whose title or standing may have changed.
     pub touched: BTreeSet<(MemberKind, String)>,
     /// Users whose weeks, entries and audit records are to go.
@@ -75,6 +76,7 @@ impl BoardStore {
         statements.push(entries::save(&work.entries));
         statements.extend(erasure::statements(&Vec::from_iter(&work.erased)));
         transaction.execute_all(statements).await?;
+        work.badges.save(&mut transaction).await?;
 
         let touched = work.touched.iter().map(|(of, member)| (*of, member.as_str()));
         let erased = work.erased.iter().map(|user| (MemberKind::Users, user.as_str()));

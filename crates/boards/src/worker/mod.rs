@@ -8,6 +8,7 @@
 //! soon fails alone, and is set aside.
 
 mod actions;
+mod badges;
 mod changes;
 mod days;
 mod facts;

@@ -177,6 +177,7 @@ impl<'a> Step<'a> {
             let mut new = old.clone().unwrap_or_default();
             weeks.iter().for_each(|[before, after]| new.replace(before, after));
             if old.as_ref() != Some(&new) {
+                self.award_badges(user, &old.unwrap_or_default(), &new);
                 self.work.earnings.push(((*user).clone(), new));
             }
         }

@@ -155,13 +155,20 @@ impl Step<'_> {
             known_entries.entry(entry.member.clone()).or_default().push(entry);
         }
 
+        let mut reviewed = Vec::new();
         for (user, Account { weeks, open, mut totals }) in accounts {
             let mut all = known_weeks.remove(user).unwrap_or_default();
             self.save_weeks(weeks, &mut all);
             let mut earnings = Earnings::default();
             let sums = all.values().filter_map(|week| week.running.as_ref());
             sums.for_each(|week| earnings.replace(&Earnings::default(), &week.earnings()));
-            if !all.is_empty() && known_earnings.remove(user).as_ref() != Some(&earnings) {
+            let known = known_earnings.remove(user);
+            // Until all their weeks are worked out, the sum is too low to take a badge away by.
+            if !all.is_empty() && all.values().all(|week| week.running.is_some()) {
+                self.award_badges(user, &known.clone().unwrap_or_default(), &earnings);
+                reviewed.push((user.clone(), earnings.clone()));
+            }
+            if !all.is_empty() && known.as_ref() != Some(&earnings) {
                 self.work.earnings.push((user.clone(), earnings));
             }
             let board_of = |list: &ListKey| open.get(&(&list.board, &list.period)).copied();
@@ -176,7 +183,7 @@ impl Step<'_> {
             let new = totals.into_iter().map(|(list, total)| (list, Some(total)));
             self.replace_entries(MemberKind::Users, user.as_str(), old, new.collect());
         }
-        Ok(())
+        self.review_badges(&reviewed).await
     }
 
     fn save_weeks(&mut self, weeks: Vec<Week>, all: &mut BTreeMap<PeriodLabel, Week>) {

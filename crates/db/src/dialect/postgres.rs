@@ -30,6 +30,7 @@ const MIGRATIONS: &[(&str, &str)] = &[
     ("visitors", include_str!("../../migrations/postgres/0011_visitors.sql")),
     ("reviews", include_str!("../../migrations/postgres/0012_reviews.sql")),
     ("partitions", include_str!("../../migrations/postgres/0013_partitions.sql")),
+    ("accounts", include_str!("../../migrations/postgres/0014_accounts.sql")),
 ];
 
 /// "uptr", which keeps our advisory locks apart from those of other programs.

@@ -30,6 +30,7 @@ const MIGRATIONS: &[(&str, &str)] = &[
     ("visitors", include_str!("../../migrations/sqlite/0011_visitors.sql")),
     ("reviews", include_str!("../../migrations/sqlite/0012_reviews.sql")),
     ("partitions", include_str!("../../migrations/sqlite/0013_partitions.sql")),
+    ("accounts", include_str!("../../migrations/sqlite/0014_accounts.sql")),
 ];
 
 const READERS: u32 = 4;

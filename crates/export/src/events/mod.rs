@@ -48,6 +48,8 @@ pub(crate) fn of(facts: &Facts, key: &FactKey, detail: Detail) -> Vec<Event> {
             }))
         }
         FactKey::Relation(..) => Vec::from_iter(user::relation(facts, key)),
+        // No site sends these. The feed announces them itself.
+        FactKey::Badge(..) => Vec::new(),
         FactKey::Award(..) => user::award(facts, key).unwrap_or_default(),
         _ => match key.comment() {
             Some((topic, id)) => comment::events(facts, key, topic, id, detail),

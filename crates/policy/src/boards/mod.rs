@@ -1,5 +1,6 @@
 //! Hot lists and leaderboards: `boards.toml`.
 
+mod badges;
 mod board;
 mod fair_play;
 mod rule;
@@ -26,6 +27,7 @@ use crate::{
     scope::Scope,
 };
 
+pub use badges::{Badge, Badges, Goal, LEVEL, Level, Place};
 pub use board::{Board, Ranks, TOPIC_FACTORS};
 pub use fair_play::{FairPlay, Ring};
 pub use rule::{COMMENT_FACTORS, Rule};
@@ -43,6 +45,7 @@ pub struct Boards {
     pub all: Vec<Board>,
     pub rules: BTreeMap<ActionKind, Rule>,
     pub fair_play: FairPlay,
+    pub badges: Badges,
     /// By login, in lower case.
     pub github_users: BTreeMap<String, UserId>,
     pub sources: Arc<Sources>,
@@ -74,6 +77,8 @@ impl Boards {
             seasons,
             fair_play,
             github,
+            badges,
+            levels,
         ] = file.fields([
             "time_zone",
             "hidden",
@@ -88,6 +93,8 @@ impl Boards {
             "seasons",
             "fair_play",
             "github",
+            "badges",
+            "levels",
         ])?;
         let seconds = |field: Option<Field<'_>>, default| {
             optional(field, |field| field.delay()).unwrap_or(Duration::from_secs(default))
@@ -121,14 +128,17 @@ impl Boards {
             let message = format!("there are more than {MAX_BOARDS} boards; remove some");
             file.report(extra.refuse(message));
         }
-        let all = each(boards, |board| Board::parse(board, &seasons, &actions))?;
+        let all = each(boards, |board| Board::parse(board, &seasons, &actions));
+        let mut badges = Badges::parse(entries(badges), entries(levels), &all, &actions)?;
+        badges.set_place_version(&ids);
 
         let mut parsed = Self {
             calendar: Calendar(zone),
             time_zone: time_zone.to_owned(),
             hidden: ids,
             visits,
-            all,
+            all: all?,
+            badges,
             fair_play: fair_play.unwrap_or_default(),
             github_users: github_users.unwrap_or_default(),
             rules: rules?.into_iter().collect(),

@@ -19,7 +19,7 @@ pub struct Versions {
     pub actions: i64,
     /// The word lists that those rules read.
     pub words: i64,
-    /// How a user's actions add up: caps, rings and leaderboards.
+    /// How a user's actions add up: caps, rings, leaderboards and badges.
     pub weeks: i64,
     /// The hot lists.
     pub topics: i64,
@@ -42,7 +42,7 @@ impl Versions {
             allowed_networks,
         } = &boards.fair_play;
         actions.add(&boards.time_zone).add(boards.rules.len());
-        weeks.add(&boards.time_zone);
+        weeks.add(&boards.time_zone).add(boards.badges.threshold_version());
         for (action, rule) in &boards.rules {
             actions.add(action.as_str()).add(rule.points.listing());
             weeks.add(action.as_str()).all(rule.caps);

@@ -65,9 +65,9 @@ impl BoardAdminService for BoardKeeper {
             sleep(crate::lists::TRUSTED).await;
             Ok::<_, DbError>(())
         });
-        Ok(Response::new(v1::RecomputePeriodResponse {
-            done: matches!(finished.await, Ok(Ok(()))),
-        }))
+        let done = matches!(finished.await, Ok(Ok(())));
+        self.recheck_places(&boards, &list).await?;
+        Ok(Response::new(v1::RecomputePeriodResponse { done }))
     }
 
     async fn list_audit(

@@ -17,9 +17,8 @@ const RECENT_PERIODS: usize = 12;
 /// The period, and the last entry's sort key, time and id.
 type Token = (String, u64, Time, String);
 
-#[tonic::async_trait]
-impl BoardService for BoardKeeper {
-    async fn list_entries(
+impl BoardKeeper {
+    async fn page(
         &self,
         request: Request<v1::ListEntriesRequest>,
     ) -> Result<Response<v1::ListEntriesResponse>, Status> {
@@ -66,6 +65,7 @@ impl BoardService for BoardKeeper {
                 rank,
                 score: fading::finite(total.as_of(as_of, board.half_life)),
                 decay: fading::decay(board, total, as_of),
+                ..Default::default()
             }
         });
         let last = members.last().filter(|_| above + members.len() < total_size);
@@ -82,6 +82,21 @@ impl BoardService for BoardKeeper {
             degraded: page.degraded,
             ..Default::default()
         })))
+    }
+}
+
+#[tonic::async_trait]
+impl BoardService for BoardKeeper {
+    async fn list_entries(
+        &self,
+        request: Request<v1::ListEntriesRequest>,
+    ) -> Result<Response<v1::ListEntriesResponse>, Status> {
+        let badges_on = request.get_ref().include_badges.then(|| request.get_ref().board.clone());
+        let mut page = self.page(request).await?;
+        if let Some(board) = badges_on {
+            self.add_badges(&board, page.get_mut()).await;
+        }
+        Ok(page)
     }
 
     async fn explain_entry(

@@ -108,6 +108,34 @@ impl LedgerService for BoardKeeper {
         self.save(save).await?;
         Ok(Response::new(v1::AppealResponse {}))
     }
+
+    async fn get_account(
+        &self,
+        request: Request<v1::GetAccountRequest>,
+    ) -> Result<Response<v1::GetAccountResponse>, Status> {
+        self.account(request.into_inner()).await.map(Response::new)
+    }
+
+    async fn spend(
+        &self,
+        request: Request<v1::SpendRequest>,
+    ) -> Result<Response<v1::SpendResponse>, Status> {
+        self.spend_points(request.into_inner()).await.map(Response::new)
+    }
+
+    async fn refund(
+        &self,
+        request: Request<v1::RefundRequest>,
+    ) -> Result<Response<v1::RefundResponse>, Status> {
+        self.refund_points(request.into_inner()).await.map(Response::new)
+    }
+
+    async fn list_spends(
+        &self,
+        request: Request<v1::ListSpendsRequest>,
+    ) -> Result<Response<v1::ListSpendsResponse>, Status> {
+        self.spends(request.into_inner()).await.map(Response::new)
+    }
 }
 
 impl BoardKeeper {

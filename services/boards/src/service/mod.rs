@@ -1,9 +1,11 @@
 //! The calls, and what they share.
 
+mod account;
 mod adjust;
 mod admin;
 mod anonymity;
 mod arms;
+mod badges;
 mod cases;
 mod causes;
 mod decide;

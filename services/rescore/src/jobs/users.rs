@@ -21,6 +21,7 @@ impl Jobs {
             self.reapply_traces(user, trace).await?;
         }
         boards.recheck_views(user).await?;
+        boards.apply_standing_to_account(user).await?;
         if known.is_some_and(|known| known.standing.value == Standing::Erased) {
             if self.deps.policy.current().policy.boards().is_none() {
                 boards.erase_from_idle_boards(user).await?;

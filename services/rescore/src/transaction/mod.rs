@@ -97,7 +97,7 @@ pub(crate) async fn write(
     changed.retain(|key| !removed.covers(key));
     let has_boards = policy.boards().is_some();
     let sightings = if has_boards { sightings(&new, &changed) } else { Vec::new() };
-    transaction.log_with_sightings(&changed, &sightings).await?;
+    transaction.log_changes(&changed, &sightings).await?;
     if has_boards {
         board_changes.extend(new.iter().flat_map(|(_, event)| Change::of(event)));
         record_changes(transaction.connection(), &board_changes).await?;

@@ -81,7 +81,7 @@ pub(super) fn event(
         Sent::History(history) => Kind::Restore(restored::history(history, received)?),
         Sent::Topic(topic) => Kind::Topic(description(topic)?),
         Sent::Exposure(event) => exposure(event, policy)?,
-        Sent::User(_) | Sent::Relation(_) | Sent::View(_) | Sent::Award(_) => {
+        Sent::User(_) | Sent::Relation(_) | Sent::View(_) | Sent::Award(_) | Sent::Badge(_) => {
             return Err(Rejection::new("kind", "changes no topic"));
         }
     };
