@@ -64,7 +64,7 @@ fn an_edit_changes_only_the_versions_that_depend_on_it() {
     };
     let base = versions(BASE);
     // It is stored, so a change of this number costs every site a rescan.
-    assert_eq!(base[0], 0);
+    assert_eq!(base[0], -9_210_616_380_404_677_118);
     let on_board = |setting| BASE.replace("of =", &format!("{setting}\nof ="));
     for (edited, expected) in [
         (on_board("description = 'New'"), ""),

@@ -4,7 +4,7 @@
 //! A number that is taken inside a transaction can commit after a higher one, and a cursor would
 //! skip it. So an entry is written without a position, and gets one after it has committed.
 
-use std::time::Duration;
+use std::{collections::HashMap, time::Duration};
 
 use upthread_db::{Cell, Connection, Result, Row, Statement, Value, json, now, update};
 use upthread_domain::{FactKey, Sighting, Time, Version};
@@ -61,22 +61,23 @@ impl Transaction {
     pub async fn log_changes(
         &mut self,
         keys: &[FactKey],
-        sightings: &[(usize, Sighting)],
+        sightings: &[(FactKey, Sighting)],
     ) -> Result<()> {
         log_changes(&mut self.connection, keys, sightings).await
     }
 }
 
-/// Logs the keys in the transaction that changes their facts. Each sighting has its key's index.
+/// Logs the keys in the transaction that changes their facts. A sighting of no such key is dropped.
 pub async fn log_changes(
     transaction: &mut Connection,
     keys: &[FactKey],
-    sightings: &[(usize, Sighting)],
+    sightings: &[(FactKey, Sighting)],
 ) -> Result<()> {
-    let now = now();
+    let (now, mut by_key) = (now(), HashMap::<_, Vec<_>>::new());
+    sightings.iter().for_each(|(key, one)| by_key.entry(key).or_default().push(one));
     let entries = keys.chunks(KEYS_PER_ENTRY).enumerate().map(|(entry, keys)| {
-        let own = sightings.iter().filter(|(key, _)| key / KEYS_PER_ENTRY == entry);
-        let own = Vec::from_iter(own.map(|(key, one)| (key % KEYS_PER_ENTRY, one)));
+        let own = keys.iter().enumerate().filter_map(|(at, key)| Some((at, by_key.get(key)?)));
+        let own = Vec::from_iter(own.flat_map(|(at, all)| all.iter().map(move |one| (at, one))));
         let numbers = [0, now.0 + entry as i64, fastrand::i64(..), keys.len() as i64];
         numbers.map(Value::Int).into_iter().chain([json(&keys), json(&own)]).collect()
     });

@@ -40,7 +40,7 @@ async fn views_count_once_a_session_and_dwell_within_its_bounds(site: Site) {
         })
     };
     site.publish(burst("bots", "cloud").chain(burst("staff", "office"))).await;
-    site.server.shows("views", &[("staff", 9.0), (TOPIC, 4.0), ("bots", 3.0)]).await;
+    site.server.shows("views", &[("staff", 9.0), ("bots", 3.0), (TOPIC, 3.0)]).await;
     site.server.shows("visitors", &[("staff", 9.0), ("bots", 3.0), (TOPIC, 2.0)]).await;
     site.server.shows("dwell_seconds", &[(TOPIC, 160.0), ("bots", 0.0), ("staff", 0.0)]).await;
 }
@@ -49,7 +49,7 @@ async fn the_built_in_lists_decay_from_publication(site: Site) {
     site.publish([
         titled(TOPIC, "Noodles").at(now() - 24 * HOUR),
         view("ann", "s1", 100.0),
-        view("ann", "s2", 200.0),
+        view("ann", "s2", 200.0).at(now() - 13 * HOUR),
         like("", "bo"),
         tally("", 2, 0),
     ])
@@ -88,7 +88,7 @@ async fn a_period_or_window_counts_only_its_own_events(site: Site) {
     site.publish([
         view("ann", "", 9.0).at(late),
         like("", "ann").at(late),
-        view("ann", "", 9.0).at(next_day),
+        view("cy", "", 9.0).at(next_day),
         post("c").at(next_day),
     ])
     .await;
@@ -103,7 +103,7 @@ async fn a_period_or_window_counts_only_its_own_events(site: Site) {
         ("hour/2026-03-08T23", 1011.0),
         ("day/2026-03-08", 1011.0),
         ("day/2026-03-09", 111.0),
-        ("month/2026-03", 1112.0),
+        ("month/2026-03", 1122.0),
         ("rising", 12.0),
     ] {
         site.server.shows(path, &[(TOPIC, score)]).await;

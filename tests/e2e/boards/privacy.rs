@@ -119,7 +119,7 @@ async fn be_active(site: &Site) -> String {
     site.board_admin().adjust_points(adjustment("ann")).await.unwrap();
     site.board_admin().adjust_points(adjustment("bo")).await.unwrap();
     site.settle().await;
-    assert_eq!(traces(site).await.len(), 6);
+    assert_eq!(traces(site).await.len(), 8);
     boards("close_after = '1h'")
 }
 
@@ -160,8 +160,10 @@ async fn an_erasure_leaves_nothing_of_the_user_in_the_boards_tables(site: Site) 
     site.server.shows("weekly/1970-W01", &[("ann", 5.0), ("bo", 4.0)]).await;
     site.publish([standing("ann", Standing::Erased)]).await;
     site.settle().await;
+    site.publish([post("late").by("ann").via("phone", "wifi")]).await;
+    site.settle().await;
     assert_eq!(traces(&site).await, [""; 0]);
-    // These lists were in memory before their entries were deleted.
+    // These lists had indexes before their entries were deleted.
     site.server.shows("weekly/1970-W01", &[("bo", 4.0)]).await;
     site.server.shows("all", &[("bo", 11.0)]).await;
     let refusal = site.board_admin().adjust_points(adjustment("ann")).await.unwrap_err();

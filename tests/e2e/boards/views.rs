@@ -23,7 +23,7 @@ async fn a_user_counts_once_in_twelve_hours(site: Site) {
     site.server.shows("hot", &both).await;
 
     site.publish([standing("ann", Standing::Banned)]).await;
-    site.server.shows("hot", &[(TOPIC, 1001.0), ("other", 0.0)]).await;
+    site.server.shows("hot", &[(TOPIC, 1001.0)]).await;
     site.publish([standing("ann", Standing::Active)]).await;
     site.server.shows("hot", &both).await;
 }

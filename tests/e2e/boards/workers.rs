@@ -77,7 +77,7 @@ async fn lists_equal_the_ledgers_under_rings_holds_and_caps(mut site: Site) {
     site.set_boards(
         "boards.all = { of = 'users' }
          rules.like = { points = 0.5, hourly_cap = 4 }
-         rules.like_received = { points = '2 + signal.bonus', daily_cap = 30, weekly_cap = 70 }
+         rules.like_received = { points = '2 + signal.bonus', daily_cap = 9, weekly_cap = 22 }
          [fair_play]
          ring = { likes = 3, accounts = 3, share = 0.5 }
          accounts_per_device = 4",

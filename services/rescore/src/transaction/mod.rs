@@ -9,7 +9,6 @@ mod users;
 mod voters;
 
 use std::{
-    cell::LazyCell,
     collections::{BTreeSet, HashMap, HashSet},
     time::Duration,
 };
@@ -91,13 +90,19 @@ pub(crate) async fn write(
     let derived = topics::write_derived(&mut transaction, &derived).await?;
     new.retain(|(place, _)| !is_rejected(place));
     let lost = new.iter().filter(|(place, _)| outcomes[*place] == Outcome::Superseded);
-    let lost = changed_facts(lost);
-    let removed = transaction.removed_among(&lost).await?;
+    let (mut doubtful, has_boards) = (changed_facts(lost), policy.boards().is_some());
+    let mut sighted = if has_boards { sightings(&new) } else { Vec::new() };
+    // A comment's or a topic's key doesn't name its author, but its origin does.
+    let author = |(key, sighting): &(FactKey, Sighting)| {
+        let user = sighting.origin.as_ref()?.1.as_ref().filter(|_| key.users().next().is_none());
+        user.cloned().map(FactKey::User)
+    };
+    doubtful.extend(sighted.iter().filter_map(author));
+    let removed = transaction.removed_among(&doubtful).await?;
+    sighted.retain(|one| author(one).is_none_or(|author| !removed.covers(&author)));
     let mut changed = changed_facts(new.iter());
     changed.retain(|key| !removed.covers(key));
-    let has_boards = policy.boards().is_some();
-    let sightings = if has_boards { sightings(&new, &changed) } else { Vec::new() };
-    transaction.log_changes(&changed, &sightings).await?;
+    transaction.log_changes(&changed, &sighted).await?;
     if has_boards {
         board_changes.extend(new.iter().flat_map(|(_, event)| Change::of(event)));
         record_changes(transaction.connection(), &board_changes).await?;
@@ -137,14 +142,12 @@ fn changed_facts<'a>(events: impl Iterator<Item = &'a (usize, &'a Event)>) -> Ve
     keys.filter(|key| named.insert(key.clone())).collect()
 }
 
-/// Each with the index of its fact in `changed`.
-fn sightings(events: &[(usize, &Event)], changed: &[FactKey]) -> Vec<(usize, Sighting)> {
-    let places = LazyCell::new(|| HashMap::<_, _>::from_iter(changed.iter().zip(0..)));
-    let placed = |(_, event): &(usize, &Event)| {
+fn sightings(events: &[(usize, &Event)]) -> Vec<(FactKey, Sighting)> {
+    let of = |(_, event): &(usize, &Event)| {
         let sighting = Sighting::of(event)?;
-        Some((*places.get(FactKey::changed_by(event).first()?)?, sighting))
+        Some((FactKey::changed_by(event).pop()?, sighting))
     };
-    events.iter().filter_map(placed).collect()
+    events.iter().filter_map(of).collect()
 }
 
 /// A vote costs a model of text nothing. What a formula's value is now, only the job can tell.

@@ -56,7 +56,7 @@ async fn others_take_the_places_of_banned_views_in_a_session_or_a_burst(site: Si
         let views = (600..).zip(burst.into_iter().chain(session));
         site.publish(views.map(|(at, view)| view.at(at).in_topic(user))).await;
     }
-    site.server.shows("all", &topics.map(|topic| (topic, 203.0))).await;
+    site.server.shows("all", &topics.map(|topic| (topic, 202.0))).await;
     site.publish([standing("banned", Standing::Banned), standing("erased", Standing::Erased)])
         .await;
     // `a` and `b` in the burst, and `d` in the session.
@@ -123,8 +123,12 @@ async fn views_that_race_with_a_ban_do_not_count(site: Site) {
 
 async fn a_damaged_view_holds_up_no_other_and_is_taken_back_once_mended(site: Site) {
     site.set_boards(&board("all", "score = 'views'")).await;
-    site.publish([view("bot", "", 9.0).with_id("bad"), view("bot", "", 9.0), view("ann", "", 9.0)])
-        .await;
+    site.publish([
+        view("bot", "", 9.0).with_id("bad"),
+        view("bot", "", 9.0).at(1),
+        view("ann", "", 9.0),
+    ])
+    .await;
     site.server.shows("all", &[(TOPIC, 3.0)]).await;
     site.sql("UPDATE views SET dwell_millis = -1 WHERE event_id = 'bad'").await;
     site.publish([standing("bot", Standing::Banned)]).await;
