@@ -51,6 +51,12 @@ impl Partitions {
     }
 }
 
+impl FromIterator<Partition> for Partitions {
+    fn from_iter<T: IntoIterator<Item = Partition>>(partitions: T) -> Self {
+        Self(partitions.into_iter().fold(0, |all, partition| all | 1 << partition.0))
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

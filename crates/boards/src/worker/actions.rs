@@ -1,6 +1,6 @@
 //! Works actions out again, and asks for whatever depends on those that change.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 
 use upthread_api::Result;
 use upthread_domain::{
@@ -67,9 +67,7 @@ impl Step<'_> {
     /// The caller then settles the postings.
     pub async fn rework(&mut self, leads: Leads) -> Result<()> {
         let keys: Vec<_> = leads.keys().collect();
-        let known = self.store.actions(&keys).await?.into_iter();
-        let mut known: HashMap<_, _> = known.map(|action| (action.key.clone(), action)).collect();
-        let facts = Facts::load(self, &keys, &known).await?;
+        let (facts, mut known) = Facts::load(self, &keys).await?;
         let (mut topics, mut changed_comments) = (Vec::new(), Vec::new());
 
         for (key, Lead { cause, events, flags }) in &leads {

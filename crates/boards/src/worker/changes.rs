@@ -10,10 +10,10 @@ use super::{
 };
 use crate::{BoardTask, Change, Effect, Partitions, Posting, Scan};
 
-const CHANGES_PER_STEP: u32 = 2000;
+const CHANGES_PER_STEP: u32 = 4000;
 
 /// A worker passes over other partitions' keys, and so reads up to this many times more.
-const MOST_PASSED_OVER: u32 = 4;
+const MOST_PASSED_OVER: u32 = 2;
 
 impl Step<'_> {
     pub async fn read_inbox(&mut self) -> Result<()> {

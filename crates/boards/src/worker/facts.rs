@@ -1,7 +1,7 @@
 //! Works out an action from the current topics, comments, votes, awards and users.
 
 use std::{
-    collections::{BTreeMap, BTreeSet, HashMap},
+    collections::{BTreeMap, BTreeSet, HashMap, HashSet},
     sync::Arc,
 };
 
@@ -34,17 +34,32 @@ pub(super) struct Facts<'a> {
 }
 
 impl<'a> Facts<'a> {
+    /// Also returns the actions as they are stored.
     pub async fn load(
         step: &Step<'a>,
         keys: &[&ActionKey],
-        known: &HashMap<ActionKey, Action>,
-    ) -> Result<Self> {
+    ) -> Result<(Self, HashMap<ActionKey, Action>)> {
         let (store, boards) = (&step.store.facts, step.boards);
-        let topics = store.topics(&distinct(keys.iter().flat_map(|key| key.topic.clone()))).await?;
+        let topics = distinct(keys.iter().flat_map(|key| key.topic.clone()));
         let named = distinct(keys.iter().flat_map(|key| comment_key(key)));
-        let mut named = store.comments_anywhere(&named).await?;
-        let parents =
-            named.iter().flat_map(|(topic, one)| Some((topic.clone(), one.parent.clone()?)));
+        let ballots = distinct(keys.iter().flat_map(|key| ballot_key(key)));
+        let (known, topics, mut named, ballots) = tokio::try_join!(
+            step.store.actions(keys),
+            store.topics(&topics),
+            store.comments_anywhere(&named),
+            store.ballots(&ballots),
+        )?;
+        let known: HashMap<_, _> = known.into_iter().map(|one| (one.key.clone(), one)).collect();
+        // A like doesn't depend on what its comment answers.
+        let written: HashSet<_> = keys
+            .iter()
+            .filter(|key| key.kind == ActionKind::Comment)
+            .map(|key| (key.topic.as_ref(), key.comment.as_ref()))
+            .collect();
+        let parents = named
+            .iter()
+            .filter(|(topic, one)| written.contains(&(Some(topic), Some(&one.id))))
+            .flat_map(|(topic, one)| Some((topic.clone(), one.parent.clone()?)));
         let parents = store.comments_anywhere(&distinct(parents)).await?;
         // Formulas must read a banned user's comment as its author does.
         for (topic, comment) in named.iter_mut().filter(|(_, one)| one.standing == Standing::Banned)
@@ -60,13 +75,12 @@ impl<'a> Facts<'a> {
             .chain(known.values().flat_map(|action| [&action.actor, &action.receiver]));
         let users = distinct(keys.iter().map(|key| &key.user).chain(authors).flatten().cloned());
         let users = store.users(&users).await?.into_iter();
-        let ballots = distinct(keys.iter().flat_map(|key| ballot_key(key)));
         let mut facts = Self {
             boards,
             topics: topics.into_iter().map(|topic| (topic.id.clone(), Arc::new(topic))).collect(),
             comments: HashMap::new(),
             values: HashMap::new(),
-            ballots: store.ballots(&ballots).await?.into_iter().collect(),
+            ballots: ballots.into_iter().collect(),
             awards: store.awards(&distinct(keys.iter().flat_map(|key| key.as_award()))).await?,
             standings: Standings(users.map(|user| (user.id, user.standing.value)).collect()),
         };
@@ -94,7 +108,7 @@ impl<'a> Facts<'a> {
         }
         let all = parents.into_iter().chain(named);
         facts.comments = all.map(|(topic, one)| ((topic, one.id.clone()), one)).collect();
-        Ok(facts)
+        Ok((facts, known))
     }
 
     /// `None` if there is no such action, its user is erased, or its topic is purged.

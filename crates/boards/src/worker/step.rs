@@ -12,8 +12,8 @@ use upthread_policy::boards::{Board, Boards};
 use upthread_scoring::Scorer;
 
 use crate::{
-    ActionKey, BoardPeriod, BoardStore, BoardTask, BoardTaskKind, Change, Cursor, Due, Partitions,
-    Posting, ScoreKey, State, Work,
+    ActionKey, BoardPeriod, BoardStore, BoardTask, BoardTaskKind, Change, Cursor, Due, Partition,
+    Partitions, Posting, ScoreKey, State, Work,
 };
 
 /// Gathers the work for one commit.
@@ -23,6 +23,8 @@ pub(super) struct Step<'a> {
     pub boards: &'a Boards,
     pub state: &'a mut State,
     pub held: Partitions,
+    /// Those whose rows the step may write.
+    fenced: Partitions,
     /// What the commit will be known by.
     pub version: Version,
     pub work: Work,
@@ -55,6 +57,7 @@ impl<'a> Step<'a> {
             version: state.next_version(held, now()),
             state,
             held,
+            fenced: held,
             work: Work::default(),
             postings: Vec::new(),
             as_of: now(),
@@ -75,7 +78,16 @@ impl<'a> Step<'a> {
             self.finish(&stray);
             self.ask(stray.task);
         }
+        if !matches!(kind, BoardTaskKind::Scan | BoardTaskKind::OriginGroup) {
+            self.keep_to(tasks.iter().map(|due| due.task.partition()));
+        }
         Ok(tasks)
+    }
+
+    /// Promises to write no other partition's rows, which spares the commit their fences. The first
+    /// that is held stays, since the step's version names it.
+    pub fn keep_to(&mut self, partitions: impl Iterator<Item = Partition>) {
+        self.fenced = partitions.chain(self.held.iter().take(1)).collect();
     }
 
     pub fn finish(&mut self, due: &Due) {
@@ -143,7 +155,7 @@ impl<'a> Step<'a> {
     /// False if another process got in first.
     pub async fn commit(mut self) -> Result<bool> {
         self.work.sent.extend(self.asked.into_iter().map(Change::Task));
-        let fence = (self.held, self.version);
+        let fence = (self.fenced, self.version);
         let is_saved = self.store.commit_boards(self.state, fence, self.as_of, &self.work).await?;
         if is_saved && !self.work.erased.is_empty() {
             Queue::new(self.store.database().clone()).request(Task::Scrub).await?;

@@ -14,7 +14,7 @@ use upthread_domain::{
 
 use super::Step;
 use crate::{
-    ALL_TIME, Activity, ActivityKey, StoredView, ViewStatus,
+    ALL_TIME, Activity, ActivityKey, Partition, StoredView, ViewStatus,
     credit::{Pass, judge},
     visitors::{Visitors, labels_within},
 };
@@ -66,6 +66,7 @@ impl Step<'_> {
         if views.is_empty() {
             return Ok(());
         }
+        self.keep_to(views.iter().map(|stored| Partition::of(stored.view.topic.as_str())));
         // Of a session or a burst, the earliest are those that count.
         views.sort_by_key(|stored| stored.at);
 
