@@ -38,8 +38,8 @@ export function number(value = 0) {
  * In full, where `number` would round.
  * @param {Api.Double} value
  */
-export function points(value = 0) {
-  return value.toLocaleString(LOCALE, { maximumFractionDigits: 3 }).replace("-", "−");
+export function points(value = 0, decimals = 3) {
+  return value.toLocaleString(LOCALE, { maximumFractionDigits: decimals }).replace("-", "−");
 }
 
 /** @param {Api.Double} share */

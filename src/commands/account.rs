@@ -21,7 +21,7 @@ pub struct Account {
     #[arg(long, value_name = "POINTS", group = "change", requires_all = ["reason", "request_id"])]
     spend: Option<f64>,
     /// Make the spend a tip to this user
-    #[arg(long, value_name = "USER", requires = "spend", conflicts_with = "refund")]
+    #[arg(long, value_name = "USER", value_parser = clap::builder::NonEmptyStringValueParser::new(), requires = "spend", conflicts_with = "refund")]
     to: Option<String>,
     /// Names the spend, so that running this again spends nothing more
     #[arg(long, value_name = "ID", requires = "spend", conflicts_with = "refund")]
@@ -78,7 +78,11 @@ impl Account {
                 (self.request_id.clone().unwrap_or_default(), self.to.clone().unwrap_or_default());
             let request = v1::SpendRequest { user_id, points, reason, request_id, recipient_id };
             let done = ledgers.spend(request).await.map_err(refusal)?.into_inner();
-            return Ok(Some(if done.repeated { "That was spent before." } else { "Spent." }));
+            return Ok(Some(match done.spend.and_then(|spend| spend.refund_time) {
+                Some(_) => "That was spent before, and has been refunded since.",
+                None if done.repeated => "That was spent before.",
+                None => "Spent.",
+            }));
         }
         let Some(request_id) = self.refund.clone() else { return Ok(None) };
         let done = ledgers.refund(v1::RefundRequest { user_id, request_id, reason }).await;

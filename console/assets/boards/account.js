@@ -77,7 +77,7 @@ function summary({ balance, earned, received, spent, level, nextLevel, badges = 
     h(
       "dl.balance",
       Object.entries(figures).map(([name, amount]) =>
-        h("div", h("dt", name), h("dd", points(amount))),
+        h("div", h("dt", name), h("dd", points(amount, 6))),
       ),
     ),
     (level || nextLevel) &&

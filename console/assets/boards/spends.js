@@ -16,11 +16,14 @@ import { inPoints } from "./words.js";
  * @param {() => unknown} changed
  */
 export function spendRow(userId, spend, changed) {
-  const { received, otherId, reason, refundTime, refundReason, requestId } = spend;
+  const { received, otherId, reason, refundTime, refundReason, requestId, recipientErased } = spend;
   const other =
     otherId &&
     h("a", { href: href("boards", { view: "account", user: otherId }) }, h("bdi", otherId));
-  const kind = received ? ["Tip from ", other || "a hidden user"] : other && ["Tip to ", other];
+  const recipient = recipientErased ? "an erased user" : other;
+  const kind = received
+    ? ["Tip from ", other || "a hidden user"]
+    : recipient && ["Tip to ", recipient];
   const amount = Number(spend.points) * (received ? 1 : -1);
   return h(
     "li.deed",
@@ -35,11 +38,12 @@ export function spendRow(userId, spend, changed) {
       refundTime
         ? badge("plain", "Refunded")
         : !received &&
+            !recipientErased &&
             h("button.link", "Refund…", {
               onclick: async () => (await refund(userId, spend)) && changed(),
             }),
     ),
-    h(refundTime ? "s" : "b", points(amount)),
+    h(refundTime ? "s" : "b", points(amount, 6)),
   );
 }
 

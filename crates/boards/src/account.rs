@@ -46,6 +46,8 @@ pub struct Spend {
     pub refund_reason: String,
     /// A tip that gives nothing, because its giver is banned. It costs them all the same.
     pub is_void: bool,
+    /// A tip whose recipient is erased. They may have passed it on, so it can't be refunded.
+    pub is_orphaned: bool,
 }
 
 impl Spend {

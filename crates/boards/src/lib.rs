@@ -60,7 +60,7 @@ stored_as_array! {
     WeekKey: user, week;
     ScoreKey: topic, board, period;
     DayKey: topic, day;
-    Cursor: stage, after;
+    Cursor: stage, after, since;
     Posting: user, at, effect;
     Share: line, channel, actor_banned, like;
     Like: is_received, other;

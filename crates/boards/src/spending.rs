@@ -7,7 +7,10 @@ use upthread_domain::{EventId, Standing, UserId};
 
 use crate::{
     Amount, BoardStore, Spend,
-    store::{accounts::Accounts, spends::Selection},
+    store::{
+        accounts::Accounts,
+        spends::{Selection, void_tips},
+    },
 };
 
 /// Few enough that no account stays locked for long.
@@ -110,9 +113,14 @@ impl BoardStore {
             return Ok(Ok(Receipt { spend, balance: balance(&accounts, user), is_repeat: true }));
         }
         // Otherwise two friends could spend the same points twice.
-        let recipient = spend.recipient.as_ref().filter(|_| !spend.is_void);
-        if recipient.is_some_and(|recipient| balance(&accounts, recipient) < spend.amount) {
-            return Ok(Err(Refusal::TipIsSpent));
+        if spend.is_orphaned {
+            return Ok(Err(Refusal::RecipientIsErased));
+        } else if let Some(recipient) = &spend.recipient {
+            // As without a ban of the giver, which would otherwise show.
+            let withheld = void_tips(transaction.connection(), user, recipient).await?;
+            if balance(&accounts, recipient).0.saturating_add(withheld.0) < spend.amount.0 {
+                return Ok(Err(Refusal::TipIsSpent));
+            }
         }
 
         (spend.refunded, spend.refund_reason) = (now(), reason);
@@ -139,7 +147,8 @@ impl BoardStore {
     /// An erased user's tips go with them, as their likes do. The tips that they got stay spent.
     pub(crate) async fn purge_account(&self, user: &UserId) -> Result<()> {
         self.revise_spends(user, Selection::All, |_| None).await?;
-        let anonymous = |spend| Some(Spend { recipient: None, is_void: false, ..spend });
+        let anonymous =
+            |spend| Some(Spend { recipient: None, is_void: false, is_orphaned: true, ..spend });
         self.revise_spends(user, Selection::Received, anonymous).await?;
         self.database().purge_rows("accounts", "user_id", "user_id", user.as_str()).await?;
         self.database()

@@ -211,6 +211,10 @@ pub struct Cursor {
     pub stage: usize,
     /// The columns of the last key that it read there. Empty at the start.
     pub after: Vec<String>,
+    /// When the event that called for the scan came, so that all of it reaches a period that has
+    /// closed since. The task itself goes behind the others after each part.
+    #[serde(default)]
+    pub since: Option<Time>,
 }
 
 /// Actions from one device, or from one network in one minute. They are held or released together.

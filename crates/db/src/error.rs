@@ -6,8 +6,8 @@ use sqlx::{error::ErrorKind, postgres::PgDatabaseError, sqlite::SqliteError};
 const CODES_OF_BAD_DATA: [&str; 4] = ["22", "54", "XX001", "XX002"];
 
 /// How PostgreSQL's codes start for what passes by itself: a lost connection, a transaction that has
-/// failed already, a deadlock, too many clients, a lock's timeout, and a cancellation or a shutdown.
-const POSTGRES_PASSING: [&str; 6] = ["08", "25P02", "40", "53300", "55P03", "57"];
+/// failed already or idled too long, a deadlock, too many clients, a lock's timeout, and a cancellation or a shutdown.
+const POSTGRES_PASSING: [&str; 7] = ["08", "25P02", "25P03", "40", "53300", "55P03", "57"];
 
 /// SQLite's for a busy database, a locked table and a cancelled statement. They are a code's low byte.
 const SQLITE_PASSING: [i32; 3] = [5, 6, 9];

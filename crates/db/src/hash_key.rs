@@ -98,7 +98,7 @@ impl HashKey {
         HashSecret { given, may_reset }: HashSecret<'_>,
     ) -> Result<Self> {
         // The row's lock makes processes that start together take turns.
-        let mut transaction = database.transaction().await?;
+        let mut transaction = database.transaction(crate::dialect::DEADLINE).await?;
         let lock = Statement::new(
             "INSERT INTO settings (name, value) VALUES ('hash_key', '')
              ON CONFLICT (name) DO UPDATE SET value = settings.value RETURNING value",

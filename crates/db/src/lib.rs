@@ -30,6 +30,8 @@ pub use statement::{Row, Sql, Statement, Value, delete, insert, update, upsert};
 use tokio::sync::watch;
 use upthread_domain::Time;
 
+const BRIEF: Duration = Duration::from_secs(3);
+
 /// Cheap to clone.
 #[derive(Clone)]
 pub struct Database {
@@ -71,7 +73,12 @@ impl Database {
     }
 
     pub async fn transaction(&self) -> Result<Connection> {
-        self.watched(self.dialect.transaction().await)
+        self.watched(self.dialect.transaction(dialect::DEADLINE).await)
+    }
+
+    /// For one whose locks every process needs. If its own freezes, the others soon go on.
+    pub async fn brief_transaction(&self) -> Result<Connection> {
+        self.watched(self.dialect.transaction(BRIEF).await)
     }
 
     /// Has the connection's refusals show in [`Self::write_fault`].

@@ -29,8 +29,8 @@ pub struct LogPage {
     pub keys: Vec<(FactKey, LogCursor)>,
     /// Each with the index of its key in `keys`.
     pub sightings: Vec<(usize, Sighting)>,
-    /// When the oldest of them was logged.
-    pub logged: Time,
+    /// The position of each entry that they are from, and when it was logged.
+    pub entries: Vec<(u64, Time)>,
     /// The cursor after them all.
     pub end: LogCursor,
     pub has_more: bool,
@@ -128,13 +128,14 @@ impl Store {
         }
 
         let (has_more, keys, sightings) = (room <= 0 || is_backlogged, Vec::new(), Vec::new());
-        let mut page = LogPage { start, keys, sightings, logged: Time::END, end: start, has_more };
+        let mut page =
+            LogPage { start, keys, sightings, entries: Vec::new(), end: start, has_more };
         for LogEntry { position, logged, keys, mut sightings } in entries {
             let count = keys.len() as u32;
             let done = if position == start.position { start.within.unwrap_or(count) } else { 0 };
+            page.entries.extend((done < count).then_some((position, logged)));
             for (read, key) in (1..).zip(keys).skip(done as usize) {
                 page.end = LogCursor { position, within: (read < count).then_some(read) };
-                page.logged = page.logged.min(logged);
                 let Some(key) = key else { continue };
                 let own = sightings.extract_if(.., |(key, _)| *key == read - 1);
                 page.sightings.extend(own.map(|(_, one)| (page.keys.len(), one)));
@@ -150,7 +151,7 @@ impl Store {
             return Ok(false);
         }
         // The row's lock makes positions commit in their order.
-        let mut transaction = self.database.transaction().await?;
+        let mut transaction = self.database.brief_transaction().await?;
         let lock = "UPDATE change_log_bounds SET head = head WHERE one = 1 RETURNING head";
         let mut head: Version = transaction.one(Statement::new(lock, []), |row| row.get()).await?;
         let (entries, now) = (unnumbered(&mut transaction, NUMBERED_AT_ONCE).await?, now());

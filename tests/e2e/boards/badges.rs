@@ -7,6 +7,7 @@ use super::*;
 on_both!(
     totals_counts_and_levels_come_and_go_with_their_points,
     an_edit_gives_and_takes_badges,
+    an_edit_that_is_undone_or_delays_the_close_loses_no_place,
     a_place_follows_the_list_of_its_finished_period,
     a_mobs_ban_takes_a_place_away_without_waiting_for_a_routine_look,
     a_closed_period_keeps_its_places_until_it_is_recomputed,
@@ -169,12 +170,31 @@ async fn a_place_follows_the_list_of_its_finished_period(site: Site) {
     assert_eq!(site.announced(cursor).await, ["bo podium: podium 1"]);
 
     site.set_boards(&boards).await;
-    eventually("its periods go", async || {
-        site.sql("SELECT badge FROM badge_periods").await.is_empty()
-    })
-    .await;
+    site.holds("bo", &[]).await;
     let expected = ["ann podium: lost unlisted", "bo podium: lost", "cy podium: lost unlisted"];
     assert_eq!(site.announced(cursor).await, expected);
+}
+
+async fn an_edit_that_is_undone_or_delays_the_close_loses_no_place(site: Site) {
+    let boards = format!("{PLAIN}[boards.daily]\nof = 'users'\nperiod = 'day'\n");
+    let badge = "[badges.first]\nboard = 'daily'\n";
+    let at = now() - 72 * HOUR;
+    let day = jiff::Timestamp::from_second(at).unwrap().strftime("%F").to_string();
+    let place = format!("first {day}#1");
+    site.set_boards(&boards).await;
+    site.publish([win("ann", "", 1.0).at(at)]).await;
+    site.set_boards(&format!("{boards}{badge}since = {day}")).await;
+    site.holds("ann", &[&place]).await;
+
+    site.set_boards(&boards).await;
+    site.holds("ann", &[]).await;
+    site.set_boards(&format!("{boards}{badge}")).await;
+    site.holds("ann", &[&place]).await;
+
+    site.set_boards(&format!("{boards}close_after = '30d'\n{badge}top = 2")).await;
+    site.publish([win("bo", "", 0.5).at(at)]).await;
+    site.holds("bo", &[&format!("first {day}#2")]).await;
+    site.holds("ann", &[&place]).await;
 }
 
 /// As after some days: the next routine look is far off, and a doubt brings it forward.

@@ -4,7 +4,11 @@ use upthread_boards::Partitions;
 
 use super::*;
 
-on_both!(boards_that_are_turned_on_count_all_that_came_before);
+on_both!(
+    boards_that_are_turned_on_count_all_that_came_before,
+    a_backlog_changes_nothing_about_what_a_close_lets_in,
+    an_erased_view_is_taken_back_once_however_often_it_is_imported,
+);
 
 async fn boards_that_are_turned_on_count_all_that_came_before(site: Site) {
     let boards = format!(
@@ -32,6 +36,47 @@ async fn boards_that_are_turned_on_count_all_that_came_before(site: Site) {
     site.set_boards(&boards).await;
     site.server.shows("all", &[("bo", 1500.0)]).await;
     site.server.shows("hot", NOBODY).await;
+}
+
+async fn a_backlog_changes_nothing_about_what_a_close_lets_in(mut site: Site) {
+    let boards = format!(
+        "{PLAIN}[rules.comment_received]\npoints = 1\n[boards.daily]\nof = 'users'\nperiod = 'day'\n"
+    );
+    let noon = time("2026-03-03T12:00Z");
+    site.set_boards(&boards).await;
+    let events = [post("c").by("ann"), reply("r", "c").by("bo"), win("cy", "", 2.0)];
+    site.publish(events.map(|event| event.at(noon))).await;
+    site.server.shows("daily/2026-03-03", &[("cy", 2.0), ("ann", 1.0)]).await;
+    site.set_boards(&format!("{boards}close_after = '1h'")).await;
+    site.settle_scans().await;
+
+    site.server.kill().await;
+    site.server = site.process("rescore").await;
+    site.publish([delete("c")]).await;
+    site.sql(&format!("UPDATE change_log SET logged_at = {}", (noon + 1) * 1_000_000_000)).await;
+    site.publish([win("late", "", 9.0).at(noon)]).await;
+    let worker = site.process("boards").await;
+    worker.shows("all", &[("late", 9.0), ("cy", 2.0)]).await;
+    worker.shows("daily/2026-03-03", &[("cy", 2.0)]).await;
+}
+
+async fn an_erased_view_is_taken_back_once_however_often_it_is_imported(mut site: Site) {
+    site.set_boards("boards.hot = { of = 'topics', score = 'views' }").await;
+    site.publish(["ann", "bo", "cy"].map(|user| view(user, "", 9.0))).await;
+    site.server.shows("hot", &[(TOPIC, 3.0)]).await;
+    site.server.kill().await;
+    site.server = site.process("rescore,admin").await;
+    site.publish([standing("ann", Standing::Erased)]).await;
+    let waiting = "SELECT event_id FROM views WHERE erased = 1";
+    eventually("the erasure", async || site.sql(waiting).await.len() == 1).await;
+    let file = site.path("site.jsonl");
+    std::fs::write(&file, site.export(&[]).await).unwrap();
+
+    site.restart().await;
+    site.server.shows("hot", &[(TOPIC, 2.0)]).await;
+    assert!(site.run(&["import", file.to_str().unwrap()]).await.succeeded);
+    site.settle_scans().await;
+    assert_eq!(site.server.board("hot").await, [(TOPIC.into(), 2.0)]);
 }
 
 #[tokio::test]

@@ -227,6 +227,11 @@ async fn a_ban_voids_tips_without_showing_to_their_giver(site: Site) {
 
     site.publish([standing("ann", Standing::Active)]).await;
     site.has("bo", [0.0, 3.0, 0.0]).await;
+
+    site.server.spend(spend("bo", 3.0, "all")).await.unwrap();
+    site.publish([standing("ann", Standing::Banned)]).await;
+    site.has("bo", [0.0, 0.0, 3.0]).await;
+    assert!(is_too_low(&site.server.refund("ann", "before").await.unwrap_err()));
 }
 
 async fn an_erasure_takes_a_users_tips_and_leaves_no_trace(site: Site) {
@@ -248,6 +253,7 @@ async fn an_erasure_takes_a_users_tips_and_leaves_no_trace(site: Site) {
     site.has("bo", [1000.0, 0.0, 7.0]).await;
     assert_eq!(site.history("bo").await, ["-7 - For gift"]);
     assert!(site.server.spend(tip("bo", "leaver", 7.0, "gift")).await.unwrap().repeated);
+    assert!(site.server.refund("bo", "gift").await.unwrap_err().message().ends_with("erased"));
     let named = "SELECT user_id || recipient FROM spends UNION SELECT user_id FROM accounts";
     assert_eq!(site.sql(named).await, ["bo"]);
 }

@@ -144,3 +144,24 @@ async fn lists_equal_the_ledgers_under_rings_holds_and_caps(mut site: Site) {
         "{reasons:?}"
     );
 }
+
+#[tokio::test]
+#[ignore = "needs PostgreSQL and Redis; use tests/run"]
+async fn a_worker_that_freezes_in_a_commit_loses_its_locks_and_counts_nothing_twice() {
+    let site = Site::start(SetUp::Production).await;
+    site.set_boards(PLAIN).await;
+    let (crew, stall) = (Crew::join(&site).await, site.stall_commits().await.unwrap());
+    let wins = |source| (0..40).map(move |n| win(&format!("u{n:02}"), source, 1.0).at(1));
+    let all_have = |points| Vec::from_iter((0..40).map(|n| (format!("u{n:02}"), points)));
+    site.publish(wins("before")).await;
+    stall.catch(&site, 3).await;
+    crew.0[0].signal("STOP").await;
+    drop(stall);
+    site.publish(wins("during")).await;
+    site.server.shows("all", &all_have(2.0)).await;
+
+    crew.0[0].signal("CONT").await;
+    site.publish(wins("after")).await;
+    site.settle().await;
+    assert_eq!(site.server.board("all").await, all_have(3.0));
+}

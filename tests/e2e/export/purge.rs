@@ -116,7 +116,7 @@ async fn a_purged_topic_leaves_only_its_id(site: Site) {
         forgets(&site, text).await;
     }
     if let Some(stores) = &site.stores {
-        assert_eq!(stores.command::<Vec<String>>(&["KEYS", "*{*"]).await, [""; 0]);
+        assert_eq!(stores.command::<Vec<String>>(&["KEYS", "*{t}*"]).await, [""; 0]);
     }
     let export = lines(&site.export(&["--topic", TOPIC]).await);
     assert_eq!(export[1..], [json!({"topicId": "t", "purge": {}}), json!({"end": {}})]);

@@ -196,7 +196,7 @@ async fn moves_whole(seed: u64, from: SetUp, to: SetUp) {
     assert_eq!(notes(old.revisions().await), notes(new.revisions().await)[1..]);
 
     // A visitor is known again, and an event that is sent again counts once.
-    let again = [view("reader0", "", 9.0), exposure("retried", &["orphan"])];
+    let again = [view("reader0", "", 9.0).at(1), exposure("retried", &["orphan"])];
     let hot = new.standings("hot", "").await;
     for site in [&old, &new] {
         site.publish(again.clone()).await;

@@ -127,8 +127,12 @@ impl Process {
     }
 
     pub async fn send_sigterm(&self) {
+        self.signal("TERM").await;
+    }
+
+    pub async fn signal(&self, name: &str) {
         let pid = self.child.id().unwrap().to_string();
-        Command::new("sh").args(["-c", "kill -TERM $0", &pid]).status().await.unwrap();
+        Command::new("sh").args(["-c", "kill -$1 $0", &pid, name]).status().await.unwrap();
     }
 
     pub async fn exits_cleanly(&mut self) -> bool {

@@ -19,6 +19,7 @@ pub const SPENDS: Table = Table {
             ("recipient", User),
             ("refunded_at", Time),
             ("refund_reason", Text),
+            ("orphaned", Integer),
         ],
     )
 };

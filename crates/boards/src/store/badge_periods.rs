@@ -21,6 +21,10 @@ const LONGEST_WAIT: Duration = Duration::from_secs(7 * 86_400);
 /// Has a period compared at once and then often, and voids a comparison that is under way.
 const AFRESH: &str = "first_at = -1, due_at = 0, soonest_at = 0, claim = 0";
 
+/// When a period is due while its badge is not given in it. Its row stays, so that a badge which is
+/// put back reaches as far back as it did.
+const PARKED: i64 = Time::END.0;
+
 /// Each user's place.
 pub type Places = BTreeMap<UserId, u32>;
 
@@ -40,7 +44,7 @@ impl BoardStore {
         Ok(self.database.select(Statement::new(sql, [badge.into()]), |row| row.get()).await?.pop())
     }
 
-    /// Adds those that are new, each with its end.
+    /// Adds those that are new or parked, each with its end.
     pub async fn add_badge_periods(
         &self,
         badge: &str,
@@ -48,9 +52,14 @@ impl BoardStore {
         version: i64,
     ) -> Result<()> {
         let sql = insert("badge_periods", "badge, period", "ended_at, version")
-            + " WHERE true ON CONFLICT DO NOTHING";
+            + &format!(
+                " WHERE true ON CONFLICT (badge, period) DO UPDATE SET {AFRESH} WHERE badge_periods.due_at = {PARKED}"
+            );
+        // In one order, so that two processes never deadlock.
+        let mut periods = Vec::from_iter(periods);
+        periods.sort();
         let rows = periods
-            .iter()
+            .into_iter()
             .map(|(period, end)| vec![badge.into(), period.value(), end.value(), version.into()]);
         let statement = Statement::batch(sql, rows);
         self.database.writer().await?.execute(statement).await.map(drop)
@@ -137,7 +146,9 @@ impl BoardStore {
                    due_at = CASE WHEN doubted = 1 THEN $5 ELSE $6 END WHERE {claimed}"
             )
         } else {
-            format!("DELETE FROM badge_periods WHERE {claimed}")
+            format!(
+                "UPDATE badge_periods SET due_at = {PARKED}, soonest_at = {PARKED} WHERE {claimed}"
+            )
         };
         if !transaction.execute(Statement::new(sql, values)).await? {
             return Ok(());

@@ -147,7 +147,7 @@ impl BoardStore {
 
     /// Splits the first row in two. False unless it holds a JSON list of two or more.
     pub(super) async fn halve_first_row(&self, held: Partitions) -> Result<bool> {
-        let mut transaction = self.database.transaction().await?;
+        let mut transaction = self.database.brief_transaction().await?;
         // The row's holder may have changed, and must not apply it as well as its halves.
         super::state::interrupt(&mut transaction).await?;
         let sql = format!(
@@ -178,7 +178,7 @@ impl BoardStore {
             self.database.select(Statement::new(sql, [ago(MEMORY), limit.value()]), read).await?;
         let count = keys.len();
         if count > 0 {
-            let mut transaction = self.database.transaction().await?;
+            let mut transaction = self.database.brief_transaction().await?;
             start_over(&mut transaction).await?;
             transaction.execute(Statement::batch(delete("board_inbox", KEY), keys)).await?;
             transaction.commit().await?;

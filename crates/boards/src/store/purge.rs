@@ -13,7 +13,7 @@ impl BoardStore {
         let (database, id) = (&self.database, topic.as_str());
         database.purge_rows("views", views::VIEW_KEY, "topic_id", id).await?;
         // A step that has read those views must not add them up.
-        let mut transaction = database.transaction().await?;
+        let mut transaction = database.brief_transaction().await?;
         interrupt(&mut transaction).await?;
         transaction.execute(remove_entries(MemberKind::Topics, [id])).await?;
         list_log::append(&mut transaction, &[], &[(MemberKind::Topics, id)]).await?;

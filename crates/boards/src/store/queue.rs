@@ -157,7 +157,11 @@ mod tests {
             assert_eq!(BoardTaskKind::of(&task) as i64, kind);
             is_stored_as(task, stored);
         }
-        is_stored_as(Cursor { stage: 1, after: vec!["k".into()] }, r#"[1,["k"]]"#);
+        is_stored_as(
+            Cursor { stage: 1, after: vec!["k".into()], since: Some(Time(2)) },
+            r#"[1,["k"],2]"#,
+        );
+        assert_eq!(serde_json::from_str::<Cursor>("[0,[]]").unwrap(), Cursor::default());
         is_stored_as(
             (
                 ListKey { board: "b".into(), period: "p".into(), channel: "c".into() },

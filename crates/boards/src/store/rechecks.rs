@@ -36,7 +36,7 @@ impl BoardStore {
         );
         let mut from = self.has_views(user).await?.then_some(Time(0));
         while let Some(at) = from {
-            let mut transaction = self.database.transaction().await?;
+            let mut transaction = self.database.brief_transaction().await?;
             // Waits for a commit of the boards that is under way. A later one sees the new
             // standing.
             lock(&mut transaction, Partitions::ALL).await?;
@@ -56,7 +56,7 @@ impl BoardStore {
                (SELECT {VIEW_KEY} FROM views WHERE {OF_USER} LIMIT {AT_ONCE}) RETURNING {VIEW_COLUMNS}"
         );
         while self.has_views(user).await? {
-            let (mut transaction, now) = (self.database.transaction().await?, now());
+            let (mut transaction, now) = (self.database.brief_transaction().await?, now());
             // A step of the boards that has read these views must not commit them, or a new key.
             interrupt(&mut transaction).await?;
             // A damaged row is deleted all the same.

@@ -96,7 +96,8 @@ impl BoardStore {
             "failures = failures + 1, retry_at = {now} + CAST({seconds} AS BIGINT) * 1000000000{leave}"
         );
         // Partitions may have changed hands, and the new holder must not take the row as it was.
-        let (is_found, mut transaction) = (!keys.is_empty(), self.database.transaction().await?);
+        let (is_found, mut transaction) =
+            (!keys.is_empty(), self.database.brief_transaction().await?);
         super::state::interrupt(&mut transaction).await?;
         transaction.execute(Statement::batch(update(name, key, set), keys)).await?;
         transaction.commit().await.map(|()| is_found)

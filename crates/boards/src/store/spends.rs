@@ -1,13 +1,13 @@
 //! Reads spends. They are written in `accounts.rs`.
 
-use upthread_db::{Cell, Result, Row, Statement, Value};
+use upthread_db::{Cell, Connection, Result, Row, Statement, Value};
 use upthread_domain::{EventId, Time, UserId};
 
 use crate::{Amount, BoardStore, Spend};
 
 pub(super) const KEY: &str = "user_id, request_id";
 pub(super) const VALUES: &str =
-    "at, serial, millionths, reason, recipient, refunded_at, refund_reason, void";
+    "at, serial, millionths, reason, recipient, refunded_at, refund_reason, void, orphaned";
 
 const GIVEN: &str = "user_id <> '' AND user_id = $1";
 const RECEIVED: &str = "recipient <> '' AND recipient = $1";
@@ -74,6 +74,17 @@ impl BoardStore {
     }
 }
 
+/// The sum of a banned giver's tips that the recipient will have if the ban is lifted.
+pub(crate) async fn void_tips(
+    transaction: &mut Connection,
+    giver: &UserId,
+    recipient: &UserId,
+) -> Result<Amount> {
+    let sql = "SELECT CAST(coalesce(sum(millionths), 0) AS BIGINT) FROM spends
+        WHERE recipient <> '' AND user_id = $1 AND void = 1 AND recipient = $2 AND refunded_at < 0";
+    transaction.one(Statement::new(sql, [giver.value(), recipient.value()]), |row| row.get()).await
+}
+
 pub(super) fn lookup<'a>(store: &BoardStore, keys: &[(&'a UserId, &'a EventId)]) -> Statement<'a> {
     let named = "user_id = column1 AND request_id = column2";
     let sql = store.database.lookup(&format!("{KEY}, {VALUES}"), "spends", named);
@@ -92,6 +103,7 @@ pub(super) fn row(spend: &Spend) -> Vec<Value<'_>> {
         spend.refunded.value(),
         spend.refund_reason.value(),
         spend.is_void.value(),
+        spend.is_orphaned.value(),
     ]
 }
 
@@ -107,6 +119,7 @@ pub(super) fn read(row: &mut Row<'_>) -> Result<Spend> {
         refunded: row.get()?,
         refund_reason: row.get()?,
         is_void: row.get()?,
+        is_orphaned: row.get()?,
     })
 }
 
@@ -124,6 +137,7 @@ impl Spend {
             Text(recipient),
             Int(refunded),
             Bytes(refund_reason),
+            Int(orphaned),
         ] = row
         else {
             return None;
@@ -139,6 +153,7 @@ impl Spend {
             refunded: Time(*refunded),
             refund_reason: String::from_utf8_lossy(refund_reason).into_owned(),
             is_void: false,
+            is_orphaned: *orphaned != 0,
         };
         (spend.amount.is_spendable() && spend.recipient.as_ref() != Some(&spend.user))
             .then_some(spend)

@@ -2,7 +2,7 @@
 
 use std::{collections::BTreeSet, ops::Range, time::Duration};
 
-use upthread_db::{Cell, DbError, Result, Row, Statement, Value, delete, now, update};
+use upthread_db::{Cell, DbError, Result, Row, Statement, Value, now, update};
 use upthread_domain::{EventId, Time, TopicId, UserId, board::PeriodLabel, event::View};
 
 use super::Work;
@@ -68,7 +68,8 @@ pub struct StoredView {
     pub at: Time,
     pub network: i64,
     pub view: View,
-    /// It is deleted once its credit has been taken back.
+    /// It names nobody. Once its credit is taken back it stays, blank, so that an import of an
+    /// earlier export can't have that taken back again.
     pub is_erased: bool,
     pub credit: Credit,
 }
@@ -181,7 +182,10 @@ pub(super) fn statements(work: &Work) -> [Statement<'_>; 3] {
     );
     [
         save_credits(&work.counted, &recheck_at),
-        Statement::batch(delete("views", VIEW_KEY), erased.map(|stored| key_values(&stored.key))),
+        Statement::batch(
+            update("views", VIEW_KEY, "at = 0"),
+            erased.map(|stored| key_values(&stored.key)),
+        ),
         super::rechecks::queue(&work.rechecks),
     ]
 }

@@ -54,7 +54,7 @@ impl BoardStore {
         as_of: Time,
         work: &Work,
     ) -> Result<bool> {
-        let mut transaction = self.database.transaction().await?;
+        let mut transaction = self.database.brief_transaction().await?;
         if !state.save(&mut transaction, (held, version), work.interrupts).await?
             || !work.visitor_keys.save_if_first(&mut transaction).await?
         {

@@ -18,9 +18,9 @@ const MOST_PASSED_OVER: u32 = 2;
 impl Step<'_> {
     pub async fn read_inbox(&mut self) -> Result<()> {
         let mut rows = self.store.inbox(self.held, CHANGES_PER_STEP.min(self.limit)).await?;
+        self.take_until_a_close(&mut rows, |row| row.at);
         let mut changes = Vec::new();
         for row in &mut rows {
-            self.as_of = self.as_of.min(row.at);
             for mut change in row.changes.drain(..) {
                 // Later postings may have gone ahead of these, so they can't be added up.
                 if let Change::Posting(Posting { effect, .. }) = &mut change
@@ -32,7 +32,8 @@ impl Step<'_> {
                 changes.push(change);
             }
         }
-        (self.has_more, self.work.received) = (changes.len() >= CHANGES_PER_STEP as usize, rows);
+        self.has_more |= changes.len() >= CHANGES_PER_STEP as usize;
+        self.work.received = rows;
         self.act_on(changes).await
     }
 
@@ -48,7 +49,7 @@ impl Step<'_> {
             Err(error) if self.defers && error.is_bad_data() => None,
             other => other?,
         };
-        let Some(page) = page else {
+        let Some(mut page) = page else {
             tracing::warn!(
                 "a part of the change log is lost to the boards, so they start from the facts"
             );
@@ -58,19 +59,22 @@ impl Step<'_> {
             return Ok(());
         };
 
+        self.has_more = page.has_more;
+        self.take_until_a_close(&mut page.entries, |(_, logged)| *logged);
+        let end = page.entries.last().map_or(from, |(position, _)| *position);
         let sighted = page.sightings.iter().map(|(key, one)| (&page.keys[*key], Some(one)));
         let mut changes = Vec::new();
         for ((fact, cursor), sighting) in page.keys.iter().map(|key| (key, None)).chain(sighted) {
             changes.extend(Change::of_fact(fact, sighting).into_iter().filter(|change| {
                 let partition = change.partition();
-                held.contains(partition) && cursor.position > self.state.position(partition)
+                held.contains(partition)
+                    && (self.state.position(partition) + 1..=end).contains(&cursor.position)
             }));
         }
         for part in held.iter() {
-            self.state.move_to(part, self.state.position(part).max(page.end.position));
+            self.state.move_to(part, self.state.position(part).max(end));
         }
-        self.work.has_followed_log = page.end.position > from;
-        (self.as_of, self.has_more) = (self.as_of.min(page.logged), page.has_more);
+        self.work.has_followed_log = end > from;
         self.act_on(changes).await
     }
 

@@ -37,7 +37,9 @@ impl Step<'_> {
             let BoardTask::Scan(scan) = &due.task else { continue };
             let stages = self.stages(scan);
             // A scan of the site reworks actions with other causes, so it has a step to itself.
-            if room == 0 || (!stages.is_empty() && !all_keys.is_empty()) {
+            let since = due.cursor.since.unwrap_or(due.at);
+            let is_apart = !stages.is_empty() || self.is_across_a_close(since);
+            if room == 0 || (is_apart && !all_keys.is_empty()) {
                 self.has_more = true;
                 break;
             }
@@ -46,6 +48,7 @@ impl Step<'_> {
                 self.has_more = true;
                 return self.scan_site(&due, &stages).await;
             }
+            self.as_of = self.as_of.min(since);
             let (keys, next) = self.scan_dependents(scan, &due.cursor, room).await?;
             room -= keys.len() as u32;
             if matches!(scan, Scan::MemberKind(_)) {
@@ -53,7 +56,7 @@ impl Step<'_> {
                 keys.iter().for_each(|key| self.touch_topic(key));
             }
             all_keys.extend(keys);
-            self.go_on(&due, next);
+            self.go_on(&due, next.map(|next| Cursor { since: Some(since), ..next }));
         }
         self.rework_anywhere(all_keys, Cause::Target).await
     }
@@ -97,8 +100,11 @@ impl Step<'_> {
         };
         let page = self.store.scan(&source, &cursor.after, limit).await?;
         let replies = matches!(source, ScanSource::Actions(_, Some(_)))
-            .then_some(Cursor { stage: 1, after: Vec::new() });
-        Ok((page.actions, page.last.map(|after| Cursor { stage: cursor.stage, after }).or(replies)))
+            .then_some(Cursor { stage: 1, ..Cursor::default() });
+        Ok((
+            page.actions,
+            page.last.map(|after| Cursor { stage: cursor.stage, after, since: None }).or(replies),
+        ))
     }
 
     async fn scan_site(&mut self, due: &Due, stages: &[(ScanSource<'_>, Cause)]) -> Result<()> {
@@ -111,7 +117,7 @@ impl Step<'_> {
         metrics::counter!(ROWS_SCANNED)
             .increment((actions.len() + days.len() + weeks.len()) as u64);
         let stage = due.cursor.stage + usize::from(last.is_none());
-        self.go_on(due, Some(Cursor { stage, after: last.unwrap_or_default() }));
+        self.go_on(due, Some(Cursor { stage, after: last.unwrap_or_default(), since: None }));
 
         // Members are touched, since a ban, a deletion, a new title or an import may have been missed.
         if is_everything {
@@ -139,7 +145,7 @@ impl Step<'_> {
     /// Periods stay reopened until the work that came before the scan's end is done. The cursor
     /// keeps that time, while the task goes behind the others.
     async fn close_periods(&mut self, due: &Due) -> Result<()> {
-        let end = due.cursor.after.first().and_then(|end| end.parse().ok().map(Time));
+        let end = due.cursor.since;
         match end {
             _ if self.state.reopened.is_empty() => {}
             Some(end) if !self.store.has_work_due_by(end).await? => {
@@ -147,8 +153,7 @@ impl Step<'_> {
                 self.work.interrupts = true;
             }
             _ => {
-                let after = vec![end.unwrap_or(due.at).0.to_string()];
-                self.go_on(due, Some(Cursor { stage: due.cursor.stage, after }));
+                self.go_on(due, Some(Cursor { since: end.or(Some(due.at)), ..due.cursor.clone() }));
                 self.has_more = false;
             }
         }

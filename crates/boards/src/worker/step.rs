@@ -137,6 +137,27 @@ impl<'a> Step<'a> {
         }
     }
 
+    /// Whether work from this time must have another step, since a period closed in between.
+    pub fn is_across_a_close(&self, time: Time) -> bool {
+        let Boards { all, calendar, .. } = self.boards;
+        all.iter().any(|board| board.closes_between(self.as_of, time, calendar))
+    }
+
+    /// Keeps the first of the items, up to one that is across a close, and dates the step by them.
+    pub fn take_until_a_close<T>(&mut self, items: &mut Vec<T>, time: impl Fn(&T) -> Time) {
+        self.as_of = items.first().map_or(self.as_of, &time).min(self.as_of);
+        let mut same = items.chunk_by(|a, b| time(a) == time(b));
+        let mut count = 0;
+        while let Some(run @ [first, ..]) = same.next() {
+            if count > 0 && self.is_across_a_close(time(first)) {
+                self.has_more = true;
+                break;
+            }
+            (count, self.as_of) = (count + run.len(), self.as_of.min(time(first)));
+        }
+        items.truncate(count);
+    }
+
     pub fn is_open(&self, board: &Board, period: &Period, as_of: Time) -> bool {
         let key = || BoardPeriod { board: board.name.clone(), period: period.label.clone() };
         !board.is_closed(period, &self.boards.calendar, as_of)

@@ -1,5 +1,6 @@
 -- Points are kept in millionths, so that sums are exact. A tip has a `recipient`, and is `void` while
--- its giver is banned. `serial` is random, and orders the spends of one time.
+-- its giver is banned. It is `orphaned` once its recipient is erased.
+-- `serial` is random, and orders the spends of one time.
 CREATE TABLE spends (
     user_id       TEXT   NOT NULL,
     request_id    TEXT   NOT NULL,
@@ -11,6 +12,7 @@ CREATE TABLE spends (
     refunded_at   BIGINT NOT NULL,
     refund_reason BLOB   NOT NULL,
     void          BIGINT NOT NULL,
+    orphaned      BIGINT NOT NULL,
     PRIMARY KEY (user_id, request_id)
 );
 CREATE INDEX spends_by ON spends (user_id, at, serial) WHERE user_id <> '';

@@ -20,7 +20,7 @@ use tokio::sync::watch;
 use crate::{DbError, Result, Row, Statement, Writes, statement::Cells};
 
 /// For one statement. Long reads come in chunks, so none has reason to take this long.
-const DEADLINE: Duration = Duration::from_secs(30);
+pub(crate) const DEADLINE: Duration = Duration::from_secs(30);
 
 /// Stands in a statement for its batch: a table with the columns `column1`, `column2` and so on.
 const BATCH: &str = "{batch}";
@@ -32,7 +32,8 @@ pub trait Dialect: Send + Sync {
     /// Each statement commits by itself.
     async fn writer(&self) -> Result<Connection>;
 
-    async fn transaction(&self) -> Result<Connection>;
+    /// If its process then sends nothing for `patience`, the database may end it and free its locks.
+    async fn transaction(&self, patience: Duration) -> Result<Connection>;
 
     /// Returns once every transaction that was under way has ended, so any later one sees all that
     /// was committed before this call. It holds up none that starts meanwhile.

@@ -112,7 +112,6 @@ fn settings() -> String {
          SET jit = off;
          SET plan_cache_mode = force_generic_plan;
          SET statement_timeout = {deadline};
-         SET idle_in_transaction_session_timeout = {deadline};
          SELECT set_config('synchronous_commit', 'on', false)
          WHERE current_setting('synchronous_commit') = 'off'"
     )
@@ -128,10 +127,12 @@ impl Dialect for Postgres {
         Ok(Connection::new(Session::Plain(self.pool.acquire().await?)))
     }
 
-    async fn transaction(&self) -> Result<Connection> {
+    async fn transaction(&self, patience: Duration) -> Result<Connection> {
         // Rows are read after their topic is locked, and must be read as they are by then.
         let begin = self.pool.begin_with(AssertSqlSafe(format!(
-            "BEGIN ISOLATION LEVEL READ COMMITTED; SELECT pg_advisory_xact_lock_shared({LOCKS}, {UNDER_WAY})"
+            "BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL idle_in_transaction_session_timeout = {};
+             SELECT pg_advisory_xact_lock_shared({LOCKS}, {UNDER_WAY})",
+            patience.as_millis()
         )));
         Ok(Connection::new(Session::Transaction(in_time(begin).await?)))
     }

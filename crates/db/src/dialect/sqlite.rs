@@ -85,7 +85,7 @@ impl Dialect for Sqlite {
         Ok(Connection::new(Session::Plain(self.writer.acquire().await?)))
     }
 
-    async fn transaction(&self) -> Result<Connection> {
+    async fn transaction(&self, _: Duration) -> Result<Connection> {
         let begin = self.writer.begin_with("BEGIN IMMEDIATE");
         Ok(Connection::new(Session::Transaction(in_time(begin).await?)))
     }

@@ -148,6 +148,18 @@ impl Board {
         formulas.into_iter().flatten().flat_map(Formula::factors).map(String::as_str)
     }
 
+    /// Whether one of its periods closes after one of these times, and by the other.
+    pub fn closes_between(&self, a: Time, b: Time, calendar: &Calendar) -> bool {
+        let (Some(delay), from, to) = (self.close_after, a.min(b), a.max(b)) else { return false };
+        let closes = |period: &Period| {
+            !self.is_closed(period, calendar, from) && self.is_closed(period, calendar, to)
+        };
+        match &self.schedule {
+            Schedule::Seasons(seasons) => seasons.iter().any(closes),
+            other => closes(&other.current(calendar, from - delay)),
+        }
+    }
+
     pub fn is_closed(&self, period: &Period, calendar: &Calendar, now: Time) -> bool {
         self.close_after.is_some_and(|delay| now >= calendar.times(period).end + delay)
     }

@@ -28,12 +28,11 @@ impl<'a> Contest<'a> {
         Some(Self { boards, board: boards.named(&place.board)?, place })
     }
 
-    /// Whether the board has this period, and the badge is given in it.
+    /// Whether the board has this period, and the badge is given in it. A longer `close_after` takes back
+    /// no place.
     pub fn covers(&self, label: &str, now: Time) -> bool {
         let period = self.board.schedule.parse(label, &self.boards.calendar, now);
-        period.is_ok_and(|period| {
-            self.is_since(&period) && self.end(&period) <= self.finished_by(now)
-        })
+        period.is_ok_and(|period| self.is_since(&period) && self.end(&period) <= now - GRACE)
     }
 
     /// The finished periods that it is given in, latest first, with their ends. Without `since`, those

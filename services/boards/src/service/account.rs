@@ -125,6 +125,7 @@ fn asked(request: v1::SpendRequest) -> Result<Spend, Status> {
         refunded: Time::NEVER,
         refund_reason: String::new(),
         is_void: false,
+        is_orphaned: false,
     })
 }
 
@@ -174,6 +175,7 @@ fn common(spend: &Spend) -> v1::Spend {
         time: show::time(spend.at),
         points: spend.amount.points(),
         refund_time: show::time(spend.refunded),
+        recipient_erased: spend.is_orphaned,
         ..Default::default()
     }
 }
