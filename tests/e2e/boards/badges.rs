@@ -170,7 +170,7 @@ async fn a_place_follows_the_list_of_its_finished_period(site: Site) {
     assert_eq!(site.announced(cursor).await, ["bo podium: podium 1"]);
 
     site.set_boards(&boards).await;
-    site.holds("bo", &[]).await;
+    none_is_held(&site).await;
     let expected = ["ann podium: lost unlisted", "bo podium: lost", "cy podium: lost unlisted"];
     assert_eq!(site.announced(cursor).await, expected);
 }
@@ -187,7 +187,7 @@ async fn an_edit_that_is_undone_or_delays_the_close_loses_no_place(site: Site) {
     site.holds("ann", &[&place]).await;
 
     site.set_boards(&boards).await;
-    site.holds("ann", &[]).await;
+    none_is_held(&site).await;
     site.set_boards(&format!("{boards}{badge}")).await;
     site.holds("ann", &[&place]).await;
 
@@ -195,6 +195,12 @@ async fn an_edit_that_is_undone_or_delays_the_close_loses_no_place(site: Site) {
     site.publish([win("bo", "", 0.5).at(at)]).await;
     site.holds("bo", &[&format!("first {day}#2")]).await;
     site.holds("ann", &[&place]).await;
+}
+
+/// An account stops showing a removed badge at once, but its rows follow later.
+async fn none_is_held(site: &Site) {
+    let held = "SELECT badge FROM badges WHERE rank > 0";
+    eventually("no badge is held", async || site.sql(held).await.is_empty()).await;
 }
 
 /// As after some days: the next routine look is far off, and a doubt brings it forward.

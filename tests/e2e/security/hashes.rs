@@ -148,7 +148,7 @@ async fn nothing_stored_shows_what_an_erased_user_read(site: Site) {
     let erased = &readers[..100];
     site.publish(erased.iter().map(|user| standing(user, Standing::Erased))).await;
     eventually("their keys are gone", async || count("visitor_keys").await == 1000).await;
-    eventually("their last view is gone", async || count("views").await == 0).await;
+    eventually("their last view is gone", async || count("views WHERE topic_id <> '' OR at > 0 OR visitor <> 0 OR user_id <> '' OR network <> 0 OR length(session) > 0").await == 0).await;
     assert_eq!(count("activity WHERE topic_id = 'recent'").await, 0);
     assert!(site.assert_sketches_hide("busy", erased).await > 0);
     site.assert_sketches_hide("a", erased).await;

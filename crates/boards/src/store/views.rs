@@ -183,7 +183,7 @@ pub(super) fn statements(work: &Work) -> [Statement<'_>; 3] {
     [
         save_credits(&work.counted, &recheck_at),
         Statement::batch(
-            update("views", VIEW_KEY, "at = 0"),
+            update("views", VIEW_KEY, "topic_id = '', at = 0"),
             erased.map(|stored| key_values(&stored.key)),
         ),
         super::rechecks::queue(&work.rechecks),

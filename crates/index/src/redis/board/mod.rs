@@ -67,10 +67,13 @@ impl BoardIndexes for RedisIndexes {
                 }
             };
         });
-        let Some((size, first, members)): Option<(_, _, Vec<String>)> = reply.await? else {
+        let Some((size, first, members)): Option<(_, _, Vec<u8>)> = reply.await? else {
             return Ok(None);
         };
-        let members = members.iter().map(|text| parse_member(text)).collect::<Result<_>>()?;
+        let members = members.split(|byte| *byte == 0xff).filter(|member| !member.is_empty());
+        let members = members
+            .map(|member| parse_member(&String::from_utf8_lossy(member)))
+            .collect::<Result<_>>()?;
         Ok(Some(Page { size, first, members }))
     }
 

@@ -29,4 +29,6 @@ elseif start == 'after' then
     end
   end
 end
-return { size, first, count > 0 and redis.call('ZRANGE', zset, first, first + count - 1) or {} }
+local members = count > 0 and redis.call('ZRANGE', zset, first, first + count - 1) or {}
+-- One string is much cheaper to send and to parse than many. UTF-8 never holds this byte.
+return { size, first, table.concat(members, '\255') }
