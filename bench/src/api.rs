@@ -8,9 +8,10 @@ use std::{
 use anyhow::{Context, Result, ensure};
 use tonic::transport::{Channel, Endpoint};
 use upthread_proto::v1::{
-    Event, ExplainCommentRequest, GetHealthRequest, ListCommentsRequest, ListCommentsResponse,
+    Event, GetHealthRequest, ListCommentRowsRequest, ListCommentsRequest, ListCommentsResponse,
     ListEntriesRequest, ListEntriesResponse, PublishRequest, ResortTopicRequest,
     admin_service_client::AdminServiceClient, board_service_client::BoardServiceClient,
+    export_service_client::ExportServiceClient,
     rerank_service_client::RerankServiceClient, rescore_service_client::RescoreServiceClient,
     resort_service_client::ResortServiceClient,
 };
@@ -80,16 +81,20 @@ impl Api {
         Ok(())
     }
 
-    pub async fn impressions(&self, topic: &Topic, comment_id: &str) -> Result<f64> {
-        let request = ExplainCommentRequest {
-            topic_id: topic.id.clone(),
-            comment_id: comment_id.to_owned(),
-            strategy: "seen".into(),
-            ..Default::default()
-        };
-        let answer = RerankServiceClient::new(self.channel()).explain_comment(request).await;
-        let factors = answer.context("ExplainComment")?.into_inner().factors;
-        factors.get("impressions").copied().context("the explanation has no impressions")
+    /// The sums over all of a topic's comments.
+    pub async fn likes_and_impressions(&self, topic: &Topic) -> Result<[usize; 2]> {
+        let mut request = ListCommentRowsRequest { topic_id: topic.id.clone(), ..Default::default() };
+        let (mut export, mut sums) = (ExportServiceClient::new(self.channel()), [0, 0]);
+        loop {
+            let page = export.list_comment_rows(request.clone()).await?.into_inner();
+            for row in page.rows {
+                sums = [sums[0] + row.likes as usize, sums[1] + row.impressions as usize];
+            }
+            if page.next_page_token.is_empty() {
+                return Ok(sums);
+            }
+            request.page_token = page.next_page_token;
+        }
     }
 
     pub async fn entries(&self, request: ListEntriesRequest) -> Result<ListEntriesResponse> {
@@ -97,24 +102,29 @@ impl Api {
         Ok(page.context("ListEntries")?.into_inner())
     }
 
-    /// Returns once the queue of this name has nothing left to do.
-    pub async fn await_queue(&self, name: &str) -> Result<()> {
+    /// Each queue's name, and how much of its work is waiting or running.
+    pub async fn queues(&self) -> Result<Vec<(String, u64)>> {
+        let mut admin = AdminServiceClient::new(self.channel());
+        let queues = admin.get_health(GetHealthRequest {}).await?.into_inner().queues.into_iter();
+        Ok(queues.map(|queue| (queue.name, (queue.queued + queue.running) as u64)).collect())
+    }
+
+    /// Returns once no queue has anything left to do.
+    pub async fn await_queues(&self) -> Result<()> {
         let start = Instant::now();
         loop {
-            let mut admin = AdminServiceClient::new(self.channel());
-            let health = admin.get_health(GetHealthRequest {}).await?.into_inner();
-            let queue = health.queues.iter().find(|queue| queue.name == name);
-            if queue.is_some_and(|queue| queue.queued + queue.running == 0) {
+            let queues = self.queues().await?;
+            if queues.iter().all(|(_, left)| *left == 0) {
                 return Ok(());
             }
-            ensure!(start.elapsed() < QUEUE_DEADLINE, "the {name} queue never emptied: {queue:?}");
-            tokio::time::sleep(Duration::from_millis(100)).await;
+            ensure!(start.elapsed() < QUEUE_DEADLINE, "the queues never emptied: {queues:?}");
+            tokio::time::sleep(Duration::from_millis(200)).await;
         }
     }
 
     /// A first page that only new likes will change. Earlier ones reorder it as they are shared out.
     pub async fn resting_page(&self, topic: &Topic) -> Result<ListCommentsResponse> {
-        self.await_queue("likes").await?;
+        self.await_queues().await?;
         self.fresh_page(topic).await
     }
 

@@ -5,7 +5,7 @@ use std::{fmt::Write, sync::Arc, time::Duration};
 
 use anyhow::{Result, ensure};
 use sqlx::{Connection, PgConnection};
-use tokio::sync::Mutex;
+use tokio::sync::{Mutex, MutexGuard};
 
 use crate::{
     api::PAGE,
@@ -16,7 +16,7 @@ use crate::{
     topic::{Comment, Topic, author_id, comment_id},
 };
 
-const CLIENTS: usize = 16;
+pub const CLIENTS: usize = 16;
 
 const TABLES: &str = "
     DROP TABLE IF EXISTS comments, votes;
@@ -82,6 +82,14 @@ impl Baseline {
             clients.push(Mutex::new(client));
         }
         Ok(Self { url, clients: clients.into() })
+    }
+
+    /// The first that is free, since a backend that has just worked is the cheapest to use.
+    pub async fn free_client(&self) -> MutexGuard<'_, PgConnection> {
+        match self.clients.iter().find_map(|client| client.try_lock().ok()) {
+            Some(client) => client,
+            None => self.clients[fastrand::usize(..CLIENTS)].lock().await,
+        }
     }
 
     /// Returns how many pages were read a second.

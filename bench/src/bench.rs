@@ -127,6 +127,7 @@ impl Bench {
     }
 
     async fn finish_loading(&mut self, name: &str) -> Result<()> {
+        self.api().await_queues().await?;
         self.stores.finish_loading(name).await?;
         self.end_phase(&format!("loading {name}"))
     }

@@ -80,20 +80,27 @@ where
     let (calls, start) = ((per_second * span.as_secs_f64()).ceil() as usize, Instant::now());
     // A thread keeps the pace, because Tokio's timers round to a millisecond.
     let pace = spawn_blocking(move || {
-        let mut tasks = JoinSet::new();
+        let (mut tasks, mut latencies) = (JoinSet::new(), Histogram::new(3)?);
         for number in 0..calls {
+            while let Some(latency) = tasks.try_join_next() {
+                record(&mut latencies, latency?)?;
+            }
             let due = start + Duration::from_secs_f64((number + 1) as f64 / per_second);
             thread::sleep(due.saturating_duration_since(Instant::now()));
             let answer = call(number);
             tasks.spawn(async move { answer.await.map(|()| due.elapsed()) });
         }
-        tasks
+        anyhow::Ok((tasks, latencies))
     });
-    let (mut tasks, mut latencies) = (pace.await?, Histogram::new(3)?);
+    let (mut tasks, mut latencies) = pace.await??;
     while let Some(latency) = tasks.join_next().await {
-        latencies.record(latency??.as_micros() as u64)?;
+        record(&mut latencies, latency?)?;
     }
     Ok((Run { calls, seconds: start.elapsed().as_secs_f64() }, latencies))
+}
+
+fn record(latencies: &mut Histogram<u64>, latency: Result<Duration>) -> Result<()> {
+    Ok(latencies.record(latency?.as_micros() as u64)?)
 }
 
 pub async fn milliseconds<T>(work: impl Future<Output = Result<T>>) -> Result<f64> {

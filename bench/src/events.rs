@@ -8,11 +8,12 @@ use std::sync::{
 use prost_types::Timestamp;
 use upthread_proto::v1::{
     AwardEvent, CommentEvent, Event, ExposureEvent, ListCommentsResponse, RelationEvent,
-    TallyEvent, ViewEvent, VoteEvent, event::Kind, relation_event,
+    TallyEvent, UserEvent, ViewEvent, VoteEvent, event::Kind, relation_event,
 };
 
 use crate::{
     corpus::reader_id,
+    site::Visit,
     topic::{Topic, author_id, comment_id},
 };
 
@@ -53,6 +54,36 @@ pub fn posting(topic: &Topic, index: usize) -> impl Iterator<Item = Event> + use
     [at(comment.created, Kind::Comment(post))].into_iter().chain(tally)
 }
 
+/// A user who joined before any comment was written.
+pub fn sign_up(user: u32, epoch: i64) -> Event {
+    let name = Some(format!("User {user}"));
+    let user = UserEvent { user_id: author_id(user), name, ..Default::default() };
+    let time = Some(Timestamp { seconds: epoch - 365 * 86_400, nanos: 0 });
+    Event { time, ..event("", Kind::User(user)) }
+}
+
+/// All that a site reports of one page view.
+pub fn of_visit(visit: &Visit, page: &ListCommentsResponse) -> Vec<Event> {
+    let (user_id, serving_id) = (|| visit.reader.clone(), || page.serving_id.clone());
+    let ids = Vec::from_iter(page.comments.iter().map(|comment| comment.comment_id.clone()));
+    let like = visit.liked.map(|place| {
+        Kind::Vote(VoteEvent { comment_id: ids[place].clone(), user_id: user_id(), value: 1 })
+    });
+    let post = visit.post.clone().map(|(comment_id, text)| {
+        Kind::Comment(CommentEvent { comment_id, author_id: user_id(), text, ..Default::default() })
+    });
+    let seen = ExposureEvent { user_id: user_id(), comment_ids: ids, serving_id: serving_id() };
+    let view = ViewEvent {
+        user_id: user_id(),
+        session_id: unique_id(),
+        dwell_seconds: 30.0,
+        serving_id: serving_id(),
+        ..Default::default()
+    };
+    let kinds = [Kind::Exposure(seen), Kind::View(view)].into_iter().chain(like).chain(post);
+    kinds.map(|kind| event(&visit.topic, kind)).collect()
+}
+
 /// A like from a new voter. It is counted as sent, so the caller must publish it.
 pub fn like(topic: &Topic, index: usize) -> Event {
     topic.count_like(index);
@@ -79,7 +110,7 @@ pub fn award(user_id: String, action: &str, points: f64) -> Event {
 /// A visit in a new session.
 pub fn view(topic: &Topic) -> Event {
     let view = ViewEvent { session_id: unique_id(), dwell_seconds: 30.0, ..Default::default() };
-    Event { id: unique_id(), ..event(&topic.id, Kind::View(view)) }
+    event(&topic.id, Kind::View(view))
 }
 
 /// A new reader has seen the whole page.
@@ -89,9 +120,9 @@ pub fn exposure(topic: &Topic, page: &ListCommentsResponse) -> Event {
         comment_ids: page.comments.iter().map(|comment| comment.comment_id.clone()).collect(),
         serving_id: page.serving_id.clone(),
     };
-    Event { id: unique_id(), ..event(&topic.id, Kind::Exposure(seen)) }
+    event(&topic.id, Kind::Exposure(seen))
 }
 
 fn event(topic: &str, kind: Kind) -> Event {
-    Event { topic_id: topic.to_owned(), kind: Some(kind), ..Default::default() }
+    Event { id: unique_id(), topic_id: topic.to_owned(), kind: Some(kind), ..Default::default() }
 }

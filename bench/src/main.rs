@@ -14,6 +14,8 @@ mod options;
 mod process;
 mod report;
 mod scenarios;
+mod site;
+mod site_baseline;
 mod stores;
 mod topic;
 mod usage;

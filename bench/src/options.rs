@@ -50,6 +50,8 @@ pub enum Helper {
 /// live strategy, and the huge topic comes last so that it slows no other.
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
 pub enum Scenario {
+    PageView,
+    Saturation,
     Formula,
     FirstPage,
     Text,
@@ -73,8 +75,9 @@ pub enum Scenario {
     Fairness,
     Cold,
     Boards,
-    BoardCost,
     BoardUpkeep,
+    /// Half an hour long, and run only when it is named
+    Soak,
 }
 
 impl Options {
@@ -84,7 +87,7 @@ impl Options {
     }
 
     pub fn wants(&self, scenario: Scenario) -> bool {
-        self.only.is_empty() || self.only.contains(&scenario)
+        (self.only.is_empty() && scenario != Scenario::Soak) || self.only.contains(&scenario)
     }
 
     /// Scales a size, but not below `least`, so that a small run still means something.

@@ -32,24 +32,17 @@ pub fn command(program: &Path) -> Command {
 }
 
 impl Process {
-    /// Starts a server with the built-in policy, without its boards.
+    /// Starts a server with the built-in policy.
     pub async fn upthread(program: &Path, flags: &[String]) -> Result<Self> {
-        Self::with_boards(program, flags, |_| String::new()).await
+        Self::start(command(program).args(["serve", "--listen=127.0.0.1:0"]).args(flags)).await
     }
 
-    /// Starts a server. `boards` turns the built-in `boards.toml` into the one to use.
-    pub async fn with_boards(
-        program: &Path,
-        flags: &[String],
-        boards: impl FnOnce(String) -> String,
-    ) -> Result<Self> {
+    /// Starts a server with this `boards.toml` in place of the built-in one.
+    pub async fn with_boards(program: &Path, flags: &[String], boards: &str) -> Result<Self> {
         let policy = tempfile::tempdir()?;
         let init = command(program).arg("init").arg(policy.path()).output().await?;
         ensure!(init.status.success(), "init failed");
-        // An explanation shows only the factors that its strategy reads.
-        fs::write(policy.path().join("strategies/seen.toml"), "score = 'impressions'")?;
-        let file = policy.path().join("boards.toml");
-        fs::write(&file, boards(fs::read_to_string(&file)?))?;
+        fs::write(policy.path().join("boards.toml"), boards)?;
         let mut serve = command(program);
         serve.args(["serve", "--listen=127.0.0.1:0", "--formulas"]).arg(policy.path()).args(flags);
         Ok(Self { _policy: Some(policy), ..Self::start(&mut serve).await? })
@@ -91,10 +84,36 @@ impl Process {
 }
 
 pub fn cpu_microseconds(pid: u32) -> Result<f64> {
-    let stat = fs::read_to_string(format!("/proc/{pid}/stat"))?;
-    let (_, after_name) = stat.rsplit_once(')').context("an unknown form of /proc/PID/stat")?;
-    let ticks = after_name.split_whitespace().skip(11).take(2).map(str::parse::<f64>);
-    Ok(ticks.sum::<Result<f64, _>>()? / TICKS_PER_SECOND * 1e6)
+    Ok(Stat::of(pid)?.own)
+}
+
+/// Of a process's parent and of all that parent's children, running or ended.
+pub fn family_cpu_microseconds(pid: u32) -> Result<f64> {
+    let parent = Stat::of(pid)?.parent;
+    let pids = fs::read_dir("/proc")?.filter_map(|one| one.ok()?.file_name().to_str()?.parse().ok());
+    let running = pids.filter_map(|pid| Stat::of(pid).ok()).filter(|stat| stat.parent == parent);
+    let running: f64 = running.map(|stat| stat.own).sum();
+    let Stat { own, ended_children, .. } = Stat::of(parent)?;
+    Ok(own + running + ended_children)
+}
+
+/// Its times are user and system time together, in microseconds.
+struct Stat {
+    parent: u32,
+    own: f64,
+    ended_children: f64,
+}
+
+impl Stat {
+    fn of(pid: u32) -> Result<Self> {
+        let stat = fs::read_to_string(format!("/proc/{pid}/stat"))?;
+        let (_, rest) = stat.rsplit_once(')').context("an unknown form of /proc/PID/stat")?;
+        let fields = rest.split_whitespace().skip(1).take(14).map(str::parse::<f64>);
+        let fields = fields.collect::<Result<Vec<_>, _>>()?;
+        ensure!(fields.len() == 14, "an unknown form of /proc/PID/stat");
+        let time = |at: usize| (fields[at] + fields[at + 1]) / TICKS_PER_SECOND * 1e6;
+        Ok(Self { parent: fields[0] as u32, own: time(10), ended_children: time(12) })
+    }
 }
 
 pub fn peak_megabytes(pid: u32) -> Result<f64> {

@@ -63,7 +63,7 @@ impl Stores {
     }
 
     /// Runs a row on an empty database of its own, which it is given as a server's flags.
-    pub async fn apart(&self, row: impl AsyncFnOnce(&[String]) -> Result<()>) -> Result<()> {
+    pub async fn apart<T>(&self, row: impl AsyncFnOnce(&[String]) -> Result<T>) -> Result<T> {
         let (name, admin) = (format!("upthread_bench_{}", unique_id()), self.url("postgres"));
         execute(&admin, &format!("CREATE DATABASE {name}")).await?;
         let outcome = row(&self.flags(&name)).await;
@@ -109,6 +109,12 @@ impl Stores {
 
     pub async fn flush_redis(&self) -> Result<()> {
         Ok(redis::cmd("FLUSHDB").arg("SYNC").query_async(&mut self.redis.clone()).await?)
+    }
+
+    pub async fn redis_cpu_microseconds(&self) -> Result<f64> {
+        let info: redis::InfoDict = redis::cmd("INFO").query_async(&mut self.redis.clone()).await?;
+        let seconds = |name| info.get::<f64>(name).context("Redis reports no CPU time");
+        Ok((seconds("used_cpu_user")? + seconds("used_cpu_sys")?) * 1e6)
     }
 
     pub async fn redis_keys(&self) -> Result<f64> {

@@ -28,6 +28,7 @@ pub struct Topic {
     /// Whether an earlier run may have added likes that this one doesn't know of.
     pub reused: AtomicBool,
     seed: u64,
+    author: fn(&mut Rng) -> u32,
     votes: Vec<AtomicU32>,
 }
 
@@ -41,9 +42,14 @@ pub struct Comment {
 
 impl Topic {
     pub fn new(id: String, size: usize, epoch: i64) -> Arc<Self> {
+        Self::by(|random| random.u32(..AUTHORS), id, size, epoch)
+    }
+
+    /// `author` draws each comment's author.
+    pub fn by(author: fn(&mut Rng) -> u32, id: String, size: usize, epoch: i64) -> Arc<Self> {
         let seed = id.bytes().fold(0, |seed, byte| mix(seed, byte.into()));
         let votes = (0..size).map(|_| AtomicU32::new(0)).collect();
-        Arc::new(Self { id, size, epoch, reused: AtomicBool::new(false), seed, votes })
+        Arc::new(Self { id, size, epoch, reused: AtomicBool::new(false), seed, author, votes })
     }
 
     pub fn comment(&self, index: usize) -> Comment {
@@ -51,7 +57,7 @@ impl Topic {
         // A Pareto tail: half have no likes, and a few have thousands.
         let likes = ((1.0 - random.f64()).powf(-0.9) - 1.0).min(MOST_LIKES);
         Comment {
-            author: random.u32(..AUTHORS),
+            author: (self.author)(&mut random),
             created: self.epoch - random.i64(1..OLDEST_SECONDS),
             likes: likes as u32,
             dislikes: (likes * 0.3 * random.f64()) as u32,

@@ -3,7 +3,7 @@
 use anyhow::{Context, Result};
 use sqlx::{Connection, PgConnection};
 
-use crate::process::cpu_microseconds;
+use crate::process::family_cpu_microseconds;
 
 pub struct Usage(PgConnection);
 
@@ -17,12 +17,10 @@ impl Usage {
         Ok(Self(PgConnection::connect(database_url(flags)?).await?))
     }
 
-    /// Of the backends that the server is connected to. They must be on this machine.
+    /// Of the whole PostgreSQL server, autovacuum included. It must be on this machine.
     pub async fn cpu_microseconds(&mut self) -> Result<f64> {
-        let sql = "SELECT pid FROM pg_stat_activity
-            WHERE datname = current_database() AND backend_type = 'client backend' AND pid <> pg_backend_pid()";
-        let pids: Vec<i32> = sqlx::query_scalar(sql).fetch_all(&mut self.0).await?;
-        pids.into_iter().map(|pid| cpu_microseconds(pid.cast_unsigned())).sum()
+        let pid: i32 = sqlx::query_scalar("SELECT pg_backend_pid()").fetch_one(&mut self.0).await?;
+        family_cpu_microseconds(pid.cast_unsigned())
     }
 
     /// Each table's bytes, with its indexes and dead rows, in the order of their names.

@@ -55,13 +55,13 @@ pub async fn measure(bench: &mut Bench) -> Result<()> {
     let corpus = Corpus::of(topics.collect());
     let row = async |flags: &[String]| {
         let server =
-            Process::with_boards(&options.server_binary()?, flags, |built_in| built_in).await?;
+            Process::upthread(&options.server_binary()?, flags).await?;
         let (api, usage) = (server.api.clone(), Usage::of(flags).await?);
         let mut site = Site { options, server, api, usage, corpus: corpus.clone() };
         // A new server goes through all its facts a second after it starts.
         sleep(Duration::from_millis(1500)).await;
         load::comments(&site.api, corpus.clone()).await?;
-        site.api.await_queue("boards").await?;
+        site.api.await_queues().await?;
         execute(database_url(flags)?, "VACUUM ANALYZE").await?;
 
         stores
@@ -93,7 +93,6 @@ impl Site<'_> {
             let ours = count as f64 / start.elapsed().as_secs_f64();
             let gained = self.all_points().await? - before;
             ensure!(gained == 2.0 * count as f64, "{count} likes gave {gained} points");
-            self.api.await_queue("likes").await?;
             Ok([ours, theirs])
         };
         let rates = medians(self.options.rounds, round).await?;
@@ -106,7 +105,6 @@ impl Site<'_> {
         let count = self.options.scaled(100_000, 100);
         let (before, wal) = (self.usage.table_bytes().await?, self.usage.wal_bytes().await?);
         self.like_anything(count, 100).await?;
-        self.api.await_queue("likes").await?;
         let (mut all, mut of_boards) = (0.0, 0.0);
         for ((table, after), (_, before)) in self.usage.table_bytes().await?.into_iter().zip(before)
         {
@@ -131,8 +129,7 @@ impl Site<'_> {
             let own = topic.clone();
             load::in_batches(&self.api, likes, 1000, move |_| [events::like(&own, 0)].into_iter())
                 .await?;
-            self.api.await_queue("boards").await?;
-            self.api.await_queue("likes").await?;
+            self.api.await_queues().await?;
             let busy = self.cpu_at_pace(paced, || Some(events::like(topic, 0))).await?;
             costs.push((busy - self.cpu_at_pace(paced, || None).await?) / paced as f64 / 1e3);
         }
@@ -146,7 +143,7 @@ impl Site<'_> {
         let (visitors, paced) = (self.options.scaled(10_000, 100), self.options.scaled(150, 2));
         load::in_batches(&self.api, visitors, 1000, move |_| [events::view(&own)].into_iter())
             .await?;
-        self.api.await_queue("boards").await?;
+        self.api.await_queues().await?;
         let before = self.usage.wal_bytes().await?;
         self.cpu_at_pace(paced, || Some(events::view(&topic))).await?;
         let wal = (self.usage.wal_bytes().await? - before) / paced as f64;
@@ -171,7 +168,7 @@ impl Site<'_> {
             }
             next.await;
         }
-        self.api.await_queue("boards").await?;
+        self.api.await_queues().await?;
         Ok(self.server.cpu_microseconds()? + self.usage.cpu_microseconds().await? - before)
     }
 
@@ -183,7 +180,7 @@ impl Site<'_> {
             [events::like(topic, index)].into_iter()
         };
         load::in_batches(&self.api, count, a_call, like).await?;
-        self.api.await_queue("boards").await
+        self.api.await_queues().await
     }
 
     /// The sum of the all-time leaderboard.

@@ -1,26 +1,21 @@
-//! Leaderboards' pages, and what keeping boards costs the comments.
+//! Leaderboards' pages.
 
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, ensure};
 use upthread_proto::v1::{ListEntriesRequest, ListEntriesResponse};
 
-use super::{
-    likes::{IN_BATCHES, like_the_leader},
-    reading::{IN_FLIGHT, Race, Voters, always},
-};
+use super::reading::{IN_FLIGHT, Race};
 use crate::{
-    api::{Api, PAGE, first_page},
+    api::{Api, PAGE},
     bench::Bench,
     ceiling,
     check::PATIENCE,
-    corpus::Corpus,
     drive::{median, medians, milliseconds, saturate},
     events, load,
     options::Options,
     process::Process,
     report::{Report, Target},
-    topic::Topic,
 };
 
 const BOARDS: &str = r#"
@@ -48,7 +43,7 @@ impl Board {
             [events::award(self.member(rank), self.name, (self.size + 1 - rank) as f64)].into_iter()
         })
         .await?;
-        api.await_queue("boards").await
+        api.await_queues().await
     }
 
     async fn page(self, api: &Api, around: Option<usize>) -> Result<ListEntriesResponse> {
@@ -83,7 +78,7 @@ pub async fn pages(bench: &mut Bench) -> Result<()> {
     let Bench { options, report, stores, .. } = bench;
     let row = async |flags: &[String]| {
         let mut server =
-            Process::with_boards(&options.server_binary()?, flags, |_| BOARDS.into()).await?;
+            Process::with_boards(&options.server_binary()?, flags, BOARDS).await?;
         let api = server.api.clone();
         let large = Board { name: "large", size: options.scaled(1_000_000, 1000) };
         let small = Board { name: "small", size: 1000 };
@@ -152,7 +147,7 @@ async fn first_pages(
     let first_page = async |board: Board| {
         let flags = [flags, &["--roles=boards".to_owned()]].concat();
         let mut server =
-            Process::with_boards(&options.server_binary()?, &flags, |_| BOARDS.into()).await?;
+            Process::with_boards(&options.server_binary()?, &flags, BOARDS).await?;
         let time = milliseconds(board.check(&server.api, None)).await?;
         for _ in 0..1000 {
             board.check(&server.api, Some(fastrand::usize(1..=board.size))).await?;
@@ -179,40 +174,6 @@ async fn take_the_lead(api: &Api, board: Board, n: usize) -> Result<()> {
     while board.page(api, None).await?.entries.first().is_none_or(|first| first.member_id != user) {
         ensure!(start.elapsed() < PATIENCE, "an award never showed");
         tokio::time::sleep(Duration::from_millis(5)).await;
-    }
-    Ok(())
-}
-
-/// Measures a topic of its own, first without boards and then with the built-in ones.
-pub async fn cost_to_comments(bench: &mut Bench) -> Result<()> {
-    let Bench { options, report, stores, .. } = bench;
-    for (has_boards, how) in [(false, "no boards"), (true, "the built-in boards")] {
-        let row = async |flags: &[String]| {
-            let boards = |built_in| if has_boards { built_in } else { String::new() };
-            let mut server = Process::with_boards(&options.server_binary()?, flags, boards).await?;
-            let api = server.api.clone();
-            let topic = Topic::new("thread".into(), options.scaled(10_000, 100), stores.epoch);
-            let catch_up =
-                async || if has_boards { api.await_queue("boards").await } else { Ok(()) };
-            load::comments(&api, Corpus::of(vec![topic.clone()])).await?;
-            catch_up().await?;
-
-            let voters = Some(Voters::on(&api, &topic).await?);
-            let race = Race::run(options, &server, &always(first_page(&topic)), voters).await?;
-            race.report(report, &format!("With {how}: first page, under 1,000 votes/s"), None);
-            catch_up().await?;
-            let start = Instant::now();
-            let [rate, _] = like_the_leader(&server, &topic, IN_BATCHES, options.span()).await?;
-            report.figure(format!("With {how}: likes on one comment, 1,000 a call"), rate, "/s");
-            if has_boards {
-                let likes = rate * start.elapsed().as_secs_f64();
-                catch_up().await?;
-                let work = format!("With {how}: the same, until the boards have them all");
-                report.figure(work, likes / start.elapsed().as_secs_f64(), "/s");
-            }
-            server.kill().await
-        };
-        stores.apart(row).await?;
     }
     Ok(())
 }

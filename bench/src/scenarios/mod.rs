@@ -10,8 +10,10 @@ mod growth;
 mod import;
 mod latency;
 mod likes;
+mod page_views;
 mod pages;
 mod reading;
+mod soak;
 mod unknown;
 
 use std::time::Instant;
@@ -42,6 +44,8 @@ pub async fn run(bench: &mut Bench) -> Result<()> {
 
 async fn measure(bench: &mut Bench, scenario: Scenario) -> Result<()> {
     match scenario {
+        Scenario::PageView => page_views::at_a_steady_rate(bench).await,
+        Scenario::Saturation => page_views::at_saturation(bench).await,
         Scenario::Formula => formula::measure(bench).await,
         Scenario::FirstPage => pages::anonymous(bench).await,
         Scenario::Text => pages::with_text(bench).await,
@@ -64,7 +68,7 @@ async fn measure(bench: &mut Bench, scenario: Scenario) -> Result<()> {
         Scenario::Fresh => growth::vote_and_fresh_read(bench).await,
         Scenario::Fairness => fairness::measure(bench).await,
         Scenario::Boards => boards::pages(bench).await,
-        Scenario::BoardCost => boards::cost_to_comments(bench).await,
+        Scenario::Soak => soak::measure(bench).await,
         Scenario::BoardUpkeep => board_upkeep::measure(bench).await,
         Scenario::Cold => latency::cold(bench).await,
     }
