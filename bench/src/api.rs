@@ -11,9 +11,8 @@ use upthread_proto::v1::{
     Event, GetHealthRequest, ListCommentRowsRequest, ListCommentsRequest, ListCommentsResponse,
     ListEntriesRequest, ListEntriesResponse, PublishRequest, ResortTopicRequest,
     admin_service_client::AdminServiceClient, board_service_client::BoardServiceClient,
-    export_service_client::ExportServiceClient,
-    rerank_service_client::RerankServiceClient, rescore_service_client::RescoreServiceClient,
-    resort_service_client::ResortServiceClient,
+    export_service_client::ExportServiceClient, rerank_service_client::RerankServiceClient,
+    rescore_service_client::RescoreServiceClient, resort_service_client::ResortServiceClient,
 };
 
 use crate::topic::Topic;
@@ -83,7 +82,8 @@ impl Api {
 
     /// The sums over all of a topic's comments.
     pub async fn likes_and_impressions(&self, topic: &Topic) -> Result<[usize; 2]> {
-        let mut request = ListCommentRowsRequest { topic_id: topic.id.clone(), ..Default::default() };
+        let mut request =
+            ListCommentRowsRequest { topic_id: topic.id.clone(), ..Default::default() };
         let (mut export, mut sums) = (ExportServiceClient::new(self.channel()), [0, 0]);
         loop {
             let page = export.list_comment_rows(request.clone()).await?.into_inner();

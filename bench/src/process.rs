@@ -90,7 +90,8 @@ pub fn cpu_microseconds(pid: u32) -> Result<f64> {
 /// Of a process's parent and of all that parent's children, running or ended.
 pub fn family_cpu_microseconds(pid: u32) -> Result<f64> {
     let parent = Stat::of(pid)?.parent;
-    let pids = fs::read_dir("/proc")?.filter_map(|one| one.ok()?.file_name().to_str()?.parse().ok());
+    let pids =
+        fs::read_dir("/proc")?.filter_map(|one| one.ok()?.file_name().to_str()?.parse().ok());
     let running = pids.filter_map(|pid| Stat::of(pid).ok()).filter(|stat| stat.parent == parent);
     let running: f64 = running.map(|stat| stat.own).sum();
     let Stat { own, ended_children, .. } = Stat::of(parent)?;

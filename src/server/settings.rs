@@ -19,9 +19,9 @@ pub const DEFAULT_ADDRESS: &str = "127.0.0.1:7700";
 const DEFAULT_WORKERS: u16 = 4;
 const DEFAULT_INDEX_MEGABYTES: u32 = 512;
 const DEFAULT_BOARD_MEGABYTES: u32 = 512;
-const DEFAULT_EVENT_ID_DAYS: u16 = 7;
-const DEFAULT_VIEW_DAYS: u16 = 30;
-const DEFAULT_CHANGE_DAYS: u16 = 7;
+const DEFAULT_EVENT_ID_DAYS: f64 = 7.0;
+const DEFAULT_VIEW_DAYS: f64 = 30.0;
+const DEFAULT_CHANGE_DAYS: f64 = 7.0;
 /// Anyone with a database dump can test guesses of the secret, so it must be long.
 const SHORTEST_HASH_SECRET: usize = 16;
 const DAY: Duration = Duration::from_secs(86_400);
@@ -91,17 +91,17 @@ pub struct Settings {
     #[arg(long, env = "UPTHREAD_RESET_HASH_KEY", value_parser = clap::builder::BoolishValueParser::new())]
     reset_hash_key: bool,
     /// How long a repeat of an event's id is ignored
-    #[arg(long, env = "UPTHREAD_EVENT_ID_DAYS", value_name = "N", default_value_t = DEFAULT_EVENT_ID_DAYS, value_parser = clap::value_parser!(u16).range(1..))]
-    event_id_days: u16,
+    #[arg(long, env = "UPTHREAD_EVENT_ID_DAYS", value_name = "N", default_value_t = DEFAULT_EVENT_ID_DAYS, value_parser = days)]
+    event_id_days: f64,
     /// How long each view is kept before it is folded into totals
-    #[arg(long, env = "UPTHREAD_VIEW_DAYS", value_name = "N", default_value_t = DEFAULT_VIEW_DAYS, value_parser = clap::value_parser!(u16).range(1..))]
-    view_days: u16,
+    #[arg(long, env = "UPTHREAD_VIEW_DAYS", value_name = "N", default_value_t = DEFAULT_VIEW_DAYS, value_parser = days)]
+    view_days: f64,
     /// How long a follower of the change feed may stay away
-    #[arg(long, env = "UPTHREAD_CHANGE_DAYS", value_name = "N", default_value_t = DEFAULT_CHANGE_DAYS, value_parser = clap::value_parser!(u16).range(1..))]
-    change_days: u16,
+    #[arg(long, env = "UPTHREAD_CHANGE_DAYS", value_name = "N", default_value_t = DEFAULT_CHANGE_DAYS, value_parser = days)]
+    change_days: f64,
     /// Purge comments and topics, for good, once they have been deleted for this long [default: never]
-    #[arg(long, env = "UPTHREAD_DELETED_DAYS", value_name = "N", value_parser = clap::value_parser!(u16).range(1..))]
-    deleted_days: Option<u16>,
+    #[arg(long, env = "UPTHREAD_DELETED_DAYS", value_name = "N", value_parser = days)]
+    deleted_days: Option<f64>,
     #[command(flatten)]
     pub kafka: super::kafka::Kafka,
 }
@@ -139,7 +139,7 @@ impl Settings {
     }
 
     pub fn retention(&self) -> Retention {
-        let days = |count: u16| DAY * count.into();
+        let days = |count| DAY.mul_f64(count);
         Retention {
             event_ids: days(self.event_id_days),
             views: days(self.view_days),
@@ -204,4 +204,9 @@ impl Settings {
         let lists = ListIndexes { shared: Some(redis.clone()), memory: boards };
         Ok((Indexer::new(store, policy, scorer, memory).sharing(redis), lists))
     }
+}
+
+fn days(text: &str) -> Result<f64, String> {
+    let days = text.parse().ok().filter(|days| (0.001..=65_535.0).contains(days));
+    days.ok_or_else(|| "give a number of days from 0.001 to 65535".into())
 }

@@ -69,6 +69,10 @@ async fn any_history_in_any_order_serves_what_the_model_does(mut site: Site) {
             fans_out |= events[sent..end]
                 .iter()
                 .any(|event| matches!(event.kind, Some(v1::event::Kind::User(_))));
+            let mut kinds = events[sent..end].iter().map(|event| &event.kind);
+            if kinds.any(|kind| matches!(kind, Some(v1::event::Kind::Exposure(_)))) {
+                site.counts_are_merged().await;
+            }
             sent = end;
             if random.u32(..25) == 0 {
                 site.lose_indexes().await;

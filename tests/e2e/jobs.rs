@@ -83,6 +83,10 @@ async fn the_largest_calls_of_exposures_take_little_memory() {
         };
         let before = site.server.peak_megabytes();
         join_all((0..2).map(call)).await;
+        // A debug build takes longer over these than `eventually` waits.
+        while site.server.queue("counts").await.queued > 0 {
+            tokio::time::sleep(std::time::Duration::from_millis(200)).await;
+        }
         assert_eq!(site.sql("SELECT CAST(count(*) AS TEXT) FROM comments").await, ["250000"]);
         let grown = site.server.peak_megabytes() - before;
         assert!(grown < 250, "{grown} MB");

@@ -130,6 +130,7 @@ async fn a_redelivery_counts_once(site: Site) {
     eventually("all are read", async || second.metric(ACCEPTED).await == 7.0).await;
     assert!(second.terminate().await);
     assert_eq!(kafka.committed("other"), 7);
+    site.counts_are_merged().await;
     assert_eq!(site.scores(request("s")).await, [("a".into(), 5.0)]);
 }
 
@@ -271,7 +272,8 @@ async fn events_that_can_never_be_written_hold_up_no_other() {
     let damage = "UPDATE comments SET facts = '\\xff' WHERE topic_id = 'damaged';
                   ALTER TABLE votes ADD CHECK (user_id <> 'refused')";
     site.stores.as_ref().unwrap().execute(damage).await;
-    let bad = [seen("a").in_topic("damaged"), like("a", "refused"), seen("a").in_topic("damaged")];
+    let damaged = || like("a", "ann").in_topic("damaged");
+    let bad = [damaged(), like("a", "refused"), damaged()];
     for (n, bad) in bad.into_iter().enumerate() {
         kafka.publish(0, [seen("a"), bad, like("a", &n.to_string())]).await;
     }

@@ -13,6 +13,8 @@ mod commands;
 mod compression;
 mod console;
 mod conversation;
+mod costs;
+mod counts;
 mod durability;
 mod edit_time;
 mod edits;

@@ -54,8 +54,7 @@ pub async fn measure(bench: &mut Bench) -> Result<()> {
         (0..options.scaled(1000, 10)).map(|n| Topic::new(format!("topic{n:05}"), 30, stores.epoch));
     let corpus = Corpus::of(topics.collect());
     let row = async |flags: &[String]| {
-        let server =
-            Process::upthread(&options.server_binary()?, flags).await?;
+        let server = Process::upthread(&options.server_binary()?, flags).await?;
         let (api, usage) = (server.api.clone(), Usage::of(flags).await?);
         let mut site = Site { options, server, api, usage, corpus: corpus.clone() };
         // A new server goes through all its facts a second after it starts.

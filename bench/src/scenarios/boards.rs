@@ -77,8 +77,7 @@ impl Board {
 pub async fn pages(bench: &mut Bench) -> Result<()> {
     let Bench { options, report, stores, .. } = bench;
     let row = async |flags: &[String]| {
-        let mut server =
-            Process::with_boards(&options.server_binary()?, flags, BOARDS).await?;
+        let mut server = Process::with_boards(&options.server_binary()?, flags, BOARDS).await?;
         let api = server.api.clone();
         let large = Board { name: "large", size: options.scaled(1_000_000, 1000) };
         let small = Board { name: "small", size: 1000 };
@@ -146,8 +145,7 @@ async fn first_pages(
 ) -> Result<()> {
     let first_page = async |board: Board| {
         let flags = [flags, &["--roles=boards".to_owned()]].concat();
-        let mut server =
-            Process::with_boards(&options.server_binary()?, &flags, BOARDS).await?;
+        let mut server = Process::with_boards(&options.server_binary()?, &flags, BOARDS).await?;
         let time = milliseconds(board.check(&server.api, None)).await?;
         for _ in 0..1000 {
             board.check(&server.api, Some(fastrand::usize(1..=board.size))).await?;

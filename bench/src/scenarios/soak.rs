@@ -11,7 +11,8 @@ const SAMPLES: u32 = 30;
 const ROUNDS_A_SAMPLE: u32 = 30;
 
 /// About five minutes.
-const RETENTION: [&str; 3] = ["--event-id-days=0.0035", "--view-days=0.0035", "--change-days=0.0035"];
+const RETENTION: [&str; 3] =
+    ["--event-id-days=0.0035", "--view-days=0.0035", "--change-days=0.0035"];
 
 /// The tables whose rows all expire.
 const EXPIRING: [&str; 7] =

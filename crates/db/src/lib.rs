@@ -26,7 +26,7 @@ pub use hash_key::{HashKey, HashSecret};
 pub use health::Health;
 pub use heartbeat::Heartbeat;
 use heartbeat::Writes;
-pub use statement::{Row, Sql, Statement, Value, delete, insert, update, upsert};
+pub use statement::{Row, Sql, Statement, Value, delete, insert, take, update, upsert};
 use tokio::sync::watch;
 use upthread_domain::Time;
 

@@ -18,6 +18,8 @@ pub enum Sql<'a> {
         key: &'a str,
         /// The assignments. With `None` the rows are deleted.
         set: Option<String>,
+        /// It returns a row for each that it changes.
+        is_counted: bool,
     },
 }
 
@@ -139,10 +141,15 @@ pub fn upsert(table: &str, key: &str, columns: &str) -> String {
 
 /// Deletes the rows whose keys are in a batch.
 pub fn delete<'a>(table: &'a str, key: &'a str) -> Sql<'a> {
-    Sql::Keyed { table, key, set: None }
+    Sql::Keyed { table, key, set: None, is_counted: false }
+}
+
+/// As [`delete`], and returns a row for each that was there.
+pub fn take<'a>(table: &'a str, key: &'a str) -> Sql<'a> {
+    Sql::Keyed { table, key, set: None, is_counted: true }
 }
 
 /// Updates the rows whose keys are in a batch's first columns. `set` may name its other columns.
 pub fn update<'a>(table: &'a str, key: &'a str, set: impl Into<String>) -> Sql<'a> {
-    Sql::Keyed { table, key, set: Some(set.into()) }
+    Sql::Keyed { table, key, set: Some(set.into()), is_counted: false }
 }

@@ -6,10 +6,10 @@
 
 use std::sync::LazyLock;
 
-use crate::{Comment, CommentId, StrategyName, Topic};
+use crate::{Comment, Topic};
 
 /// Shares come in parts of a like this small. So one like changes at most this many rows.
-const PARTS_PER_LIKE: f64 = 32.0;
+pub const PARTS_PER_LIKE: f64 = 32.0;
 /// Less than a two-hundredth of all attention goes further down.
 const PLACES: usize = 200;
 /// The fixed point of [`ImportedLikes::log_sum`]. Integers add up alike in any order.
@@ -45,26 +45,12 @@ pub fn share_by_place(
     })
 }
 
-/// Live likes that wait to be shared out by place.
-#[derive(Clone, Debug, PartialEq)]
-pub struct UnsharedLikes {
-    /// Rises within a topic.
-    pub number: u64,
-    pub comment: CommentId,
-    /// The one that its voters are assigned.
-    pub strategy: StrategyName,
-    pub likes: u32,
-}
-
 /// What a topic keeps to work out its comments' expected likes.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct TopicAttention {
     /// How often a reader saw a comment for the first time, and how many live likes followed.
     pub exposures: u64,
     pub exposed_likes: u64,
-    /// The number of the last [`UnsharedLikes`] that was recorded, and of the last that was shared out.
-    pub recorded: u64,
-    pub shared: u64,
     pub imported: ImportedLikes,
 }
 

@@ -1,10 +1,10 @@
 //! What a site reports, once it has been validated and given a time.
 
-use std::{ops::RangeInclusive, time::Duration};
+use std::time::Duration;
 
 use crate::{
-    AwardKey, CommentId, EventId, EventTime, Grant, Reading, RelationKind, Standing, Status,
-    StoredFeature, StrategyName, Time, TopicId, UserId, VisitorId, Vote,
+    AwardKey, CommentId, EventId, EventTime, Grant, Reader, Reading, RelationKind, Standing,
+    Status, StoredFeature, StrategyName, Time, TopicId, UserId, VisitorId, Vote,
     board::{Channel, Origin},
     experiment::Treatment,
     restored::Restored,
@@ -21,14 +21,20 @@ pub struct Event {
 }
 
 impl Event {
+    /// One that Upthread itself makes.
+    pub fn own(topic: TopicId, kind: Kind, now: Time) -> Self {
+        let (time, about) = (EventTime::new(None, now), About::Topic(topic, kind));
+        Self { id: None, time, origin: Origin::default(), visitor: None, about }
+    }
+
     /// About how many rows it may load and save. A row takes as much memory as some signals do.
     pub fn rows(&self) -> usize {
         const SIGNALS_PER_ROW: usize = 8;
         let signals = match &self.about {
             About::Topic(_, kind) => match kind {
-                Kind::Exposure { comments, .. }
+                Kind::Impressions { comments, .. }
                 | Kind::Restore(Restored::Seen { comments, .. }) => return comments.len().max(1),
-                Kind::ShareLikes { shares, .. } => return shares.len().max(1),
+                Kind::ShareLikes(shares) => return shares.len().max(1),
                 Kind::Signals { values: signals, .. }
                 | Kind::Topic(Description { signals, .. }) => signals.len(),
                 Kind::Comment(_)
@@ -45,10 +51,12 @@ impl Event {
                 | Kind::Duplicate { .. }
                 | Kind::Similar { .. }
                 | Kind::Reread { .. }
+                | Kind::ExposedLike
                 | Kind::Predicted { .. } => 0,
             },
             About::User(_, UserKind::Describe { signals, .. })
             | About::User(_, UserKind::Award(_, Grant { signals, .. })) => signals.len(),
+            About::Exposure(exposure) => return exposure.comments.len().max(1),
             About::View(View { treatment: Some(page), .. }) => return 1 + page.offered.len(),
             About::User(_, UserKind::Relate { .. }) | About::View(_) | About::HotList { .. } => 0,
         };
@@ -60,13 +68,26 @@ impl Event {
 pub enum About {
     Topic(TopicId, Kind),
     User(UserId, UserKind),
-    /// It changes no row of its topic, and so waits for no lock.
+    /// Neither of these changes a row of its topic as it arrives, and so neither waits for a lock.
+    Exposure(Exposure),
     View(View),
     /// A reader was shown a hot list. That matters only to an experiment.
     HotList {
         user: Option<UserId>,
         treatment: Option<Box<Treatment>>,
     },
+}
+
+/// Comments that were on a reader's screen.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Exposure {
+    pub topic: TopicId,
+    pub user: Option<UserId>,
+    /// Each is named once.
+    pub comments: Vec<CommentId>,
+    /// The strategy that served the page, or empty. Only the metrics use it.
+    pub strategy: StrategyName,
+    pub treatment: Option<Box<Treatment>>,
 }
 
 /// One visit to a topic.
@@ -120,14 +141,6 @@ pub enum Kind {
         values: Vec<(String, f64)>,
     },
     Topic(Description),
-    /// Each comment is named once.
-    Exposure {
-        user: Option<UserId>,
-        comments: Vec<CommentId>,
-        /// The strategy that served the page, or empty. Only the metrics use it.
-        strategy: StrategyName,
-        treatment: Option<Box<Treatment>>,
-    },
     Purge {
         comment: Option<CommentId>,
         /// Only if it has been deleted since this time or longer.
@@ -162,18 +175,23 @@ pub enum Kind {
         comment: CommentId,
         feature: StoredFeature,
     },
-    /// Adds expected likes for the topic's unshared likes with these numbers, unless that was done.
-    ShareLikes {
-        numbers: RangeInclusive<u64>,
-        shares: Vec<(CommentId, f64)>,
+    /// Counts an exposure that has waited in the queue.
+    Impressions {
+        reader: Option<Reader>,
+        comments: Vec<CommentId>,
     },
+    /// A live like followed its voter's exposure to the comment.
+    ExposedLike,
+    /// Adds expected likes, for live likes that no exposure explains.
+    ShareLikes(Vec<(CommentId, f64)>),
 }
 
 impl Kind {
     /// The user whose standing decides what comes of it.
     pub fn actor(&self) -> Option<&UserId> {
         match self {
-            Self::Comment(Post { author: user, .. }) | Self::Exposure { user, .. } => user.as_ref(),
+            Self::Comment(post) => post.author.as_ref(),
+            Self::Impressions { reader, .. } => Some(&reader.as_ref()?.id),
             Self::Vote { user, .. } | Self::Report { user, .. } | Self::Reapply { user, .. } => {
                 Some(user)
             }
@@ -190,7 +208,8 @@ impl Kind {
             | Self::Similar { .. }
             | Self::Reread { .. }
             | Self::Predicted { .. }
-            | Self::ShareLikes { .. } => None,
+            | Self::ExposedLike
+            | Self::ShareLikes(_) => None,
         }
     }
 }

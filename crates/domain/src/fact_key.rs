@@ -58,7 +58,9 @@ impl Sighting {
                 Kind::Vote { vote: Vote::Dislike, comment: None, user } => (Some(user), true),
                 _ => return None,
             },
-            About::User(..) | About::View(_) | About::HotList { .. } => return None,
+            About::User(..) | About::Exposure(_) | About::View(_) | About::HotList { .. } => {
+                return None;
+            }
         };
         let origin = has_origin.then(|| (event.origin, user.cloned()));
         Some(Self { at: event.time.at(), origin, is_dislike })
@@ -85,7 +87,7 @@ impl FactKey {
                 let action = key.action.as_str().to_owned();
                 vec![Self::Award(user.clone(), action, key.topic.clone(), key.source.clone())]
             }
-            About::View(_) | About::HotList { .. } => Vec::new(),
+            About::Exposure(_) | About::View(_) | About::HotList { .. } => Vec::new(),
         }
     }
 
@@ -111,14 +113,15 @@ impl FactKey {
                 Self::Tally(topic, Some(comment.clone()))
             }
             Kind::Restore(Restored::Seen { .. } | Restored::Comment(..) | Restored::Topic(_))
-            | Kind::Exposure { .. }
+            | Kind::Impressions { .. }
+            | Kind::ExposedLike
             | Kind::Rescore { .. }
             | Kind::Reapply { .. }
             | Kind::Duplicate { .. }
             | Kind::Similar { .. }
             | Kind::Reread { .. }
             | Kind::Predicted { .. }
-            | Kind::ShareLikes { .. } => return None,
+            | Kind::ShareLikes(_) => return None,
         })
     }
 

@@ -69,8 +69,9 @@ pub struct Member {
 pub struct Entry {
     pub key: SortKey,
     pub member: Member,
-    /// Only an index in the process keeps it.
+    /// Only an index in the process keeps these two.
     pub author: Option<UserKey>,
+    pub has_replies: bool,
 }
 
 #[cfg(test)]

@@ -32,8 +32,8 @@ impl Version {
 pub struct Topic {
     pub id: TopicId,
     pub version: Version,
-    /// The last version at which a comment changed its parent or its creation time, a draft was
-    /// published, or the typical imported likes moved. The change log can't bring an index from before that up to date.
+    /// The last version at which a draft was published, or the typical imported likes moved. The log
+    /// of changed comments can't bring an index from before that up to date.
     pub reshaped_version: Version,
     /// The last version at which the author or a signal changed, and with it perhaps every score.
     pub factors_version: Version,

@@ -5,7 +5,7 @@ use std::time::Duration;
 use upthread_db::{Connection, Result};
 use upthread_domain::{
     Event, TopicId, UserId,
-    event::{About, Kind, UserKind},
+    event::{About, Exposure, Kind, UserKind},
     experiment::Treatment,
 };
 
@@ -22,7 +22,7 @@ pub struct Act<'a> {
 impl<'a> Act<'a> {
     pub fn of(event: &'a Event) -> Option<Self> {
         let (user, topic, treatment) = match &event.about {
-            About::Topic(topic, Kind::Exposure { user, treatment, .. }) => {
+            About::Exposure(Exposure { topic, user, treatment, .. }) => {
                 (user.as_ref(), Some(topic), treatment.as_deref())
             }
             About::View(view) => (view.user.as_ref(), Some(&view.topic), view.treatment.as_deref()),
@@ -52,10 +52,7 @@ impl<'a> Act<'a> {
 
     /// Whether the reader only looked, which happens far more often than anything else.
     pub(crate) fn is_reading(&self) -> bool {
-        matches!(
-            self.event.about,
-            About::View(_) | About::HotList { .. } | About::Topic(_, Kind::Exposure { .. })
-        )
+        matches!(self.event.about, About::View(_) | About::HotList { .. } | About::Exposure(_))
     }
 }
 

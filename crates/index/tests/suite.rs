@@ -70,7 +70,12 @@ fn entry(ordinal: u32, score: f64) -> Entry {
         CommentId::new(&format!("{}{ordinal}", ["", "评", "|"][ordinal as usize % 3])).unwrap();
     let member =
         Member { created: Time(i64::from(ordinal % 4) * 15), id, ordinal: Ordinal(ordinal) };
-    Entry { key: SortKey::new(score, member.created, None), member, author: None }
+    Entry {
+        key: SortKey::new(score, member.created, None),
+        member,
+        author: None,
+        has_replies: false,
+    }
 }
 
 fn put(from: Stamp, to: u64, entry: Entry) -> Update {

@@ -110,7 +110,7 @@ impl Indexer {
             )));
         }
 
-        let comparable = |entry| Entry { author: None, ..entry };
+        let comparable = |entry| Entry { author: None, has_replies: false, ..entry };
         let held: BTreeSet<_> = held.into_iter().map(comparable).collect();
         let mut expected = BTreeSet::new();
         let mut parts = self.rank(list, slice::from_ref(strategy), &topic, stamp.as_of);
@@ -134,7 +134,7 @@ impl Indexer {
         let Some(changed) = changed.filter(|_| !is_obsolete(stamp, strategy, &now)) else {
             return Ok(Verdict::NeedsBuild);
         };
-        for comment in &changed {
+        for comment in &changed.ids {
             wrong.remove(comment);
         }
         Ok(match wrong.first() {

@@ -1,10 +1,10 @@
 //! Brings an index up to its topic by scoring only the rows that changed. Writers and readers
 //! both do it, so a crash between a commit and its index update heals itself.
 
-use std::sync::Arc;
+use std::{collections::HashSet, sync::Arc};
 
 use upthread_api::Result;
-use upthread_domain::{Comment, List, Topic};
+use upthread_domain::{Comment, Entry, List, Member, Topic};
 use upthread_index::{Stamp, Update};
 use upthread_policy::Strategy;
 use upthread_scoring::{Batch, reads_topic};
@@ -19,14 +19,14 @@ pub(super) enum CatchUp {
 }
 
 impl Indexer {
-    /// `in_hand` is every row of the topic that changed after the stamp, if the caller has them.
+    /// `in_hand` is every row that changed after the stamp and every move, if the caller has them.
     pub(super) async fn catch_up(
         &self,
         list: &List,
         strategy: &Arc<Strategy>,
         stamp: Stamp,
         topic: &Arc<Topic>,
-        in_hand: Option<&[Comment]>,
+        in_hand: Option<(&[Comment], &[Member])>,
     ) -> Result<CatchUp> {
         if stamp.version >= topic.version {
             return Ok(CatchUp::Done);
@@ -36,22 +36,18 @@ impl Indexer {
         }
         let most = most_changes(topic);
         let is_here = |row: &Comment| list.is_home_of(row);
-        let changed: Vec<_> = match in_hand {
-            Some(rows) => rows.iter().filter(|row| is_here(row)).cloned().collect(),
+        let (changed, moved): (Vec<_>, _) = match in_hand {
+            Some((rows, moved)) => {
+                (rows.iter().filter(|row| is_here(row)).cloned().collect(), moved.to_vec())
+            }
             None => {
-                match self.store.changed(&list.topic, stamp.version..topic.version, most).await? {
-                    Some(ids) => self
-                        .store
-                        .comments(&list.topic, &ids)
-                        .await?
-                        .into_iter()
-                        .filter(is_here)
-                        .collect(),
-                    None => return Ok(CatchUp::NeedsResort),
-                }
+                let logged = self.store.changed(&list.topic, stamp.version..topic.version, most);
+                let Some(logged) = logged.await? else { return Ok(CatchUp::NeedsResort) };
+                let rows = self.store.comments(&list.topic, &logged.ids).await?;
+                (rows.into_iter().filter(is_here).collect(), logged.moved)
             }
         };
-        if changed.len() > most {
+        if changed.len().max(moved.len()) > most {
             return Ok(CatchUp::NeedsResort);
         }
 
@@ -59,17 +55,12 @@ impl Indexer {
             changed.into_iter().partition(|row| list.holds(row));
         // At the index's own time, so that a comment gains nothing by being rescored later.
         let batch = Batch { topic: topic.clone(), comments, as_of: stamp.as_of };
-        let update = Update {
-            from: stamp,
-            to: topic.version,
-            put: self
-                .scorer
-                .entries(batch, std::slice::from_ref(strategy))
-                .await?
-                .pop()
-                .unwrap_or_default(),
-            remove: gone.iter().map(Comment::member).collect(),
-        };
+        let put = self.scorer.entries(batch, std::slice::from_ref(strategy)).await?;
+        let put: Vec<Entry> = put.into_iter().next().unwrap_or_default();
+        // Whichever list a comment has moved from, removing it from this one does no harm.
+        let mut remove: HashSet<_> = gone.iter().map(Comment::member).chain(moved).collect();
+        put.iter().for_each(|entry| _ = remove.remove(&entry.member));
+        let update = Update { from: stamp, to: topic.version, put, remove: Vec::from_iter(remove) };
         self.indexes.update(&key(list, strategy), update).await?;
         Ok(CatchUp::Done)
     }

@@ -5,7 +5,7 @@
 
 use std::sync::Arc;
 
-use upthread_api::Result;
+use upthread_api::{Error, Result};
 use upthread_domain::{Entry, List, Ordinal, Topic, UserKey};
 use upthread_index::{IndexKey, MemoryIndexes, Placed};
 use upthread_policy::Strategy;
@@ -40,6 +40,11 @@ impl LocalIndex {
         seen: impl Fn(Ordinal) -> bool,
     ) -> Vec<Placed> {
         self.memory.best_by(&self.key, authors, count, seen)
+    }
+
+    /// Calls `visit` with each place and entry from `from` on, until it returns false.
+    pub fn walk(&self, from: u32, visit: impl FnMut(u32, &Entry) -> bool) -> Result<()> {
+        if self.memory.walk(&self.key, from, visit) { Ok(()) } else { Err(Error::IndexLost) }
     }
 
     pub fn placed(&self, ordinal: Ordinal) -> Option<Placed> {

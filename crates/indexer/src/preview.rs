@@ -36,8 +36,13 @@ impl Indexer {
         };
         let mut order = tokio::task::spawn_blocking(sort).await?;
 
-        let mut leaders: Vec<_> =
-            self.store.pins(&list).await?.into_iter().map(|(ordinal, _)| ordinal).collect();
+        let mut leaders: Vec<_> = self
+            .store
+            .pins(&list, u32::MAX)
+            .await?
+            .into_iter()
+            .map(|(ordinal, _)| ordinal)
+            .collect();
         let head: Vec<_> =
             order.iter().take(HEAD_SIZE as usize).map(|member| member.id.clone()).collect();
         let comments = self.candidate_rows(&list, strategy, &head, order.len() as u32).await?;

@@ -4,7 +4,7 @@ use std::{collections::HashMap, sync::Arc};
 
 use futures_util::{StreamExt, TryStreamExt, stream};
 use upthread_api::Result;
-use upthread_domain::{Comment, Topic, TopicId, Version, fold::Changes};
+use upthread_domain::{Comment, Member, Topic, TopicId, Version, fold::Changes};
 use upthread_index::{IndexKey, Stamp};
 use upthread_jobs::Task;
 
@@ -21,11 +21,12 @@ pub struct Commit {
     between: Vec<Version>,
     topic: Arc<Topic>,
     comments: Vec<Comment>,
+    moved: Vec<Member>,
 }
 
 impl From<Changes<'_>> for Commit {
-    fn from(Changes { since, topic, comments, .. }: Changes<'_>) -> Self {
-        Self { since, between: Vec::new(), topic: Arc::new(topic), comments }
+    fn from(Changes { since, topic, comments, moved, .. }: Changes<'_>) -> Self {
+        Self { since, between: Vec::new(), topic: Arc::new(topic), comments, moved }
     }
 }
 
@@ -46,6 +47,7 @@ impl Commit {
             self.between = [earlier.between, vec![self.since]].concat();
             self.since = earlier.since;
             self.comments.extend(earlier.comments);
+            self.moved.extend(earlier.moved);
             // The sort is stable, so of a comment's two rows the later is the one that stays.
             self.comments.sort_by_key(|comment| comment.ordinal);
             self.comments.dedup_by_key(|comment| comment.ordinal);
@@ -96,7 +98,8 @@ impl Indexer {
         let Some((strategy, commit)) = current.zip(commits.get(&key.list.topic)) else {
             return Ok(());
         };
-        let in_hand = (stamp.version >= commit.since).then_some(&commit.comments[..]);
+        let in_hand =
+            (stamp.version >= commit.since).then_some((&*commit.comments, &*commit.moved));
         let outcome = self.catch_up(&key.list, strategy, stamp, &commit.topic, in_hand).await?;
         if outcome == CatchUp::NeedsResort {
             self.queue.request(Task::Resort(key.list.topic)).await?;

@@ -26,7 +26,7 @@ impl Indexer {
             self.store.listed(list, Ordinal::FIRST, HEAD_SIZE).await?
         } else {
             let head = self.read(list, strategy, topic, size, 0..HEAD_SIZE).await?.members;
-            let pins = self.store.pins(list).await?.into_iter().take(HEAD_SIZE as usize);
+            let pins = self.store.pins(list, HEAD_SIZE).await?.into_iter();
             let ids: HashSet<_> =
                 head.into_iter().map(|member| member.id).chain(pins.map(|(_, id)| id)).collect();
             self.candidate_rows(list, strategy, &Vec::from_iter(ids), size).await?

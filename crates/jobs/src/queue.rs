@@ -132,10 +132,10 @@ impl Queue {
         if self.database.writer().await?.execute(clear).await? {
             return Ok(());
         }
-        let (served, now, wait) = (job.requests, self.database.now(), job.lane.delay().as_nanos());
+        let (served, now) = (job.requests, self.database.now());
         let again = format!(
-            "UPDATE jobs SET lease = 0, wait = {wait}, failures = 0, served = $4,
-               available_at = {now} + {wait}, queued_at = {now}
+            "UPDATE jobs SET lease = 0, wait = 0, failures = 0, served = $4,
+               available_at = {now}, queued_at = {now}
              WHERE {HELD}"
         );
         self.database.writer().await?.execute(held(job, again, served.into())).await.map(drop)
@@ -161,14 +161,11 @@ impl Queue {
     fn requests<'a>(&self, tasks: impl IntoIterator<Item = &'a Task>) -> Statement<'static> {
         let now = self.database.now();
         let sql = format!(
-            "INSERT INTO jobs (lane, task, job, wait, available_at, queued_at)
-             SELECT column1, column2, column3, column4, {now} + column4, {now} FROM {{batch}} WHERE true
+            "INSERT INTO jobs (lane, task, job, available_at, queued_at)
+             SELECT column1, column2, column3, {now}, {now} FROM {{batch}} WHERE true
              ON CONFLICT (lane, task) DO UPDATE SET requests = jobs.requests + 1 RETURNING job, requests"
         );
-        let row = |task: &Task| {
-            let wait = task.lane().delay().as_nanos() as i64;
-            vec![Value::Int(task.lane() as i64), name(task), token().into(), wait.into()]
-        };
+        let row = |task: &Task| vec![Value::Int(task.lane() as i64), name(task), token().into()];
         Statement::batch(sql, tasks.into_iter().map(row))
     }
 

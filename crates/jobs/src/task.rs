@@ -1,6 +1,6 @@
 //! The work that waits in the job queue, and how each kind is written there.
 
-use std::{fmt, time::Duration};
+use std::fmt;
 
 use upthread_domain::{TextFingerprint, TopicId, UserId};
 
@@ -11,7 +11,6 @@ pub enum Lane {
     FanOut = 2,
     Models = 3,
     Standing = 4,
-    Likes = 5,
 }
 
 upthread_db::as_number! {
@@ -19,13 +18,7 @@ upthread_db::as_number! {
 }
 
 impl Lane {
-    pub const ALL: [Self; 5] =
-        [Self::Standing, Self::Resort, Self::FanOut, Self::Models, Self::Likes];
-
-    /// How long a job waits before it runs, so that a stream of requests makes few runs.
-    pub(crate) fn delay(self) -> Duration {
-        if self == Self::Likes { Duration::from_millis(500) } else { Duration::ZERO }
-    }
+    pub const ALL: [Self; 4] = [Self::Standing, Self::Resort, Self::FanOut, Self::Models];
 
     pub fn name(self) -> &'static str {
         match self {
@@ -33,7 +26,6 @@ impl Lane {
             Self::FanOut => "fan_out",
             Self::Models => "models",
             Self::Standing => "standing",
-            Self::Likes => "likes",
         }
     }
 }
@@ -59,8 +51,6 @@ pub enum Task {
     Reread,
     /// Asks the stored models about the topic's new and changed comments.
     Predict(TopicId),
-    /// Shares the topic's new likes out as expected likes.
-    ShareLikes(TopicId),
 }
 
 impl Task {
@@ -74,7 +64,6 @@ impl Task {
             | Self::CleanLog => Lane::FanOut,
             Self::Standing(_) | Self::Purge(_) | Self::Scrub => Lane::Standing,
             Self::Predict(_) => Lane::Models,
-            Self::ShareLikes(_) => Lane::Likes,
         }
     }
 
@@ -89,7 +78,6 @@ impl Task {
             ("purge", topic) => Self::Purge(TopicId::new(topic).ok()?),
             ("wording", hash) => Self::Duplicates(TextFingerprint(hash.parse().ok()?)),
             ("originals", topic) => Self::Originals(TopicId::new(topic).ok()?),
-            ("likes", topic) => Self::ShareLikes(TopicId::new(topic).ok()?),
             ("predict", topic) => Self::Predict(TopicId::new(topic).ok()?),
             _ => return None,
         })
@@ -109,7 +97,6 @@ impl fmt::Display for Task {
             Self::Duplicates(TextFingerprint(hash)) => write!(f, "wording {hash}"),
             Self::Originals(topic) => write!(f, "originals {topic}"),
             Self::Predict(topic) => write!(f, "predict {topic}"),
-            Self::ShareLikes(topic) => write!(f, "likes {topic}"),
         }
     }
 }

@@ -80,7 +80,8 @@ impl FeatureMatrix {
             let fades_from = comment.first_visible(&self.batch.topic);
             let key = SortKey::new(value, fades_from, strategy.half_life);
             let author = comment.shown_author().map(UserId::key);
-            Score { entry: Entry { key, member: comment.member(), author }, value, fades_from }
+            let (member, has_replies) = (comment.member(), comment.listed_replies > 0);
+            Score { entry: Entry { key, member, author, has_replies }, value, fades_from }
         };
         Ok(self.batch.comments.iter().zip(values).map(score).collect())
     }

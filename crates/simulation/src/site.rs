@@ -1,6 +1,6 @@
 //! A simulated site: it serves its readers, and turns what they do into events.
 
-use upthread_domain::{Tally, Time, UserId, Vote, Voters, event::Kind, share_by_place};
+use upthread_domain::{Reader, Tally, Time, UserId, Vote, Voters, event::Kind, share_by_place};
 use upthread_policy::Strategy;
 use upthread_scoring::{HEAD_SIZE, Scorer};
 
@@ -19,6 +19,8 @@ pub(crate) struct Site<'a> {
     pub tables: Tables,
     /// One for each arm. They share the topic's rows.
     rankings: Vec<Ranking<'a>>,
+    /// How many likes have been shared out by place.
+    shared: u64,
 }
 
 impl<'a> Site<'a> {
@@ -29,7 +31,7 @@ impl<'a> Site<'a> {
         world: &'a World,
     ) -> Result<Self> {
         let rankings = arms.iter().map(|strategy| Ranking::new(scorer, strategy)).collect();
-        Ok(Self { world, herding: scenario.herding, tables: Tables::new()?, rankings })
+        Ok(Self { world, herding: scenario.herding, tables: Tables::new()?, rankings, shared: 0 })
     }
 
     /// Posts the comments that come before the reader.
@@ -54,11 +56,9 @@ impl<'a> Site<'a> {
         };
         let votes: Vec<_> = seen.iter().map(vote).collect();
 
-        let mut events = Vec::from_iter(visit.sends_exposure.then(|| Kind::Exposure {
-            user: Some(user.clone()),
+        let mut events = Vec::from_iter(visit.sends_exposure.then(|| Kind::Impressions {
+            reader: Some(Reader { id: user.clone(), is_newcomer: visit.is_newcomer }),
             comments: seen.iter().map(|ordinal| rows[*ordinal].id.clone()).collect(),
-            strategy: "".into(),
-            treatment: None,
         }));
         let cast = seen.iter().zip(&votes).filter(|(_, vote)| **vote != Vote::None);
         events.extend(cast.map(|(ordinal, vote)| self.vote(*ordinal, &user, *vote)));
@@ -98,7 +98,7 @@ impl<'a> Site<'a> {
         Kind::Vote { comment: Some(self.tables.rows[ordinal].id.clone()), user: user.clone(), vote }
     }
 
-    /// Applies one user's events, and shares their likes out by the order from before them.
+    /// Applies one user's events. Likes with no exposure are shared out by the order from before them.
     async fn publish(
         &mut self,
         arm: usize,
@@ -111,23 +111,25 @@ impl<'a> Site<'a> {
         let order =
             if has_like { self.read(arm, visit, HEAD_SIZE as usize).await? } else { Vec::new() };
         let likes = self.apply(events, newcomer, visit.at);
-        if likes > 0 {
-            let (attention, rows) = (self.tables.topic.attention, &self.tables.rows);
-            let shares = share_by_place(likes, order.len(), attention.recorded);
+        if matches!(events.first(), Some(Kind::Impressions { .. })) {
+            self.apply(&vec![Kind::ExposedLike; likes as usize], None, visit.at);
+        } else if likes > 0 {
+            self.shared += u64::from(likes);
+            let (shares, rows) =
+                (share_by_place(likes, order.len(), self.shared), &self.tables.rows);
             let shares =
                 shares.map(|(place, share)| (rows[order[place]].id.clone(), share)).collect();
-            let numbers = attention.shared + 1..=attention.recorded;
-            self.apply(&[Kind::ShareLikes { numbers, shares }], None, visit.at);
+            self.apply(&[Kind::ShareLikes(shares)], None, visit.at);
         }
         Ok(())
     }
 
-    /// Returns how many of the likes wait to be shared out.
+    /// Returns how many of the likes are live.
     fn apply(&mut self, events: &[Kind], newcomer: Option<UserId>, now: Time) -> u32 {
         let joined = newcomer.into_iter().map(|user| (user, now)).collect();
         let voters = Voters { joined, tracks_attention: true, ..Voters::default() };
         let applied = self.tables.apply(events, &voters, now);
         self.rankings.iter_mut().for_each(|ranking| ranking.note(&applied));
-        applied.unshared_likes
+        applied.live_likes
     }
 }

@@ -24,8 +24,7 @@ pub(crate) struct Applied {
     pub changed: Vec<usize>,
     /// Every score may have changed.
     pub is_reshaped: bool,
-    /// The likes that are yet to be shared out by place.
-    pub unshared_likes: u32,
+    pub live_likes: u32,
 }
 
 impl Tables {
@@ -64,7 +63,7 @@ impl Tables {
         let applied = Applied {
             changed: changes.comments.iter().map(|row| row.ordinal.0 as usize).collect(),
             is_reshaped: changes.topic.reshaped_version != self.topic.reshaped_version,
-            unshared_likes: changes.live_likes.iter().map(|live| live.likes).sum(),
+            live_likes: changes.live_likes.iter().map(|live| live.likes).sum(),
         };
         self.topic = Arc::new(changes.topic);
         for (ordinal, row) in applied.changed.iter().zip(changes.comments) {

@@ -1,12 +1,14 @@
-//! The rows behind expected likes: who has seen what, which likes wait to be shared out, and which
-//! comments wait for a try.
+//! The rows behind expected likes: who has seen what, and which comments wait for a try.
 
-use std::time::Duration;
+use std::{collections::HashMap, time::Duration};
 
-use upthread_db::{Cell, Result, Statement, Value, ago, insert, now};
-use upthread_domain::{Comment, List, TopicId, UnsharedLikes, fold::Changes};
+use roaring::RoaringBitmap;
+use upthread_db::{Cell, DbError, Result, Row, Statement, Value, ago, insert, now};
+use upthread_domain::{Comment, List, TopicId, UserId, fold::Changes};
 
-use crate::{Store, Transaction, record::comments};
+use crate::{Store, record::comments};
+
+pub(crate) const BY_READER: &str = "topic_id = column1 AND user_id = column2";
 
 /// How many of a list's latest untried comments are searched for different authors.
 const UNTRIED_SEARCHED: u32 = 500;
@@ -31,49 +33,20 @@ pub(crate) fn save_seen<'a>(all: &'a [Changes<'_>]) -> Statement<'a> {
     Statement::batch(sql, rows)
 }
 
-impl Transaction {
-    pub async fn save_unshared_likes(&mut self, all: &[(&TopicId, UnsharedLikes)]) -> Result<()> {
-        let rows = all.iter().map(|(topic, UnsharedLikes { number, comment, strategy, likes })| {
-            vec![
-                topic.value(),
-                number.value(),
-                comment.value(),
-                Value::from(&**strategy),
-                likes.value(),
-            ]
-        });
-        let sql = insert("unshared_likes", "topic_id, number", "comment_id, strategy, likes");
-        self.connection.execute(Statement::batch(sql, rows)).await.map(drop)
-    }
+pub(crate) fn read_seen(row: &mut Row<'_>) -> Result<RoaringBitmap> {
+    RoaringBitmap::deserialize_from(row.bytes()?).map_err(DbError::corrupt)
 }
 
 impl Store {
-    /// In order, going on after a number.
-    pub async fn unshared_likes(
+    /// The ordinals of the comments that each reader has seen. Leaves out those who have seen none.
+    pub async fn seen(
         &self,
-        topic: &TopicId,
-        after: u64,
-        limit: u32,
-    ) -> Result<Vec<UnsharedLikes>> {
-        let statement = Statement::new(
-            "SELECT number, comment_id, strategy, likes FROM unshared_likes
-             WHERE topic_id = $1 AND number > $2 ORDER BY number LIMIT $3",
-            [topic.value(), after.value(), limit.value()],
-        );
-        let rows = self.database.select(statement, |row| {
-            let (number, comment) = (row.get()?, row.get()?);
-            Ok(UnsharedLikes { number, comment, strategy: row.text()?.into(), likes: row.get()? })
-        });
-        rows.await
-    }
-
-    pub async fn purge_shared_likes(&self, topic: &TopicId) -> Result<()> {
-        let statement = Statement::new(
-            "DELETE FROM unshared_likes
-             WHERE topic_id = $1 AND number <= (SELECT likes_shared FROM topics WHERE topic_id = $1)",
-            [topic.value()],
-        );
-        self.database.writer().await?.execute(statement).await.map(drop)
+        readers: &[(&TopicId, &UserId)],
+    ) -> Result<HashMap<(TopicId, UserId), RoaringBitmap>> {
+        let sql = self.database.lookup("topic_id, user_id, ordinals", "seen", BY_READER);
+        let keys = readers.iter().map(|(topic, user)| vec![topic.value(), user.value()]);
+        let read = |row: &mut Row<'_>| Ok(((row.get()?, row.get()?), read_seen(row)?));
+        Ok(self.database.select(Statement::batch(sql, keys), read).await?.into_iter().collect())
     }
 
     /// Deletes up to `limit` records of what a reader saw, and says how many.

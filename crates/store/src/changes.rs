@@ -6,7 +6,7 @@
 use std::{collections::BTreeSet, ops::Range, time::Duration};
 
 use upthread_db::{Cell, DbError, Result, Row, Statement, Value, now};
-use upthread_domain::{CommentId, TopicId, Version, fold::Changes};
+use upthread_domain::{CommentId, Member, Ordinal, Time, TopicId, Version, fold::Changes};
 
 use crate::Store;
 
@@ -17,17 +17,36 @@ const ENTRIES_PER_READ: u32 = 1000;
 const MOST_READS: usize = 50;
 
 pub(crate) const APPEND: &str =
-    "INSERT INTO changes (topic_id, version, since, comment_ids) SELECT * FROM {batch}";
+    "INSERT INTO changes (topic_id, version, since, comment_ids, moved) SELECT * FROM {batch}";
+
+/// What some transactions did to a topic's comments.
+#[derive(Debug, Default, PartialEq)]
+pub struct Changed {
+    pub ids: Vec<CommentId>,
+    /// Those that got a new date, parent or thread, as the indexes knew them.
+    pub moved: Vec<Member>,
+}
 
 pub(crate) fn entry<'a>(changes: &'a Changes<'_>) -> Vec<Value<'a>> {
-    let Changes { topic, since, comments, .. } = changes;
+    let Changes { topic, since, comments, moved, .. } = changes;
     let ids: Vec<_> = comments.iter().map(|comment| comment.id.as_str()).collect();
+    let moved = moved.iter().map(|one| format!("{} {} {}\0", one.created.0, one.ordinal.0, one.id));
     vec![
         topic.id.value(),
         topic.version.value(),
         since.value(),
         Value::Bytes(ids.join("\0").into_bytes().into()),
+        Value::Bytes(String::from_iter(moved).into_bytes().into()),
     ]
+}
+
+fn read_member(text: &str) -> Option<Member> {
+    let mut parts = text.splitn(3, ' ');
+    Some(Member {
+        created: Time(parts.next()?.parse().ok()?),
+        ordinal: Ordinal(parts.next()?.parse().ok()?),
+        id: CommentId::new(parts.next()?).ok()?,
+    })
 }
 
 impl Store {
@@ -40,23 +59,27 @@ impl Store {
         topic: &TopicId,
         versions: Range<Version>,
         limit: usize,
-    ) -> Result<Option<Vec<CommentId>>> {
-        let (mut reached, mut ids) = (versions.start, BTreeSet::new());
+    ) -> Result<Option<Changed>> {
+        let (mut reached, mut ids, mut moved) = (versions.start, BTreeSet::new(), Vec::new());
         for _ in 0..MOST_READS {
             if reached >= versions.end {
-                return Ok((ids.len() <= limit).then(|| ids.into_iter().collect()));
+                let fits = ids.len().max(moved.len()) <= limit;
+                return Ok(fits.then(|| Changed { ids: ids.into_iter().collect(), moved }));
             }
             let from = reached;
             let statement = Statement::new(
-                "SELECT since, version, comment_ids FROM changes
+                "SELECT since, version, comment_ids, moved FROM changes
                  WHERE topic_id = $1 AND version > $2 AND version <= $3 ORDER BY version LIMIT $4",
                 [topic.value(), from.value(), versions.end.value(), ENTRIES_PER_READ.value()],
             );
             let follow = |row: &mut Row<'_>| {
-                if row.get::<Version>()? == reached && ids.len() <= limit {
+                if row.get::<Version>()? == reached && ids.len().max(moved.len()) <= limit {
                     reached = row.get()?;
                     for id in row.text()?.split_terminator('\0') {
                         ids.insert(CommentId::new(id).map_err(DbError::corrupt)?);
+                    }
+                    for member in row.text()?.split_terminator('\0') {
+                        moved.push(read_member(member).ok_or_else(|| DbError::corrupt("a move"))?);
                     }
                 }
                 Ok(())

@@ -29,7 +29,7 @@ impl Store {
             ("reports", "topic_id, comment_id, user_id"),
             ("seen", "user_id, topic_id"),
             ("awards", "user_id, action, topic_id, source"),
-            ("unshared_likes", "topic_id, number"),
+            ("counts", crate::counts::KEY),
             ("predictions", "topic_id"),
             ("changes", "topic_id, version"),
         ] {

@@ -3,6 +3,8 @@
 //! No read needs a snapshot. A caller reads the topic first, so the rows are at least as new as
 //! its version, and any that are newer will come up again when it next catches up.
 
+use std::{collections::HashMap, iter::successors};
+
 use upthread_db::{Cell, Result, Row, Statement, Value};
 use upthread_domain::{Comment, CommentId, List, Ordinal, Status, Topic, TopicId, Version};
 
@@ -121,16 +123,17 @@ impl Store {
     }
 
     /// A list's pinned comments, the latest pin first.
-    pub async fn pins(&self, list: &List) -> Result<Vec<(Ordinal, CommentId)>> {
+    pub async fn pins(&self, list: &List, limit: u32) -> Result<Vec<(Ordinal, CommentId)>> {
         let (home, key) = match &list.flat {
             Some(thread) => ("thread = $2 AND parent_id <> ''", thread.value()),
             None => ("parent_id = $2", list.parent.value()),
         };
         let sql = format!(
             "SELECT ordinal, comment_id FROM comments WHERE topic_id = $1 AND {home} AND pinned_at >= 0
-             ORDER BY pinned_at DESC, created_at, comment_id"
+             ORDER BY pinned_at DESC, created_at, comment_id LIMIT $3"
         );
-        self.database.select(Statement::new(sql, [list.topic.value(), key]), numbered).await
+        let statement = Statement::new(sql, [list.topic.value(), key, limit.value()]);
+        self.database.select(statement, numbered).await
     }
 
     /// A topic's comments of every kind in the order of their ids, going on after one.
@@ -152,19 +155,50 @@ impl Store {
             .await
     }
 
-    /// A comment and all its ancestors, in no order.
-    pub async fn lineage(&self, topic: &TopicId, id: &CommentId) -> Result<Vec<Comment>> {
+    /// A comment and then its ancestors, up to `limit` in all.
+    pub async fn lineage(
+        &self,
+        topic: &TopicId,
+        id: &CommentId,
+        limit: u32,
+    ) -> Result<Vec<Comment>> {
+        let climb = Statement::new(
+            "WITH RECURSIVE lineage (id, depth) AS (
+               SELECT comment_id, 1 FROM comments WHERE topic_id = $1 AND comment_id = $2
+               UNION ALL
+               SELECT (SELECT parent_id FROM comments WHERE topic_id = $1 AND comment_id = id), depth + 1
+               FROM lineage WHERE id <> '' AND depth < $3)
+             SELECT id FROM lineage WHERE id <> ''",
+            [topic.value(), id.value(), limit.value()],
+        );
+        let rows =
+            self.comments(topic, &self.database.select(climb, |row| row.get()).await?).await?;
+        let mut rows: HashMap<_, _> = rows.into_iter().map(|row| (row.id.clone(), row)).collect();
+        Ok(successors(rows.remove(id), |row| rows.remove(row.parent.as_ref()?)).collect())
+    }
+
+    /// The ancestor of a reply whose parent is `under`. With `None`, that is its top-level comment.
+    pub async fn ancestor_under(
+        &self,
+        topic: &TopicId,
+        reply: &Comment,
+        under: Option<&CommentId>,
+    ) -> Result<Option<CommentId>> {
+        let Some(under) = under else {
+            return Ok(self.thread_roots(topic, &[reply.thread]).await?.pop().map(|(_, id)| id));
+        };
         // UNION would end even a cycle, though the fold lets none in.
         let climb = Statement::new(
-            "WITH RECURSIVE lineage (id) AS (
-               SELECT comment_id FROM comments WHERE topic_id = $1 AND comment_id = $2
+            "WITH RECURSIVE climb (id, parent) AS (
+               SELECT comment_id, parent_id FROM comments WHERE topic_id = $1 AND comment_id = $2
+                 AND thread = (SELECT thread FROM comments WHERE topic_id = $1 AND comment_id = $3)
                UNION
-               SELECT (SELECT parent_id FROM comments WHERE topic_id = $1 AND comment_id = id)
-               FROM lineage WHERE id <> '')
-             SELECT id FROM lineage WHERE id <> ''",
-            [topic.value(), id.value()],
+               SELECT parent, (SELECT parent_id FROM comments WHERE topic_id = $1 AND comment_id = parent)
+               FROM climb WHERE parent <> '' AND parent <> $3)
+             SELECT id FROM climb WHERE parent = $3",
+            [topic.value(), reply.id.value(), under.value()],
         );
-        self.comments(topic, &self.database.select(climb, |row| row.get()).await?).await
+        Ok(self.database.select(climb, |row| row.get()).await?.pop())
     }
 }
 

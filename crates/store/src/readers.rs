@@ -1,9 +1,11 @@
 //! What a page needs to know of its reader.
 
-use upthread_db::{Cell, Result, Statement};
+use std::collections::HashMap;
+
+use upthread_db::{Cell, DbError, Result, Row, Statement};
 use upthread_domain::{
     Ballot, BallotKey, Comment, CommentId, Ordinal, RelationKind, Report, Thread, TopicId, UserId,
-    UserKey, Version,
+    UserKey, Version, Vote,
 };
 
 use crate::{
@@ -11,6 +13,25 @@ use crate::{
     record::comments,
     write::{BY_USER, ballot_columns, read_ballot, read_report},
 };
+
+/// So few of a reader's votes in a topic come with their visit. More take a query for each page.
+const VOTES_IN_HAND: usize = 32;
+
+/// What one query finds of one reader and one topic.
+#[derive(Default)]
+pub struct Visit {
+    pub presence: Presence,
+    pub topic_version: Version,
+    /// All their votes on its comments, or `None` if there are too many.
+    pub votes: Option<HashMap<CommentId, OwnVote>>,
+}
+
+#[derive(Clone, Copy, Default)]
+pub struct OwnVote {
+    pub vote: Vote,
+    /// The totals leave it out, because its user is banned.
+    pub void: bool,
+}
 
 /// Which of the other queries here are worth making for one reader of one topic.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -25,36 +46,42 @@ pub struct Presence {
 
 impl Store {
     /// One for each pair, in no order.
-    pub async fn presences(
+    pub async fn visits(
         &self,
-        visits: &[(UserId, TopicId)],
-    ) -> Result<Vec<((UserId, TopicId), Presence)>> {
+        pairs: &[(UserId, TopicId)],
+    ) -> Result<Vec<((UserId, TopicId), Visit)>> {
         // Not EXISTS, which PostgreSQL may turn into a hash of the whole table.
-        let sql = "SELECT column1, column2,
+        let sql = format!(
+            "SELECT column1, column2,
+              coalesce((SELECT string_agg(
+                  value || ' ' || void || ' ' || octet_length(comment_id) || ' ' || comment_id, '')
+                FROM (SELECT value, void, comment_id FROM votes
+                  WHERE user_id = column1 AND topic_id = column2 AND comment_id > ''
+                  LIMIT {}) AS own), ''),
               coalesce((SELECT version FROM users WHERE user_id = column1), 0),
-              coalesce((SELECT CAST(1 AS BIGINT) FROM votes
-                WHERE user_id = column1 AND topic_id = column2 LIMIT 1), 0),
               coalesce((SELECT ordinal FROM comments
                 WHERE author_id <> '' AND author_id = column1 AND topic_id = column2
                 ORDER BY ordinal DESC LIMIT 1), -1),
               coalesce((SELECT CAST(1 AS BIGINT) FROM comments
-                WHERE private = 1 AND author_id = column1 AND topic_id = column2 LIMIT 1), 0)
-            FROM {batch}";
-        let keys = visits.iter().map(|(user, topic)| vec![user.value(), topic.value()]);
-        self.database
-            .select(Statement::batch(sql, keys), |row| {
-                let visit = (row.get()?, row.get()?);
-                Ok((
-                    visit,
-                    Presence {
-                        version: row.get()?,
-                        has_voted: row.get()?,
-                        latest: row.int()?.try_into().ok().map(Ordinal),
-                        has_private: row.get()?,
-                    },
-                ))
-            })
-            .await
+                WHERE private = 1 AND author_id = column1 AND topic_id = column2 LIMIT 1), 0),
+              coalesce((SELECT version FROM topics WHERE topic_id = column2), 0)
+            FROM {{batch}}",
+            VOTES_IN_HAND + 1
+        );
+        let keys = pairs.iter().map(|(user, topic)| vec![user.value(), topic.value()]);
+        let read = |row: &mut Row<'_>| {
+            let pair = (row.get()?, row.get()?);
+            let votes = read_votes(row.text()?).ok_or_else(|| DbError::corrupt("a vote"))?;
+            let presence = Presence {
+                version: row.get()?,
+                has_voted: !votes.is_empty(),
+                latest: row.int()?.try_into().ok().map(Ordinal),
+                has_private: row.get()?,
+            };
+            let votes = (votes.len() <= VOTES_IN_HAND).then_some(votes);
+            Ok((pair, Visit { presence, topic_version: row.get()?, votes }))
+        };
+        self.database.select(Statement::batch(sql, keys), read).await
     }
 
     /// One for each id, in no order. A user with no row is at version 0.
@@ -152,4 +179,18 @@ impl Store {
             .select(statement, |row| Ok(((row.get()?, row.get()?, row.get()?), read_ballot(row)?)))
             .await
     }
+}
+
+/// An id may hold any character, so each comes after its length.
+fn read_votes(mut rest: &str) -> Option<HashMap<CommentId, OwnVote>> {
+    let mut votes = HashMap::new();
+    while !rest.is_empty() {
+        let mut parts = rest.splitn(4, ' ');
+        let (vote, void) = (Vote::from_value(parts.next()?.parse().ok()?)?, parts.next()? != "0");
+        let length = parts.next()?.parse().ok()?;
+        let (id, others) = parts.next()?.split_at_checked(length)?;
+        rest = others;
+        votes.insert(CommentId::new(id).ok()?, OwnVote { vote, void });
+    }
+    Some(votes)
 }

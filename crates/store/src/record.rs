@@ -53,8 +53,6 @@ record!(Topic {
     tally_at: votes.tally.at,
     exposures: attention.exposures,
     exposed_likes: attention.exposed_likes,
-    likes_recorded: attention.recorded,
-    likes_shared: attention.shared,
     imported_comments: attention.imported.comments,
     imported_log_sum: attention.imported.log_sum,
     established_votes: electorate.established,
@@ -143,11 +141,23 @@ pub(crate) mod comments {
             comment.is_private().into(),
             (comment.parent.is_some() || comment.descendants > 0).into(),
             comment.duplicate.into(),
-            (comment.is_untried(topic) && !comment.duplicate).into(),
+            is_untried(comment, topic).into(),
             comment.deleted_at().unwrap_or_default().0,
         ];
         let rest =
             [comment.parent.value(), comment.author.value(), Value::Bytes(pack(comment).into())];
         numbers.map(Value::Int).into_iter().chain(rest)
+    }
+
+    /// The only columns that a change of its counts can reach, set from a batch that starts with the key.
+    pub const RECOUNTED: &str = "untried = column3, facts = column4";
+
+    pub fn recounted<'a>(comment: &'a Comment, topic: &'a Topic) -> Vec<Value<'a>> {
+        let (untried, facts) = (is_untried(comment, topic), Value::Bytes(pack(comment).into()));
+        vec![topic.id.value(), comment.id.value(), Value::Int(untried.into()), facts]
+    }
+
+    fn is_untried(comment: &Comment, topic: &Topic) -> bool {
+        comment.is_untried(topic) && !comment.duplicate
     }
 }

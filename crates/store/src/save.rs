@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use upthread_db::{Cell, Result, Sql, Statement, Value, delete, insert, upsert};
+use upthread_db::{Cell, Result, Sql, Statement, Value, delete, insert, update, upsert};
 use upthread_domain::{
     Ballot, Report, TopicId,
     fold::{Changes, Loaded},
@@ -29,10 +29,15 @@ impl Transaction {
         let mut votes =
             Edits::new("votes", USER_FACT_KEY, "value, at, first_liked_at, void, class");
         let mut reports = Edits::new("reports", USER_FACT_KEY, "value, at, void, suspect");
+        let mut recounted = Vec::new();
         for change in all {
             let (topic, loaded) = (&change.topic.id, before.get(&change.topic.id));
             let is_new = |id| loaded.is_some_and(|loaded| !loaded.comments.contains_key(id));
             for comment in &change.comments {
+                if change.recounted.contains(&comment.ordinal) {
+                    recounted.push(comments::recounted(comment, &change.topic));
+                    continue;
+                }
                 let key = [topic.value(), comment.id.value()];
                 rows.push(key, is_new(&comment.id), Some(comments::values(comment, &change.topic)));
             }
@@ -65,6 +70,7 @@ impl Transaction {
             Statement::batch(topics::upsert(), all.iter().map(|change| topics::row(&change.topic))),
             Statement::batch(changes::APPEND, all.iter().map(changes::entry)),
             attention::save_seen(all),
+            Statement::batch(update("comments", COMMENT_KEY, comments::RECOUNTED), recounted),
         ];
         statements.extend([rows, texts, votes, reports].into_iter().flat_map(Edits::statements));
         for statement in statements {

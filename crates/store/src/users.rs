@@ -4,7 +4,8 @@ use std::collections::{BTreeSet, HashMap};
 
 use upthread_db::{Cell, Result, Row, Statement, Value, upsert};
 use upthread_domain::{
-    CommentId, Fact, Ordinal, Relation, Standings, TopicId, User, UserId, fold::UserChanges,
+    CommentId, Fact, Ordinal, Relation, Standing, Standings, Time, TopicId, User, UserId,
+    fold::UserChanges,
 };
 
 use crate::{Store, Transaction, record::users, write::read_fact};
@@ -24,11 +25,30 @@ impl Transaction {
 
     /// Takes no lock. A change that races with this is made good by its job.
     pub async fn standings(&mut self, ids: &BTreeSet<&UserId>) -> Result<Standings> {
-        let sanctioned = format!("{BY_ID} AND standing <> 1");
-        let sql = self.store.database.lookup("user_id, standing", "users", &sanctioned);
-        let statement = Statement::batch(sql, ids.iter().map(|id| vec![id.value()]));
-        let found = self.connection.all(statement, |row| Ok((row.get()?, row.get()?))).await?;
-        Ok(Standings(found.into_iter().collect()))
+        let users = self.look_up_users(ids).await?.map(|(id, standing, _)| (id, standing));
+        let sanctioned = users.filter(|(_, standing)| *standing != Standing::Active);
+        Ok(Standings(sanctioned.map(|(id, standing)| (id.clone(), standing)).collect()))
+    }
+
+    /// Leaves out users whom no event has described.
+    pub async fn sign_ups(&mut self, ids: &BTreeSet<&UserId>) -> Result<HashMap<UserId, Time>> {
+        let known = self.look_up_users(ids).await?.filter(|(.., joined)| joined.has_happened());
+        Ok(known.map(|(id, _, joined)| (id.clone(), joined)).collect())
+    }
+
+    async fn look_up_users<'a>(
+        &'a mut self,
+        ids: &'a BTreeSet<&UserId>,
+    ) -> Result<impl Iterator<Item = (&'a UserId, Standing, Time)>> {
+        let new = Vec::from_iter(ids.iter().filter(|id| !self.users.contains_key(**id)));
+        let sql = self.store.database.lookup("user_id, standing, joined_at", "users", BY_ID);
+        let statement = Statement::batch(sql, new.iter().map(|id| vec![id.value()]));
+        let read = |row: &mut Row<'_>| Ok((row.get()?, (row.get()?, row.get()?)));
+        let found = self.connection.all(statement, read).await?;
+        let unknown = new.into_iter().map(|id| (UserId::clone(id), Default::default()));
+        self.users.extend(unknown.chain(found));
+        let known = ids.iter().filter_map(|id| self.users.get_key_value(*id));
+        Ok(known.map(|(id, (standing, joined))| (id, *standing, *joined)))
     }
 
     /// Leaves out keys that have no row.
@@ -41,6 +61,7 @@ impl Transaction {
     }
 
     pub async fn save_users(&mut self, changes: &UserChanges) -> Result<()> {
+        self.users.clear();
         let rows: Vec<_> = changes.users.iter().map(users::row).collect();
         self.connection.execute(Statement::batch(users::upsert(), rows)).await?;
         let rows = changes.relations.iter().map(|(relation, fact)| {

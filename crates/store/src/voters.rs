@@ -6,20 +6,11 @@ use std::{
 };
 
 use upthread_db::{Cell, Result, Statement, Value, ago, insert, now};
-use upthread_domain::{NEWCOMER_AGE, Time, UserId};
+use upthread_domain::{NEWCOMER_AGE, UserId};
 
 use crate::{Store, Transaction};
 
 impl Transaction {
-    /// Leaves out users whom no event has described.
-    pub async fn sign_ups(&mut self, ids: &BTreeSet<&UserId>) -> Result<HashMap<UserId, Time>> {
-        let known = "user_id = column1 AND joined_at + 0 >= 0";
-        let sql = self.store.database.lookup("user_id, joined_at", "users", known);
-        let statement = Statement::batch(sql, ids.iter().map(|id| vec![id.value()]));
-        let found = self.connection.all(statement, |row| Ok((row.get()?, row.get()?))).await?;
-        Ok(found.into_iter().collect())
-    }
-
     /// Whether at most a third of the accounts are new. With 2,000 older ones, it stops counting and says so.
     pub async fn newcomers_are_rare(&mut self) -> Result<bool> {
         let statement = Statement::new(

@@ -1,19 +1,19 @@
 //! The transaction that events are folded in.
 
 use std::{
-    collections::{BTreeMap, BTreeSet, HashSet},
+    collections::{BTreeMap, BTreeSet, HashMap, HashSet},
     time::Duration,
 };
 
-use roaring::RoaringBitmap;
 use upthread_db::{Cell, Connection, DbError, Result, Row, Statement, Value, delete, now, upsert};
 use upthread_domain::{
-    Ballot, EventId, Fact, Report, TopicId,
+    Ballot, EventId, Fact, Report, Standing, Time, TopicId, UserId,
     fold::{Loaded, Wants},
 };
 
 use crate::{
     Store,
+    attention::{BY_READER, read_seen},
     read::{BY_COMMENT, BY_TOPIC},
     record::{comments, topics},
 };
@@ -25,16 +25,19 @@ pub const FIRST_LIKED: &str =
     "CASE WHEN first_liked_at < 0 AND value = 1 THEN votes.at ELSE first_liked_at END";
 const BY_THREAD: &str = "topic_id = column1 AND thread = column2 AND threaded = 1";
 
-/// Rolls back if dropped. To be free of deadlocks, take these once each and in this order: topics,
+/// Rolls back if dropped. To be free of deadlocks, take these once each and in this order: counts, topics,
 /// event ids, users, enrolments, picks, visitors' rows, origins, fingerprints, jobs.
 pub struct Transaction {
     pub(crate) store: Store,
     pub(crate) connection: Connection,
+    /// The standing and sign-up time of each user who has been looked up. Several steps ask for them.
+    pub(crate) users: HashMap<UserId, (Standing, Time)>,
 }
 
 impl Store {
     pub async fn begin(&self) -> Result<Transaction> {
-        Ok(Transaction { store: self.clone(), connection: self.database.transaction().await? })
+        let connection = self.database.transaction().await?;
+        Ok(Transaction { store: self.clone(), connection, users: HashMap::new() })
     }
 
     /// Deletes up to `limit` event ids whose time is up, and says how many.
@@ -140,12 +143,9 @@ impl Transaction {
         }
 
         let readers = keys(&wants, |wants| &wants.seen, |reader| vec![reader.value()]);
-        let query = ("seen", "user_id, ordinals", "topic_id = column1 AND user_id = column2");
+        let query = ("seen", "user_id, ordinals", BY_READER);
         self.load_into(topics, query, readers, |loaded, row| {
-            let reader = row.get()?;
-            let ordinals =
-                RoaringBitmap::deserialize_from(row.bytes()?).map_err(DbError::corrupt)?;
-            loaded.seen.insert(reader, ordinals);
+            loaded.seen.insert(row.get()?, read_seen(row)?);
             Ok(())
         })
         .await?;

@@ -162,7 +162,9 @@ async fn lists_are_read_by_ordinal_version_and_pin(place: Place) {
     assert_eq!(store.listed(&list, Ordinal(0), 1000).await.unwrap().len(), 776);
     assert_eq!(ordinals(store.listed(&list, Ordinal(1), 3).await.unwrap()), [1, 3, 4].into());
     assert_eq!(store.listed_ids(&list, Ordinal(776), 9).await.unwrap(), [(Ordinal(776), id(776))]);
-    let changed = async |versions, limit| store.changed(&topic(), versions, limit).await.unwrap();
+    let changed = async |versions, limit| {
+        store.changed(&topic(), versions, limit).await.unwrap().map(|changed| changed.ids)
+    };
     assert_eq!(changed(first..last, 5).await.unwrap(), ["1", "2", "3", "4", "reply"].map(id));
     assert_eq!(changed(Version::NONE..last, 1000).await.unwrap().len(), 778);
     assert_eq!(changed(first..last, 4).await, None);
@@ -172,7 +174,7 @@ async fn lists_are_read_by_ordinal_version_and_pin(place: Place) {
         "the topic never had that version"
     );
     assert_eq!(store.purge_old_changes(9).await.unwrap(), 0);
-    assert_eq!(store.pins(&list).await.unwrap(), [(Ordinal(4), id(4)), (Ordinal(3), id(3))]);
+    assert_eq!(store.pins(&list, 10).await.unwrap(), [(Ordinal(4), id(4)), (Ordinal(3), id(3))]);
 }
 
 async fn writers_of_one_topic_take_turns(place: Place) {

@@ -52,6 +52,14 @@ pub async fn stored_health(
             lag_seconds: depth.lag.as_secs_f64(),
         });
     }
+    let counts = boards.facts.counts_backlog().await?;
+    queues.push(v1::Queue {
+        name: "counts".into(),
+        role: "rescore".into(),
+        queued: counts.rows as i32,
+        lag_seconds: counts.lag.as_secs_f64(),
+        ..Default::default()
+    });
     if has_boards {
         let backlog = boards.board_backlog().await?;
         queues.push(v1::Queue {

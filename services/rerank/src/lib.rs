@@ -49,10 +49,9 @@ impl Rerank {
         viewer: &Identity,
         recency: Recency,
     ) -> Result<(TopicLists<'_>, Viewer), Error> {
-        tokio::try_join!(
-            TopicLists::open(&self.caches, topic, recency),
-            self.viewers.get(viewer, topic, recency)
-        )
+        let viewer = self.viewers.get(viewer, topic, recency).await?;
+        self.caches.topics.confirm(topic, viewer.topic_state, recency);
+        Ok((TopicLists::open(&self.caches, topic, recency).await?, viewer))
     }
 }
 

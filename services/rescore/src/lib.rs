@@ -1,5 +1,6 @@
 //! The rescore role: takes events in, and rescores the comments that they touch.
 
+mod counts;
 mod ingest;
 mod jobs;
 #[cfg(feature = "kafka")]
@@ -12,6 +13,7 @@ mod validate;
 
 use std::{collections::BTreeMap, sync::Arc, time::SystemTime};
 
+use counts::Merger;
 use ingest::Ingest;
 use jobs::Jobs;
 use prost::Message;
@@ -86,7 +88,9 @@ impl Rescore {
     ) -> Self {
         let (producers, stop_writers) = (TaskTracker::new(), CancellationToken::new());
         let ingest = Ingest::start(&deps, retention.event_ids, tasks, &stop_writers);
-        Jobs { deps: deps.clone(), ingest: ingest.clone() }.start(&producers, stop);
+        let merger = Merger { deps: deps.clone(), follow_up: ingest.follow_up.clone() };
+        tasks.spawn(stop.clone().run_until_cancelled_owned(merger.clone().run()));
+        Jobs { deps: deps.clone(), ingest: ingest.clone(), merger }.start(&producers, stop);
         tasks.spawn(
             stop.clone().run_until_cancelled_owned(retention.run(deps.clone(), ingest.clone())),
         );

@@ -40,12 +40,12 @@ async fn likes_are_shared_by_the_places_that_comments_held(site: Site) {
 
 async fn a_late_comment_passes_an_early_one_with_more_likes(site: Site) {
     site.publish([post("early")].into_iter().chain(likes("early", "u", 50))).await;
-    site.likes_are_shared().await;
+    site.counts_are_merged().await;
     site.publish(
         [post("late")].into_iter().chain(likes("late", "v", 8)).chain(likes("early", "w", 4)),
     )
     .await;
-    site.likes_are_shared().await;
+    site.counts_are_merged().await;
     assert_eq!(site.order("top").await, ["early", "late"]);
     assert_eq!(site.order("best").await, ["late", "early"]);
 }
@@ -89,7 +89,7 @@ async fn reloads_guests_and_the_author_add_no_expected_likes(site: Site) {
 async fn an_authors_own_like_lifts_nothing(site: Site) {
     // The last like overtakes its comment.
     site.publish([post("a").by("ann"), post("b").by("bo"), like("b", "bo"), like("c", "cy")]).await;
-    site.likes_are_shared().await;
+    site.counts_are_merged().await;
     site.publish([post("c").by("cy")]).await;
     assert_eq!(site.order("top").await, ["b", "c", "a"]);
     for (comment, name) in
@@ -115,10 +115,10 @@ async fn old_votes_and_first_tallies_are_imported_and_a_tallys_growth_is_live(si
         let factors = site.explain("a", "", "best").await.factors;
         ["imported_likes", "live_likes", "expected_likes"].map(|name| factors[name])
     };
-    site.likes_are_shared().await;
+    site.counts_are_merged().await;
     assert_eq!(counts().await, [31.0, 0.0, 0.0]);
     site.publish([tally("a", 35, 0)]).await;
-    site.likes_are_shared().await;
+    site.counts_are_merged().await;
     assert_eq!(counts().await, [31.0, 5.0, 5.0]);
 }
 

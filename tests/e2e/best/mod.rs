@@ -9,7 +9,7 @@ use crate::harness::*;
 
 /// The factor's value for a comment, once the likes so far have had their effect.
 async fn factor(site: &Site, comment: &str, name: &str) -> f64 {
-    site.likes_are_shared().await;
+    site.counts_are_merged().await;
     site.explain(comment, "", "best").await.factors[name]
 }
 

@@ -121,7 +121,7 @@ async fn on_real_data_a_good_new_comment_climbs_and_the_most_liked_stay() {
             let vote_on = |one: &_| if liked.contains(&one) { Vote::Like } else { Vote::None };
             react(&site, &format!("r{number}"), visit, &page, vote_on).await;
             if number % 50 == 0 {
-                site.likes_are_shared().await;
+                site.counts_are_merged().await;
             }
             assert!(number != 100 || seen_new >= 10, "only {seen_new} of 100 saw it");
             if number == 200 {

@@ -29,7 +29,7 @@ async fn established_thread(site: &Site) {
         let id = format!("c{n}");
         site.publish(likes(&id, "u", if n < 3 { 30 } else { 2 }).collect::<Vec<_>>()).await;
     }
-    site.likes_are_shared().await;
+    site.counts_are_merged().await;
     site.publish([post("junk")]).await;
 }
 

@@ -204,7 +204,7 @@ async fn a_like_is_explained_by_the_order_that_its_visitor_saw(site: Site) {
     }
     let (like, page) = pair.unwrap();
     site.publish([like]).await;
-    site.likes_are_shared().await;
+    site.counts_are_merged().await;
     let expected = async |place: usize| {
         site.explain(&page.comments[place].comment_id, "", "best").await.factors["expected_likes"]
     };

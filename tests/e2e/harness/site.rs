@@ -177,13 +177,10 @@ impl Site {
         self.server.rerank().explain_comment(request).await.unwrap().into_inner()
     }
 
-    /// Waits until all likes so far have been shared out as expected likes.
-    pub async fn likes_are_shared(&self) {
-        eventually("the likes are shared out", async || {
-            let queue = self.server.queue("likes").await;
-            queue.queued + queue.running + queue.failing == 0
-        })
-        .await;
+    /// Waits until all exposures and likes so far have had their effect on expected likes and impressions.
+    pub async fn counts_are_merged(&self) {
+        eventually("the counts are merged", async || self.server.queue("counts").await.queued == 0)
+            .await;
     }
 
     /// Each comment's id and score, in order.

@@ -21,6 +21,8 @@ mod views;
 mod weeks;
 
 use std::{
+    collections::HashSet,
+    mem::take,
     panic::AssertUnwindSafe,
     time::{Duration, Instant},
 };
@@ -41,6 +43,16 @@ use crate::{
 };
 
 const POLL: Duration = Duration::from_millis(150);
+
+/// The more a round has found, the longer the next one waits, and the more work shares its statements.
+/// The longest wait leaves a lease time to be renewed.
+const PAUSE_PER_ACTION: Duration = Duration::from_millis(10);
+const LONGEST_PAUSE: Duration = Duration::from_millis(750);
+
+/// Views are counts, and may wait longer. A topic's then share the writes of its activity and scores.
+const PAUSE_PER_VIEWED_TOPIC: Duration = Duration::from_millis(25);
+const LONGEST_VIEW_PAUSE: Duration = Duration::from_secs(5);
+
 const RETRY_DELAY: Duration = Duration::from_secs(1);
 const LEASE: Duration = Duration::from_millis(1200);
 
@@ -84,6 +96,10 @@ struct Worker {
     /// The most rows for each queue's next step.
     limits: [u32; QUEUES.len()],
     next_wake: Instant,
+    /// What the work since the last pause has added to the next, and likewise for views.
+    pause: Duration,
+    view_pause: Duration,
+    next_views: Instant,
 }
 
 enum Outcome {
@@ -116,6 +132,9 @@ pub async fn run_worker(store: BoardStore, policy: LivePolicy, scorer: Scorer) {
             is_behind: false,
             limits: [NO_LIMIT; QUEUES.len()],
             next_wake: Instant::now(),
+            pause: Duration::ZERO,
+            view_pause: Duration::ZERO,
+            next_views: Instant::now(),
         };
         let Err(error) = AbortOnDropHandle::new(tokio::spawn(worker.run())).await;
         tracing::error!(%error, "the boards' work was cut short");
@@ -129,7 +148,7 @@ impl Worker {
             let store = self.store.clone();
             match store.database().unless_hung(self.round()).await {
                 Ok(true) => {}
-                Ok(false) => sleep(POLL).await,
+                Ok(false) => sleep(take(&mut self.pause).clamp(POLL, LONGEST_PAUSE)).await,
                 Err(error) => {
                     tracing::warn!(%error, "could not bring the boards up to date");
                     sleep(RETRY_DELAY).await;
@@ -209,11 +228,12 @@ impl Worker {
 
     async fn take_steps(&mut self, boards: &Boards, state: &mut State) -> Result<bool> {
         self.rounds += 1;
-        let may_scan =
-            !std::mem::take(&mut self.is_behind) || self.rounds.is_multiple_of(ROUNDS_PER_SCAN);
+        let may_scan = !take(&mut self.is_behind) || self.rounds.is_multiple_of(ROUNDS_PER_SCAN);
         let (mut has_more, mut failure) = (!may_scan, None);
-        let queues = QUEUES.into_iter().enumerate();
-        for (at, queue) in queues.filter(|(_, queue)| may_scan || *queue != SCANS) {
+        let may_count = self.next_views <= Instant::now();
+        let is_due =
+            |queue| (may_scan || queue != SCANS) && (may_count || queue != WorkQueue::Views);
+        for (at, queue) in QUEUES.into_iter().enumerate().filter(|(_, queue)| is_due(*queue)) {
             let limit = std::mem::replace(&mut self.limits[at], 1);
             let mut outcome = self.step(queue, boards, state, limit, false).await;
             // One bad fact must not stop a scan or a cursor. The inbox can tell which is the cause.
@@ -228,6 +248,10 @@ impl Worker {
                     self.limits[at] = (limit * 2).min(NO_LIMIT);
                     self.is_behind |= more && queue != SCANS;
                     has_more |= more;
+                    if queue == WorkQueue::Views && !more {
+                        let pause = take(&mut self.view_pause).min(LONGEST_VIEW_PAUSE);
+                        self.next_views = Instant::now() + pause;
+                    }
                 }
                 Outcome::Overtaken => {
                     self.limits[at] = limit;
@@ -284,6 +308,10 @@ impl Worker {
                 WorkQueue::Tasks(BoardTaskKind::Score) => step.score_topics().await?,
             }
             let has_more = step.has_more || (limit < NO_LIMIT && !step.is_empty());
+            let viewed =
+                HashSet::<_>::from_iter(step.work.counted.iter().map(|one| &one.view.topic));
+            self.view_pause += PAUSE_PER_VIEWED_TOPIC * viewed.len() as u32;
+            self.pause += PAUSE_PER_ACTION * step.work.actions.len() as u32;
             let is_saved = step.is_empty() || step.commit().await?;
             Ok::<_, Error>(if is_saved { Outcome::Done { has_more } } else { Outcome::Overtaken })
         };

@@ -23,7 +23,7 @@ const VIEWS_PER_STEP: u32 = 5000;
 const RECHECKS_PER_STEP: u32 = 1000;
 
 /// Each topic's hour reads up to five sketches of up to 64 KiB.
-const TOPIC_HOURS_PER_STEP: usize = 200;
+const TOPIC_HOURS_PER_STEP: usize = 600;
 
 /// Each rechecked hour also reads the sketches of all its topic's days.
 const RECHECKED_HOURS_PER_STEP: usize = 25;

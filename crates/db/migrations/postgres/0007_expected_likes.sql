@@ -1,7 +1,5 @@
 ALTER TABLE topics ADD COLUMN exposures BIGINT NOT NULL DEFAULT 0;
 ALTER TABLE topics ADD COLUMN exposed_likes BIGINT NOT NULL DEFAULT 0;
-ALTER TABLE topics ADD COLUMN likes_recorded BIGINT NOT NULL DEFAULT 0;
-ALTER TABLE topics ADD COLUMN likes_shared BIGINT NOT NULL DEFAULT 0;
 ALTER TABLE topics ADD COLUMN imported_comments BIGINT NOT NULL DEFAULT 0;
 ALTER TABLE topics ADD COLUMN imported_log_sum BIGINT NOT NULL DEFAULT 0;
 ALTER TABLE topics ADD COLUMN established_votes BIGINT NOT NULL DEFAULT 0;
@@ -17,16 +15,6 @@ CREATE INDEX comments_untried_flat ON comments (topic_id, thread, ordinal)
     WHERE untried = 1 AND parent_id <> '';
 
 CREATE INDEX users_joined ON users (joined_at) WHERE joined_at >= 0;
-
--- Live likes that wait to be shared out as expected likes.
-CREATE TABLE unshared_likes (
-    topic_id   TEXT COLLATE "C" NOT NULL,
-    number     BIGINT NOT NULL,
-    comment_id TEXT NOT NULL,
-    strategy   TEXT NOT NULL,
-    likes      BIGINT NOT NULL,
-    PRIMARY KEY (topic_id, number)
-);
 
 -- The comments that a reader has seen, as a roaring bitmap of ordinals. `at` is the first exposure.
 CREATE TABLE seen (

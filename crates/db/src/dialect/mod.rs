@@ -1,6 +1,7 @@
 //! All that differs between SQLite and PostgreSQL: how to connect, and how to pass many rows.
 
 mod postgres;
+mod postgres_pool;
 mod postgres_url;
 mod sqlite;
 
@@ -13,7 +14,6 @@ pub(crate) use sqlite::Sqlite;
 use sqlx::{
     SqlSafeStr,
     migrate::{Migration, MigrationType, Migrator},
-    pool::PoolConnection,
 };
 use tokio::sync::watch;
 
@@ -105,6 +105,7 @@ impl Connection {
             let sink: &mut Sink<'_> = &mut |row| read(row).map(|value| rows.push(value));
             let outcome = in_time(self.driver.run(&statement, sink)).await;
             outcome.inspect_err(|error| report(&self.writes, error))?;
+            metrics::counter!("upthread_sql_rows_read_total").increment(rows.len() as u64);
         }
         Ok(rows)
     }
@@ -135,26 +136,8 @@ fn report(writes: &Option<watch::Sender<Writes>>, error: &DbError) {
     writes.iter().for_each(|writes| Writes::note(writes, error));
 }
 
-/// A connection, in a transaction or not.
-enum Session<D: sqlx::Database> {
-    Plain(PoolConnection<D>),
-    Transaction(sqlx::Transaction<'static, D>),
-}
-
-impl<D: sqlx::Database> Session<D> {
-    fn connection(&mut self) -> &mut D::Connection {
-        match self {
-            Self::Plain(connection) => connection,
-            Self::Transaction(transaction) => transaction,
-        }
-    }
-
-    async fn finish(self) -> Result<()> {
-        match self {
-            Self::Plain(_) => Ok(()),
-            Self::Transaction(transaction) => in_time(transaction.commit()).await,
-        }
-    }
+fn returning(is_counted: bool) -> &'static str {
+    if is_counted { " RETURNING 1" } else { "" }
 }
 
 /// The condition that each of a key's columns matches the batch's column at its place.

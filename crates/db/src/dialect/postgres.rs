@@ -1,18 +1,15 @@
-use std::{io, time::Duration};
+use std::time::Duration;
 
 use async_trait::async_trait;
 use sqlx::{
-    Arguments, AssertSqlSafe, ConnectOptions, Connection as _, PgConnection, PgPool,
-    postgres::{PgArguments, PgPoolOptions},
+    Arguments, AssertSqlSafe, ConnectOptions, Connection as _, PgConnection, postgres::PgArguments,
 };
-use tokio::{
-    sync::Mutex,
-    time::{sleep, timeout},
-};
+use tokio::{sync::Mutex, time::sleep};
 
 use super::{
-    BATCH, Connection, DEADLINE, Dialect, Driver, Session, Sink, drain, in_time, matching,
-    migrator, postgres_url,
+    BATCH, Connection, Dialect, Driver, Sink, drain, in_time, matching, migrator,
+    postgres_pool::{Lease, Pool},
+    postgres_url, returning,
 };
 use crate::{DbError, Result, Sql, Statement, Value, statement::Input};
 
@@ -31,6 +28,7 @@ const MIGRATIONS: &[(&str, &str)] = &[
     ("reviews", include_str!("../../migrations/postgres/0012_reviews.sql")),
     ("partitions", include_str!("../../migrations/postgres/0013_partitions.sql")),
     ("accounts", include_str!("../../migrations/postgres/0014_accounts.sql")),
+    ("counts", include_str!("../../migrations/postgres/0015_counts.sql")),
 ];
 
 /// "uptr", which keeps our advisory locks apart from those of other programs.
@@ -40,13 +38,8 @@ const LOCKS: i32 = 0x7570_7472;
 const UNDER_WAY: i32 = 1;
 const UNDER_WAY_POLL: Duration = Duration::from_millis(10);
 
-const CONNECTIONS: u32 = 16;
-const CONNECTION_WAIT: Duration = Duration::from_secs(5);
-const TRUSTED_IDLE: Duration = Duration::from_millis(50);
-const RELEASE_WAIT: Duration = Duration::from_secs(5);
-
 pub(crate) struct Postgres {
-    pool: PgPool,
+    pool: Pool,
     probe: Mutex<Option<PgConnection>>,
 }
 
@@ -64,34 +57,7 @@ impl Postgres {
         // An advisory lock makes processes that start together take turns.
         migrator(MIGRATIONS).run_direct(None, &mut first, false).await?;
         in_time(first.close()).await?;
-
-        let pool = PgPoolOptions::new()
-            .max_connections(CONNECTIONS)
-            .acquire_timeout(CONNECTION_WAIT)
-            // The pool tests each connection as it comes back, so one that is in demand needs no second test.
-            .test_before_acquire(false)
-            .before_acquire(|connection, state| {
-                Box::pin(async move {
-                    if state.idle_for > TRUSTED_IDLE {
-                        connection.ping().await?;
-                    }
-                    Ok(true)
-                })
-            })
-            // That test has no deadline, so a dead connection would keep its place in the pool.
-            .after_release(|connection, _| {
-                Box::pin(async {
-                    timeout(RELEASE_WAIT, connection.ping()).await.map_err(io::Error::from)??;
-                    Ok(true)
-                })
-            })
-            .after_connect(|connection, _| {
-                Box::pin(async {
-                    sqlx::raw_sql(AssertSqlSafe(settings())).execute(connection).await.map(drop)
-                })
-            })
-            .connect_lazy_with(options);
-        Ok(Self { pool, probe: Mutex::default() })
+        Ok(Self { pool: Pool::new(options)?, probe: Mutex::default() })
     }
 
     async fn transactions_under_way(&self) -> Result<Vec<String>> {
@@ -104,19 +70,6 @@ impl Postgres {
     }
 }
 
-/// Plans are cached, and a sequential scan chosen for a young table would outlive its youth.
-fn settings() -> String {
-    let deadline = DEADLINE.as_millis();
-    format!(
-        "SET enable_seqscan = off;
-         SET jit = off;
-         SET plan_cache_mode = force_generic_plan;
-         SET statement_timeout = {deadline};
-         SELECT set_config('synchronous_commit', 'on', false)
-         WHERE current_setting('synchronous_commit') = 'off'"
-    )
-}
-
 #[async_trait]
 impl Dialect for Postgres {
     async fn reader(&self) -> Result<Connection> {
@@ -124,17 +77,19 @@ impl Dialect for Postgres {
     }
 
     async fn writer(&self) -> Result<Connection> {
-        Ok(Connection::new(Session::Plain(self.pool.acquire().await?)))
+        Ok(Connection::new(self.pool.lease().await?))
     }
 
     async fn transaction(&self, patience: Duration) -> Result<Connection> {
         // Rows are read after their topic is locked, and must be read as they are by then.
-        let begin = self.pool.begin_with(AssertSqlSafe(format!(
+        let begin = format!(
             "BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL idle_in_transaction_session_timeout = {};
              SELECT pg_advisory_xact_lock_shared({LOCKS}, {UNDER_WAY})",
             patience.as_millis()
-        )));
-        Ok(Connection::new(Session::Transaction(in_time(begin).await?)))
+        );
+        let mut lease = self.pool.lease().await?;
+        lease.begin(begin).await?;
+        Ok(Connection::new(lease))
     }
 
     async fn probe(&self) -> Result<()> {
@@ -147,7 +102,7 @@ impl Dialect for Postgres {
             connection = None;
         }
         *kept = match connection {
-            None => Some(self.pool.connect_options().connect().await?),
+            None => Some(self.pool.options().connect().await?),
             open => open,
         };
         Ok(())
@@ -191,7 +146,7 @@ impl Dialect for Postgres {
 }
 
 #[async_trait]
-impl Driver for Session<sqlx::Postgres> {
+impl Driver for Lease {
     async fn run(&mut self, statement: &Statement<'_>, sink: &mut Sink<'_>) -> Result<()> {
         let mut arguments = PgArguments::default();
         let sql = text(&statement.sql);
@@ -202,10 +157,12 @@ impl Driver for Session<sqlx::Postgres> {
             }
         };
         let query = sqlx::query_with(AssertSqlSafe(sql.map_err(sqlx::Error::Encode)?), arguments);
-        drain(query.fetch(self.connection()), sink).await
+        drain(query.fetch(self.start()?), sink).await?;
+        self.done();
+        Ok(())
     }
 
-    async fn commit(self: Box<Self>) -> Result<()> {
+    async fn commit(mut self: Box<Self>) -> Result<()> {
         self.finish().await
     }
 }
@@ -215,12 +172,13 @@ impl Driver for Session<sqlx::Postgres> {
 fn text(sql: &Sql<'_>) -> String {
     match sql {
         Sql::Text(text) => text.to_string(),
-        Sql::Keyed { table, key, set } => {
+        Sql::Keyed { table, key, set, is_counted } => {
             let named = matching(key, |column, at| format!("{column} = ANY(ARRAY[column{at}])"));
-            match set {
+            let sql = match set {
                 Some(set) => format!("UPDATE {table} SET {set} FROM {BATCH} WHERE {named}"),
                 None => format!("DELETE FROM {table} USING {BATCH} WHERE {named}"),
-            }
+            };
+            sql + returning(*is_counted)
         }
     }
 }

@@ -12,7 +12,8 @@ use sqlx::{
 };
 
 use super::{
-    BATCH, Connection, DEADLINE, Dialect, Driver, Session, Sink, drain, in_time, matching, migrator,
+    BATCH, Connection, DEADLINE, Dialect, Driver, Sink, drain, in_time, matching, migrator,
+    returning,
 };
 use crate::{DbError, Result, Sql, Statement, Value, statement::Input};
 
@@ -31,6 +32,7 @@ const MIGRATIONS: &[(&str, &str)] = &[
     ("reviews", include_str!("../../migrations/sqlite/0012_reviews.sql")),
     ("partitions", include_str!("../../migrations/sqlite/0013_partitions.sql")),
     ("accounts", include_str!("../../migrations/sqlite/0014_accounts.sql")),
+    ("counts", include_str!("../../migrations/sqlite/0015_counts.sql")),
 ];
 
 const READERS: u32 = 4;
@@ -123,8 +125,23 @@ impl Dialect for Sqlite {
     }
 }
 
+/// A connection, in a transaction or not.
+enum Session {
+    Plain(sqlx::pool::PoolConnection<sqlx::Sqlite>),
+    Transaction(sqlx::Transaction<'static, sqlx::Sqlite>),
+}
+
+impl Session {
+    fn connection(&mut self) -> &mut sqlx::SqliteConnection {
+        match self {
+            Self::Plain(connection) => connection,
+            Self::Transaction(transaction) => transaction,
+        }
+    }
+}
+
 #[async_trait]
-impl Driver for Session<sqlx::Sqlite> {
+impl Driver for Session {
     async fn run(&mut self, statement: &Statement<'_>, sink: &mut Sink<'_>) -> Result<()> {
         let sql = text(&statement.sql);
         let mut rest = match &statement.input {
@@ -146,19 +163,23 @@ impl Driver for Session<sqlx::Sqlite> {
     }
 
     async fn commit(self: Box<Self>) -> Result<()> {
-        self.finish().await
+        match *self {
+            Self::Plain(_) => Ok(()),
+            Self::Transaction(transaction) => in_time(transaction.commit()).await,
+        }
     }
 }
 
 fn text(sql: &Sql<'_>) -> String {
     match sql {
         Sql::Text(text) => text.to_string(),
-        Sql::Keyed { table, key, set: Some(set) } => {
+        Sql::Keyed { table, key, set: Some(set), is_counted } => {
             let named = matching(key, |column, at| format!("{column} = column{at}"));
-            format!("UPDATE {table} SET {set} FROM {BATCH} WHERE {named}")
+            format!("UPDATE {table} SET {set} FROM {BATCH} WHERE {named}") + returning(*is_counted)
         }
-        Sql::Keyed { table, key, set: None } => {
+        Sql::Keyed { table, key, set: None, is_counted } => {
             format!("DELETE FROM {table} WHERE ({key}) IN (SELECT * FROM {BATCH})")
+                + returning(*is_counted)
         }
     }
 }

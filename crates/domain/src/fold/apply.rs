@@ -14,7 +14,7 @@ impl<'e> Draft<'_, 'e> {
             _ if self.topic.is_purged => Ok(matches!(kind, Kind::Purge { .. })),
             Kind::Comment(post) => self.post(post, standing, time),
             Kind::Topic(description) => self.describe(description, standing, time),
-            Kind::Vote { .. } | Kind::Report { .. } | Kind::Exposure { .. } | Kind::Restore(_)
+            Kind::Vote { .. } | Kind::Report { .. } | Kind::Restore(_)
                 if standing == Standing::Erased =>
             {
                 Ok(false)
@@ -23,10 +23,6 @@ impl<'e> Draft<'_, 'e> {
             Kind::Report { comment, user, withdrawn } => {
                 self.report_by(comment, user, !withdrawn, time)
             }
-            Kind::Exposure { .. } if standing == Standing::Banned => Ok(true),
-            Kind::Exposure { user, comments, .. } => {
-                self.expose(user.as_ref(), comments, time).map(|()| true)
-            }
             Kind::Tally { comment: Some(id), likes, dislikes } => {
                 let tally = self.comment(id)?.votes.tally.value.with(*likes, *dislikes);
                 self.set_tally(id, tally, time)
@@ -34,9 +30,6 @@ impl<'e> Draft<'_, 'e> {
             Kind::Tally { comment: None, likes, dislikes } => {
                 let fact = &mut self.topic.votes.tally;
                 Ok(fact.set(fact.value.with(*likes, *dislikes), time))
-            }
-            Kind::ShareLikes { numbers, shares } => {
-                self.share_likes(numbers, shares).map(|()| true)
             }
             Kind::Status { comment: Some(id), status, actor, reason } => {
                 self.revise(id, |comment| {
@@ -73,6 +66,14 @@ impl<'e> Draft<'_, 'e> {
             }
             Kind::Restore(restored) => self.restore(restored, standing, time),
 
+            Kind::Impressions { reader, comments } => {
+                self.expose(reader.as_ref(), comments).map(|()| true)
+            }
+            Kind::ExposedLike => {
+                self.topic.attention.exposed_likes += 1;
+                Ok(true)
+            }
+            Kind::ShareLikes(shares) => self.share_likes(shares).map(|()| true),
             Kind::Reapply { comment, user } => self.reapply(comment, user, standing).map(|()| true),
             Kind::Rescore { comment } => {
                 let fingerprint = self.comment(comment)?.fingerprint();

@@ -2,11 +2,10 @@
 
 use std::{ops::RangeInclusive, time::Duration};
 
-use super::{
-    LiveLikes,
-    draft::{Draft, Step},
+use super::draft::{Draft, Step};
+use crate::{
+    ClassCounts, Comment, CommentId, EventTime, LiveLikes, Reader, Standing, Tally, UserId,
 };
-use crate::{ClassCounts, Comment, CommentId, EventTime, Tally, UserId};
 
 /// The age at which a lone like is a reader's, and not part of the backfill that brought the comment.
 const NEWLY_SERVED: RangeInclusive<Duration> =
@@ -25,16 +24,10 @@ fn was_earned_here(comment: &Comment, likes: u32, time: EventTime) -> bool {
 impl Draft<'_, '_> {
     /// Every exposure is an impression. Only a known reader's first sight of another's comment adds
     /// expected likes, so that nobody can sink a comment by reloading.
-    pub fn expose(
-        &mut self,
-        reader: Option<&UserId>,
-        comments: &[CommentId],
-        time: EventTime,
-    ) -> Step {
-        let reader = reader.filter(|reader| {
-            let voter = self.voters.get(reader, time);
-            voter.is_live && !self.topic.suspects(voter)
-        });
+    pub fn expose(&mut self, reader: Option<&Reader>, comments: &[CommentId]) -> Step {
+        let reader = reader.filter(|reader| reader.counts_in(&self.topic)).map(|reader| &reader.id);
+        // They may have been erased while the exposure waited.
+        let reader = reader.filter(|reader| self.standings.of(reader) != Standing::Erased);
         // Goes on past a row that is lacking, so that one round loads them all.
         let mut step = reader.map_or(Ok(()), |reader| self.seen(reader).map(drop));
         for id in comments {
@@ -53,20 +46,6 @@ impl Draft<'_, '_> {
             && self.seen(reader)?.insert(ordinal.0)
         {
             self.comment(id)?.expected_likes += self.topic.attention.expose();
-        }
-        Ok(())
-    }
-
-    pub fn note_live_like(&mut self, id: &CommentId, voter: &UserId) -> Step {
-        let ordinal = self.comment(id)?.ordinal;
-        if self.topic.attention.exposures > 0 && self.seen(voter)?.contains(ordinal.0) {
-            self.topic.attention.exposed_likes += 1;
-        } else {
-            self.live_likes.push(LiveLikes {
-                comment: id.clone(),
-                voter: Some(voter.clone()),
-                likes: 1,
-            });
         }
         Ok(())
     }
@@ -96,16 +75,7 @@ impl Draft<'_, '_> {
         Ok(took_effect)
     }
 
-    /// Two workers may have had the same job, so only the next numbers in line are taken.
-    pub fn share_likes(
-        &mut self,
-        numbers: &RangeInclusive<u64>,
-        shares: &[(CommentId, f64)],
-    ) -> Step {
-        if *numbers.start() != self.topic.attention.shared + 1 {
-            return Ok(());
-        }
-        self.topic.attention.shared = *numbers.end();
+    pub fn share_likes(&mut self, shares: &[(CommentId, f64)]) -> Step {
         let mut step = Ok(());
         for (id, share) in shares {
             step = step.and(self.comment(id).map(|comment| comment.expected_likes += share));

@@ -7,10 +7,10 @@ use std::{
 
 use roaring::RoaringBitmap;
 
-use super::{Changes, LiveLikes, Loaded, ReportKey, VoteKey, Wants};
+use super::{Changes, Loaded, ReportKey, VoteKey, Wants};
 use crate::{
-    Ballot, Comment, CommentId, Ordinal, Report, Sketch, Standings, TextFingerprint, TextHash,
-    Thread, Time, Topic, UserId, Voters,
+    Ballot, Comment, CommentId, LiveLikes, Ordinal, Report, Sketch, Standings, TextFingerprint,
+    TextHash, Thread, Time, Topic, UserId, Voters,
     event::Rejection,
     similarity::{Similarity, SketchChange},
 };
@@ -225,7 +225,6 @@ impl<'l, 'e> Draft<'l, 'e> {
         let seen = changed(seen, &loaded.seen, Some(&RoaringBitmap::new()));
         let mut comments = changed(comments, &loaded.comments, None);
         comments.iter_mut().for_each(|(_, comment)| topic.attention.imported.recount(comment));
-        topic.attention.recorded += live_likes.len() as u64;
         if topic == loaded.topic && comments.len() + votes.len() + reports.len() + seen.len() == 0 {
             return Ok(None);
         }
@@ -241,15 +240,15 @@ impl<'l, 'e> Draft<'l, 'e> {
         }
         let mut comments: Vec<_> = comments.into_iter().map(|(_, comment)| comment).collect();
         let (mut new_texts, mut new_sketches) = (Vec::new(), Vec::new());
+        let (mut recounted, mut moved) = (HashSet::new(), Vec::new());
         for comment in &mut comments {
-            comment.version = topic.version;
             if comment.posted.has_happened() {
                 comment.decision.by.resolve(comment.author.as_ref());
             }
             let old = loaded.comments.get(&comment.id);
-            if old.is_some_and(|old| has_moved(old, comment)) {
-                topic.reshaped_version = topic.version;
-            }
+            recounted.extend(old.filter(|old| is_recount(old, comment)).map(|old| old.ordinal));
+            moved.extend(old.filter(|old| has_moved(old, comment)).map(Comment::member));
+            comment.version = topic.version;
             if old.map_or(TextHash::default(), |old| old.text.value.hash) != comment.text.value.hash
             {
                 new_texts.extend(texts.remove_entry(&comment.id));
@@ -271,6 +270,8 @@ impl<'l, 'e> Draft<'l, 'e> {
             is_hidden_or_restored: topic.is_visible() != loaded.topic.is_visible(),
             topic,
             comments,
+            recounted,
+            moved,
             texts: new_texts,
             sketches: new_sketches,
             votes,
@@ -302,7 +303,14 @@ fn sketch_change(
 
 /// A comment with no creation time has never been in an index, so it has nowhere to move from.
 fn has_moved(old: &Comment, new: &Comment) -> bool {
-    old.created.has_happened() && (old.created != new.created || old.parent != new.parent)
+    old.created.has_happened()
+        && (old.created, &old.parent, old.thread) != (new.created, &new.parent, new.thread)
+}
+
+/// A comment that was touched has a new version, and so is none.
+fn is_recount(old: &Comment, new: &Comment) -> bool {
+    let Comment { votes, classes, expected_likes, imported_log, impressions, .. } = *new;
+    *new == Comment { votes, classes, expected_likes, imported_log, impressions, ..old.clone() }
 }
 
 fn take_ordinal(topic: &mut Topic) -> Ordinal {

@@ -18,7 +18,7 @@ mod users;
 mod votes;
 
 use draft::{Draft, Stop};
-pub use rows::{Changes, LiveLikes, Loaded, ReportKey, VoteKey, Wants};
+pub use rows::{Changes, Loaded, ReportKey, VoteKey, Wants};
 
 pub use users::{UserChanges, fold_users};
 

@@ -21,12 +21,12 @@ impl Draft<'_, '_> {
 
     /// This empties the topic's own row and hides it. A job deletes the other rows.
     pub fn purge_topic(&mut self, if_deleted_by: Option<Time>, time: EventTime) -> bool {
-        let Topic { id, version, next_ordinal, status, attention, .. } = &self.topic;
+        let Topic { id, version, next_ordinal, status, .. } = &self.topic;
         let deleted_at = (status.value == Some(Status::Deleted)).then_some(status.at);
         if !is_due(deleted_at, if_deleted_by) {
             return false;
         }
-        let mut left = Topic {
+        self.topic = Topic {
             version: *version,
             reshaped_version: self.loaded.next_version,
             next_ordinal: *next_ordinal,
@@ -34,8 +34,6 @@ impl Draft<'_, '_> {
             is_purged: true,
             ..Topic::unknown(id.clone())
         };
-        (left.attention.recorded, left.attention.shared) = (attention.recorded, attention.recorded);
-        self.topic = left;
         self.live_likes.clear();
         true
     }

@@ -1,12 +1,12 @@
 //! What passes between the fold and the store.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use roaring::RoaringBitmap;
 
 use crate::{
-    Ballot, Comment, CommentId, Report, TextFingerprint, Thread, Time, Topic, UserId, Version,
-    similarity::SketchChange,
+    Ballot, Comment, CommentId, LiveLikes, Member, Ordinal, Report, TextFingerprint, Thread, Time,
+    Topic, UserId, Version, similarity::SketchChange,
 };
 
 /// A user's vote on a comment or, with `None`, on the topic.
@@ -96,21 +96,16 @@ pub struct Changes<'a> {
     /// The topic was hidden or restored. That changes whether its comments count as originals.
     pub is_hidden_or_restored: bool,
     pub comments: Vec<Comment>,
+    /// Those of them in which only votes, impressions and expected likes have changed.
+    pub recounted: HashSet<Ordinal>,
+    /// Those with a new date, parent or thread, as the indexes knew them.
+    pub moved: Vec<Member>,
     pub texts: Vec<(CommentId, &'a str)>,
     pub sketches: Vec<SketchChange>,
     pub votes: Vec<(VoteKey, Ballot)>,
     pub reports: Vec<(ReportKey, Report)>,
     pub seen: Vec<(UserId, RoaringBitmap)>,
-    /// To be shared out by place. As many numbers as these have been added to `attention.recorded`.
     pub live_likes: Vec<LiveLikes>,
     /// Texts whose original may be another comment now, so that their duplicate flags need checking.
     pub fingerprints: BTreeSet<TextFingerprint>,
-}
-
-/// A new like or, with no voter, the growth of a tally.
-#[derive(Clone, Debug)]
-pub struct LiveLikes {
-    pub comment: CommentId,
-    pub voter: Option<UserId>,
-    pub likes: u32,
 }

@@ -15,12 +15,13 @@ struct Tables {
     all: Loaded,
     rounds: usize,
     rows_loaded: usize,
+    moved: Vec<Member>,
 }
 
 impl Tables {
     fn new() -> Self {
         let all = Loaded::new(Topic::unknown(TopicId::new("t").unwrap()), Time(0));
-        Self { all, rounds: 0, rows_loaded: 0 }
+        Self { all, rounds: 0, rows_loaded: 0, moved: Vec::new() }
     }
 
     /// The positions of the rejected events.
@@ -36,6 +37,7 @@ impl Tables {
         self.rows_loaded += loaded.comments.len();
         if let Some(changes) = folded.changes {
             self.all.topic = changes.topic;
+            self.moved.extend(changes.moved);
             self.all.comments.extend(changes.comments.into_iter().map(|c| (c.id.clone(), c)));
             self.all.votes.extend(changes.votes);
             self.all.reports.extend(changes.reports);
@@ -236,13 +238,17 @@ fn a_long_chain_of_placeholders_goes_in_few_rounds() {
 }
 
 #[test]
-fn only_a_comment_that_may_be_in_an_index_reshapes_the_topic() {
+fn only_a_comment_that_may_be_in_an_index_is_said_to_move() {
     let mut tables = Tables::new();
     tables.publish(&[event(5, Kind::Pin { comment: id(1), pinned: true })]);
     tables.publish(&[event(5, post(1, Some(0)))]);
-    assert_eq!(tables.all.topic.reshaped_version.0, 0);
+    assert_eq!(tables.moved, []);
+    let placeholder = tables.comment(0).member();
     tables.publish(&[event(4, post(0, None))]);
-    assert_eq!(tables.all.topic.reshaped_version.0, 3);
+    assert_eq!(
+        (tables.moved, tables.all.topic.reshaped_version),
+        (vec![placeholder], Version::NONE)
+    );
 }
 
 #[test]

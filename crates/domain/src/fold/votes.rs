@@ -1,7 +1,9 @@
 //! Keeps the totals of votes and reports equal to the rows that they count.
 
 use super::draft::{Draft, Step};
-use crate::{Ballot, CommentId, EventTime, Report, Standing, Time, UserId, Vote, VoteClass};
+use crate::{
+    Ballot, CommentId, EventTime, LiveLikes, Report, Standing, Time, UserId, Vote, VoteClass,
+};
 
 impl Draft<'_, '_> {
     /// Returns false if the vote lost to a later one.
@@ -27,7 +29,8 @@ impl Draft<'_, '_> {
         self.revise_ballot(comment, user, |ballot| *ballot = new)?;
         if let Some(id) = comment {
             if new.class == VoteClass::Live && old.class != VoteClass::Live && !new.void {
-                self.note_live_like(id, user)?;
+                let (comment, voter) = (id.clone(), Some(user.clone()));
+                self.live_likes.push(LiveLikes { comment, voter, likes: 1 });
             }
             self.suspect_forerunners(id, user)?;
         }

@@ -52,6 +52,20 @@ impl MemoryIndexes {
             .unwrap_or_default()
     }
 
+    /// Calls `visit` with each place and entry from `from` on, until it returns false. Returns
+    /// whether there is such an index.
+    pub fn walk(
+        &self,
+        key: &IndexKey,
+        from: u32,
+        mut visit: impl FnMut(u32, &Entry) -> bool,
+    ) -> bool {
+        let mut shelf = self.shelf.lock();
+        let Some(index) = self.find(&mut shelf, key) else { return false };
+        _ = (0..).zip(&index.order).skip(from as usize).all(|(place, entry)| visit(place, entry));
+        true
+    }
+
     pub fn placed(&self, key: &IndexKey, ordinal: Ordinal) -> Option<Placed> {
         self.find(&mut self.shelf.lock(), key)?.placed(ordinal)
     }

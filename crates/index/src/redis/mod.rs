@@ -139,7 +139,7 @@ impl Indexes for RedisIndexes {
         let members = self.connection.members(&self.keys.zset(key)).await?;
         let entry = |(member, score): (String, f64)| {
             let member = layout::parse_member(&member)?;
-            Ok(Entry { key: SortKey::from_stored(score), member, author: None })
+            Ok(Entry { key: SortKey::from_stored(score), member, author: None, has_replies: false })
         };
         members.into_iter().map(entry).collect()
     }

@@ -4,26 +4,22 @@
 //! topic's version stays the same. A small part of the memory that their heads would take then
 //! holds the first pages of a whole site.
 
-use std::{sync::Arc, time::Duration};
+use std::sync::Arc;
 
 use futures_util::future::BoxFuture;
 use prost::{Message, bytes::Bytes};
 use tonic::Status;
-use upthread_domain::Version;
 use upthread_proto::v1;
 
 use super::{
     head::HeadKey,
-    lists::TopicLists,
+    lists::{ListState, TopicLists},
     recent::{Recent, Weigh},
     topics::Moment,
 };
 use crate::request::PageOptions;
 
 const BUDGET_BYTES: usize = 40 << 20;
-
-/// Well within an index's idle life, so that a list that is being read keeps its index.
-const LIFE: Duration = Duration::from_secs(5 * 60);
 
 /// All that decides a first page, apart from the state of its topic.
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -46,8 +42,7 @@ pub(crate) struct FirstPage {
     pub degraded: Vec<String>,
     /// The oldest state of the topic that went into it.
     pub made_from: Moment,
-    /// The topic's version and the indexes' epoch, if it holds for as long as they do.
-    lasts: Option<(Version, u64)>,
+    lasts: Option<ListState>,
 }
 
 pub(crate) struct FirstPages {
@@ -65,11 +60,9 @@ impl FirstPages {
         lists: &TopicLists<'_>,
         key: &PageKey,
     ) -> Result<Arc<FirstPage>, Status> {
-        let epoch = lists.caches.deps.indexer.epoch();
-        let state = epoch.map(|epoch| (lists.snapshot.topic.version, epoch));
+        let state = lists.state();
         let will_do = |page: &FirstPage| {
-            (state.is_some() && page.lasts == state && page.made_from.read_at.elapsed() < LIFE)
-                || lists.recency.accepts(page.made_from)
+            lists.still_holds(page.lasts, page.made_from) || lists.recency.accepts(page.made_from)
         };
         let load = || async {
             let page = (self.build)(lists, key).await?;

@@ -4,7 +4,7 @@ use std::{collections::BTreeSet, sync::Arc, time::SystemTime};
 
 use foldhash::{HashMap, HashSet};
 use tokio::sync::OnceCell;
-use upthread_api::{Error, Result};
+use upthread_api::Result;
 use upthread_domain::{Comment, CommentId, Entry, List, Ordinal, StrategyName, Time, TopicId};
 use upthread_indexer::{Indexer, LocalIndex};
 use upthread_jobs::{Queue, Task};
@@ -13,6 +13,7 @@ use upthread_scoring::{Batch, HEAD_SIZE, ScoredComment, Scorer, UNTRIED_CANDIDAT
 use upthread_store::Store;
 
 use super::{
+    lists::ListState,
     recent::{SIGNAL_BYTES, Weigh},
     topics::TopicSnapshot,
 };
@@ -48,8 +49,8 @@ pub(crate) struct Head {
     pub size: u32,
     /// The latest pins, which lead the list.
     pub pinned: Vec<Arc<ScoredComment>>,
-    /// The earlier pins, if there are too many to load.
-    pub more_pins: Vec<(Ordinal, CommentId)>,
+    /// There are earlier pins than those.
+    pub has_more_pins: bool,
     /// Best first, pinned or not.
     pub best: Vec<Arc<ScoredComment>>,
     /// The latest untried comments beyond `best`, if the strategy gives tries.
@@ -59,6 +60,7 @@ pub(crate) struct Head {
     pub lacks_index: bool,
     pub lacks_model: bool,
     local: OnceCell<LocalIndex>,
+    lasts: Option<ListState>,
 }
 
 impl Head {
@@ -77,13 +79,14 @@ impl Head {
             as_of: SystemTime::now().into(),
             size: 0,
             pinned: Vec::new(),
-            more_pins: Vec::new(),
+            has_more_pins: false,
             best: Vec::new(),
             untried: Vec::new(),
             ordinals: HashSet::default(),
             lacks_index: false,
             lacks_model: false,
             local: OnceCell::new(),
+            lasts: None,
         }
     }
 
@@ -124,6 +127,19 @@ impl Head {
             deps.queue.request(Task::Predict(head.list.topic.clone())).await?;
         }
         Ok(head)
+    }
+
+    /// Has it last for as long as its topic's version and this epoch, if nothing else can change it.
+    pub fn lasting(self, asked: &Strategy, epoch: Option<u64>) -> Self {
+        let is_settled =
+            !self.lacks_index && !self.lacks_model && self.strategy.version == asked.version;
+        let epoch = epoch.filter(|_| is_settled && asked.is_steady);
+        Self { lasts: epoch.map(|epoch| (self.snapshot.topic.version, epoch)), ..self }
+    }
+
+    /// An index in the process may be dropped to make room, and only a new head builds it again.
+    pub fn lasts(&self) -> Option<ListState> {
+        self.lasts.filter(|_| !self.local.initialized())
     }
 
     pub fn is_whole_list(&self) -> bool {
@@ -212,8 +228,9 @@ impl Head {
                 self.best.iter().filter(|one| one.comment.pinned_at().is_some()).cloned().collect();
             return Ok(());
         }
-        let mut pins = self.deps.store.pins(&self.list).await.map_err(Error::from)?;
-        self.more_pins = pins.split_off(pins.len().min(HEAD_SIZE as usize));
+        let mut pins = self.deps.store.pins(&self.list, HEAD_SIZE + 1).await?;
+        self.has_more_pins = pins.len() > HEAD_SIZE as usize;
+        pins.truncate(HEAD_SIZE as usize);
         self.pinned = self.fetch(&pins.into_iter().map(|(_, id)| id).collect::<Vec<_>>()).await?;
         Ok(())
     }
@@ -233,7 +250,6 @@ impl Weigh for Head {
     fn bytes(&self) -> usize {
         let best: usize =
             self.best.iter().chain(&self.pinned).chain(&self.untried).map(|one| one.bytes()).sum();
-        let pins: usize = self.more_pins.iter().map(|(_, id)| 64 + id.as_str().len()).sum();
-        size_of::<Self>() + self.snapshot.bytes() + best + pins
+        size_of::<Self>() + self.snapshot.bytes() + best
     }
 }

@@ -1,8 +1,11 @@
-use std::{sync::Arc, time::SystemTime};
+use std::{
+    sync::Arc,
+    time::{Duration, SystemTime},
+};
 
 use parking_lot::Mutex;
 use tracing::{Instrument, debug_span};
-use upthread_api::Result;
+use upthread_api::{Error, Result};
 use upthread_domain::{CommentId, Time, TopicId, Version};
 use upthread_policy::{Revision, Strategy};
 
@@ -14,6 +17,12 @@ use super::{
     topics::{Moment, Recency, TopicSnapshot, Topics},
 };
 use crate::Dependencies;
+
+/// Well within an index's idle life, so that a list that is being read keeps its index.
+const LONGEST_LIFE: Duration = Duration::from_secs(5 * 60);
+
+/// A topic's version and the indexes' epoch. A copy that reads no clock holds for as long as they do.
+pub(crate) type ListState = (Version, u64);
 
 /// The cached parts that pages are made from.
 pub(crate) struct Caches {
@@ -83,17 +92,31 @@ impl<'a> TopicLists<'a> {
         let key = self.head_key(parent, flat, strategy);
         // From the newest snapshot there is, so that the head will do for the callers waiting behind.
         let load = || async {
-            let snapshot = topics.get(&key.topic, recency).await?;
-            Head::load(deps, &snapshot, parent, flat, strategy)
-                .instrument(debug_span!("load_head"))
-                .await
+            let (snapshot, epoch) = (topics.get(&key.topic, recency).await?, deps.indexer.epoch());
+            let head = Head::load(deps, &snapshot, parent, flat, strategy);
+            Ok(head.instrument(debug_span!("load_head")).await?.lasting(strategy, epoch))
         };
-        let will_do = |head: &Head| recency.accepts(head.snapshot.moment());
-        let head = heads.get(&key, recency.wanted, will_do, load).await?;
+        let will_do = |head: &Head| {
+            recency.accepts(head.snapshot.moment())
+                || (!recency.is_fresh() && self.still_holds(head.lasts(), head.snapshot.moment()))
+        };
+        let head = heads.get::<Error, _>(&key, recency.wanted, will_do, load).await?;
         let mut used = self.used.lock();
-        used.oldest = used.oldest.or_older(head.snapshot.moment());
+        if head.snapshot.topic.version != self.snapshot.topic.version {
+            used.oldest = used.oldest.or_older(head.snapshot.moment());
+        }
         used.lacks_index |= head.lacks_index;
         Ok(head)
+    }
+
+    /// `None` while the indexes are out of reach.
+    pub fn state(&self) -> Option<ListState> {
+        Some((self.snapshot.topic.version, self.caches.deps.indexer.epoch()?))
+    }
+
+    /// Whether a copy that was made at this moment, to last through that state, can still be served.
+    pub fn still_holds(&self, lasts: Option<ListState>, made: Moment) -> bool {
+        lasts.is_some() && lasts == self.state() && made.read_at.elapsed() < LONGEST_LIFE
     }
 
     pub fn head_key(&self, parent: Option<&CommentId>, flat: bool, strategy: &Strategy) -> HeadKey {

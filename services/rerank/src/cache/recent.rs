@@ -152,7 +152,8 @@ impl<K: Clone + Eq + Hash, V: Weigh> Recent<K, V> {
         removed.into_iter().map(|(key, entry)| (key, entry.wanted)).collect()
     }
 
-    fn touch(&self, key: &K, wanted: Instant) -> Option<Arc<V>> {
+    /// The cached value, however old.
+    pub fn touch(&self, key: &K, wanted: Instant) -> Option<Arc<V>> {
         let mut entries = self.entries.lock();
         let entry = entries.lru.get_mut(key)?;
         entry.wanted = entry.wanted.max(wanted);

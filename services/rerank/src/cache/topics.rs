@@ -43,6 +43,10 @@ impl Recency {
         Self { tolerance: Duration::MAX, ..self }
     }
 
+    pub fn is_fresh(self) -> bool {
+        self.tolerance.is_zero()
+    }
+
     pub fn lacks_store(self) -> bool {
         self.tolerance == Duration::MAX
     }
@@ -90,6 +94,18 @@ impl Topics {
             Box::pin(store.topics(ids).map_ok(move |found| found.into_iter().map(keyed).collect()))
         });
         Self { rows, cache: Recent::new("topics", 12 << 20) }
+    }
+
+    /// Renews the cached row, if another query has just found the topic at its version.
+    pub fn confirm(&self, id: &TopicId, state: Option<Moment>, recency: Recency) {
+        if let Some(Moment { read_at, version }) = state
+            && let Some(copy) = self.cache.touch(id, recency.wanted)
+            && copy.topic.version == version
+            && !recency.accepts(copy.moment())
+        {
+            let topic = copy.topic.clone();
+            self.cache.insert(id.clone(), recency.wanted, TopicSnapshot { topic, read_at });
+        }
     }
 
     pub async fn get(&self, id: &TopicId, recency: Recency) -> Result<Arc<TopicSnapshot>> {

@@ -11,7 +11,6 @@ use upthread_scoring::{Batch, Candidate, Decay};
 use super::{
     assign::assign,
     filter::filter,
-    focus::lineage,
     interleave::interleave,
     present::topic_status,
     select::{rerank_input, select},
@@ -46,15 +45,20 @@ pub(crate) async fn explain(
         let strategy = strategy.name.to_string();
         return Ok(v1::ExplainCommentResponse { strategy, topic_status, ..Default::default() });
     }
-    let lineage = lineage(lists, viewer, id).await?;
+    let store = &lists.caches.deps.store;
+    let comment = store.comment(&topic.id, id).await.map_err(Error::from)?;
+    let comment = comment.map(|row| viewer.private.adapt(row));
     let unknown = || {
         Status::not_found(format!("topic {:?} has no comment {:?}", topic.id.as_str(), id.as_str()))
     };
-    let comment = lineage.first().filter(|row| row.exists()).ok_or_else(unknown)?;
-    let parent = match comment.parent {
-        Some(_) if strategy.flat => lineage.last().map(|root| &root.id),
-        ref parent => parent.as_ref(),
+    let comment = comment.as_ref().filter(|row| row.exists()).ok_or_else(unknown)?;
+    let parent = match &comment.parent {
+        Some(_) if strategy.flat => {
+            store.ancestor_under(&topic.id, comment, None).await.map_err(Error::from)?
+        }
+        parent => parent.clone(),
     };
+    let parent = parent.as_ref();
     let own = lists.head(parent, strategy.flat, strategy).await?;
     let rival = match choice.rival(policy, parent) {
         Some(rival) => Some(lists.head(None, strategy.flat, rival).await?),

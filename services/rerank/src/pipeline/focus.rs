@@ -1,8 +1,7 @@
 //! Finds the way down to the comment of a permalink.
 
-use foldhash::HashMap;
 use upthread_api::Result;
-use upthread_domain::{Comment, CommentId};
+use upthread_domain::{Comment, CommentId, List};
 use upthread_scoring::Candidate;
 
 use super::{
@@ -31,7 +30,7 @@ pub(super) async fn path_to(
     focus: &CommentId,
     options: &PageOptions,
 ) -> Result<Vec<Candidate>> {
-    let mut path = lineage(lists, viewer, focus).await?;
+    let mut path = lineage(lists, viewer, &head.list, focus).await?;
     let Some(entry) = path.iter().position(|row| head.list.is_home_of(row)) else {
         return Ok(Vec::new());
     };
@@ -67,14 +66,21 @@ fn steps_that_fit(path: &[Comment], options: &PageOptions) -> usize {
     path.iter().take(DEEPEST_NESTING - 1).take_while(fits).count()
 }
 
-/// A comment and then its ancestors, as the reader sees them.
-pub(super) async fn lineage(
+/// A comment and its nearest ancestors, as the reader sees them. If the list's entry is further up,
+/// that comes last.
+async fn lineage(
     lists: &TopicLists<'_>,
     viewer: &Viewer,
+    list: &List,
     id: &CommentId,
 ) -> Result<Vec<Comment>> {
-    let rows = lists.caches.deps.store.lineage(&lists.snapshot.topic.id, id).await?;
-    let mut rows: HashMap<_, _> = rows.into_iter().map(|row| (row.id.clone(), row)).collect();
-    let lineage = std::iter::successors(rows.remove(id), |row| rows.remove(row.parent.as_ref()?));
-    Ok(lineage.map(|row| viewer.private.adapt(row)).collect())
+    let store = &lists.caches.deps.store;
+    let mut rows = store.lineage(&list.topic, id, DEEPEST_NESTING as u32).await?;
+    if !rows.iter().any(|row| list.is_home_of(row))
+        && let Some(last) = rows.last().filter(|last| last.parent.is_some())
+        && let Some(entry) = store.ancestor_under(&list.topic, last, list.parent.as_ref()).await?
+    {
+        rows.extend(store.comment(&list.topic, &entry).await?);
+    }
+    Ok(rows.into_iter().map(|row| viewer.private.adapt(row)).collect())
 }

@@ -27,6 +27,10 @@ const SOCIAL_CANDIDATES: usize = 5;
 const LOOK_BACK: u32 = 50;
 const LONGEST_READ: u32 = 10_000;
 
+/// A reader who has blocked so many may have blocked a flooder. The rest of their page is then found
+/// through the index in the process, which knows the authors without their rows.
+const FLOOD: usize = 100;
+
 #[derive(Default)]
 pub(super) struct Gathered {
     /// The latest pin first.
@@ -91,7 +95,7 @@ pub(super) async fn gather(
     for scored in &head.pinned {
         gatherer.meet(scored, 0, Group::Pins).await?;
     }
-    if is_reranked && head.more_pins.is_empty() && viewer.sees_the_public_list() {
+    if is_reranked && !head.has_more_pins && viewer.sees_the_public_list() {
         gatherer.take_whole_head();
     } else {
         for (place, scored) in (0..).zip(&head.best) {
@@ -105,7 +109,7 @@ pub(super) async fn gather(
     let mut reach = None;
     if !head.is_whole_list() {
         let wanted = if is_reranked { needed.max(FEWEST_RERANKED) } else { needed };
-        if gatherer.found.pool.len() < wanted || !head.more_pins.is_empty() {
+        if gatherer.found.pool.len() < wanted || head.has_more_pins {
             Box::pin(gatherer.beyond_the_head(needed, wanted)).await?;
         }
         let pool = &gatherer.found.pool;
@@ -155,8 +159,7 @@ impl Gatherer<'_> {
     }
 
     async fn beyond_the_head(&mut self, needed: usize, wanted: usize) -> Result<()> {
-        let pins = self.head.more_pins.iter().map(|(ordinal, id)| (*ordinal, id.clone(), 0));
-        self.follow(pins.collect(), Group::Pins, needed).await?;
+        self.earlier_pins(needed).await?;
         match self.cursor {
             Cursor::Place(place) => {
                 self.scan(place.saturating_sub(LOOK_BACK).max(HEAD_SIZE), wanted).await?;
@@ -166,24 +169,46 @@ impl Gatherer<'_> {
         }
     }
 
+    async fn earlier_pins(&mut self, needed: usize) -> Result<()> {
+        let Head { deps, list, has_more_pins, .. } = self.head;
+        let (mut limit, mut has_more) = (HEAD_SIZE, *has_more_pins);
+        while has_more && self.count(Group::Pins) < needed {
+            limit = limit.saturating_mul(4);
+            let pins = deps.store.pins(list, limit).await?;
+            has_more = pins.len() == limit as usize;
+            let leads = pins.into_iter().map(|(ordinal, id)| (ordinal, id, 0));
+            self.follow(leads.collect(), Group::Pins, needed).await?;
+        }
+        Ok(())
+    }
+
     /// Goes down the index, in longer steps while it finds only what has been seen.
     async fn scan(&mut self, mut from: u32, wanted: usize) -> Result<()> {
         let Head { deps, list, strategy, snapshot, size, .. } = self.head;
         let mut count = 2 * LOOK_BACK + wanted as u32;
+        // New comments are left to the sweep, so that a flood of them is not loaded for each page.
+        let first_new = self.walk.start.map_or(u32::MAX, |start| start.next_ordinal);
         while self.count(Group::Scan) < wanted {
-            let to = from.saturating_add(count);
-            let ranking =
-                deps.indexer.read(list, strategy, &snapshot.topic, *size, from..to).await?;
-            self.lists.note_index_lacking(ranking.degraded);
-            let leads = (from..to).zip(ranking.members).map(|(at, m)| (m.ordinal, m.id, at));
-            // New comments are left to the sweep, so that a flood of them is not loaded for each page.
-            let first_new = self.walk.start.map_or(u32::MAX, |start| start.next_ordinal);
-            let leads = leads.filter(|(ordinal, ..)| ordinal.0 < first_new);
-            self.follow(leads.collect(), Group::Scan, wanted).await?;
-            if to >= ranking.size {
-                break;
-            }
-            (from, count) = (to, (2 * count).min(LONGEST_READ));
+            let (mut leads, next) = if self.blocked >= FLOOD {
+                let (mut leads, mut next) = (Vec::new(), None);
+                self.head.local().await?.walk(from, |place, entry| {
+                    leads.extend(self.lead(entry, place).filter(|lead| lead.0.0 < first_new));
+                    next = (leads.len() == count as usize).then_some(place + 1);
+                    next.is_none()
+                })?;
+                (leads, next)
+            } else {
+                let to = from.saturating_add(count);
+                let ranking =
+                    deps.indexer.read(list, strategy, &snapshot.topic, *size, from..to).await?;
+                self.lists.note_index_lacking(ranking.degraded);
+                let leads = (from..to).zip(ranking.members).map(|(at, m)| (m.ordinal, m.id, at));
+                (leads.collect(), (to < ranking.size).then_some(to))
+            };
+            leads.retain(|(ordinal, ..)| ordinal.0 < first_new);
+            self.follow(leads, Group::Scan, wanted).await?;
+            let Some(next) = next else { break };
+            (from, count) = (next, (2 * count).min(LONGEST_READ));
         }
         Ok(())
     }
@@ -192,14 +217,33 @@ impl Gatherer<'_> {
         let Head { deps, list, size, .. } = self.head;
         let mut count = 2 * needed as u32;
         while self.count(Group::Sweep) < needed {
-            let listed = deps.store.listed_ids(list, from, count).await?;
-            let next = listed.get(count as usize - 1).map(|(ordinal, _)| ordinal.next());
-            let leads = listed.into_iter().map(|(ordinal, id)| (ordinal, id, *size));
-            self.follow(leads.collect(), Group::Sweep, needed).await?;
+            let leads = if self.blocked >= FLOOD {
+                let mut leads = Vec::new();
+                self.head.local().await?.walk(0, |_, entry| {
+                    leads.extend(self.lead(entry, *size).filter(|lead| lead.0 >= from));
+                    true
+                })?;
+                leads.sort_unstable();
+                leads
+            } else {
+                let listed = deps.store.listed_ids(list, from, count).await?;
+                listed.into_iter().map(|(ordinal, id)| (ordinal, id, *size)).collect()
+            };
+            let has_more = leads.len() >= count as usize;
+            let next = leads.last().filter(|_| has_more).map(|(ordinal, ..)| ordinal.next());
+            self.follow(leads, Group::Sweep, needed).await?;
             let Some(next) = next else { break };
             (from, count) = (next, (4 * count).min(LONGEST_READ));
         }
         Ok(())
+    }
+
+    /// `None` if it has been met, or is sure to be hidden by a block.
+    fn lead(&self, Entry { member, author, has_replies, .. }: &Entry, place: u32) -> Option<Lead> {
+        let is_hidden =
+            self.viewer.blocks(*author) && (self.head.list.flat.is_some() || !has_replies);
+        (!is_hidden && self.is_new(member.ordinal))
+            .then(|| (member.ordinal, member.id.clone(), place))
     }
 
     async fn add_social(&mut self) -> Result<()> {

@@ -1,18 +1,18 @@
 //! The domain's rows as the API shows them.
 
-use std::sync::Arc;
+use std::{borrow::Cow, collections, sync::Arc};
 
 use foldhash::HashMap;
 use prost::encoding::message::encoded_len;
 use tonic::Status;
 use upthread_api::show;
-use upthread_domain::{Ballot, BallotKey, CommentId, Topic, UserId, Vote};
+use upthread_domain::{CommentId, Topic, UserId, Vote};
 use upthread_policy::Assignment;
 use upthread_proto::v1;
+use upthread_store::OwnVote;
 
 use super::{attach::Node, filter::is_shown};
 use crate::{
-    batcher::Found,
     cache::{Text, TopicLists},
     token::MAX_TOKEN_BYTES,
     viewer::Viewer,
@@ -26,9 +26,9 @@ pub(super) const MAX_ENTRIES_BYTES: usize = (4 << 20) - MAX_TOKEN_BYTES - (64 <<
 pub(super) const MAX_TEXT_BYTES: usize = 256 << 10;
 
 /// What is loaded only for the comments that are served.
-struct Details {
+struct Details<'a> {
     texts: HashMap<CommentId, Arc<Text>>,
-    ballots: Option<Found<BallotKey, Ballot>>,
+    votes: Cow<'a, collections::HashMap<CommentId, OwnVote>>,
 }
 
 /// Returns as many of the entries as an answer can hold, and at least the first.
@@ -53,13 +53,13 @@ pub(super) async fn present(
     let _room = texts.make_room(&with_text)?;
 
     let ids: Vec<_> = all.iter().map(|one| &one.scored.comment.id).collect();
-    let (texts, ballots) = tokio::try_join!(
+    let (texts, votes) = tokio::try_join!(
         texts.of(topic, &with_text, lists.recency.wanted),
-        viewer.ballots(topic, &ids),
+        viewer.votes(topic, &ids),
     )?;
-    let details = Details { texts, ballots };
+    let details = Details { texts, votes };
     let mut page: Vec<_> =
-        page.into_iter().map(|node| ranked_comment(lists, viewer, node, &details)).collect();
+        page.into_iter().map(|node| ranked_comment(viewer, node, &details)).collect();
     page.truncate(count_fitting(page.iter().map(|entry| encoded_len(1, entry))));
     Ok(page)
 }
@@ -80,21 +80,13 @@ fn characters(node: &Node) -> usize {
     own as usize + node.replies.iter().map(characters).sum::<usize>()
 }
 
-fn ranked_comment(
-    lists: &TopicLists<'_>,
-    viewer: &Viewer,
-    node: Node,
-    details: &Details,
-) -> v1::RankedComment {
+fn ranked_comment(viewer: &Viewer, node: Node, details: &Details<'_>) -> v1::RankedComment {
     let is_shown = is_shown(&node.candidate);
     let (scored, comment) = (&node.candidate.scored, &node.candidate.scored.comment);
-    let ballot = details.ballots.as_ref().zip(viewer.id.as_ref()).and_then(|(ballots, user)| {
-        ballots.get(&(lists.snapshot.topic.id.clone(), Some(comment.id.clone()), user.clone()))
-    });
-    let Ballot { vote, void, .. } = ballot.copied().unwrap_or_default();
+    let OwnVote { vote, void } = details.votes.get(&comment.id).copied().unwrap_or_default();
     // Only a banned reader's latest votes are in the rows already, but all must seem to count.
     let void = void && !viewer.private.adds_vote(&comment.id);
-    let total = |total: u32, of| total.saturating_add((void && vote.value == of).into());
+    let total = |total: u32, of| total.saturating_add((void && vote == of).into());
     let parent_author = match &comment.parent {
         Some(parent) if viewer.private.is_own(parent) => viewer.id.as_ref(),
         _ => scored.parent_author.as_ref().filter(|by| !viewer.blocks(Some(by.key()))),
@@ -120,13 +112,13 @@ fn ranked_comment(
         pending: viewer.private.is_pending(&comment.id),
         placeholder: !is_shown,
         thread_reply_count: comment.thread_replies,
-        viewer_vote: vote.value as i32,
+        viewer_vote: vote as i32,
         parent_author_id: parent_author.map_or("", UserId::as_str).to_owned(),
         replies_page_token: node.replies_token,
         replies: node
             .replies
             .into_iter()
-            .map(|reply| ranked_comment(lists, viewer, reply, details))
+            .map(|reply| ranked_comment(viewer, reply, details))
             .collect(),
     }
 }

@@ -3,7 +3,7 @@
 mod overlay;
 mod private;
 
-use std::{sync::Arc, time::Instant};
+use std::{borrow::Cow, collections::HashMap, sync::Arc, time::Instant};
 
 use private::Private;
 use upthread_api::Result;
@@ -12,11 +12,11 @@ use upthread_domain::{
     UserId, UserKey, Version, VisitorId, experiment::bucket_id,
 };
 use upthread_scoring::{Reader, Scorer};
-use upthread_store::{Presence, Store};
+use upthread_store::{OwnVote, Presence, Store, Visit};
 
 use crate::{
-    batcher::{Batcher, Found},
-    cache::{Head, Recency, Recent, SIGNAL_BYTES, Weigh},
+    batcher::Batcher,
+    cache::{Head, Moment, Recency, Recent, SIGNAL_BYTES, Weigh},
     request::Identity,
 };
 
@@ -32,7 +32,10 @@ pub(crate) struct Viewer {
     pub presence: Presence,
     profile: Arc<Profile>,
     pub private: Private,
-    /// Set if they have voted in the topic.
+    /// The state that the topic was in when they were looked up.
+    pub topic_state: Option<Moment>,
+    votes: HashMap<CommentId, OwnVote>,
+    /// Set if they have cast too many votes in the topic for all to be in hand.
     ballots: Option<Batcher<BallotKey, Ballot>>,
 }
 
@@ -73,17 +76,22 @@ impl Viewer {
         Overlay::new(head, &self.private, &self.scorer(head)).await
     }
 
-    /// `None` if they have not voted in the topic.
-    pub async fn ballots(
+    /// Their votes on these comments, and perhaps on others.
+    pub async fn votes(
         &self,
         topic: &TopicId,
         comments: &[&CommentId],
-    ) -> Result<Option<Found<BallotKey, Ballot>>> {
+    ) -> Result<Cow<'_, HashMap<CommentId, OwnVote>>> {
         let Some((user, ballots)) = self.id.as_ref().zip(self.ballots.as_ref()) else {
-            return Ok(None);
+            return Ok(Cow::Borrowed(&self.votes));
         };
-        let keys = comments.iter().map(|&id| (topic.clone(), Some(id.clone()), user.clone()));
-        ballots.look_up(keys.collect()).await.map(Some)
+        let keys = || comments.iter().map(|&id| (topic.clone(), Some(id.clone()), user.clone()));
+        let found = ballots.look_up(keys().collect()).await?;
+        let own = keys().filter_map(|key| {
+            let Ballot { vote, void, .. } = *found.get(&key)?;
+            Some((key.1?, OwnVote { vote: vote.value, void }))
+        });
+        Ok(Cow::Owned(own.collect()))
     }
 
     fn wrote(&self, topic: &Topic) -> bool {
@@ -101,7 +109,7 @@ pub(crate) struct Profile {
 
 pub(crate) struct Viewers {
     store: Store,
-    presences: Batcher<(UserId, TopicId), Presence>,
+    visits: Batcher<(UserId, TopicId), Visit>,
     ballots: Batcher<BallotKey, Ballot>,
     pub profiles: Recent<UserId, Profile>,
 }
@@ -110,7 +118,7 @@ impl Viewers {
     pub fn new(store: &Store) -> Self {
         Self {
             store: store.clone(),
-            presences: Batcher::start(store, |store, keys| Box::pin(store.presences(keys))),
+            visits: Batcher::start(store, |store, keys| Box::pin(store.visits(keys))),
             ballots: Batcher::start(store, |store, keys| Box::pin(store.ballots(keys))),
             profiles: Recent::new("readers", 32 << 20),
         }
@@ -129,20 +137,19 @@ impl Viewers {
         if recency.lacks_store() {
             let profile = self.profiles.find(id, recency.wanted, |_| true).unwrap_or_default();
             let presence = Presence { version: profile.version, ..Presence::default() };
-            let (private, ballots) = Default::default();
             return Ok(Viewer {
                 id: Some(id.clone()),
                 visitor,
                 presence,
                 profile,
-                private,
-                ballots,
+                ..Viewer::default()
             });
         }
 
-        let key = (id.clone(), topic.clone());
-        let presence =
-            self.presences.look_up(vec![key.clone()]).await?.get(&key).copied().unwrap_or_default();
+        let (key, read_at, unknown) =
+            ((id.clone(), topic.clone()), Instant::now(), Visit::default());
+        let found = self.visits.look_up(vec![key.clone()]).await?;
+        let Visit { presence, topic_version, ref votes } = *found.get(&key).unwrap_or(&unknown);
         let profile = match presence.version {
             Version::NONE => {
                 let reader = Reader::new(id.key(), Signals::default(), &[]);
@@ -154,8 +161,16 @@ impl Viewers {
         if presence.has_private || profile.banned {
             private = Box::pin(Private::load(&self.store, id, topic, profile.banned)).await?;
         }
-        let ballots = presence.has_voted.then(|| self.ballots.clone());
-        Ok(Viewer { id: Some(id.clone()), visitor, presence, profile, private, ballots })
+        Ok(Viewer {
+            id: Some(id.clone()),
+            visitor,
+            presence,
+            profile,
+            private,
+            topic_state: Some(Moment { read_at, version: topic_version }),
+            votes: votes.clone().unwrap_or_default(),
+            ballots: votes.is_none().then(|| self.ballots.clone()),
+        })
     }
 
     /// Loads it, unless it is cached at this version.

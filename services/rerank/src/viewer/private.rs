@@ -152,17 +152,29 @@ impl Private {
         for parent in store.comments(topic, &Vec::from_iter(parents)).await? {
             if parent.is_listed() {
                 self.rows.entry(parent.id.clone()).or_insert(parent);
-            } else if !self.holds(&parent.id) {
-                // An unlisted comment's ancestors are unlisted up to the first that is listed.
-                let lineage = store.lineage(topic, &parent.id).await?;
-                for row in lineage.into_iter().filter(|row| !row.is_listed()) {
-                    self.rows.entry(row.id.clone()).or_insert(row);
-                }
+            } else {
+                self.add_unlisted(store, topic, parent.id).await?;
             }
         }
         let unlisted = self.rows.values().filter(|row| !row.is_listed());
         for parent in unlisted.filter_map(|row| row.parent.clone()) {
             self.differences.entry(parent).or_default().listed_replies += 1;
+        }
+        Ok(())
+    }
+
+    /// Adds an unlisted comment and its ancestors, up to the first that is listed or in hand.
+    async fn add_unlisted(&mut self, store: &Store, topic: &TopicId, id: CommentId) -> Result<()> {
+        let (mut next, mut limit) = (Some(id), 4);
+        while let Some(id) = next.take().filter(|id| !self.holds(id)) {
+            for row in store.lineage(topic, &id, limit).await? {
+                if row.is_listed() || self.holds(&row.id) {
+                    return Ok(());
+                }
+                next = row.parent.clone();
+                self.rows.insert(row.id.clone(), row);
+            }
+            limit = limit.saturating_mul(4);
         }
         Ok(())
     }

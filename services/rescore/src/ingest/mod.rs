@@ -1,7 +1,7 @@
 //! Merges concurrent calls into shared transactions, and passes each commit on to be rescored.
 
-mod load;
 mod rescorer;
+mod spacing;
 mod writer;
 
 use std::{
@@ -19,7 +19,7 @@ use tokio_util::{sync::CancellationToken, task::TaskTracker};
 use upthread_api::{Error, Result};
 use upthread_db::now;
 use upthread_domain::{
-    Event, EventTime, TopicId,
+    Event, TopicId,
     event::{About, Kind, Outcome},
     experiment::bucket_id,
 };
@@ -44,6 +44,9 @@ const MOST_WRITERS: usize = 4;
 
 /// A smaller call is not worth dividing among the writers.
 const DIVIDED_FROM: usize = 100;
+
+/// Small calls all go to the first writer, and so share its transactions, until this many wait there.
+const CROWDED_FROM: usize = 256;
 
 #[derive(Clone)]
 pub(crate) struct Ingest {
@@ -106,14 +109,8 @@ impl Ingest {
 
     /// Writes events that Upthread itself makes.
     pub async fn apply(&self, events: impl IntoIterator<Item = (TopicId, Kind)>) -> Result<()> {
-        let time = EventTime::new(None, now());
-        let event = |(topic, kind)| Event {
-            id: None,
-            time,
-            origin: Default::default(),
-            visitor: None,
-            about: About::Topic(topic, kind),
-        };
+        let now = now();
+        let event = |(topic, kind)| Event::own(topic, kind, now);
         let events: Vec<_> = events.into_iter().map(event).collect();
         let room = self.reserve(events.len(), 0, 0)?;
         self.write(events, room).await.map(drop)
@@ -172,6 +169,7 @@ impl Ingest {
             let subject = match &event.about {
                 About::Topic(topic, _) => topic.as_str(),
                 About::User(user, _) => user.as_str(),
+                About::Exposure(exposure) => exposure.topic.as_str(),
                 About::View(view) => view.topic.as_str(),
                 About::HotList { user, .. } => bucket_id(event.visitor.as_ref(), user.as_ref()),
             };
@@ -184,7 +182,11 @@ impl Ingest {
                 && event.id.clone().is_none_or(|id| ids.insert(id))
         };
         let is_divided = events.len() >= DIVIDED_FROM && events.iter().all(&mut stands_alone);
-        let whole = events.first().filter(|_| !is_divided).map(usual_writer);
+        let has_room = self.writers.first().is_some_and(|first| first.len() < CROWDED_FROM);
+        let whole = match events.first() {
+            _ if events.len() < DIVIDED_FROM && has_room => Some(0),
+            first => first.filter(|_| !is_divided).map(usual_writer),
+        };
 
         let mut shares = vec![(Vec::new(), Vec::new()); self.writers.len()];
         for (place, event) in events.into_iter().enumerate() {

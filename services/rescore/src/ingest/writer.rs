@@ -2,28 +2,23 @@
 
 use std::{ops::Range, sync::Arc, time::Duration};
 
-use tokio::{
-    sync::oneshot,
-    time::{Instant, sleep_until},
-};
+use tokio::{sync::oneshot, time::Instant};
 use tokio_util::sync::CancellationToken;
 use upthread_api::Result;
 use upthread_domain::{
     Event,
-    event::{About, Kind, Outcome},
+    event::{About, Outcome},
 };
 use upthread_proto::MAX_REQUEST_BYTES;
 
-use super::{FollowUp, Room, load::Load};
+use super::{FollowUp, Room, spacing::Spacing};
 use crate::{
     Dependencies,
     transaction::{self, MAX_TRANSACTION_ROWS},
 };
 
-/// A transaction costs as much as some thirty votes in it. So while the process is busy, small
-/// ones start at least this far apart, and leave the time to readers. Otherwise nothing waits.
-const SPACING_UNDER_LOAD: Duration = Duration::from_millis(20);
-const SMALL_TRANSACTION: usize = 32;
+/// With so many events, a transaction is worth its cost.
+const SMALL_TRANSACTION: usize = 100;
 
 pub(super) struct Call {
     pub events: Vec<Event>,
@@ -47,17 +42,15 @@ pub(super) struct Writer {
 
 impl Writer {
     pub async fn run(self, waiting: flume::Receiver<Call>, stop: CancellationToken) {
-        let (mut load, mut not_before) = (Load::new(), None);
+        let mut spacing = Spacing::new();
         loop {
             let first = tokio::select! {
                 biased;
                 Ok(call) = waiting.recv_async() => call,
                 () = stop.cancelled() => return,
             };
-            if let Some(turn) =
-                not_before.filter(|_| first.events.len() + waiting.len() < SMALL_TRANSACTION)
-            {
-                sleep_until(turn).await;
+            if first.events.len() + waiting.len() < SMALL_TRANSACTION {
+                spacing.wait(|| waiting.len()).await;
             }
             let (mut events, mut rows, mut bytes) =
                 (first.events.len(), first.rows(), first.room.num_permits());
@@ -75,7 +68,7 @@ impl Writer {
             self.write(calls).await;
             // A lone caller who waits for each answer would only be slowed.
             let is_stream = events < SMALL_TRANSACTION && (had_company || !waiting.is_empty());
-            not_before = (is_stream && load.is_high()).then_some(began + SPACING_UNDER_LOAD);
+            spacing.after(is_stream.then_some(began));
         }
     }
 
@@ -139,10 +132,8 @@ fn count(events: &[Event], outcomes: &[Outcome]) {
     for (event, outcome) in events.iter().zip(outcomes) {
         if *outcome == Outcome::Superseded {
             metrics::counter!("upthread_superseded_events_total").increment(1);
-        } else if let (About::Topic(_, Kind::Exposure { strategy, .. }), Outcome::Applied) =
-            (&event.about, outcome)
-        {
-            metrics::counter!("upthread_exposures_total", "strategy" => strategy.to_string())
+        } else if let (About::Exposure(exposure), Outcome::Applied) = (&event.about, outcome) {
+            metrics::counter!("upthread_exposures_total", "strategy" => exposure.strategy.to_string())
                 .increment(1);
         }
     }

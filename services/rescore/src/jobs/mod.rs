@@ -1,6 +1,5 @@
 //! The effects that reach beyond one transaction. Each is a job, which writes through ingest.
 
-mod likes;
 mod predict;
 mod purge;
 mod reread;
@@ -13,7 +12,7 @@ use upthread_api::Result;
 use upthread_domain::{Comment, TextFingerprint, TopicId, duplicate::misflagged, event::Kind};
 use upthread_jobs::{Lane, Pool, Task};
 
-use crate::{Dependencies, ingest::Ingest};
+use crate::{Dependencies, counts::Merger, ingest::Ingest};
 
 /// Workers in each lane. They mostly wait, and their writes merge.
 const WORKERS: usize = 4;
@@ -24,11 +23,12 @@ const TEXTS_PER_READ: u32 = 500;
 pub(crate) struct Jobs {
     pub deps: Dependencies,
     pub ingest: Ingest,
+    pub merger: Merger,
 }
 
 impl Jobs {
     pub fn start(self, tasks: &TaskTracker, stop: &CancellationToken) {
-        for lane in [Lane::Standing, Lane::FanOut, Lane::Models, Lane::Likes] {
+        for lane in [Lane::Standing, Lane::FanOut, Lane::Models] {
             let requested = self.ingest.follow_up.requested(lane).clone();
             let (queue, jobs) = (self.deps.queue.clone(), self.clone());
             Pool { queue, lane, workers: WORKERS, requested }.start(
@@ -50,7 +50,6 @@ impl Jobs {
             Task::Originals(topic) => self.settle_topic(&topic).await,
             Task::Reread => self.reread().await,
             Task::Predict(topic) => self.predict(&topic).await,
-            Task::ShareLikes(topic) => self.share_likes(&topic).await,
             Task::Resort(topic) => self.deps.indexer.resort(&topic).await,
         }
     }

@@ -34,7 +34,8 @@ impl Jobs {
             .cast_signed();
         let topic = Arc::new(store.topic(id).await?);
         let done = store.predicted_version(id, all).await?;
-        let changed = store.changed(id, done..topic.version, MOST_CHANGES).await?;
+        let changed =
+            store.changed(id, done..topic.version, MOST_CHANGES).await?.map(|one| one.ids);
         let mut run = Run {
             jobs: self,
             topic: topic.clone(),

@@ -26,6 +26,8 @@ impl Jobs {
             if self.deps.policy.current().policy.boards().is_none() {
                 boards.erase_from_idle_boards(user).await?;
             }
+            // Queued counts may name them.
+            self.merger.catch_up().await?;
             boards.purge_user(user).await?;
             experiments.purge_user(user).await?;
             self.deps.moderation().purge_user(user).await?;

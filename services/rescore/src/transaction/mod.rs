@@ -1,6 +1,7 @@
 //! One transaction: lock, drop repeats, fold in memory, save in bulk, and queue what reaches further.
 
 mod activity;
+mod counts;
 mod duplicates;
 mod purges;
 mod similarity;
@@ -50,7 +51,7 @@ pub(crate) async fn write(
 ) -> Result<Written> {
     let named = events.iter().filter_map(|event| match &event.about {
         About::Topic(topic, _) => Some(topic),
-        About::User(..) | About::View(_) | About::HotList { .. } => None,
+        About::User(..) | About::Exposure(_) | About::View(_) | About::HotList { .. } => None,
     });
     let named = named.collect();
     let locked = transaction.lock_topics(&named).await?;
@@ -66,7 +67,7 @@ pub(crate) async fn write(
             _ if !event.id.as_ref().is_none_or(is_first) => continue,
             About::Topic(topic, kind) => of_topics.push((place, (event.time, topic, kind))),
             About::User(user, kind) => of_users.push((place, (event.time, user, kind))),
-            About::View(_) | About::HotList { .. } => {}
+            About::Exposure(_) | About::View(_) | About::HotList { .. } => {}
         }
         new.push((place, event));
     }
@@ -75,12 +76,13 @@ pub(crate) async fn write(
     new.iter().for_each(|(place, _)| outcomes[*place] = Outcome::Applied);
     let mut board_changes = Vec::new();
     let users = users::write(&mut transaction, of_users, &mut outcomes, &mut board_changes).await?;
-    activity::write(&deps.experiments, &mut transaction, &new, &mut outcomes).await?;
+    let exposures =
+        activity::write(&deps.experiments, &mut transaction, &new, &mut outcomes).await?;
     let voters =
         voters::load(&mut transaction, deps.store.database().hash_key(), policy, &new).await?;
     let changes =
         topics::write(&mut transaction, locked, &voters, of_topics, &mut outcomes).await?;
-    tasks.extend(voters::record_live_likes(&mut transaction, policy, &new, &changes).await?);
+    counts::queue(&mut transaction, policy, &voters, &exposures, (&new, &changes)).await?;
     let is_rejected = |place: &usize| matches!(outcomes[*place], Outcome::Rejected(_));
     // Similarity goes first, because duplicates take locks that other topics wait for.
     let mut derived = similarity::settle(&mut transaction, &changes).await?;

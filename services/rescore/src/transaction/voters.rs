@@ -1,20 +1,14 @@
-//! Finds out what the fold needs to tell suspect votes from the rest, and records the live likes.
+//! Finds out what it takes to tell suspect voters and readers from the rest.
 
-use std::{
-    collections::{BTreeMap, BTreeSet, HashMap},
-    time::Duration,
-};
+use std::{collections::BTreeSet, time::Duration};
 
 use upthread_api::Result;
 use upthread_db::HashKey;
 use upthread_domain::{
-    CommentId, Event, Standing, UnsharedLikes, UserId, Voters,
+    CommentId, Event, Standing, UserId, Voters,
     board::Origin,
     event::{About, Kind},
-    experiment::bucket_id,
-    fold::Changes,
 };
-use upthread_jobs::Task;
 use upthread_policy::Policy;
 use upthread_scoring::{NEED_ATTENTION, NEED_SUSPECTS};
 use upthread_store::Transaction;
@@ -91,47 +85,14 @@ struct Act<'a> {
 
 impl<'a> Act<'a> {
     fn of(event: &'a Event) -> Option<Self> {
-        let About::Topic(topic, kind) = &event.about else { return None };
-        if let Kind::Vote { comment: Some(comment), user, .. }
-        | Kind::Report { comment, user, .. } = kind
-        {
-            return Some(Self { event, user, target: Some((topic.as_str(), comment)) });
+        match &event.about {
+            About::Topic(
+                topic,
+                Kind::Vote { comment: Some(comment), user, .. }
+                | Kind::Report { comment, user, .. },
+            ) => Some(Self { event, user, target: Some((topic.as_str(), comment)) }),
+            About::Exposure(seen) => Some(Self { event, user: seen.user.as_ref()?, target: None }),
+            _ => None,
         }
-        let Kind::Exposure { user: Some(user), .. } = kind else { return None };
-        Some(Self { event, user, target: None })
     }
-}
-
-/// Records each like under the strategy that its voter is assigned, so that an experiment's arms
-/// don't spoil each other. Returns the jobs that will share them out.
-pub(super) async fn record_live_likes(
-    transaction: &mut Transaction,
-    policy: &Policy,
-    events: &[(usize, &Event)],
-    all: &[Changes<'_>],
-) -> Result<Vec<Task>> {
-    let visitors = events.iter().filter_map(|(_, event)| {
-        let (visitor, act) = (event.visitor.as_ref()?, Act::of(event)?);
-        Some(((act.target?, act.user), visitor))
-    });
-    let visitors: HashMap<_, _> = visitors.collect();
-    let (mut rows, mut tasks) = (Vec::new(), Vec::new());
-    for Changes { topic, live_likes, .. } in all.iter().filter(|one| !one.live_likes.is_empty()) {
-        let mut sums = BTreeMap::<_, u32>::new();
-        for live in live_likes {
-            let (target, voter) = ((topic.id.as_str(), &live.comment), live.voter.as_ref());
-            let visitor = voter.and_then(|voter| visitors.get(&(target, voter)).copied());
-            let (strategy, _) = policy.assign(&topic.channel.value, bucket_id(visitor, voter));
-            let sum = sums.entry((&live.comment, &strategy.name)).or_default();
-            *sum = sum.saturating_add(live.likes);
-        }
-        let numbers = topic.attention.recorded + 1 - sums.len() as u64..;
-        for (((comment, strategy), likes), number) in sums.into_iter().zip(numbers) {
-            let (comment, strategy) = (comment.clone(), strategy.clone());
-            rows.push((&topic.id, UnsharedLikes { number, comment, strategy, likes }));
-        }
-        tasks.push(Task::ShareLikes(topic.id.clone()));
-    }
-    transaction.save_unshared_likes(&rows).await?;
-    Ok(tasks)
 }

@@ -4,7 +4,7 @@ use prost_types::Timestamp;
 use upthread_domain::{
     Approval, CommentId, Edit, Edits, Electorate, Signature, Tally, TextFingerprint, TextHash,
     Time, VoteClass,
-    event::{About, Kind, Rejection},
+    event::{About, Exposure, Kind, Rejection},
     restored::{CommentHistory, Restored, TextHistory, TopicHistory},
 };
 use upthread_proto::v1;
@@ -22,7 +22,13 @@ pub(super) fn event(about: About, how: v1::Restored, received: Time) -> Checked<
             "is only for a vote, a report, a comment's tally or a user's exposure",
         )
     };
-    let About::Topic(topic, kind) = about else { return Err(misplaced()) };
+    let (topic, kind) = match about {
+        About::Exposure(Exposure { topic, user: Some(user), comments, .. }) => {
+            return Ok(About::Topic(topic, Kind::Restore(Restored::Seen { user, comments })));
+        }
+        About::Topic(topic, kind) => (topic, kind),
+        _ => return Err(misplaced()),
+    };
     let restored = match kind {
         Kind::Vote { comment, user, vote } => {
             let class = VoteClass::from_number(how.vote_class.into()).ok_or("is not known");
@@ -37,7 +43,6 @@ pub(super) fn event(about: About, how: v1::Restored, received: Time) -> Checked<
             let tally = Tally { likes, dislikes };
             Restored::Tally { comment, tally, live: how.live_likes, peak: how.peak_likes }
         }
-        Kind::Exposure { user: Some(user), comments, .. } => Restored::Seen { user, comments },
         _ => return Err(misplaced()),
     };
     Ok(About::Topic(topic, Kind::Restore(restored)))

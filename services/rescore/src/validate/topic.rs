@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use upthread_api::Serving;
 use upthread_domain::{
     CommentId, Reading, Status, Time, TopicId, UserId, Vote,
-    event::{About, Description, Kind, Post, Rejection},
+    event::{About, Description, Exposure, Kind, Post, Rejection},
 };
 use upthread_policy::Policy;
 use upthread_proto::v1;
@@ -80,7 +80,7 @@ pub(super) fn event(
         },
         Sent::History(history) => Kind::Restore(restored::history(history, received)?),
         Sent::Topic(topic) => Kind::Topic(description(topic)?),
-        Sent::Exposure(event) => exposure(event, policy)?,
+        Sent::Exposure(event) => return exposure(topic, event, policy).map(About::Exposure),
         Sent::User(_) | Sent::Relation(_) | Sent::View(_) | Sent::Award(_) | Sent::Badge(_) => {
             return Err(Rejection::new("kind", "changes no topic"));
         }
@@ -125,7 +125,7 @@ fn description(event: v1::TopicEvent) -> Checked<Description> {
 }
 
 /// A `serving_id` from elsewhere counts in no experiment, but the comments were seen all the same.
-fn exposure(event: v1::ExposureEvent, policy: &Policy) -> Checked<Kind> {
+fn exposure(topic: TopicId, event: v1::ExposureEvent, policy: &Policy) -> Checked<Exposure> {
     let count = event.comment_ids.len();
     require(
         "exposure.comment_ids",
@@ -143,5 +143,5 @@ fn exposure(event: v1::ExposureEvent, policy: &Policy) -> Checked<Kind> {
     let strategy = served.map(|strategy| strategy.name.clone()).unwrap_or_default();
     let comments: Vec<_> = comments.into_iter().collect();
     let treatment = serving.and_then(|serving| treatment::of_exposure(&serving, &comments));
-    Ok(Kind::Exposure { user, comments, strategy, treatment })
+    Ok(Exposure { topic, user, comments, strategy, treatment })
 }
