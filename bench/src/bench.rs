@@ -71,6 +71,7 @@ impl Bench {
         if !self.stores.is_loaded("readers").await? {
             let rate = load::follows(&self.api(), readers).await?;
             self.report.figure("Loading readers, with 200 follows each", rate, "/s");
+            load::own_likes(&self.api(), self.corpus().await?.big(), readers).await?;
             self.finish_loading("readers").await?;
         }
         Ok(readers)

@@ -86,8 +86,12 @@ pub fn of_visit(visit: &Visit, page: &ListCommentsResponse) -> Vec<Event> {
 
 /// A like from a new voter. It is counted as sent, so the caller must publish it.
 pub fn like(topic: &Topic, index: usize) -> Event {
+    like_by(unique_id(), topic, index)
+}
+
+pub fn like_by(user_id: String, topic: &Topic, index: usize) -> Event {
     topic.count_like(index);
-    let vote = VoteEvent { comment_id: comment_id(index), user_id: unique_id(), value: 1 };
+    let vote = VoteEvent { comment_id: comment_id(index), user_id, value: 1 };
     event(&topic.id, Kind::Vote(vote))
 }
 

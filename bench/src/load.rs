@@ -7,15 +7,17 @@ use upthread_proto::v1::Event;
 
 use crate::{
     api::Api,
-    corpus::{Corpus, followed_by},
+    corpus::{Corpus, followed_by, reader_id},
     drive::{Run, Until, saturate},
     events,
+    topic::Topic,
 };
 
 /// For calls that carry many events.
 pub const BATCHES_IN_FLIGHT: usize = 4;
 const COMMENTS_A_CALL: usize = 2000;
 const READERS_A_CALL: usize = 20;
+const LIKES_A_READER: usize = 3;
 
 /// Publishes the events that `batch` returns for each call's number.
 pub async fn publish(
@@ -48,6 +50,16 @@ pub async fn follows(api: &Api, readers: usize) -> Result<f64> {
         followed_by(reader).into_iter().map(move |author| events::follow(reader, author))
     })
     .await
+}
+
+/// Each reader likes a few comments of the topic.
+pub async fn own_likes(api: &Api, topic: Arc<Topic>, readers: usize) -> Result<()> {
+    let likes = move |reader| {
+        let index = |nth| (reader + nth * topic.size / LIKES_A_READER) % topic.size;
+        let like = |nth| events::like_by(reader_id(reader), &topic, index(nth));
+        Vec::from_iter((0..LIKES_A_READER).map(like)).into_iter()
+    };
+    in_batches(api, readers, COMMENTS_A_CALL / LIKES_A_READER, likes).await.map(drop)
 }
 
 pub async fn in_batches<E: Iterator<Item = Event>>(

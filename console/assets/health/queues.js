@@ -13,7 +13,7 @@ const WORK = {
   resort: "Rebuilds of whole topics",
   fan_out: "Authors' signals and duplicates",
   models: "Outputs of stored models",
-  likes: "Expected likes",
+  counts: "Exposures and expected likes",
   boards: "Changes on their way to hot lists and leaderboards",
 };
 

@@ -109,8 +109,12 @@ impl RerankInput<'_> {
     pub(crate) fn column(&self, name: &str, answers: &Answers<'_>) -> Result<Vec<f64>> {
         let lacking = || ScoringError::NoValue(name.into());
         if let Some(at) = self.strategy.carried.iter().position(|carried| carried == name) {
-            let value = |one: &Candidate| one.scored.carried.get(at).copied().ok_or_else(lacking);
-            return self.candidates.iter().map(value).collect();
+            // Collecting results would grow the column a step at a time.
+            let mut column = Vec::with_capacity(self.candidates.len());
+            for one in self.candidates {
+                column.push(*one.scored.carried.get(at).ok_or_else(lacking)?);
+            }
+            return Ok(column);
         }
         if let Some((_, by)) = self.strategy.rankings.iter().find(|(factor, _)| factor == name) {
             let mut ranks = vec![0.0; self.candidates.len()];

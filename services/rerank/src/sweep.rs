@@ -11,6 +11,7 @@ use std::{
 };
 
 use foldhash::{HashMap, HashSet};
+use futures_util::{StreamExt, stream};
 use tokio::time::{sleep, timeout};
 use tonic::Status;
 use upthread_api::Result;
@@ -29,6 +30,9 @@ const KEYS_PER_QUERY: usize = 1000;
 /// `RELOAD_TIME`. So a site where everything changes all the time is not kept busy with it.
 const FEWEST_RELOADS: usize = 100;
 const RELOAD_TIME: Duration = Duration::from_secs(1);
+
+/// They share queries and round trips, and leave most of the connections to readers.
+const RELOADS_AT_ONCE: usize = 6;
 
 /// A reload may wait for a large index to be built, and must not hold up the next sweep for long.
 const RELOAD_DEADLINE: Duration = Duration::from_secs(15);
@@ -115,14 +119,16 @@ impl Sweeper {
         let mut read_with_texts = HashSet::default();
         self.caches.texts.cache.for_each(|(id, ..), _| _ = read_with_texts.insert(id.clone()));
         let (began, fresh) = (Instant::now(), Recency::new(true, upthread_domain::Version::NONE));
-        for (done, (copy, read)) in dropped.into_iter().enumerate() {
-            if done >= FEWEST_RELOADS && began.elapsed() > RELOAD_TIME {
-                break;
-            }
-            if let Err(error) = self.reload(copy, fresh.wanted_at(read), &read_with_texts).await {
+        let in_time =
+            |(done, _): &(usize, _)| *done < FEWEST_RELOADS || began.elapsed() < RELOAD_TIME;
+        let copies = stream::iter(dropped.into_iter().enumerate().take_while(in_time));
+        let read_with_texts = &read_with_texts;
+        let reload = |(_, (copy, read))| async move {
+            if let Err(error) = self.reload(copy, fresh.wanted_at(read), read_with_texts).await {
                 tracing::debug!(%error, "a cached copy could not be reloaded");
             }
-        }
+        };
+        copies.for_each_concurrent(RELOADS_AT_ONCE, reload).await;
     }
 
     async fn reload(

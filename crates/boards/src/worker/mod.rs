@@ -62,12 +62,17 @@ const POLICY_SPREAD: Duration = Duration::from_secs(1);
 /// While events are waiting, scans go on only once in so many rounds.
 const ROUNDS_PER_SCAN: u64 = 5;
 
+/// While events are waiting, they would soon outdate any week that is worked out again. So after each
+/// such step, the next waits this many times as long as it took.
+const REST_PER_WEEK_STEP: u32 = 4;
+
 /// How often to look for work that was set aside, or put off by a wrong clock.
 const WAKE_INTERVAL: Duration = Duration::from_secs(1);
 
 /// No step takes this many rows.
 const NO_LIMIT: u32 = 1 << 13;
 
+const WEEKS: WorkQueue = WorkQueue::Tasks(BoardTaskKind::Week);
 const SCANS: WorkQueue = WorkQueue::Tasks(BoardTaskKind::Scan);
 
 /// A round has a step for each, in this order.
@@ -77,7 +82,7 @@ const QUEUES: [WorkQueue; 8] = [
     WorkQueue::Views,
     SCANS,
     WorkQueue::Tasks(BoardTaskKind::OriginGroup),
-    WorkQueue::Tasks(BoardTaskKind::Week),
+    WEEKS,
     WorkQueue::Tasks(BoardTaskKind::Day),
     WorkQueue::Tasks(BoardTaskKind::Score),
 ];
@@ -100,6 +105,7 @@ struct Worker {
     pause: Duration,
     view_pause: Duration,
     next_views: Instant,
+    next_weeks: Instant,
 }
 
 enum Outcome {
@@ -135,6 +141,7 @@ pub async fn run_worker(store: BoardStore, policy: LivePolicy, scorer: Scorer) {
             pause: Duration::ZERO,
             view_pause: Duration::ZERO,
             next_views: Instant::now(),
+            next_weeks: Instant::now(),
         };
         let Err(error) = AbortOnDropHandle::new(tokio::spawn(worker.run())).await;
         tracing::error!(%error, "the boards' work was cut short");
@@ -230,10 +237,18 @@ impl Worker {
         self.rounds += 1;
         let may_scan = !take(&mut self.is_behind) || self.rounds.is_multiple_of(ROUNDS_PER_SCAN);
         let (mut has_more, mut failure) = (!may_scan, None);
-        let may_count = self.next_views <= Instant::now();
-        let is_due =
-            |queue| (may_scan || queue != SCANS) && (may_count || queue != WorkQueue::Views);
-        for (at, queue) in QUEUES.into_iter().enumerate().filter(|(_, queue)| is_due(*queue)) {
+        let mut events_wait = false;
+        for (at, queue) in QUEUES.into_iter().enumerate() {
+            let began = Instant::now();
+            let is_due = match queue {
+                SCANS => may_scan,
+                WEEKS => !events_wait || self.next_weeks <= began,
+                WorkQueue::Views => self.next_views <= began,
+                _ => true,
+            };
+            if !is_due {
+                continue;
+            }
             let limit = std::mem::replace(&mut self.limits[at], 1);
             let mut outcome = self.step(queue, boards, state, limit, false).await;
             // One bad fact must not stop a scan or a cursor. The inbox can tell which is the cause.
@@ -248,9 +263,15 @@ impl Worker {
                     self.limits[at] = (limit * 2).min(NO_LIMIT);
                     self.is_behind |= more && queue != SCANS;
                     has_more |= more;
-                    if queue == WorkQueue::Views && !more {
-                        let pause = take(&mut self.view_pause).min(LONGEST_VIEW_PAUSE);
-                        self.next_views = Instant::now() + pause;
+                    let now = Instant::now();
+                    match queue {
+                        WorkQueue::Inbox | WorkQueue::Log => events_wait |= more,
+                        WEEKS => self.next_weeks = now + (now - began) * REST_PER_WEEK_STEP,
+                        WorkQueue::Views if !more => {
+                            self.next_views =
+                                now + take(&mut self.view_pause).min(LONGEST_VIEW_PAUSE);
+                        }
+                        _ => {}
                     }
                 }
                 Outcome::Overtaken => {

@@ -5,6 +5,7 @@ mod likes;
 use std::time::Duration;
 
 use tokio::time::sleep;
+use tokio_util::task::AbortOnDropHandle;
 use upthread_api::Result;
 use upthread_db::now;
 use upthread_domain::{Event, Time};
@@ -17,12 +18,17 @@ use crate::{
 };
 
 /// Votes and posts in these topics wait for the transaction.
-const TOPICS_PER_WRITE: usize = 100;
+const TOPICS_PER_WRITE: usize = 25;
 
 /// The more a sweep has found, the longer the next one waits, and the more counts share each row.
 const SHORTEST_PAUSE: Duration = Duration::from_millis(200);
 const PAUSE_PER_ROW: Duration = Duration::from_millis(20);
-const LONGEST_PAUSE: Duration = Duration::from_secs(5);
+const LONGEST_PAUSE: Duration = Duration::from_secs(10);
+
+/// A pause ends early once this process has queued nothing for so long.
+const QUIET: Duration = Duration::from_secs(1);
+
+const RETRY_DELAY: Duration = Duration::from_secs(1);
 
 #[derive(Clone)]
 pub(crate) struct Merger {
@@ -41,20 +47,29 @@ impl Merger {
         loop {
             // A task of its own, so that a panic costs one sweep.
             let merger = self.clone();
-            let swept = tokio_util::task::AbortOnDropHandle::new(tokio::spawn(async move {
+            let swept = AbortOnDropHandle::new(tokio::spawn(async move {
                 merger.deps.store.database().unless_hung(merger.sweep()).await
             }));
             match swept.await.unwrap_or_else(|panic| Err(panic.into())) {
-                Ok(Swept { reached: Time::END, rows }) => {
-                    let pause = SHORTEST_PAUSE + PAUSE_PER_ROW * rows.min(1000) as u32;
-                    sleep(pause.min(LONGEST_PAUSE)).await;
-                }
+                Ok(Swept { reached: Time::END, rows }) => self.pause(rows).await,
                 Ok(_) => {}
                 Err(error) => {
                     tracing::warn!(%error, "counts could not be merged, and stay queued");
-                    sleep(Duration::from_secs(1)).await;
+                    sleep(RETRY_DELAY).await;
                 }
             }
+        }
+    }
+
+    async fn pause(&self, rows: usize) {
+        let mut left = LONGEST_PAUSE.min(SHORTEST_PAUSE + PAUSE_PER_ROW * rows.min(1000) as u32);
+        while !left.is_zero() {
+            sleep(left.min(QUIET)).await;
+            left = if self.follow_up.take_has_counts() {
+                left.saturating_sub(QUIET)
+            } else {
+                Duration::ZERO
+            };
         }
     }
 

@@ -7,7 +7,10 @@ mod writer;
 use std::{
     collections::HashSet,
     hash::{BuildHasher, RandomState},
-    sync::Arc,
+    sync::{
+        Arc,
+        atomic::{AtomicBool, Ordering::Relaxed},
+    },
     thread::available_parallelism,
     time::{Duration, Instant},
 };
@@ -62,13 +65,20 @@ pub(crate) struct Ingest {
 pub(crate) struct FollowUp {
     rescorer: Rescorer,
     requested: [Arc<Notify>; Lane::ALL.len()],
+    has_counts: Arc<AtomicBool>,
 }
 
 impl FollowUp {
-    pub fn after(&self, Written { outcomes, commits, lanes }: Written) -> Vec<Outcome> {
+    pub fn after(&self, Written { outcomes, commits, lanes, has_counts }: Written) -> Vec<Outcome> {
+        self.has_counts.fetch_or(has_counts, Relaxed);
         self.rescorer.offer(commits);
         lanes.into_iter().for_each(|lane| self.requested(lane).notify_one());
         outcomes
+    }
+
+    /// Whether any counts have been queued since the last call.
+    pub fn take_has_counts(&self) -> bool {
+        self.has_counts.swap(false, Relaxed)
     }
 
     /// Wakes the lane's dispatcher when a transaction has queued a job there.
@@ -88,7 +98,8 @@ impl Ingest {
         stop: &CancellationToken,
     ) -> Self {
         let rescorer = Rescorer::start(deps.indexer.clone(), tasks);
-        let follow_up = FollowUp { rescorer, requested: Default::default() };
+        let follow_up =
+            FollowUp { rescorer, requested: Default::default(), has_counts: Arc::default() };
         let cores = available_parallelism().map_or(1, usize::from);
         let count =
             if deps.store.database().writes_in_parallel() { cores.min(MOST_WRITERS) } else { 1 };

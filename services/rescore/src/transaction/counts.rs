@@ -13,13 +13,14 @@ use upthread_policy::Policy;
 use upthread_store::Transaction;
 
 /// `exposures` are those of the events that are to count. Each has its place among all the events.
+/// Returns whether there was anything to queue.
 pub(super) async fn queue(
     transaction: &mut Transaction,
     policy: &Policy,
     voters: &Voters,
     exposures: &[(usize, &Event, &Exposure)],
     (events, changes): (&[(usize, &Event)], &[Changes<'_>]),
-) -> Result<()> {
+) -> Result<bool> {
     let mut counts = Vec::new();
     for &(place, event, Exposure { topic, user, comments, .. }) in exposures {
         let reader = user.as_ref().and_then(|id| Reader::new(id, voters.get(id, event.time)));
@@ -45,5 +46,6 @@ pub(super) async fn queue(
     counts.sort_by_key(|(place, ..)| *place);
     let mut by_topic = BTreeMap::<_, Vec<_>>::new();
     counts.into_iter().for_each(|(_, topic, count)| by_topic.entry(topic).or_default().push(count));
-    Ok(transaction.queue_counts(&by_topic).await?)
+    transaction.queue_counts(&by_topic).await?;
+    Ok(!by_topic.is_empty())
 }

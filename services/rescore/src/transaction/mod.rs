@@ -39,6 +39,7 @@ pub(crate) struct Written {
     pub commits: Vec<Commit>,
     /// The lanes that have new jobs.
     pub lanes: BTreeSet<Lane>,
+    pub has_counts: bool,
 }
 
 /// Writes the events, and commits.
@@ -82,7 +83,8 @@ pub(crate) async fn write(
         voters::load(&mut transaction, deps.store.database().hash_key(), policy, &new).await?;
     let changes =
         topics::write(&mut transaction, locked, &voters, of_topics, &mut outcomes).await?;
-    counts::queue(&mut transaction, policy, &voters, &exposures, (&new, &changes)).await?;
+    let has_counts =
+        counts::queue(&mut transaction, policy, &voters, &exposures, (&new, &changes)).await?;
     let is_rejected = |place: &usize| matches!(outcomes[*place], Outcome::Rejected(_));
     // Similarity goes first, because duplicates take locks that other topics wait for.
     let mut derived = similarity::settle(&mut transaction, &changes).await?;
@@ -134,6 +136,7 @@ pub(crate) async fn write(
         outcomes,
         commits: changes.into_iter().map(Commit::from).chain(derived).collect(),
         lanes: tasks.iter().map(Task::lane).collect(),
+        has_counts,
     })
 }
 
