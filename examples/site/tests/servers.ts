@@ -15,6 +15,7 @@ import Sqlite from "libsql";
 const BINARY = process.env.UPTHREAD ?? assert.fail("UPTHREAD is not set. Use examples/run BINARY.");
 const SITE = fileURLToPath(new URL("../server/main.js", import.meta.url));
 const KEY = "secret-of-the-write-key";
+const ADMIN_KEY = "secret-of-the-admin-key";
 
 export const ARTICLE = "first-loaf";
 
@@ -47,7 +48,11 @@ export class Servers {
     const path = (name: string) => join(this.#scratch, name);
     execFileSync(BINARY, ["init", path("policy")]);
     writeFileSync(path("policy/strategies/seen.toml"), 'score = "impressions"');
-    writeFileSync(path("keys"), `[[keys]]\nname = "site"\nscope = "write"\nsecret = "${KEY}"`);
+    writeFileSync(
+      path("keys"),
+      `[[keys]]\nname = "site"\nscope = "write"\nsecret = "${KEY}"
+       [[keys]]\nname = "tests"\nscope = "admin"\nsecret = "${ADMIN_KEY}"`,
+    );
     [, this.#upthreadUrl] = await this.#spawn(BINARY, ["serve"], {
       UPTHREAD_LISTEN: "127.0.0.1:0",
       UPTHREAD_DATA: path("data"),
@@ -95,7 +100,7 @@ export class Servers {
   async call(method: string, body: object) {
     const response = await fetch(`${this.#upthreadUrl}/upthread.v1.${method}`, {
       method: "POST",
-      headers: { "content-type": "application/json", authorization: `Bearer ${KEY}` },
+      headers: { "content-type": "application/json", authorization: `Bearer ${ADMIN_KEY}` },
       body: JSON.stringify(body),
     });
     const answer = await response.json();

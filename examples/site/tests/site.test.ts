@@ -11,7 +11,12 @@ function idOf(servers: Servers, start: string): string {
   return String(servers.sql("SELECT id FROM comments WHERE text LIKE ?", `${start}%`)[0]);
 }
 
+/** Of the exposures that have reached Upthread so far. */
 async function impressions(servers: Servers, id: string): Promise<number> {
+  await becomes(async () => {
+    const { queues } = await servers.call("AdminService/GetHealth", {});
+    return queues.find(({ name }: { name: string }) => name === "counts").queued ?? 0;
+  }, 0);
   return (await servers.ranked("seen")).find(({ commentId }) => commentId === id)?.score ?? 0;
 }
 
