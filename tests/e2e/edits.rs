@@ -129,6 +129,7 @@ async fn the_same_value_again_changes_nothing(site: Site) {
         .await
     };
     site.publish(events.clone()).await;
+    site.counts_are_merged().await;
     let before = times().await;
     assert_eq!(site.try_publish(events).await.superseded, 0);
     assert_eq!((before.len(), times().await), (3, before));
