@@ -95,7 +95,7 @@ async fn a_thousand_readers_of_a_cold_topic_cause_one_build(site: Site) {
 
 /// The benchmark does the same beside a resort of 1,000,000.
 async fn a_large_resort_does_not_starve_small_topics(site: Site) {
-    site.publish((0..30_000).map(|n| post(&n.to_string()).in_topic("large"))).await;
+    site.publish((0..100_000).map(|n| post(&n.to_string()).in_topic("large"))).await;
     site.publish(thread(10, |n| n)).await;
     let resort = async |topic: &str, wait| {
         let request = v1::ResortTopicRequest { topic_id: topic.into(), wait };
@@ -103,9 +103,9 @@ async fn a_large_resort_does_not_starve_small_topics(site: Site) {
     };
     resort("large", false).await;
     resort(TOPIC, true).await;
-    assert_eq!(site.page(request("best")).await.comments.len(), 10);
     let status = site.server.resort().get_resort_status(v1::GetResortStatusRequest {}).await;
     assert_eq!(status.unwrap().into_inner().running, 1, "the small one waited for the large one");
+    assert_eq!(site.page(request("best")).await.comments.len(), 10);
 }
 
 async fn a_kept_first_page_gives_way_to_a_write_an_edit_and_a_flush(site: Site) {
