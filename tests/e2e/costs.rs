@@ -97,5 +97,8 @@ async fn a_fresh_page_loads_only_the_latest_pins(site: Site) {
     site.page(request("newest")).await;
     let (rows, page) = rows_read(&site, site.page(request("newest"))).await;
     assert!(rows < FEW && page.comments[0].comment_id == numbered(SIZE - 1), "{rows} rows");
-    assert_eq!(site.order("newest").await, Vec::from_iter((0..SIZE).rev().map(numbered)));
+    // Under `oldest`, the earliest pins are also the best by score.
+    for strategy in ["newest", "oldest"] {
+        assert_eq!(site.order(strategy).await, Vec::from_iter((0..SIZE).rev().map(numbered)));
+    }
 }

@@ -5,6 +5,7 @@ use crate::harness::*;
 on_both!(
     an_exposure_counts_once_through_kill_9,
     a_topic_whose_counts_cannot_be_merged_holds_up_no_other,
+    an_export_has_the_exposures_that_were_still_queued,
     a_reader_sees_their_own_votes_however_many,
 );
 
@@ -27,6 +28,17 @@ async fn a_topic_whose_counts_cannot_be_merged_holds_up_no_other(site: Site) {
     site.publish([exposure("1", &["a"]).in_topic("damaged"), exposure("2", &["a"])]).await;
     site.comes_to(request("s"), &[("a", 1.0)]).await;
     assert_eq!(site.server.queue("counts").await.queued, 1);
+}
+
+async fn an_export_has_the_exposures_that_were_still_queued(site: Site) {
+    site.publish([post("a")]).await;
+    let five = |round| (0..5).map(move |n| exposure(&format!("{round} {n}"), &["a"]));
+    site.publish(five(0)).await;
+    let table = site.export(&["--csv"]).await;
+    assert_eq!(table.lines().nth(1).unwrap().split(',').nth(14), Some("5"), "{table}");
+    site.publish(five(1)).await;
+    let file = site.export(&[]).await;
+    assert!(file.contains(r#""impressions":10"#), "{file}");
 }
 
 /// A few come with the query for the reader, and more take one of their own.

@@ -20,6 +20,9 @@ impl Exporter {
     ) -> Result<v1::ListCommentRowsResponse, Status> {
         let (scope, list) = scope("comment rows", &request.topic_id, &request.user_id)?;
         let after: Vec<_> = paging::last_in(&request.page_token, &list)?.unwrap_or_default();
+        if after.is_empty() {
+            self.await_counts().await?;
+        }
         let page = self.page(&COMMENTS, &scope, &after).await?;
         let keys: Result<Vec<_>, _> = page.rows.iter().map(|row| sections::comment(row)).collect();
         let keys = keys.map_err(damaged(&COMMENTS)).map_err(Error::from)?;

@@ -68,6 +68,7 @@ impl Exporter {
         let Some((section, after)) =
             paging::last_in::<(usize, Vec<_>)>(&request.page_token, &list)?
         else {
+            self.await_counts().await?;
             let lines = line(Line::Export(self.header(&scope).await.map_err(Error::from)?));
             return Ok(v1::ExportResponse { lines, next_page_token: token(0, Vec::new()) });
         };

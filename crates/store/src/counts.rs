@@ -107,6 +107,13 @@ impl Store {
         Ok(CountsPage { rows, is_partial })
     }
 
+    /// Whether any that came by this time are still to be merged.
+    pub async fn has_counts_from(&self, time: Time) -> Result<bool> {
+        let sql = "SELECT 1 FROM counts WHERE topic_id > '' AND received_at <= $1 LIMIT 1";
+        let found = self.database.select(Statement::new(sql, [time.value()]), |_| Ok(()));
+        Ok(!found.await?.is_empty())
+    }
+
     pub async fn counts_backlog(&self) -> Result<CountsBacklog> {
         let sql = "SELECT count(*), coalesce(min(received_at), $1)
             FROM (SELECT received_at FROM counts WHERE topic_id > '' ORDER BY topic_id LIMIT 10000) AS part";

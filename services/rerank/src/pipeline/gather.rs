@@ -95,7 +95,10 @@ pub(super) async fn gather(
     for scored in &head.pinned {
         gatherer.meet(scored, 0, Group::Pins).await?;
     }
-    if is_reranked && !head.has_more_pins && viewer.sees_the_public_list() {
+    if head.has_more_pins {
+        Box::pin(gatherer.earlier_pins(needed)).await?;
+    }
+    if is_reranked && viewer.sees_the_public_list() {
         gatherer.take_whole_head();
     } else {
         for (place, scored) in (0..).zip(&head.best) {
@@ -109,7 +112,7 @@ pub(super) async fn gather(
     let mut reach = None;
     if !head.is_whole_list() {
         let wanted = if is_reranked { needed.max(FEWEST_RERANKED) } else { needed };
-        if gatherer.found.pool.len() < wanted || head.has_more_pins {
+        if gatherer.found.pool.len() < wanted {
             Box::pin(gatherer.beyond_the_head(needed, wanted)).await?;
         }
         let pool = &gatherer.found.pool;
@@ -159,7 +162,6 @@ impl Gatherer<'_> {
     }
 
     async fn beyond_the_head(&mut self, needed: usize, wanted: usize) -> Result<()> {
-        self.earlier_pins(needed).await?;
         match self.cursor {
             Cursor::Place(place) => {
                 self.scan(place.saturating_sub(LOOK_BACK).max(HEAD_SIZE), wanted).await?;
@@ -170,8 +172,8 @@ impl Gatherer<'_> {
     }
 
     async fn earlier_pins(&mut self, needed: usize) -> Result<()> {
-        let Head { deps, list, has_more_pins, .. } = self.head;
-        let (mut limit, mut has_more) = (HEAD_SIZE, *has_more_pins);
+        let Head { deps, list, .. } = self.head;
+        let (mut limit, mut has_more) = (HEAD_SIZE, true);
         while has_more && self.count(Group::Pins) < needed {
             limit = limit.saturating_mul(4);
             let pins = deps.store.pins(list, limit).await?;
