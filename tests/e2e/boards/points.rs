@@ -78,6 +78,7 @@ async fn editing_a_rule_recomputes_open_periods_and_a_closed_one_only_on_request
     site.server.shows("daily/2026-03-03", &[("ann", 1.0)]).await;
 
     site.set_boards(&boards("close_after = '24h'", "7")).await;
+    site.server.shows("all", &[("ann", 14.0)]).await;
     site.publish([win("late", "", 0.0).at(time("2026-03-03T11:00Z"))]).await;
     site.server.shows("all", &[("ann", 14.0), ("late", 7.0)]).await;
     site.settle().await;

@@ -62,8 +62,8 @@ const POLICY_SPREAD: Duration = Duration::from_secs(1);
 /// While events are waiting, scans go on only once in so many rounds.
 const ROUNDS_PER_SCAN: u64 = 5;
 
-/// While events are waiting, they would soon outdate any week that is worked out again. So after each
-/// such step, the next waits this many times as long as it took.
+/// Waiting events, or the rest of a scan, would soon outdate any week that is worked out again. So
+/// meanwhile, after each such step, the next waits this many times as long as it took.
 const REST_PER_WEEK_STEP: u32 = 4;
 
 /// How often to look for work that was set aside, or put off by a wrong clock.
@@ -237,12 +237,12 @@ impl Worker {
         self.rounds += 1;
         let may_scan = !take(&mut self.is_behind) || self.rounds.is_multiple_of(ROUNDS_PER_SCAN);
         let (mut has_more, mut failure) = (!may_scan, None);
-        let mut events_wait = false;
+        let mut more_is_coming = false;
         for (at, queue) in QUEUES.into_iter().enumerate() {
             let began = Instant::now();
             let is_due = match queue {
                 SCANS => may_scan,
-                WEEKS => !events_wait || self.next_weeks <= began,
+                WEEKS => !more_is_coming || self.next_weeks <= began,
                 WorkQueue::Views => self.next_views <= began,
                 _ => true,
             };
@@ -265,7 +265,7 @@ impl Worker {
                     has_more |= more;
                     let now = Instant::now();
                     match queue {
-                        WorkQueue::Inbox | WorkQueue::Log => events_wait |= more,
+                        WorkQueue::Inbox | WorkQueue::Log | SCANS => more_is_coming |= more,
                         WEEKS => self.next_weeks = now + (now - began) * REST_PER_WEEK_STEP,
                         WorkQueue::Views if !more => {
                             self.next_views =

@@ -29,7 +29,7 @@ const WEEKS_PER_STEP: u32 = 1000;
 /// Weeks with no more actions than this are read together.
 const FEW_ACTIONS: u32 = 50;
 
-/// After this long, a step takes on no more of the weeks that have many.
+/// After this long on the weeks that have many, a step takes on no more of them.
 const STEP_TIME: Duration = Duration::from_millis(300);
 
 /// After a week with more actions than this is summed, it waits a multiple of the time taken.
@@ -71,12 +71,12 @@ impl Step<'_> {
             _ = scopes_by_week.entry(&week.label).or_insert_with(|| Scope::all_of(week, boards))
         });
 
-        let (mut accounts, mut has_done_many) = (BTreeMap::<_, Account>::new(), false);
+        // The next step reads the weeks that are left again, so this one works at least as long as it read.
+        let (mut accounts, mut time_left) =
+            (BTreeMap::<_, Account>::new(), STEP_TIME.max(start.elapsed()));
         for ((due, user, week), actions) in weeks.iter().zip(few) {
-            if actions.is_none()
-                && std::mem::replace(&mut has_done_many, true)
-                && start.elapsed() > STEP_TIME
-            {
+            let has_many = actions.is_none();
+            if has_many && time_left.is_zero() {
                 self.has_more = true;
                 continue;
             }
@@ -86,6 +86,9 @@ impl Step<'_> {
             let settled =
                 self.sum_week(Ledger { boards, user, week }, known, scopes, account).await?;
             metrics::counter!(ACTIONS_REREAD).increment(settled.count as u64);
+            if has_many {
+                time_left = time_left.saturating_sub(began.elapsed());
+            }
             if settled.count > HEAVY {
                 let until = Instant::now() + began.elapsed() * REST_PER_EFFORT;
                 resting.0.insert(due.task.clone(), until);
