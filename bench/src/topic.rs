@@ -12,14 +12,6 @@ pub const AUTHORS: u32 = 50_000;
 const OLDEST_SECONDS: i64 = 5 * 86_400;
 const MOST_LIKES: f64 = 50_000.0;
 
-#[rustfmt::skip]
-const WORDS: [&str; 32] = [
-    "river", "market", "because", "garden", "never", "simple", "winter", "think", "people", "bridge",
-    "really", "story", "before", "engine", "yellow", "would", "little", "answer", "music", "under",
-    "travel", "paper", "almost", "window", "their", "reason", "coffee", "again", "planet", "quiet",
-    "matter", "often",
-];
-
 pub struct Topic {
     pub id: String,
     pub size: usize,
@@ -64,12 +56,11 @@ impl Topic {
         }
     }
 
-    /// About 80 characters, and too random to repeat.
+    /// About 80 characters, and like no other text.
     pub fn text(&self, index: usize) -> String {
         let mut random = Rng::with_seed(mix(!self.seed, index as u64));
-        let words: Vec<_> = (0..11).map(|_| WORDS[random.usize(..WORDS.len())]).collect();
-        let name: String = (0..6).map(|_| random.lowercase()).collect();
-        format!("{} {name}.", words.join(" "))
+        let word = |_| String::from_iter((0..random.usize(3..=9)).map(|_| random.lowercase()));
+        Vec::from_iter((0..12).map(word)).join(" ") + "."
     }
 
     pub fn count_like(&self, index: usize) {
