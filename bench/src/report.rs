@@ -111,7 +111,9 @@ impl Report {
         let value = line.ratio.unwrap_or(line.ours);
         line.met = line.target.map(|target| match target {
             Target::AtLeast(least) | Target::Faster(least) => value >= least,
-            Target::AtMost(most) | Target::Limit(most) => value <= most,
+            // A cost that is a difference can come out below zero, and then shows nothing.
+            Target::AtMost(most) => value > 0.0 && value <= most,
+            Target::Limit(most) => value <= most,
         });
         eprintln!("{}", line.markdown());
         self.results.push(line);

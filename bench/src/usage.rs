@@ -17,6 +17,14 @@ impl Usage {
         Ok(Self(PgConnection::connect(database_url(flags)?).await?))
     }
 
+    /// Does now what PostgreSQL would do after a load, so that no measurement pays for it.
+    pub async fn settle(&mut self) -> Result<()> {
+        for sql in ["VACUUM ANALYZE", "CHECKPOINT"] {
+            sqlx::raw_sql(sql).execute(&mut self.0).await?;
+        }
+        Ok(())
+    }
+
     /// Of the whole PostgreSQL server, autovacuum included. It must be on this machine.
     pub async fn cpu_microseconds(&mut self) -> Result<f64> {
         let pid: i32 = sqlx::query_scalar("SELECT pg_backend_pid()").fetch_one(&mut self.0).await?;

@@ -129,6 +129,7 @@ impl Site<'_> {
             load::in_batches(&self.api, likes, 1000, move |_| [events::like(&own, 0)].into_iter())
                 .await?;
             self.api.await_queues().await?;
+            self.usage.settle().await?;
             let busy = self.cpu_at_pace(paced, || Some(events::like(topic, 0))).await?;
             costs.push((busy - self.cpu_at_pace(paced, || None).await?) / paced as f64 / 1e3);
         }

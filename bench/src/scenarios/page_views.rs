@@ -22,7 +22,7 @@ use crate::{
     report::Target,
     site::{self, READERS, Visit},
     site_baseline,
-    stores::{Stores, execute},
+    stores::Stores,
     usage::{Usage, database_url},
 };
 
@@ -131,9 +131,9 @@ impl Cost {
             }
             anyhow::Ok(run.calls as f64)
         };
-        settle(flags).await?;
-        run(span / 2).await?;
         let mut usage = Usage::of(flags).await?;
+        usage.settle().await?;
+        run(span / 2).await?;
         let before = Self::so_far(&mut usage, ours).await?;
         let visits = run(span).await?;
         let after = Self::so_far(&mut usage, ours).await?;
@@ -196,7 +196,7 @@ pub async fn at_saturation(bench: &mut Bench) -> Result<()> {
             let (baseline, visit) = (baseline.clone(), Visit::random(&corpus));
             async move { site_baseline::visit(&baseline, visit).await }
         };
-        settle(flags).await?;
+        Usage::of(flags).await?.settle().await?;
         saturate(CLIENTS, Until::Elapsed(span / 4), visit.clone()).await?;
         Ok(saturate(CLIENTS, Until::Elapsed(span), visit).await?.rate())
     };
@@ -209,7 +209,7 @@ pub async fn at_saturation(bench: &mut Bench) -> Result<()> {
             server.api.await_queues().await?;
             anyhow::Ok(run.calls as f64 / start.elapsed().as_secs_f64())
         };
-        settle(flags).await?;
+        Usage::of(flags).await?.settle().await?;
         run(span / 4).await?;
         run(span).await
     };
@@ -234,10 +234,4 @@ async fn on_upthread<T>(
         Ok(figure)
     };
     stores.apart(row).await
-}
-
-/// So that no measurement pays for the load.
-async fn settle(flags: &[String]) -> Result<()> {
-    execute(database_url(flags)?, "VACUUM ANALYZE").await?;
-    execute(database_url(flags)?, "CHECKPOINT").await
 }
