@@ -9,8 +9,9 @@ use std::{
 use anyhow::{Context, Result};
 use axum::http::HeaderMap;
 use opentelemetry::{propagation::TextMapPropagator, trace::TracerProvider};
-use opentelemetry_otlp::{SpanExporter, WithExportConfig};
+use opentelemetry_otlp::{SpanExporter, WithExportConfig, WithTonicConfig};
 use opentelemetry_sdk::{Resource, propagation::TraceContextPropagator, trace::SdkTracerProvider};
+use tonic::transport::ClientTlsConfig;
 use tracing::{Level, Span};
 use tracing_opentelemetry::OpenTelemetrySpanExt;
 use tracing_subscriber::{EnvFilter, filter::Targets, prelude::*};
@@ -81,13 +82,13 @@ pub fn call_span(method: &str, headers: &HeaderMap) -> Span {
 }
 
 fn provider(endpoint: &str) -> Result<SdkTracerProvider> {
-    let exporter = SpanExporter::builder()
-        .with_tonic()
-        .with_endpoint(endpoint)
-        .with_timeout(EXPORT_DEADLINE)
-        .build();
+    let mut exporter = SpanExporter::builder().with_tonic();
+    if endpoint.starts_with("https://") {
+        exporter = exporter.with_tls_config(ClientTlsConfig::new().with_native_roots());
+    }
+    let exporter = exporter.with_endpoint(endpoint).with_timeout(EXPORT_DEADLINE).build();
     let exporter =
-        exporter.ok().context("--otlp-endpoint must be a URL such as http://127.0.0.1:4317")?;
+        exporter.ok().context("--otlp-endpoint must be a URL such as http://127.0.0.1:4317, or https:// with system roots to trust")?;
     let resource = Resource::builder().with_service_name(NAME).build();
     Ok(SdkTracerProvider::builder().with_batch_exporter(exporter).with_resource(resource).build())
 }

@@ -9,7 +9,7 @@ use lru::LruCache;
 use parking_lot::Mutex;
 use tonic::client::Grpc;
 use tonic::codegen::http::uri::PathAndQuery;
-use tonic::transport::Channel;
+use tonic::transport::{Channel, ClientTlsConfig};
 use tonic_prost::ProstCodec;
 
 use crate::breaker::Breaker;
@@ -50,7 +50,7 @@ impl Client {
         let key = (endpoint.address.clone(), endpoint.model.clone());
         let breaker = self.breakers.lock().get_or_insert(key, Arc::default).clone();
         let mut values = Vec::new();
-        for range in request::split(rows)? {
+        for range in request::split(rows, endpoint.batch_size)? {
             if !breaker.lock().admit(endpoint.deadline) {
                 return Err(InferenceError::Resting);
             }
@@ -86,11 +86,15 @@ impl Client {
 }
 
 fn open(address: &str) -> Result<Channel, InferenceError> {
-    // There is no TLS here, and tonic would send plain text to an https address.
-    let server = Channel::from_shared(address.to_owned())
-        .ok()
-        .filter(|server| server.uri().scheme_str() == Some("http"))
-        .ok_or_else(|| InferenceError::Address(address.to_owned()))?;
+    let malformed = || InferenceError::Address(address.to_owned());
+    let server = Channel::from_shared(address.to_owned()).map_err(|_| malformed())?;
+    let server = match server.uri().scheme_str() {
+        Some("http") => server,
+        Some("https") => server
+            .tls_config(ClientTlsConfig::new().with_native_roots())
+            .map_err(|error| InferenceError::transport(&error))?,
+        _ => return Err(malformed()),
+    };
     Ok(server
         .connect_timeout(CONNECT_TIMEOUT)
         .http2_keep_alive_interval(PING_INTERVAL)

@@ -27,6 +27,8 @@ pub struct Endpoint {
     /// The name of the output tensor. Empty for the first that the server gives.
     pub output: String,
     pub column: usize,
+    /// The most rows in one call.
+    pub batch_size: usize,
     /// For each call, connecting included. A large batch takes several calls, one after another.
     pub deadline: Duration,
 }

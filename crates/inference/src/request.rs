@@ -5,7 +5,6 @@ use std::ops::Range;
 use crate::wire::{Contents, InferRequest, Parameter, RequestedOutput, Tensor};
 use crate::{Endpoint, InferenceError, Rows};
 
-const MAX_ROWS: usize = 256;
 const MAX_TEXT_BYTES: usize = 16 << 10;
 /// Half of gRPC's usual limit, less room for the names and the shape.
 const MAX_CONTENT_BYTES: usize = (2 << 20) - 4096;
@@ -13,28 +12,28 @@ const MAX_CONTENT_BYTES: usize = (2 << 20) - 4096;
 const TEXT_FRAMING_BYTES: usize = 4;
 
 /// The rows of each call. None is empty, because servers refuse an empty tensor.
-pub fn split(rows: Rows<'_>) -> Result<Vec<Range<usize>>, InferenceError> {
+pub fn split(rows: Rows<'_>, most: usize) -> Result<Vec<Range<usize>>, InferenceError> {
     match rows {
         Rows::Texts(texts) => {
-            Ok(pack(texts.iter().map(|text| cut(text).len() + TEXT_FRAMING_BYTES)))
+            Ok(pack(texts.iter().map(|text| cut(text).len() + TEXT_FRAMING_BYTES), most))
         }
         Rows::Columns(columns) => {
             let count = columns.first().map_or(0, Vec::len);
             if columns.iter().any(|column| column.len() != count) {
                 return Err(InferenceError::UnevenColumns);
             }
-            Ok(pack(std::iter::repeat_n(columns.len() * size_of::<f64>(), count)))
+            Ok(pack(std::iter::repeat_n(columns.len() * size_of::<f64>(), count), most))
         }
     }
 }
 
-fn pack(sizes: impl Iterator<Item = usize>) -> Vec<Range<usize>> {
+fn pack(sizes: impl Iterator<Item = usize>, most: usize) -> Vec<Range<usize>> {
     let mut calls: Vec<Range<usize>> = Vec::new();
     let mut bytes = 0;
     for (row, size) in sizes.enumerate() {
         bytes += size;
         match calls.last_mut() {
-            Some(call) if call.len() < MAX_ROWS && bytes <= MAX_CONTENT_BYTES => call.end += 1,
+            Some(call) if call.len() < most && bytes <= MAX_CONTENT_BYTES => call.end += 1,
             _ => {
                 calls.push(row..row + 1);
                 bytes = size;

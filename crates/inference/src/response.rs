@@ -1,5 +1,7 @@
 //! Reads one column of one output from an answer.
 
+use half::f16;
+
 use crate::Endpoint;
 use crate::wire::{Contents, InferResponse, Tensor};
 
@@ -47,6 +49,7 @@ fn raw(datatype: &str, bytes: &[u8]) -> Result<Vec<f64>, String> {
     match datatype {
         "FP64" => unpack(bytes, f64::from_le_bytes),
         "FP32" => unpack(bytes, |value| f32::from_le_bytes(value).into()),
+        "FP16" => unpack(bytes, |value| f16::from_le_bytes(value).into()),
         "INT64" => unpack(bytes, |value| i64::from_le_bytes(value) as f64),
         "INT32" => unpack(bytes, |value| i32::from_le_bytes(value).into()),
         "BOOL" => unpack(bytes, |[value]| (value != 0).into()),
@@ -73,5 +76,5 @@ fn typed(datatype: &str, contents: &Contents) -> Result<Vec<f64>, String> {
 }
 
 fn unsupported(datatype: &str) -> String {
-    format!("has the type {datatype}, and not FP64, FP32, INT64, INT32 or BOOL")
+    format!("has the type {datatype}, and not FP64, FP32, raw FP16, INT64, INT32 or BOOL")
 }

@@ -14,6 +14,7 @@ fn model(name: &str) -> Endpoint {
         single_precision: false,
         output: "predict_proba".into(),
         column: 1,
+        batch_size: 256,
         deadline: Duration::from_secs(60),
     }
 }

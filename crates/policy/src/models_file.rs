@@ -13,13 +13,24 @@ use crate::layout::check_source_name;
 use crate::model::{Inputs, Model};
 use crate::sources::{MODEL, Sources, WORDS, check_member};
 
-const KEYS: [&str; 10] = [
-    "address", "model", "version", "inputs", "input", "datatype", "output", "column", "deadline",
+const KEYS: [&str; 11] = [
+    "address",
+    "model",
+    "version",
+    "inputs",
+    "input",
+    "datatype",
+    "output",
+    "column",
+    "deadline",
     "default",
+    "batch_size",
 ];
 
 const MAX_MODELS: usize = 16;
 const MAX_INPUTS: usize = 64;
+const USUAL_BATCH_SIZE: usize = 256;
+const MAX_BATCH_SIZE: usize = 4096;
 
 const STORED_DEADLINE: Duration = Duration::from_secs(5);
 /// Short, because a reader waits for an online model.
@@ -54,8 +65,19 @@ pub(crate) fn parse(file: Field<'_>, scope: &InputScope<'_>) -> Result<Vec<Model
 
 fn parse_model(table: Field<'_>, scope: &InputScope<'_>) -> Result<Model, Fault> {
     _ = table.note(check_source_name("model", table.key).map_err(|advice| table.refuse(advice)));
-    let [address, model, version, inputs, input, datatype, output, column, deadline, default] =
-        table.fields(KEYS)?;
+    let [
+        address,
+        model,
+        version,
+        inputs,
+        input,
+        datatype,
+        output,
+        column,
+        deadline,
+        default,
+        batch_size,
+    ] = table.fields(KEYS)?;
     let address = address.ok_or_else(|| table.lacks("address", r#""http://127.0.0.1:8081""#));
     let address = table.note(address.and_then(parse_address));
     let inputs = inputs.ok_or_else(|| table.lacks("inputs", r#""text""#));
@@ -74,6 +96,7 @@ fn parse_model(table: Field<'_>, scope: &InputScope<'_>) -> Result<Model, Fault>
         .unwrap_or(false),
         output: optional(output, |field| field.text()).unwrap_or_default().to_owned(),
         column: optional(column, |field| field.position()).unwrap_or(0),
+        batch_size: optional(batch_size, parse_batch_size).unwrap_or(USUAL_BATCH_SIZE),
         deadline: optional(deadline, |field| field.deadline()).unwrap_or(usual_deadline),
         // Last, since a fault here ends the parsing.
         address: address?.to_owned(),
@@ -91,12 +114,20 @@ fn parse_model(table: Field<'_>, scope: &InputScope<'_>) -> Result<Model, Fault>
 
 fn parse_address<'a>(field: Field<'a>) -> Result<&'a str, Fault> {
     let address = field.text()?.trim_end_matches('/');
-    match address.strip_prefix("http://").and_then(|rest| rest.rsplit_once(':')) {
-        Some((host, port)) if is_host(host) && is_port(port) => Ok(address),
+    let (scheme, rest) = address.split_once("://").unwrap_or_default();
+    let has_port = rest.rsplit_once(':').is_some_and(|(host, port)| is_host(host) && is_port(port));
+    match scheme {
+        "http" if has_port => Ok(address),
+        "https" if has_port || is_host(rest) => Ok(address),
         _ => Err(field.expected(
-            r#"`http://host:port`, without TLS or a path, such as "http://127.0.0.1:8081""#,
+            r#"`http://host:port` or `https://host:port`, with no path, such as "http://127.0.0.1:8081""#,
         )),
     }
+}
+
+fn parse_batch_size(field: Field<'_>) -> Result<usize, Fault> {
+    let size = field.position().ok().filter(|size| (1..=MAX_BATCH_SIZE).contains(size));
+    size.ok_or_else(|| field.expected(format!("a whole number from 1 to {MAX_BATCH_SIZE}")))
 }
 
 fn is_host(host: &str) -> bool {
@@ -150,6 +181,7 @@ fn fingerprint(endpoint: &Endpoint, inputs: &Inputs, sources: &Sources) -> u64 {
         output,
         column,
         address: _,
+        batch_size: _,
         deadline: _,
     } = endpoint;
     let mut parts = vec![model.clone(), version.clone(), input.clone(), output.clone()];

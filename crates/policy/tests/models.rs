@@ -44,6 +44,7 @@ fn a_model_needs_only_an_address_and_inputs() {
         single_precision: false,
         output: String::new(),
         column: 0,
+        batch_size: 256,
         deadline: Duration::from_secs(5),
     };
     assert_eq!(model.endpoint, wanted);
@@ -65,6 +66,7 @@ fn every_setting_is_read() {
         single_precision: true,
         output: "out".to_owned(),
         column: 3,
+        batch_size: 256,
         deadline: Duration::from_millis(1),
     };
     assert_eq!((model.name.as_str(), model.endpoint, model.default), ("m", wanted, -0.5));
@@ -121,7 +123,7 @@ fn an_address_is_http_with_a_host_and_a_port() {
     }
     for bad in [
         "localhost:1",
-        "https://localhost:1",
+        "grpc://localhost:1",
         "http://localhost",
         "http://:1",
         "http://[::1]",

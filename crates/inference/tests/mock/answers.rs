@@ -33,6 +33,7 @@ async fn every_type_is_read_raw_and_typed() {
     for (answer, expected) in [
         (raw("FP64", &[2], &[0.5, -2.0].map(f64::to_le_bytes).concat()), [0.5, -2.0]),
         (raw("FP32", &[2], &[0.5, -2.0].map(f32::to_le_bytes).concat()), [0.5, -2.0]),
+        (raw("FP16", &[2], &[0x00, 0x38, 0x00, 0xc0]), [0.5, -2.0]),
         (raw("INT64", &[2], &[5, -2].map(i64::to_le_bytes).concat()), [5.0, -2.0]),
         (raw("INT32", &[2], &[5, -2].map(i32::to_le_bytes).concat()), [5.0, -2.0]),
         (raw("BOOL", &[2], &[1, 0]), [1.0, 0.0]),
@@ -72,7 +73,7 @@ async fn a_malformed_answer_is_explained() {
         (raw("BOOL", &[2, 2], &[0; 4]), 2, "no column 2"),
         (raw("BOOL", &[2, i64::MAX], &[0; 2]), 0, "but 2 values"),
         (raw("FP64", &[2], &[0; 17]), 0, "17 bytes"),
-        (raw("FP16", &[2], &[0; 4]), 0, "the type FP16"),
+        (raw("BF16", &[2], &[0; 4]), 0, "the type BF16"),
         (typed("BYTES", &[2], |_| ()), 0, "the type BYTES"),
         (typed("FP64", &[2], |to| to.fp32 = vec![0.0; 2]), 0, "but 0 values"),
     ] {

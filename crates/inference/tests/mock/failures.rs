@@ -99,7 +99,7 @@ async fn only_failures_in_a_row_of_one_model_count() {
 #[tokio::test]
 async fn an_address_must_be_an_http_url() {
     let (_, good) = start(echo);
-    for scheme in ["", "https://", "not a url "] {
+    for scheme in ["", "grpc://", "not a url "] {
         let bad = Endpoint { address: good.address.replace("http://", scheme), ..good.clone() };
         assert!(matches!(Client::default().predict(&bad, ROW).await, Err(Address(_))));
     }

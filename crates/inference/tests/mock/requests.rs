@@ -47,6 +47,16 @@ async fn many_rows_are_split_and_stay_in_order() {
 }
 
 #[tokio::test]
+async fn no_call_is_larger_than_the_batch_size() {
+    let (mock, mut endpoint) = start(echo);
+    endpoint.batch_size = 32;
+    let lengths = Client::default().predict(&endpoint, Rows::Texts(&["text"; 70])).await;
+    assert_eq!(lengths.unwrap(), [4.0; 70]);
+    let rows: Vec<_> = mock.requests.lock().iter().map(|call| call.inputs[0].shape[0]).collect();
+    assert_eq!(rows, [32, 32, 6]);
+}
+
+#[tokio::test]
 async fn large_rows_are_split_by_size() {
     let (mock, endpoint) = start(echo);
     let (client, long) = (Client::default(), "x".repeat(20_000));

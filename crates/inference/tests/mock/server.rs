@@ -37,6 +37,7 @@ pub fn reserve() -> (TcpSocket, Endpoint) {
         single_precision: false,
         output: "score".into(),
         column: 0,
+        batch_size: 256,
         deadline: Duration::from_secs(10),
     };
     (socket, endpoint)
