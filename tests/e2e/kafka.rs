@@ -164,7 +164,7 @@ async fn bad_messages_become_dead_letters_before_they_are_committed() {
     kafka.publish(0, [post("a")]).await;
     kafka.send(record(b"\xff\xff").headers(trace).timestamp(1_700_000_000_000)).await;
     kafka.publish(0, [vote("a", "ann", 2)]).await;
-    kafka.send(FutureRecord::to(EVENTS).partition(0)).await;
+    kafka.send(record(b"\0\0")).await;
     kafka.publish(0, [post("b")]).await;
 
     let refusal = RDKafkaRespErr::RD_KAFKA_RESP_ERR_TOPIC_AUTHORIZATION_FAILED;
@@ -182,7 +182,7 @@ async fn bad_messages_become_dead_letters_before_they_are_committed() {
 
     let mut letters = kafka.dead_letters(3).await;
     letters.sort_by_key(|letter| header(letter, "upthread-origin").to_owned());
-    let [garbled, rejected, empty] = &letters[..] else { panic!() };
+    let [garbled, rejected, cut] = &letters[..] else { panic!() };
     assert_eq!((garbled.key(), garbled.payload()), (Some(&b"t"[..]), Some(&b"\xff\xff"[..])));
     assert_eq!(garbled.timestamp().to_millis(), Some(1_700_000_000_000));
     assert_eq!((header(garbled, "trace"), header(garbled, "upthread-field")), ("7", "value"));
@@ -190,7 +190,48 @@ async fn bad_messages_become_dead_letters_before_they_are_committed() {
     assert_eq!(header(rejected, "upthread-cause"), "vote.value must be 1, -1 or 0");
     assert_eq!(header(rejected, "upthread-field"), "vote.value");
     assert_eq!(header(rejected, "upthread-origin"), "upthread-events:0:2");
-    assert_eq!((empty.payload(), header(empty, "upthread-cause")), (None, "value is missing"));
+    assert!(header(cut, "upthread-cause").contains("prefix that is cut short"));
+}
+
+#[tokio::test(flavor = "multi_thread", worker_threads = 2)]
+async fn a_dead_letter_that_is_refused_for_good_goes_without_its_message() {
+    let (site, kafka) = (Site::start(SetUp::Embedded).await, Kafka::start());
+    kafka.send(record(b"\xff\xff")).await;
+    kafka.publish(0, [post("a")]).await;
+    let refusal = RDKafkaRespErr::RD_KAFKA_RESP_ERR_MSG_SIZE_TOO_LARGE;
+    kafka.cluster.request_errors(RDKafkaApiKey::Produce, &[refusal; 2]);
+
+    let _consumer = kafka.consumer(&site, &[]).await;
+    kafka.commits(GROUP, 2).await;
+    let letter = &kafka.dead_letters(1).await[0];
+    assert_eq!(letter.payload().unwrap_or_default(), b"");
+    assert_eq!(header(letter, "upthread-origin"), "upthread-events:0:0");
+    assert!(header(letter, "upthread-cause").starts_with("value is not an Event"));
+}
+
+#[tokio::test(flavor = "multi_thread", worker_threads = 2)]
+async fn another_clusters_offsets_are_new_and_prefixes_and_tombstones_are_passed_over() {
+    let site = Site::start(SetUp::Embedded).await;
+    for (age, comment) in [(2, "old"), (1, "new")] {
+        let kafka = Kafka::start();
+        let framed = [b"\0\0\0\0\x07\0", &post(comment).encode_to_vec()[..]].concat();
+        kafka.send(record(&framed).timestamp((now() - age * HOUR) * 1000)).await;
+        kafka.send(FutureRecord::to(EVENTS).key(TOPIC).partition(0)).await;
+        let consumer = kafka.consumer(&site, &[]).await;
+        kafka.commits(GROUP, 2).await;
+        assert_eq!(consumer.metric(DEAD_LETTERS).await, 0.0);
+    }
+    assert_eq!(site.order("top").await.len(), 2);
+}
+
+#[tokio::test(flavor = "multi_thread", worker_threads = 2)]
+async fn a_broker_that_is_out_of_reach_shows_in_the_metrics() {
+    let (site, kafka) = (Site::start(SetUp::Embedded).await, Kafka::start());
+    let consumer = kafka.consumer(&site, &[]).await;
+    let is_up = async || consumer.metric("upthread_kafka_up").await == 1.0;
+    eventually("it is up", is_up).await;
+    kafka.cluster.broker_down(1).unwrap();
+    eventually("it is down", async || !is_up().await).await;
 }
 
 #[tokio::test(flavor = "multi_thread", worker_threads = 2)]

@@ -25,7 +25,8 @@ pub(super) fn prepare(
 ) -> (Vec<Call>, Vec<(usize, Rejection)>) {
     let (mut calls, mut rejected) = (Vec::new(), Vec::new());
     for (place, message) in batch.iter().enumerate() {
-        let added = decode::event(message, format).and_then(|event| add(&mut calls, place, event));
+        let added = decode::event(message, format)
+            .and_then(|event| event.map_or(Ok(()), |event| add(&mut calls, place, event)));
         rejected.extend(added.err().map(|rejection| (place, rejection)));
     }
     (calls, rejected)

@@ -40,6 +40,7 @@ pub fn start(
     config.check()?;
     let (dead_letters, consumer) = (DeadLetters::open(&config)?, BatchConsumer::open(&config)?);
     tracing::info!(topic = config.topic, group = config.group, "reading events from Kafka");
+    tasks.spawn(stop.clone().run_until_cancelled_owned(dead_letters.watch_brokers()));
     let producers = rescore.producers.clone();
     let reader = Reader { config, rescore, dead_letters, stop: stop.clone() };
     tasks.spawn(producers.track_future(reader.run(consumer)));
