@@ -8,6 +8,7 @@ mod import;
 mod init;
 mod learn;
 mod list;
+mod migrate;
 mod preview;
 mod report;
 mod revisions;
@@ -26,6 +27,8 @@ pub enum Command {
     Demo(demo::Demo),
     /// Run the server
     Serve(Box<serve::Serve>),
+    /// Bring PostgreSQL's schema up to date, so that the server needs no right to change it
+    Migrate(migrate::Migrate),
     /// Write the built-in policy as a folder to edit
     Init(init::Init),
     /// Validate a policy folder
@@ -65,6 +68,7 @@ impl Command {
         match self {
             Self::Demo(demo) => demo.run().await?,
             Self::Serve(serve) => serve.run().await?,
+            Self::Migrate(migrate) => migrate.run().await?,
             Self::Init(init) => init.run()?,
             Self::Check(check) => check.run()?,
             Self::Export(export) => export.run().await?,

@@ -5,7 +5,6 @@ use std::{
     fs,
     path::{Path, PathBuf},
     sync::Arc,
-    time::Duration,
 };
 
 use anyhow::{Context, Result, anyhow, ensure};
@@ -13,10 +12,7 @@ use arc_swap::ArcSwap;
 use serde::Deserialize;
 use sha2::{Digest, Sha256};
 use subtle::ConstantTimeEq;
-use tokio::{task::spawn_blocking, time::sleep};
 use upthread_api::Caller;
-
-const POLL: Duration = Duration::from_millis(500);
 
 /// What a key may do.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
@@ -68,26 +64,15 @@ impl Keys {
 
     /// A bad edit leaves the last good keys in force.
     pub async fn follow(self) {
-        let mut refusal = String::new();
-        loop {
-            sleep(POLL).await;
-            let path = self.path.clone();
-            let outcome = spawn_blocking(move || read(&path)).await;
-            match outcome.unwrap_or_else(|panic| Err(panic.into())) {
-                Ok(digests) => {
-                    refusal.clear();
-                    if digests != **self.digests.load() {
-                        tracing::info!(keys = digests.len(), "new keys in force");
-                        self.digests.store(Arc::new(digests));
-                    }
-                }
-                Err(error) => {
-                    if std::mem::replace(&mut refusal, format!("{error:#}")) != refusal {
-                        tracing::error!("keeping the last keys: {refusal}");
-                    }
-                }
+        let reload = move || {
+            let digests = read(&self.path)?;
+            if digests != **self.digests.load() {
+                tracing::info!(keys = digests.len(), "new keys in force");
+                self.digests.store(Arc::new(digests));
             }
-        }
+            Ok(())
+        };
+        super::reload::follow("keys", reload).await
     }
 }
 

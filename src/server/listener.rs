@@ -2,21 +2,17 @@
 
 use std::{io, net::SocketAddr, path::PathBuf, sync::Arc, time::Duration};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use futures_util::{Stream, StreamExt, future::ready};
 use tokio::{net::TcpStream, time::timeout};
 use tokio_rustls::{
     TlsAcceptor,
-    rustls::{
-        ServerConfig,
-        crypto::ring,
-        pki_types::{CertificateDer, PrivateKeyDer, pem::PemObject},
-    },
+    rustls::{ServerConfig, crypto::ring},
     server::TlsStream,
 };
 use tonic::transport::server::TcpIncoming;
 
-use super::{access::Access, keys::Keys};
+use super::{access::Access, certificate::Certificate, keys::Keys};
 
 const HANDSHAKE_DEADLINE: Duration = Duration::from_secs(5);
 const HANDSHAKES_AT_ONCE: usize = 1024;
@@ -29,7 +25,7 @@ pub struct Security {
     /// Listen beyond loopback without keys: whoever can reach the port can read and write
     #[arg(long, env = "UPTHREAD_ALLOW_NO_KEYS", value_parser = clap::builder::BoolishValueParser::new())]
     allow_no_keys: bool,
-    /// Serve TLS with this certificate chain, in PEM
+    /// Serve TLS with this certificate chain, in PEM. It is read again when it changes
     #[arg(long, env = "UPTHREAD_TLS_CERT", value_name = "FILE", requires = "tls_key")]
     tls_cert: Option<PathBuf>,
     /// The certificate's private key, in PEM
@@ -58,16 +54,14 @@ impl Security {
         let Some((cert, key)) = self.tls_cert.as_ref().zip(self.tls_key.as_ref()) else {
             return Ok(None);
         };
-        let chain = CertificateDer::pem_file_iter(cert).and_then(Iterator::collect);
-        let chain = chain.with_context(|| format!("--tls-cert {}", cert.display()))?;
-        let key = PrivateKeyDer::from_pem_file(key)
-            .with_context(|| format!("--tls-key {}", key.display()))?;
         #[expect(deprecated, reason = "it lacks post-quantum key exchange, but builds in seconds")]
-        let mut config = ServerConfig::builder_with_provider(Arc::new(ring::default_provider()))
+        let provider = Arc::new(ring::default_provider());
+        let certificate = Certificate::open(cert, key, provider.clone())?;
+        tokio::spawn(certificate.clone().follow());
+        let mut config = ServerConfig::builder_with_provider(provider)
             .with_safe_default_protocol_versions()?
             .with_no_client_auth()
-            .with_single_cert(chain, key)
-            .context("--tls-cert and --tls-key must be a certificate and its key")?;
+            .with_cert_resolver(certificate);
         config.alpn_protocols = vec![b"h2".into(), b"http/1.1".into()];
         Ok(Some(Arc::new(config).into()))
     }

@@ -2,8 +2,10 @@
 
 mod access;
 mod admission;
+mod certificate;
 mod connect;
 mod console;
+mod databases;
 mod drain;
 mod frames;
 mod gate;
@@ -15,6 +17,7 @@ mod keys;
 mod listener;
 mod port;
 mod probes;
+mod reload;
 mod response_budget;
 mod roles;
 mod settings;

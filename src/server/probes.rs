@@ -4,12 +4,13 @@ use std::time::Duration;
 
 use anyhow::Result;
 use clap::ValueEnum;
+use futures_util::future::OptionFuture;
 use metrics::gauge;
 use metrics_exporter_prometheus::{PrometheusBuilder, PrometheusHandle};
 use tokio::time::{sleep, timeout};
 use tokio_util::sync::CancellationToken;
 use upthread_admin::{ROLES, stored_health};
-use upthread_db::Health;
+use upthread_db::{Health, Standby};
 
 use super::{Settings, Shared, settings::Role};
 
@@ -45,13 +46,14 @@ impl Probes {
                 self.recorder.run_upkeep();
             }
         };
-        let Shared { store, indexer, .. } = self.shared.clone();
+        let Shared { store, standby, indexer, .. } = self.shared.clone();
         let names = self.roles.iter().filter_map(Role::to_possible_value);
         let names = Vec::from_iter(names.map(|name| name.get_name().to_owned()));
         tokio::select! {
             () = store.database().clone().watch_health() => {}
             () = store.database().clone().beat(&names, || indexer.epoch().is_some()) => {}
             () = indexer.clone().watch_health() => {}
+            Some(()) = OptionFuture::from(standby.map(Standby::watch)) => {}
             () = upkeep => {}
         }
     }
@@ -75,7 +77,10 @@ impl Probes {
     }
 
     pub async fn metrics(&self) -> String {
-        let Shared { store, policy, indexer, .. } = &self.shared;
+        let Shared { store, standby, policy, indexer, .. } = &self.shared;
+        if let Some(standby) = standby {
+            gauge!("upthread_standby_lag_seconds").set(standby.lag());
+        }
         gauge!("upthread_policy_revision").set(policy.current().number);
         gauge!("upthread_index_up").set(u8::from(indexer.epoch().is_some()));
         gauge!("upthread_store_up").set(u8::from(store.database().health() == Health::Up));

@@ -30,7 +30,7 @@ use super::{
 
 pub async fn start(
     settings: &Settings,
-    Shared { store, queue, boards, policy, scorer, indexer, lists }: Shared,
+    Shared { store, standby, queue, boards, policy, scorer, indexer, lists }: Shared,
     folder: Option<Folder>,
     tasks: &TaskTracker,
     stop: &CancellationToken,
@@ -76,7 +76,7 @@ pub async fn start(
             scorer: scorer.clone(),
             indexer: indexer.clone(),
         };
-        let rerank = Rerank::start(dependencies, tasks, stop);
+        let rerank = Rerank::start(dependencies, standby, tasks, stop);
         routes.add_service(rerank_service_server::RerankServiceServer::new(rerank));
         names.push(rerank_service_server::SERVICE_NAME);
     }

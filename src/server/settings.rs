@@ -3,7 +3,7 @@ use std::{net::SocketAddr, path::PathBuf, sync::Arc, time::Duration};
 use anyhow::{Context, Result, ensure};
 use clap::ValueEnum;
 use upthread_board_service::ListIndexes;
-use upthread_db::{Database, HashSecret};
+use upthread_db::{Database, Standby};
 use upthread_index::{
     IDLE_LIFE, Indexes, MemoryBoards, MemoryIndexes, RedisIndexes, RedisSettings,
 };
@@ -13,7 +13,10 @@ use upthread_rescore::Retention;
 use upthread_scoring::Scorer;
 use upthread_store::Store;
 
-use super::listener::Security;
+use super::{
+    databases::{Databases, Reading},
+    listener::Security,
+};
 
 pub const DEFAULT_ADDRESS: &str = "127.0.0.1:7700";
 const DEFAULT_WORKERS: u16 = 4;
@@ -22,8 +25,6 @@ const DEFAULT_BOARD_MEGABYTES: u32 = 512;
 const DEFAULT_EVENT_ID_DAYS: f64 = 7.0;
 const DEFAULT_VIEW_DAYS: f64 = 30.0;
 const DEFAULT_CHANGE_DAYS: f64 = 7.0;
-/// Anyone with a database dump can test guesses of the secret, so it must be long.
-const SHORTEST_HASH_SECRET: usize = 16;
 const DAY: Duration = Duration::from_secs(86_400);
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
@@ -45,21 +46,26 @@ pub struct Settings {
     /// After SIGTERM, how long /readyz fails before the port closes, for load balancers to notice
     #[arg(long, env = "UPTHREAD_DRAIN_SECONDS", value_name = "N", default_value_t = 0)]
     pub drain_seconds: u16,
-    /// The folder of the embedded store, used without --database-url
-    #[arg(long, env = "UPTHREAD_DATA", value_name = "DIR", default_value = "upthread-data")]
-    data: PathBuf,
+    #[command(flatten)]
+    databases: Databases,
     /// A policy folder to watch. Without one, the last policy stays: at first, the built-in one
     #[arg(long, env = "UPTHREAD_FORMULAS", value_name = "DIR")]
     pub formulas: Option<PathBuf>,
-    /// Keep the data in PostgreSQL: postgres://USER:PASSWORD@HOST/DATABASE
-    #[arg(long, env = "UPTHREAD_DATABASE_URL", value_name = "URL", hide_env_values = true)]
-    database_url: Option<String>,
     /// Keep the indexes in Redis: redis://:PASSWORD@HOST:PORT, or rediss:// for TLS
     #[arg(long, env = "UPTHREAD_REDIS_URL", value_name = "URL", hide_env_values = true)]
     redis_url: Option<String>,
     /// It is a Redis Cluster, and --redis-url may be several of its nodes' URLs, separated by commas
     #[arg(long, env = "UPTHREAD_REDIS_CLUSTER", value_parser = clap::builder::BoolishValueParser::new())]
     redis_cluster: bool,
+    /// Find the master through Sentinels: their URLs, separated by commas. The host in --redis-url is then the master's name
+    #[arg(
+        long,
+        env = "UPTHREAD_REDIS_SENTINELS",
+        value_name = "URLS",
+        hide_env_values = true,
+        requires = "redis_url"
+    )]
+    redis_sentinels: Option<String>,
     /// The CA of a rediss:// server, as PEM [default: the system's roots]
     #[arg(long, env = "UPTHREAD_REDIS_CA", value_name = "FILE", requires = "redis_url")]
     redis_ca: Option<PathBuf>,
@@ -78,18 +84,6 @@ pub struct Settings {
     /// Take GitHub's webhook at /webhooks/github, signed with this. The variable keeps it out of the list of processes
     #[arg(long, env = "UPTHREAD_GITHUB_SECRET", value_name = "SECRET", hide_env_values = true, value_parser = clap::builder::NonEmptyStringValueParser::new())]
     pub github_secret: Option<String>,
-    /// Protects the key that devices and networks are hashed with. Give every process the same [default: the file hash-secret in --data, or none with PostgreSQL]
-    #[arg(
-        long,
-        env = "UPTHREAD_HASH_SECRET",
-        value_name = "SECRET",
-        hide_env_values = true,
-        allow_hyphen_values = true
-    )]
-    hash_secret: Option<String>,
-    /// For when the hash secret is lost: make a new key, so that every device and network counts as new
-    #[arg(long, env = "UPTHREAD_RESET_HASH_KEY", value_parser = clap::builder::BoolishValueParser::new())]
-    reset_hash_key: bool,
     /// How long a repeat of an event's id is ignored
     #[arg(long, env = "UPTHREAD_EVENT_ID_DAYS", value_name = "N", default_value_t = DEFAULT_EVENT_ID_DAYS, value_parser = days)]
     event_id_days: f64,
@@ -113,19 +107,17 @@ impl Settings {
             listen,
             security: Security::default(),
             drain_seconds: 0,
-            data,
+            databases: Databases::embedded(data),
             formulas: Some(formulas),
-            database_url: None,
             redis_url: None,
             redis_cluster: false,
+            redis_sentinels: None,
             redis_ca: None,
             roles: Vec::new(),
             resort_workers: DEFAULT_WORKERS,
             index_megabytes: DEFAULT_INDEX_MEGABYTES,
             board_megabytes: DEFAULT_BOARD_MEGABYTES,
             github_secret: None,
-            hash_secret: None,
-            reset_hash_key: false,
             event_id_days: DEFAULT_EVENT_ID_DAYS,
             view_days: DEFAULT_VIEW_DAYS,
             change_days: DEFAULT_CHANGE_DAYS,
@@ -148,30 +140,13 @@ impl Settings {
         }
     }
 
-    pub async fn open_database(&self) -> Result<Database> {
-        // Checked here, because clap's errors quote the value.
-        let given = self.hash_secret.as_deref().map(str::trim).filter(|secret| !secret.is_empty());
-        ensure!(
-            given.is_none_or(|secret| secret.len() >= SHORTEST_HASH_SECRET),
-            "--hash-secret needs {SHORTEST_HASH_SECRET} characters or more; try `openssl rand -hex 32`"
-        );
-        let secret = HashSecret { given, may_reset: self.reset_hash_key };
-        let Some(url) = &self.database_url else {
-            let database = Database::sqlite(&self.data, secret).await;
-            return database
-                .with_context(|| format!("opening the store in {}", self.data.display()));
+    pub async fn open_databases(&self) -> Result<(Database, Option<Standby>)> {
+        let reading = match &self.roles[..] {
+            [Role::Rerank] => Reading::OnlyPages,
+            _ if self.runs(Role::Rerank) => Reading::Pages,
+            _ => Reading::Nothing,
         };
-        let known = ["postgres://", "postgresql://"].iter().any(|scheme| url.starts_with(scheme));
-        ensure!(known, "--database-url must start with postgres://; for SQLite, use --data DIR");
-        let database = Database::postgres(url, secret)
-            .await
-            .context("opening PostgreSQL at --database-url")?;
-        if given.is_none() {
-            tracing::warn!(
-                "without --hash-secret, a dump of the database holds the key to its hashes of devices and networks"
-            );
-        }
-        Ok(database)
+        self.databases.open(reading).await
     }
 
     pub async fn open_indexes(
@@ -192,8 +167,12 @@ impl Settings {
             return Ok((Indexer::new(store, policy, scorer, memory), lists));
         };
 
-        let redis =
-            RedisSettings { url, cluster: self.redis_cluster, ca: self.redis_ca.as_deref() };
+        let redis = RedisSettings {
+            url,
+            cluster: self.redis_cluster,
+            sentinels: self.redis_sentinels.as_deref(),
+            ca: self.redis_ca.as_deref(),
+        };
         let redis = RedisIndexes::new(&redis, store.database().identity(), IDLE_LIFE)
             .context("--redis-url")?;
         if let Err(error) = redis.epoch().await {

@@ -1,5 +1,7 @@
 //! Models, served by a real MLServer behind a line that the tests can cut.
 
+use tonic::transport::server::TcpIncoming;
+
 use crate::harness::*;
 
 /// MLServer is needed on either set-up.
@@ -125,4 +127,24 @@ mod cases {
             (vec!["c1", "c0"], vec!["model".into()])
         );
     }
+}
+
+#[tokio::test(flavor = "multi_thread", worker_threads = 2)]
+async fn a_model_server_is_called_over_tls() {
+    // It has no models. That its answer says so shows that the call got through.
+    let authority = own_stores::Authority::create();
+    let incoming = TcpIncoming::bind("127.0.0.1:0".parse().unwrap()).unwrap();
+    let address = format!("https://{}", incoming.local_addr().unwrap());
+    let server = tonic::transport::Server::builder().tls_config(authority.for_tonic()).unwrap();
+    tokio::spawn(server.serve_with_incoming(tonic::service::Routes::default(), incoming));
+
+    let mut site = Site::start(SetUp::Embedded).await;
+    let spam = format!("[models.spam]\naddress = {address:?}\ninputs = 'text'\nbatch_size = 32");
+    site.edit("models.toml", &spam).await;
+    site.set_score("s", "model.spam").await;
+    site.server.kill().await;
+    let flags = ["serve".into(), "--data".into(), site.path("data")];
+    site.server = Process::start_with(("SSL_CERT_FILE", &authority.ca()), &flags).await;
+    site.publish([post("a").saying(HAM)]).await;
+    eventually("its answer", async || site.server.log().contains("Unimplemented")).await;
 }

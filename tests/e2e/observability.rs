@@ -10,7 +10,7 @@ use opentelemetry_proto::tonic::{
 use tonic::{IntoRequest, Response, Status, transport::server::TcpIncoming};
 use tonic_types::StatusExt;
 
-use crate::harness::*;
+use crate::harness::{own_stores::Authority, *};
 
 #[tokio::test]
 async fn metrics_tell_of_calls_caches_and_the_policy_with_no_id_as_a_label() {
@@ -97,4 +97,24 @@ async fn a_pages_steps_join_the_callers_trace_and_the_log_is_json() {
     let first: serde_json::Value =
         serde_json::from_str(server.log().lines().next().unwrap()).unwrap();
     assert_eq!((&first["message"], &first["revision"]), (&"policy in force".into(), &1.into()));
+}
+
+#[tokio::test(flavor = "multi_thread", worker_threads = 2)]
+async fn traces_go_over_tls_to_a_collector_that_is_trusted() {
+    let (authority, (spans, collected)) = (Authority::create(), flume::unbounded());
+    let incoming = TcpIncoming::bind("127.0.0.1:0".parse().unwrap()).unwrap();
+    let endpoint = format!("--otlp-endpoint=https://{}", incoming.local_addr().unwrap());
+    let collector = tonic::transport::Server::builder().tls_config(authority.for_tonic()).unwrap();
+    tokio::spawn(
+        collector.serve_with_incoming(TraceServiceServer::new(Collector(spans)), incoming),
+    );
+
+    let folder = tempfile::tempdir().unwrap();
+    let flags = ["serve", "--data", folder.path().to_str().unwrap(), &endpoint];
+    for (ca, is_trusted) in [(&Authority::create(), false), (&authority, true)] {
+        let mut server = Process::start_with(("SSL_CERT_FILE", &ca.ca()), &flags).await;
+        server.rerank().list_comments(request("best")).await.unwrap();
+        assert!(server.terminate().await);
+        assert_eq!(collected.drain().any(|span| span.name == "ListComments"), is_trusted);
+    }
 }

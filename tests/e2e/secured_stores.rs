@@ -3,14 +3,14 @@
 use std::time::Duration;
 
 use crate::harness::{
-    own_stores::{Authority, PASSWORD_IN_URL, RedisCluster, RedisServer, SecuredPostgres},
+    own_stores::{Authority, PASSWORD_IN_URL, PostgresServer, RedisCluster, RedisServer},
     *,
 };
 
 /// Part of every password here, right or wrong.
 const SECRET: &str = "hunter";
 
-fn database(postgres: &SecuredPostgres, password: &str, parameters: &str) -> String {
+fn database(postgres: &PostgresServer, password: &str, parameters: &str) -> String {
     let port = postgres.port;
     format!("--database-url=postgres://upthread:{password}@127.0.0.1:{port}/postgres?{parameters}")
 }
@@ -34,7 +34,7 @@ async fn is_refused(flags: &[&str], cause: &str) {
 #[ignore = "needs PostgreSQL and Redis; use tests/run"]
 async fn postgres_and_redis_work_over_tls_with_passwords() {
     let authority = Authority::create();
-    let postgres = SecuredPostgres::start(&authority);
+    let postgres = PostgresServer::secured(&authority).await;
     let single = RedisServer::start(Some(&authority), "").await;
     let cluster = RedisCluster::start(Some(&authority)).await;
     let flags = [
@@ -61,7 +61,7 @@ async fn postgres_and_redis_work_over_tls_with_passwords() {
 #[ignore = "needs PostgreSQL and Redis; use tests/run"]
 async fn a_wrong_password_or_ca_for_postgres_stops_the_start() {
     let (authority, stranger) = (Authority::create(), Authority::create());
-    let postgres = SecuredPostgres::start(&authority);
+    let postgres = PostgresServer::secured(&authority).await;
     for (password, parameters, cause) in [
         ("hunter3", &*trusting(&authority), "password authentication failed"),
         (PASSWORD_IN_URL, &trusting(&stranger), "invalid peer certificate"),

@@ -161,4 +161,13 @@ async fn tls_is_served_and_checked() {
     };
     assert!(!list("https", "other.pem").await && !list("http", "own.pem").await);
     assert!(list("https", "own.pem").await);
+
+    fs::copy(path("other.pem"), path("own.pem")).unwrap();
+    eventually("half a renewal is refused", async || {
+        server.log().contains("keeping the last certificate")
+    })
+    .await;
+    assert!(!list("https", "other.pem").await);
+    fs::copy(path("other.key"), path("own.key")).unwrap();
+    eventually("the new certificate", async || list("https", "other.pem").await).await;
 }

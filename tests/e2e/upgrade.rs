@@ -92,6 +92,7 @@ async fn copied(set_up: SetUp) -> (tempfile::TempDir, Option<Stores>) {
             database.close().await.unwrap();
             None
         }
+        SetUp::Citus => unreachable!("no release that is kept here ran on Citus"),
         SetUp::Production => {
             let stores = Stores::create().await;
             let dump = fs::read_to_string(fixture("postgres/dump.sql")).unwrap();

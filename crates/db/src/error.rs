@@ -1,4 +1,4 @@
-use std::{io, time::Duration};
+use std::{borrow::Cow, io, time::Duration};
 
 use sqlx::{error::ErrorKind, postgres::PgDatabaseError, sqlite::SqliteError};
 
@@ -26,6 +26,20 @@ pub enum DbError {
     Corrupt(String),
     #[error("the database was migrated by a newer Upthread (migration {0}); upgrade this one")]
     TooNew(i64),
+    #[error(
+        "the database lacks migration {0}; run `upthread migrate` on the primary, as a user who may change the schema"
+    )]
+    NotMigrated(i64),
+    #[error("the server is a standby, or read-only, and not the primary")]
+    Standby,
+    #[error("it is not a standby of the database at --database-url")]
+    StrangeStandby,
+    #[error("Citus's standbys can't be read from, since each node's is behind by its own lag")]
+    CitusStandby,
+    #[error(
+        "Citus is not installed in this database; run CREATE EXTENSION citus, and add its workers"
+    )]
+    NoCitus,
     #[error("the database's encoding is {0}; create it with ENCODING 'UTF8'")]
     Encoding(String),
     #[error(
@@ -65,6 +79,31 @@ impl DbError {
         };
         let is_refusal = !passes && !self.is_bad_data();
         is_refusal.then(|| error.message())
+    }
+
+    /// Whether no fit server could be reached, as against one that refused the login or the data.
+    pub fn is_out_of_reach(&self) -> bool {
+        match self {
+            Self::Timeout(_) | Self::Sql(sqlx::Error::PoolTimedOut) => true,
+            // A certificate that is not trusted is invalid data.
+            Self::Sql(sqlx::Error::Io(error)) => error.kind() != io::ErrorKind::InvalidData,
+            _ => self.is_refused_for_now(),
+        }
+    }
+
+    /// Whether a connection is worth trying again at once.
+    pub(crate) fn is_refused_for_now(&self) -> bool {
+        match self {
+            Self::Standby => true,
+            Self::Sql(sqlx::Error::Io(error)) => error.kind() == io::ErrorKind::ConnectionRefused,
+            Self::Sql(sqlx::Error::Database(error)) => error.is_transient_in_connect_phase(),
+            _ => false,
+        }
+    }
+
+    pub(crate) fn code(&self) -> Option<Cow<'_, str>> {
+        let Self::Sql(sqlx::Error::Database(error)) = self else { return None };
+        error.code()
     }
 
     pub fn corrupt(cause: impl ToString) -> Self {

@@ -91,6 +91,14 @@ impl HashKey {
         (key.fingerprint() == fingerprint).then_some(key)
     }
 
+    /// Opens PostgreSQL's key without writing, as a standby must.
+    pub(crate) async fn read(database: &dyn Dialect, secret: HashSecret<'_>) -> Result<Self> {
+        let sealed = crate::setting(database, "hash_key").await?;
+        Self::unseal(&sealed, secret.given.unwrap_or_default()).ok_or_else(|| {
+            DbError::HashSecret("this database needs the --hash-secret that it has".into())
+        })
+    }
+
     /// Opens the database's key, or makes it. `folder` is SQLite's.
     pub(crate) async fn load(
         database: &dyn Dialect,

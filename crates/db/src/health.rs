@@ -33,8 +33,8 @@ impl Database {
             };
             if self.health.send_if_modified(|known| std::mem::replace(known, health) != health) {
                 match health {
-                    Health::Up => tracing::info!("the database is back"),
-                    _ => tracing::error!(?health, "the database is out of reach"),
+                    Health::Up => tracing::info!("the {} is back", self.name),
+                    _ => tracing::error!(?health, "the {} is out of reach", self.name),
                 }
             }
             sleep(PROBE_INTERVAL).await;

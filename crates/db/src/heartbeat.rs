@@ -8,7 +8,7 @@ use tokio::{
     time::{sleep, timeout},
 };
 
-use crate::{Cell, Database, DbError, Health, Holder, Result, Statement};
+use crate::{Cell, Database, DbError, Health, Result, Statement};
 
 const INTERVAL: Duration = Duration::from_secs(2);
 const DEADLINE: Duration = Duration::from_secs(10);
@@ -92,10 +92,10 @@ impl Database {
 
     /// Writes this process's heartbeat. It never returns.
     pub async fn beat(self, roles: &[String], is_index_up: impl Fn() -> bool) {
-        let (process, roles) = (Holder::random(), roles.join(" "));
+        let roles = roles.join(" ");
         loop {
             sleep(INTERVAL).await;
-            let write = self.unless_hung(self.write_heartbeat(process, &roles, is_index_up()));
+            let write = self.unless_hung(self.write_heartbeat(&roles, is_index_up()));
             let outcome = timeout(DEADLINE, write).await;
             let beat = match outcome.unwrap_or(Err(DbError::Timeout(DEADLINE))) {
                 Ok(()) => Beat::TakenSince(Instant::now()),
@@ -136,7 +136,7 @@ impl Database {
         }
     }
 
-    async fn write_heartbeat(&self, process: Holder, roles: &str, index_up: bool) -> Result<()> {
+    async fn write_heartbeat(&self, roles: &str, index_up: bool) -> Result<()> {
         let fault = self.writes.borrow().recent_refusal().unwrap_or_default();
         let mut writer = self.writer().await?;
         if self.beating_since().is_none() {
@@ -152,7 +152,7 @@ impl Database {
             self.now()
         );
         let values =
-            [process.0.into(), roles.into(), index_up.value(), fault.value(), TERM.value()];
+            [self.process.0.into(), roles.into(), index_up.value(), fault.value(), TERM.value()];
         writer.execute(Statement::new(sql, values)).await.map(drop)
     }
 }

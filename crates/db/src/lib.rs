@@ -8,6 +8,7 @@ mod error;
 mod hash_key;
 mod health;
 mod heartbeat;
+mod standby;
 mod statement;
 pub mod table;
 
@@ -19,13 +20,14 @@ use std::{
 };
 
 pub use cell::{Cell, json, to_json};
-pub use dialect::{Connection, Dialect};
-use dialect::{Postgres, Sqlite};
+pub use dialect::{Connection, Dialect, PostgresSettings};
+use dialect::{Postgres, Role, Sqlite};
 pub use error::{DbError, Result};
 pub use hash_key::{HashKey, HashSecret};
 pub use health::Health;
 pub use heartbeat::Heartbeat;
 use heartbeat::Writes;
+pub use standby::Standby;
 pub use statement::{Row, Sql, Statement, Value, delete, insert, take, update, upsert};
 use tokio::sync::watch;
 use upthread_domain::Time;
@@ -36,6 +38,9 @@ const BRIEF: Duration = Duration::from_secs(3);
 #[derive(Clone)]
 pub struct Database {
     dialect: Arc<dyn Dialect>,
+    /// What the log calls it.
+    name: &'static str,
+    process: Holder,
     identity: Arc<str>,
     hash_key: HashKey,
     health: watch::Sender<Health>,
@@ -49,8 +54,10 @@ impl Database {
     }
 
     /// Connects to PostgreSQL, and migrates the database as needed.
-    pub async fn postgres(url: &str, secret: HashSecret<'_>) -> Result<Self> {
-        Self::identify(Arc::new(Postgres::open(url).await?), None, secret).await
+    pub async fn postgres(settings: PostgresSettings<'_>, secret: HashSecret<'_>) -> Result<Self> {
+        let postgres = Postgres::new(settings, Role::Primary)?;
+        postgres.migrate(false).await?;
+        Self::identify(Arc::new(postgres), None, secret).await
     }
 
     pub fn hash_key(&self) -> &HashKey {
@@ -60,11 +67,6 @@ impl Database {
     /// Random, and fixed when the database is made. It keeps two databases' indexes apart.
     pub fn identity(&self) -> &str {
         &self.identity
-    }
-
-    /// Whether transactions on different topics can run at the same time.
-    pub fn writes_in_parallel(&self) -> bool {
-        self.lock_stripes().is_some()
     }
 
     /// Each statement commits by itself.
@@ -123,9 +125,19 @@ impl Database {
         let identity =
             dialect.writer().await?.one(statement, |row| row.text().map(Arc::from)).await?;
         let hash_key = HashKey::load(&*dialect, folder, secret).await?;
-        let (health, writes) = Default::default();
-        Ok(Self { dialect, identity, hash_key, health, writes })
+        Ok(Self::new(dialect, identity, hash_key))
     }
+
+    fn new(dialect: Arc<dyn Dialect>, identity: Arc<str>, hash_key: HashKey) -> Self {
+        let (health, writes) = Default::default();
+        let (name, process) = ("database", Holder::random());
+        Self { dialect, name, process, identity, hash_key, health, writes }
+    }
+}
+
+async fn setting(database: &dyn Dialect, name: &str) -> Result<String> {
+    let statement = Statement::new("SELECT value FROM settings WHERE name = $1", [name.into()]);
+    database.reader().await?.one(statement, |row| row.get()).await
 }
 
 impl Deref for Database {

@@ -11,6 +11,7 @@ mod outcomes;
 mod phases;
 mod report;
 mod retention;
+mod sign_ins;
 mod summary;
 pub mod tables;
 mod totals;

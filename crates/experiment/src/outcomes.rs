@@ -49,7 +49,9 @@ impl ExperimentStore {
         limit: u32,
     ) -> Result<Vec<Enrolled>> {
         let standing = |of: &str| {
-            format!("coalesce((SELECT standing FROM users WHERE users.user_id = {of}.user_id), 1)")
+            format!(
+                "coalesce((SELECT standing FROM sanctions WHERE sanctions.user_id = {of}.user_id), 1)"
+            )
         };
         let sql = format!(
             "SELECT user_id, arm, at FROM enrolments
@@ -81,22 +83,28 @@ impl ExperimentStore {
         slots: Slots,
         readers: &[Enrolled],
     ) -> Result<BTreeMap<(i64, i64, String), i64>> {
-        let accounts = self.accounts(readers).await?;
+        let ids = Vec::from_iter(readers.iter().map(|reader| &reader.id));
+        let accounts = self.accounts(&ids).await?;
+        // Each reader's place with themself, and then with each user who has been them.
+        let own = ids.iter().copied().enumerate();
+        let pairs = Vec::from_iter(own.chain(accounts.iter().map(|(place, user)| (*place, user))));
+        let sign_ins = self.sign_ins(phase, pairs.iter().map(|(_, user)| *user).collect()).await?;
+
         let (mut gains, each) = (BTreeMap::new(), (Time(0) + slots.each).0.max(1));
         for query in metric_queries(phase) {
-            let signed_in = if query.whose == Whose::Users { &accounts[..] } else { &[] };
-            let own = readers.iter().map(|reader| &reader.id).enumerate();
-            let mut rows = Vec::new();
-            for (place, user) in own.chain(signed_in.iter().map(|(place, user)| (*place, user))) {
-                let Some(Enrolled { id, first_exposure, .. }) = readers.get(place) else {
-                    continue;
-                };
-                let (place, end) = (Value::Int(place as i64), phase.end().0.into());
-                let since = first_exposure.value();
-                rows.push(vec![place, id.value(), user.value(), phase.id.value(), since, end]);
-            }
+            let count = if query.whose == Whose::Users { pairs.len() } else { readers.len() };
+            let rows = (0..).zip(&pairs[..count]).filter_map(|(pair, (place, user))| {
+                let Enrolled { id, first_exposure, .. } = readers.get(*place)?;
+                let (since, end) = (first_exposure.value(), phase.end().0.into());
+                Some(vec![Value::Int(pair), id.value(), user.value(), phase.id.value(), since, end])
+            });
+            let rows = Vec::from_iter(rows);
             let add = |row: &mut Row<'_>| {
-                let (place, at, mut name): (_, Time, String) = (row.int()?, row.get()?, row.get()?);
+                let (pair, at, mut name): (_, Time, String) = (row.int()?, row.get()?, row.get()?);
+                let Some(&(place, user)) = pairs.get(pair as usize) else { return Ok(()) };
+                if query.whose == Whose::Users && sign_ins.reader(user, at) != ids[place] {
+                    return Ok(());
+                }
                 let amount = match query.amount {
                     Amount::One => 1,
                     Amount::Dwell => row.int()?,
@@ -112,23 +120,11 @@ impl ExperimentStore {
                     }
                 };
                 let slot = (Time(0) + (at - phase.started)).0 / each;
-                *gains.entry((place, slot, name)).or_default() += amount;
+                *gains.entry((place as i64, slot, name)).or_default() += amount;
                 Ok(())
             };
             self.database.select(Statement::batch(query.sql(&self.database), rows), add).await?;
         }
         Ok(gains)
-    }
-
-    /// The users who have been each reader, by the reader's place.
-    async fn accounts(&self, readers: &[Enrolled]) -> Result<Vec<(usize, UserId)>> {
-        let sql =
-            self.database.lookup("DISTINCT column1, user_id", "sign_ins", "visitor = column2");
-        let keys: Vec<_> = (0..)
-            .zip(readers)
-            .map(|(place, one)| vec![Value::Int(place), one.id.value()])
-            .collect();
-        let read = |row: &mut Row<'_>| Ok((row.int()? as usize, row.get()?));
-        self.database.select(Statement::batch(sql, keys), read).await
     }
 }

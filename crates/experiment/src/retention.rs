@@ -1,9 +1,12 @@
 //! What outlasts a view or a pick, and what an erasure or a purge deletes.
 
-use std::{collections::HashMap, time::Duration};
+use std::{
+    collections::{BTreeSet, HashMap, HashSet},
+    time::Duration,
+};
 
-use upthread_db::{Cell, Connection, Result, Statement, ago};
-use upthread_domain::{Time, TopicId, UserId};
+use upthread_db::{Cell, Connection, Result, Row, Statement, Value, ago, delete, update};
+use upthread_domain::{CommentId, Time, TopicId, UserId};
 
 use crate::{
     ExperimentStore,
@@ -15,6 +18,9 @@ const NANOS_PER_DAY: i64 = 86_400_000_000_000;
 
 /// Its user or, for a guest's, its visitor. Then its time, and its dwell in milliseconds.
 type ExpiredView = (Option<UserId>, Time, u64);
+
+/// The columns of [`PICK_KEY`].
+type PickKey = (UserId, u32, TopicId, CommentId);
 
 impl ExperimentStore {
     /// Deletes up to `limit` views that came longer ago than `kept`, and says how many. What they
@@ -68,33 +74,51 @@ impl ExperimentStore {
     /// Goes through up to `limit` picks that came longer ago than `kept`, and says how many. One
     /// that its reader voted on or reported is part of a report, and stays for good.
     pub async fn purge_old_picks(&self, kept: Duration, limit: u32) -> Result<usize> {
-        let oldest = format!(
-            "({PICK_KEY}) IN (SELECT {PICK_KEY} FROM picks WHERE received_at < $1 ORDER BY received_at LIMIT $2)"
+        let sql = format!(
+            "SELECT {PICK_KEY} FROM picks WHERE received_at < $1 ORDER BY received_at LIMIT $2"
         );
-        let answered_by = |user: &str| {
-            let any = ["votes", "reports"].map(|table| format!(
-                "EXISTS (SELECT 1 FROM {table} AS fact WHERE value <> 0 AND fact.user_id = {user}
-                   AND fact.topic_id = picks.topic_id AND fact.comment_id = picks.comment_id LIMIT 1 OFFSET 0)"
-            ));
-            any.join(" OR ")
+        let read = |row: &mut Row<'_>| Ok((row.get()?, row.get()?, row.get()?, row.get()?));
+        let old: Vec<PickKey> =
+            self.database.select(Statement::new(sql, [ago(kept), limit.value()]), read).await?;
+
+        let answered = self.answered(&old).await?;
+        let keys = |is_answered| {
+            let picks =
+                old.iter().enumerate().filter(|(at, _)| answered.contains(at) == is_answered);
+            Vec::from_iter(picks.map(|(_, (reader, phase, topic, comment))| {
+                vec![reader.value(), phase.value(), topic.value(), comment.value()]
+            }))
         };
-        let answered = format!(
-            "({} OR EXISTS (SELECT 1 FROM sign_ins WHERE visitor = picks.user_id AND ({}) LIMIT 1 OFFSET 0))",
-            answered_by("picks.user_id"),
-            answered_by("sign_ins.user_id"),
-        );
-        let mut count = 0;
-        for sql in [
-            format!("DELETE FROM picks WHERE {oldest} AND NOT {answered} RETURNING side"),
-            format!(
-                "UPDATE picks SET received_at = {} WHERE {oldest} AND {answered} RETURNING side",
-                Time::END.0
-            ),
-        ] {
-            let statement = Statement::new(sql, [ago(kept), limit.value()]);
-            count += self.database.writer().await?.all(statement, |_| Ok(())).await?.len();
+        let keep = update("picks", PICK_KEY, format!("received_at = {}", Time::END.0));
+        let statements = vec![
+            Statement::batch(delete("picks", PICK_KEY), keys(false)),
+            Statement::batch(keep, keys(true)),
+        ];
+        self.database.writer().await?.execute_all(statements).await.map(|()| old.len())
+    }
+
+    /// The places of the picks that were voted on or reported, by their reader or a user who was them.
+    async fn answered(&self, picks: &[PickKey]) -> Result<HashSet<usize>> {
+        let readers = Vec::from_iter(BTreeSet::from_iter(picks.iter().map(|(reader, ..)| reader)));
+        let mut accounts = HashMap::<_, Vec<_>>::new();
+        for (place, user) in self.accounts(&readers).await? {
+            accounts.entry(readers[place]).or_default().push(user);
         }
-        Ok(count)
+        let mut rows = Vec::new();
+        for (place, (reader, _, topic, comment)) in (0..).zip(picks) {
+            for user in accounts.get(reader).into_iter().flatten().chain([reader]) {
+                rows.push(vec![topic.value(), comment.value(), user.value(), Value::Int(place)]);
+            }
+        }
+        let stands =
+            "topic_id = column1 AND comment_id = column2 AND user_id = column3 AND value <> 0";
+        let mut answered = HashSet::new();
+        for table in ["votes", "reports"] {
+            let facts =
+                Statement::batch(self.database.lookup("column4", table, stands), rows.clone());
+            answered.extend(self.database.select(facts, |row| Ok(row.int()? as usize)).await?);
+        }
+        Ok(answered)
     }
 }
 

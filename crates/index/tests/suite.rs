@@ -51,7 +51,8 @@ fn redis_url() -> String {
 /// Several URLs, separated by commas, are taken for a cluster.
 fn redis_indexes(database: &str, life: Duration) -> RedisIndexes {
     let url = redis_url();
-    let settings = RedisSettings { url: &url, cluster: url.contains(','), ca: None };
+    let settings =
+        RedisSettings { url: &url, cluster: url.contains(','), sentinels: None, ca: None };
     RedisIndexes::new(&settings, database, life).unwrap()
 }
 

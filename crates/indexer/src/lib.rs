@@ -38,6 +38,8 @@ const LARGE_LIST: u32 = 5000;
 #[derive(Clone)]
 pub struct Indexer {
     store: Store,
+    /// Set if `store` is a standby.
+    primary: Option<Store>,
     queue: Queue,
     policy: LivePolicy,
     scorer: Scorer,
@@ -46,7 +48,7 @@ pub struct Indexer {
     builds: Arc<SharedBuilds>,
     health: Arc<Health>,
     /// Keeps `memory`, where that is not `indexes`. It serves reads while they are out of reach.
-    standby: Option<Arc<Indexer>>,
+    fallback: Option<Arc<Indexer>>,
 }
 
 impl Indexer {
@@ -55,20 +57,34 @@ impl Indexer {
         Self {
             queue: Queue::new(store.database().clone()),
             store,
+            primary: None,
             policy,
             scorer,
             indexes: memory.clone(),
             memory,
             builds: Arc::default(),
             health: Arc::default(),
-            standby: None,
+            fallback: None,
         }
     }
 
     /// Keeps the indexes where other processes see them too.
     pub fn sharing(self, indexes: Arc<dyn Indexes>) -> Self {
-        let standby = Some(Arc::new(self.clone()));
-        Self { indexes, builds: Arc::default(), standby, ..self }
+        let fallback = Some(Arc::new(self.clone()));
+        Self { indexes, builds: Arc::default(), fallback, ..self }
+    }
+
+    /// Keeps the same indexes, from the rows of a standby.
+    pub fn on_standby(&self, store: Store, scorer: Scorer) -> Self {
+        let fallback = self.fallback.as_ref();
+        Self {
+            fallback: fallback.map(|own| Arc::new(own.on_standby(store.clone(), scorer.clone()))),
+            primary: Some(self.store.clone()),
+            builds: Arc::default(),
+            store,
+            scorer,
+            ..self.clone()
+        }
     }
 }
 

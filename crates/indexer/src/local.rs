@@ -26,7 +26,7 @@ impl Indexer {
         topic: &Arc<Topic>,
         size: u32,
     ) -> Result<LocalIndex> {
-        let keeper = self.standby.as_deref().unwrap_or(self);
+        let keeper = self.fallback.as_deref().unwrap_or(self);
         let ranking = keeper.read_own(list, strategy, topic, size).await?;
         Ok(LocalIndex { memory: self.memory.clone(), key: key(list, &ranking.strategy) })
     }

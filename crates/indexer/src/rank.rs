@@ -83,7 +83,7 @@ impl Indexer {
         }
         // Comments from before a model was added meet it here, if anyone still reads them.
         if lacks_model {
-            self.queue.request(Task::Predict(list.topic)).await?;
+            self.queue.suggest(Task::Predict(list.topic)).await;
         }
         Ok(())
     }

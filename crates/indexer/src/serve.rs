@@ -7,8 +7,9 @@ use std::{
 };
 
 use upthread_api::{Error, Result};
+use upthread_db::Health;
 use upthread_domain::{List, Member, Time, Topic};
-use upthread_index::Slice;
+use upthread_index::{Slice, Stamp};
 use upthread_jobs::Task;
 use upthread_policy::Strategy;
 
@@ -61,9 +62,9 @@ impl Indexer {
         } else {
             self.read_or_build(&read, strategy).await
         };
-        match (self.index_failed(&result), &self.standby) {
-            (true, Some(standby)) => {
-                Ok(Ranking { degraded: true, ..standby.read_or_build(&read, strategy).await? })
+        match (self.index_failed(&result), &self.fallback) {
+            (true, Some(fallback)) => {
+                Ok(Ranking { degraded: true, ..fallback.read_or_build(&read, strategy).await? })
             }
             _ => result,
         }
@@ -112,10 +113,7 @@ impl Indexer {
             let count = places.len() as u32;
             let Some(slice) = self.indexes.read(&key, places.start, count).await? else { break };
             let stamp = slice.stamp;
-            // Ahead of what this reader knew is usual. Ahead of SQL, it has outlived a restore.
-            if stamp.version > topic.version
-                && stamp.version > self.store.topic(&list.topic).await?.version
-            {
+            if stamp.version > topic.version && self.has_outlived_restore(list, stamp).await? {
                 self.indexes.discard(&key, stamp.build).await?;
                 break;
             }
@@ -127,6 +125,17 @@ impl Indexer {
             }
         }
         Ok(None)
+    }
+
+    /// An index is often ahead of what a reader knew, or of a standby. Only the primary can say
+    /// that it is from a history which a restore or a promotion has undone.
+    async fn has_outlived_restore(&self, list: &List, stamp: Stamp) -> Result<bool> {
+        if stamp.version <= self.store.topic(&list.topic).await?.version {
+            return Ok(false);
+        }
+        let Some(primary) = &self.primary else { return Ok(true) };
+        Ok(primary.database().health() == Health::Up
+            && primary.topic(&list.topic).await.is_ok_and(|topic| stamp.version > topic.version))
     }
 
     /// Sees to it that an index older than its `refresh`, or dated in the future, is rebuilt.
@@ -144,7 +153,7 @@ impl Indexer {
             Some(_) if !read.large => return Ok(true),
             // No resort worker has been seeing to it, so don't count on one.
             Some(refresh) if age / 2 > refresh => self.build_in_background(read, strategy),
-            Some(_) => _ = self.queue.request(Task::Resort(read.list.topic.clone())).await?,
+            Some(_) => self.queue.suggest(Task::Resort(read.list.topic.clone())).await,
         }
         Ok(false)
     }

@@ -2,7 +2,7 @@
 
 use std::{collections::BTreeSet, time::Duration};
 
-use upthread_db::{Cell, Connection, Database, Result, Statement, Value};
+use upthread_db::{Cell, Connection, Database, Health, Result, Statement, Value};
 
 use crate::{Lane, Task};
 
@@ -81,6 +81,16 @@ impl Queue {
         Ok(Ticket { task, job, request })
     }
 
+    /// For work that a later reader would ask for again. It is dropped if it can't be queued, so
+    /// that no page needs the primary for it.
+    pub async fn suggest(&self, task: Task) {
+        if self.database.health() == Health::Up
+            && let Err(error) = self.database.unless_hung(self.request(task)).await
+        {
+            tracing::debug!(%error, "a job was not queued");
+        }
+    }
+
     /// Whether a run that began after the request has finished.
     pub async fn is_done(&self, Ticket { task, job, request }: &Ticket) -> Result<bool> {
         let waiting = Statement::new(
@@ -113,7 +123,8 @@ impl Queue {
             let name = String::from_utf8_lossy(row.bytes()?).into_owned();
             Ok(Job { lane, name, failures: row.get()?, lease, requests: row.int()? })
         });
-        Ok(jobs.await?.pop())
+        let job = jobs.await?.pop();
+        self.database.await_commits(Some(&mut writer)).await.map(|()| job)
     }
 
     pub async fn renew(&self, job: &Job, term: Duration) -> Result<()> {

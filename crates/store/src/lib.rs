@@ -33,6 +33,8 @@ mod views;
 mod voters;
 mod write;
 
+use std::sync::{Arc, atomic::AtomicBool};
+
 pub use change_log::{LogCursor, LogPage, log_changes};
 pub use changes::Changed;
 pub use counts::{CountsBacklog, CountsPage, QueuedCounts};
@@ -54,11 +56,13 @@ pub use write::{FIRST_LIKED, Transaction};
 #[derive(Clone)]
 pub struct Store {
     database: Database,
+    /// The site is known to have so many older accounts that newcomers are rare.
+    is_established: Arc<AtomicBool>,
 }
 
 impl Store {
     pub fn new(database: Database) -> Self {
-        Self { database }
+        Self { database, is_established: Arc::default() }
     }
 
     pub fn database(&self) -> &Database {

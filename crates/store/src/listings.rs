@@ -23,16 +23,24 @@ pub struct UserListing {
 impl Store {
     /// Leaves out keys that have no row.
     pub async fn topic_listings(&self, ids: &[&str]) -> Result<HashMap<String, TopicListing>> {
-        let columns = "topic_id, title, status,
-            coalesce((SELECT standing FROM users WHERE user_id = author_id), 0)";
+        let columns = "topic_id, title, status, author_id";
         let sql = self.database.lookup(columns, "topics", "topic_id = column1");
-        let found = self.database.select(by_id(sql, ids), |row| {
-            let (id, title, status) = (text(row)?, text(row)?, row.get::<Option<Status>>()?);
+        let read = |row: &mut Row<'_>| {
+            Ok((text(row)?, text(row)?, row.get::<Option<Status>>()?, text(row)?))
+        };
+        let topics = self.database.select(by_id(sql, ids), read).await?;
+
+        let authors = topics.iter().map(|(.., author)| author.as_str()).filter(|id| !id.is_empty());
+        let is_banned = format!("user_id = column1 AND standing = {}", Standing::Banned as i64);
+        let sql = self.database.lookup("user_id", "sanctions", &is_banned);
+        let banned = self.database.select(by_id(sql, &Vec::from_iter(authors)), text).await?;
+        let banned = HashSet::<_>::from_iter(banned);
+
+        let listings = topics.into_iter().map(|(id, title, status, author)| {
             let is_visible = status.is_none_or(|status| status == Status::Visible);
-            let is_author_banned = row.int()? == Standing::Banned as i64;
-            Ok((id, TopicListing { title, is_visible, is_author_banned }))
+            (id, TopicListing { title, is_visible, is_author_banned: banned.contains(&author) })
         });
-        Ok(found.await?.into_iter().collect())
+        Ok(listings.collect())
     }
 
     /// Leaves out keys that have no row.

@@ -43,11 +43,10 @@ impl Store {
             after.map_or((start, "", ""), |(n, t, c)| (*n, t.as_str(), c.as_str()));
         let mut values = vec![number.into(), topic.into(), comment.into(), limit.value()];
         let sql = format!(
-            "SELECT {key}, topic_id, {} FROM comments
-             WHERE {} AND ({key}, topic_id, comment_id) {beyond} ($1, $2, $3)
+            "SELECT {key}, topic_id, {} FROM {} AND ({key}, topic_id, comment_id) {beyond} ($1, $2, $3)
              ORDER BY {key} {order}, topic_id {order}, comment_id {order} LIMIT $4",
             comments::COLUMNS,
-            condition(filter, &mut values),
+            rows(filter, &mut values),
         );
         self.database
             .select(Statement::new(sql, values), |row| {
@@ -61,26 +60,24 @@ impl Store {
     pub async fn count_found(&self, filter: &CommentFilter, limit: u32) -> Result<u32> {
         let mut values = vec![limit.value()];
         let sql = format!(
-            "SELECT count(*) FROM (SELECT 1 FROM comments WHERE {} LIMIT $1) AS found",
-            condition(filter, &mut values)
+            "SELECT count(*) FROM (SELECT 1 FROM {} LIMIT $1) AS found",
+            rows(filter, &mut values)
         );
         let counts = self.database.select(Statement::new(sql, values), |row| row.get());
         Ok(counts.await?.pop().unwrap_or_default())
     }
 }
 
-/// Adds its parameters to `values`.
-fn condition<'a>(filter: &'a CommentFilter, values: &mut Vec<Value<'a>>) -> String {
-    let mut sql = String::from(match filter.list {
-        CommentList::Pending => "pending = 1",
-        CommentList::Reported => "reports > 0",
-        CommentList::Deleted => "deleted_at >= 0",
-        CommentList::Posted => "author_id <> ''",
-    });
+/// Tables and a condition. Adds its parameters to `values`.
+fn rows<'a>(filter: &'a CommentFilter, values: &mut Vec<Value<'a>>) -> String {
     // A ban shows at once, though a job has yet to take its user's comments out of these indexes.
-    if matches!(filter.list, CommentList::Pending | CommentList::Reported) {
-        sql += " AND coalesce((SELECT standing FROM users WHERE user_id = author_id), 1) = 1";
-    }
+    let unsanctioned = "comments LEFT JOIN sanctions ON user_id = author_id WHERE user_id IS NULL";
+    let mut sql = match filter.list {
+        CommentList::Pending => format!("{unsanctioned} AND pending = 1"),
+        CommentList::Reported => format!("{unsanctioned} AND reports > 0"),
+        CommentList::Deleted => "comments WHERE deleted_at >= 0".into(),
+        CommentList::Posted => "comments WHERE author_id <> ''".into(),
+    };
     if let Some(topic) = &filter.topic {
         values.push(topic.value());
         sql += &format!(" AND topic_id = ${}", values.len());

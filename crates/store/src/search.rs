@@ -1,6 +1,6 @@
 //! What a search for topics and users reads.
 
-use upthread_db::{Cell, Result, Statement, Value};
+use upthread_db::{Cell, Result, Row, Statement};
 use upthread_domain::{UserId, Version};
 
 use crate::Store;
@@ -66,17 +66,22 @@ impl Store {
     pub async fn first_ids(&self, of: Searched, starts: &[String]) -> Result<Vec<String>> {
         let firsts = of.id_columns().iter().map(|(table, column, counts)| {
             format!(
-                "coalesce((SELECT {column} FROM {table} WHERE {counts} AND {column} >= column1
+                "coalesce((SELECT {column} FROM {table} WHERE {counts} AND {column} >= $1
                            ORDER BY {column} LIMIT 1), '')"
             )
         });
-        let sql = format!("SELECT {} FROM {{batch}}", Vec::from_iter(firsts).join(", "));
-        let rows = starts.iter().map(|start| vec![Value::from(start.as_str())]);
-        let found = self.database.select(Statement::batch(sql, rows), |row| {
+        let sql = format!("SELECT {}", Vec::from_iter(firsts).join(", "));
+        let read = |row: &mut Row<'_>| {
             let ids: Result<Vec<String>> = of.id_columns().iter().map(|_| row.get()).collect();
             Ok(ids?.into_iter().filter(|id| !id.is_empty()).min())
-        });
-        Ok(found.await?.into_iter().flatten().collect())
+        };
+        // One at a time, since Citus can't send a limit for each row of a batch to all shards.
+        let mut found = Vec::new();
+        for start in starts {
+            let first = self.database.select(Statement::new(&sql, [start.as_str().into()]), read);
+            found.extend(first.await?.into_iter().flatten());
+        }
+        Ok(found)
     }
 
     /// Each count stops at `limit`. In no order.
@@ -89,20 +94,19 @@ impl Store {
             format!("(SELECT count(*) FROM (SELECT 1 FROM {rows} LIMIT {limit}) AS counted)")
         };
         let sql = format!(
-            "SELECT column1, {}, {}, {} FROM {{batch}}",
-            count("comments WHERE author_id <> '' AND author_id = column1"),
-            count("votes WHERE user_id = column1 AND value <> 0"),
-            count("reports WHERE user_id = column1"),
+            "SELECT {}, {}, {}",
+            count("comments WHERE author_id <> '' AND author_id = $1"),
+            count("votes WHERE user_id = $1 AND value <> 0"),
+            count("reports WHERE user_id = $1"),
         );
-        let rows = users.iter().map(|user| vec![user.value()]);
-        self.database
-            .select(Statement::batch(sql, rows), |row| {
-                let user = row.get()?;
-                Ok((
-                    user,
-                    UserActivity { comments: row.get()?, votes: row.get()?, reports: row.get()? },
-                ))
-            })
-            .await
+        let read = |row: &mut Row<'_>| {
+            Ok(UserActivity { comments: row.get()?, votes: row.get()?, reports: row.get()? })
+        };
+        let mut found = Vec::new();
+        for user in users {
+            let counts = self.database.select(Statement::new(&sql, [user.value()]), read).await?;
+            found.extend(counts.into_iter().map(|counts| (user.clone(), counts)));
+        }
+        Ok(found)
     }
 }

@@ -1,8 +1,8 @@
 //! Saves users and their relations, and finds all that one user has left behind.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
-use upthread_db::{Cell, Result, Row, Statement, Value, upsert};
+use upthread_db::{Cell, Result, Row, Statement, Value, delete, upsert};
 use upthread_domain::{
     CommentId, Fact, Ordinal, Relation, Standing, Standings, Time, TopicId, User, UserId,
     fold::UserChanges,
@@ -64,6 +64,22 @@ impl Transaction {
         self.users.clear();
         let rows: Vec<_> = changes.users.iter().map(users::row).collect();
         self.connection.execute(Statement::batch(users::upsert(), rows)).await?;
+
+        let changed = HashSet::<_>::from_iter(&changes.standing_changed);
+        let (mut lifted, mut imposed) = (Vec::new(), Vec::new());
+        for User { id, standing, .. } in
+            changes.users.iter().filter(|one| changed.contains(&one.id))
+        {
+            match standing.value {
+                Standing::Active => lifted.push(vec![id.value()]),
+                _ => imposed.push(vec![id.value(), standing.value.value()]),
+            }
+        }
+        let sanctions = vec![
+            Statement::batch(delete("sanctions", "user_id"), lifted),
+            Statement::batch(upsert("sanctions", "user_id", "standing"), imposed),
+        ];
+        self.connection.execute_all(sanctions).await?;
         let rows = changes.relations.iter().map(|(relation, fact)| {
             key(relation).into_iter().chain([fact.value.value(), fact.at.value()]).collect()
         });

@@ -2,6 +2,7 @@
 
 use std::{
     collections::{BTreeSet, HashMap},
+    sync::atomic::Ordering::Relaxed,
     time::Duration,
 };
 
@@ -10,17 +11,29 @@ use upthread_domain::{NEWCOMER_AGE, UserId};
 
 use crate::{Store, Transaction};
 
+/// With twice this many older accounts, newcomers count as rare however many they are.
+const MOST_NEWCOMERS: i64 = 1000;
+
 impl Transaction {
-    /// Whether at most a third of the accounts are new. With 2,000 older ones, it stops counting and says so.
+    /// Whether at most a third of the accounts are new.
     pub async fn newcomers_are_rare(&mut self) -> Result<bool> {
-        let statement = Statement::new(
-            "SELECT (SELECT count(*) FROM
-                      (SELECT 1 FROM users WHERE joined_at >= 0 AND joined_at < $1 LIMIT 2000) AS older),
-                    (SELECT count(*) FROM
-                      (SELECT 1 FROM users WHERE joined_at >= 0 AND joined_at >= $1 LIMIT 1000) AS newer)",
-            [ago(NEWCOMER_AGE)],
-        );
-        self.connection.one(statement, |row| Ok(row.int()? >= 2 * row.int()?)).await
+        // Accounts only grow older, and on Citus the count asks every shard.
+        if self.store.is_established.load(Relaxed) {
+            return Ok(true);
+        }
+        let count = |age: &str, most: i64| {
+            format!(
+                "(SELECT count(*) FROM
+                   (SELECT 1 FROM users WHERE joined_at >= 0 AND joined_at {age} $1 LIMIT {most}) AS counted)"
+            )
+        };
+        let sql =
+            format!("SELECT {}, {}", count("<", 2 * MOST_NEWCOMERS), count(">=", MOST_NEWCOMERS));
+        let statement = Statement::new(sql, [ago(NEWCOMER_AGE)]);
+        let (older, newer) =
+            self.connection.one(statement, |row| Ok((row.int()?, row.int()?))).await?;
+        self.store.is_established.store(older == 2 * MOST_NEWCOMERS, Relaxed);
+        Ok(older >= 2 * newer)
     }
 
     /// Remembers for a time that the accounts came from these origins. Returns the origins that now

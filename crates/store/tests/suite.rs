@@ -268,7 +268,7 @@ async fn writers_take_turns_at_one_wording_but_not_at_all() {
             .unwrap();
         transaction
     };
-    let (first, _other) = (settle(&[i64::MIN, -1]).await, settle(&[1]).await);
+    let (first, _other) = (settle(&[i64::MIN, -1]).await, settle(&Vec::from_iter(3..200)).await);
     let mut same = pin!(settle(&[-1, 2]));
     assert!(timeout(A_WHILE, &mut same).await.is_err());
     first.commit().await.unwrap();

@@ -39,6 +39,8 @@ pub(crate) struct PageRequest {
     /// A permalink's comment. It is set only on the first page.
     pub focus: Option<CommentId>,
     pub fresh: bool,
+    /// By the caller, and not only by a walk that began with private comments.
+    pub asked_for_fresh: bool,
 }
 
 /// What a page is to hold.
@@ -82,6 +84,7 @@ impl PageRequest {
                 include_text: request.include_text,
             },
             fresh,
+            asked_for_fresh: request.fresh,
         })
     }
 }

@@ -10,10 +10,10 @@ use super::{
     redis_data::{self, Snapshot},
     servers::Servers,
 };
-use crate::harness::{HOUR, Process, Proxy};
+use crate::harness::{HOUR, Process, Proxy, eventually};
 
 /// How long a fault lasts.
-const SPELL: Duration = Duration::from_millis(300);
+pub const SPELL: Duration = Duration::from_millis(300);
 
 /// Longer than the two seconds after which a server gives up on a store that hangs.
 const LONG_SPELL: Duration = Duration::from_secs(3);
@@ -27,6 +27,9 @@ pub enum Fault {
     RedisRestored,
     PostgresCut,
     PostgresHung(Duration),
+    RedisFailedOver,
+    PostgresFailedOver,
+    StandbyLagging,
     Killed,
     /// While it has written a step of the boards' work, and not committed it.
     KilledMidStep,
@@ -37,7 +40,7 @@ pub enum Fault {
 }
 
 impl Fault {
-    pub const ALL: [Self; 15] = [
+    pub const ALL: [Self; 18] = [
         Self::RedisCut,
         Self::RedisHung(SPELL),
         Self::RedisHung(LONG_SPELL),
@@ -47,6 +50,9 @@ impl Fault {
         Self::PostgresCut,
         Self::PostgresHung(SPELL),
         Self::PostgresHung(LONG_SPELL),
+        Self::RedisFailedOver,
+        Self::PostgresFailedOver,
+        Self::StandbyLagging,
         Self::Killed,
         Self::KilledMidStep,
         Self::Terminated,
@@ -54,6 +60,10 @@ impl Fault {
         Self::ClockStepped(HOUR),
         Self::ClockStepped(-HOUR),
     ];
+
+    pub fn needs_replicas(self) -> bool {
+        matches!(self, Self::RedisFailedOver | Self::PostgresFailedOver | Self::StandbyLagging)
+    }
 
     /// Every kind once, in a new order each time round.
     pub fn series(mut random: Rng) -> impl Iterator<Item = Self> {
@@ -92,6 +102,25 @@ impl Fault {
             }
             Self::PostgresCut => cut(&stores.to_postgres, SPELL).await,
             Self::PostgresHung(time) => hang(&stores.to_postgres, time, random).await,
+            Self::RedisFailedOver => {
+                let (replicas, stores) = servers.replicated();
+                replicas.fail_redis_over(stores).await
+            }
+            Self::PostgresFailedOver => {
+                let (replicas, stores) = servers.replicated();
+                replicas.fail_postgres_over(stores).await
+            }
+            Self::StandbyLagging => {
+                // So that the pause meets readers of the standby.
+                let pages = async || site.server.metric("upthread_standby_pages_total").await;
+                let before = pages().await;
+                eventually("the standby serves", async || pages().await > before).await;
+                let standby = &servers.replicated().0.standby;
+                standby.pause_replay().await;
+                sleep(LONG_SPELL / 2).await;
+                clients.vote_back_and_forth().await;
+                standby.resume_replay().await;
+            }
             Self::Killed => servers.replace(random.usize(..2), async |old| old.kill().await).await,
             Self::KilledMidStep => {
                 let stall = servers.site.stall_commits().await.unwrap();

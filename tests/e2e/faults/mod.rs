@@ -7,6 +7,7 @@ mod clients;
 mod fault;
 mod history;
 mod redis_data;
+mod replicas;
 mod servers;
 
 use std::{
@@ -20,6 +21,7 @@ use fastrand::Rng;
 use fault::Fault;
 use history::{BOARDS, BUSY, TANGLED};
 use redis_data::Snapshot;
+use replicas::Replicas;
 use servers::Servers;
 
 use crate::{
@@ -38,23 +40,39 @@ fn setting(name: &str, default: u64) -> u64 {
 #[tokio::test(flavor = "multi_thread", worker_threads = 2)]
 #[ignore = "needs PostgreSQL and Redis; use tests/run"]
 async fn nothing_is_lost_repeated_or_misplaced() {
+    let (replicas, stores) = Replicas::start().await;
+    run(Site::on(Some(stores)).await, Some(replicas)).await;
+}
+
+/// Without the failovers and the standby.
+#[tokio::test(flavor = "multi_thread", worker_threads = 2)]
+#[ignore = "needs Citus; set UPTHREAD_TEST_CITUS_URL"]
+async fn nothing_is_lost_repeated_or_misplaced_on_citus() {
+    run(Site::start(SetUp::Citus).await, None).await;
+}
+
+async fn run(site: Site, replicas: Option<Replicas>) {
     let count = setting("UPTHREAD_FAULTS", Fault::ALL.len() as u64);
     let seed = setting("UPTHREAD_FAULT_SEED", 1);
     let mut random = Rng::with_seed(seed);
 
-    let site = Site::start(SetUp::Production).await;
     site.set_score("steady", FORMULA).await;
     site.set_score("edited", "likes").await;
     site.edit("boards.toml", BOARDS).await;
-    let mut servers = Servers::beside(site).await;
+    let mut servers = Servers::beside(site, replicas).await;
     let clients = Clients::new(servers.balancer.clone());
     clients.publish(clients.history.opening()).await;
+    // A read that is not fresh may be a second behind, and every walk must find these comments.
+    tokio::time::sleep(Duration::from_secs(1)).await;
 
     let traffic = clients.run(random.fork());
     let faults = async {
         clients.make_progress().await;
         let mut snapshot = Snapshot::take(&servers.site).await;
         for (number, fault) in (1..=count).zip(Fault::series(random.fork())) {
+            if fault.needs_replicas() && servers.replicas.is_none() {
+                continue;
+            }
             eprintln!("fault {number} of {count}, seed {seed}: {fault:?}");
             if number % 3 == 0 {
                 edit(&servers.site, &format!("{} * likes - impressions", random.i32(-3..4)));

@@ -4,7 +4,8 @@ use std::{cell::RefCell, rc::Rc};
 
 use tonic::transport::Channel;
 
-use crate::harness::{Clock, Process, Site};
+use super::replicas::Replicas;
+use crate::harness::{Clock, Process, Site, Stores};
 
 pub struct Servers {
     /// Its server is the one that watches the policy folder.
@@ -14,6 +15,7 @@ pub struct Servers {
     pub clock: Clock,
     pub third: Process,
     pub balancer: Balancer,
+    pub replicas: Option<Replicas>,
 }
 
 #[derive(Clone)]
@@ -30,17 +32,21 @@ impl Balancer {
 }
 
 impl Servers {
-    pub async fn beside(site: Site) -> Self {
+    pub async fn beside(site: Site, replicas: Option<Replicas>) -> Self {
         let clock = Clock::new();
         let second = site.process_by(&clock).await;
         let channels = [site.server.channel.clone(), second.channel.clone()];
         let third = site.process("boards").await;
-        Self { site, second, clock, third, balancer: Balancer(Rc::new(channels.into())) }
+        Self { site, second, clock, third, balancer: Balancer(Rc::new(channels.into())), replicas }
+    }
+
+    pub fn replicated(&mut self) -> (&mut Replicas, &mut Stores) {
+        (self.replicas.as_mut().unwrap(), self.site.stores.as_mut().unwrap())
     }
 
     /// Calls reach the old process until it has ended, and no longer: its port may go to another test.
     pub async fn replace(&mut self, place: usize, end: impl AsyncFnOnce(&mut Process)) {
-        let Self { site, second, clock, third, balancer } = self;
+        let Self { site, second, clock, third, balancer, .. } = self;
         if place == 2 {
             end(third).await;
             *third = site.process("boards").await;

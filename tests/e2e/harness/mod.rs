@@ -1,3 +1,5 @@
+#[path = "../../../crates/db/tests/both/citus.rs"]
+mod citus;
 mod clock;
 mod events;
 mod mid_step;
@@ -10,6 +12,7 @@ mod storage;
 
 use std::time::{Duration, Instant};
 
+pub use citus::Citus;
 pub use clock::Clock;
 pub use events::*;
 pub use process::{Printed, Process, upthread};
@@ -18,7 +21,7 @@ pub use site::{Site, request, request_for};
 pub use storage::{SetUp, Stores};
 pub use upthread_proto::v1::{self, ListCommentsRequest as Request};
 
-/// Makes two tests of each function, one for each storage set-up.
+/// Makes a test of each function for each storage set-up, and one for Citus.
 macro_rules! on_both {
     ($($test:ident),+ $(,)?) => {
         mod embedded {$(
@@ -32,6 +35,13 @@ macro_rules! on_both {
             #[ignore = "needs PostgreSQL and Redis; use tests/run"]
             async fn $test() {
                 super::$test(super::Site::start(super::SetUp::Production).await).await;
+            }
+        )+}
+        mod citus {$(
+            #[tokio::test(flavor = "multi_thread", worker_threads = 2)]
+            #[ignore = "needs Citus; set UPTHREAD_TEST_CITUS_URL"]
+            async fn $test() {
+                super::$test(super::Site::start(super::SetUp::Citus).await).await;
             }
         )+}
     };

@@ -62,9 +62,9 @@ impl Process {
         Self::spawn(command(arguments).envs(clock.into_iter().flat_map(Clock::variables))).await
     }
 
-    /// `level` is the value of `UPTHREAD_LOG`.
-    pub async fn start_logging(level: &str, arguments: &[impl AsRef<OsStr>]) -> Self {
-        Self::spawn(command(arguments).env("UPTHREAD_LOG", level)).await
+    /// With one variable set.
+    pub async fn start_with((name, value): (&str, &str), arguments: &[impl AsRef<OsStr>]) -> Self {
+        Self::spawn(command(arguments).env(name, value)).await
     }
 
     async fn spawn(command: &mut Command) -> Self {

@@ -10,6 +10,7 @@ use tokio::{
 pub struct Proxy {
     pub address: String,
     line: watch::Sender<Line>,
+    target: watch::Sender<String>,
     strand: Arc<Notify>,
 }
 
@@ -25,12 +26,13 @@ impl Proxy {
         let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
         let address = listener.local_addr().unwrap().to_string();
         let (line, state) = watch::channel(Line::Open);
-        let (target, strand) = (target.to_owned(), Arc::new(Notify::new()));
+        let ((target, leads_to), strand) =
+            (watch::channel(target.to_owned()), Arc::new(Notify::new()));
         let stranded = strand.clone();
         tokio::spawn(async move {
             while let Ok((client, _)) = listener.accept().await {
                 let (relay, stranded) =
-                    (relay(client, target.clone(), state.clone()), stranded.clone());
+                    (relay(client, leads_to.borrow().clone(), state.clone()), stranded.clone());
                 tokio::spawn(async move {
                     let mut relay = pin!(relay);
                     tokio::select! {
@@ -40,7 +42,12 @@ impl Proxy {
                 });
             }
         });
-        Self { address, line, strand }
+        Self { address, line, target, strand }
+    }
+
+    /// As when a name is given another address: the connections that are open stay as they are.
+    pub fn lead_to(&self, target: &str) {
+        self.target.send_replace(target.into());
     }
 
     pub fn cut(&self) {
@@ -63,7 +70,7 @@ impl Proxy {
 }
 
 async fn relay(mut client: TcpStream, target: String, mut line: watch::Receiver<Line>) {
-    let mut store = TcpStream::connect(target).await.unwrap();
+    let Ok(mut store) = TcpStream::connect(target).await else { return };
     _ = (client.set_nodelay(true), store.set_nodelay(true));
     // The same copy throughout, because it holds bytes that are under way.
     let mut copy = pin!(copy_bidirectional(&mut client, &mut store));

@@ -2,7 +2,7 @@ use std::{fs, path::PathBuf};
 
 use tempfile::TempDir;
 use upthread_boards::BoardStore;
-use upthread_db::{Database, HashSecret};
+use upthread_db::{Database, HashSecret, PostgresSettings};
 use upthread_experiment::ExperimentStore;
 use upthread_jobs::Queue;
 use upthread_proto::{MAX_PUBLISH_EVENTS, v1};
@@ -34,12 +34,18 @@ pub fn request_for(viewer: &str, strategy: &str) -> Request {
 
 impl Site {
     pub async fn start(set_up: SetUp) -> Self {
-        let folder = tempfile::tempdir().unwrap();
-        assert!(upthread(&["init".into(), folder.path().join("formulas")]).await.succeeded);
-        let stores = match set_up {
+        Self::on(match set_up {
             SetUp::Embedded => None,
             SetUp::Production => Some(Stores::create().await),
-        };
+            SetUp::Citus => Some(Stores::on_citus(None).await),
+        })
+        .await
+    }
+
+    /// With the built-in policy in a folder.
+    pub async fn on(stores: Option<Stores>) -> Self {
+        let folder = tempfile::tempdir().unwrap();
+        assert!(upthread(&["init".into(), folder.path().join("formulas")]).await.succeeded);
         Self::open(folder, stores).await
     }
 
@@ -85,14 +91,18 @@ impl Site {
     pub async fn restart_logging(&mut self, level: &str) {
         self.server.kill().await;
         let arguments = serve(self.stores.as_ref(), &self.folder, true);
-        self.server = Process::start_logging(level, &arguments).await;
+        self.server = Process::start_with(("UPTHREAD_LOG", level), &arguments).await;
     }
 
     /// To bring on at once what would take the server days, or luck.
     pub async fn database(&self) -> Database {
         let secret = HashSecret::default();
         match &self.stores {
-            Some(stores) => Database::postgres(&stores.database_url(), secret).await.unwrap(),
+            Some(stores) => {
+                Database::postgres(PostgresSettings::new(&stores.database_url()), secret)
+                    .await
+                    .unwrap()
+            }
             None => Database::sqlite(&self.path("data"), secret).await.unwrap(),
         }
     }

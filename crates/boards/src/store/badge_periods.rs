@@ -193,7 +193,7 @@ pub(super) fn doubt<'a>(users: &[&'a UserId]) -> Statement<'a> {
 fn holders(claim: &PeriodClaim, spares_banned: bool) -> Statement<'_> {
     let sql = format!(
         "SELECT {} FROM badges WHERE badge = $1 AND period = $2 AND period <> '' AND rank > 0
-           AND (SELECT 1 FROM users WHERE users.user_id = badges.user_id AND standing = $3) IS NULL",
+           AND (SELECT 1 FROM sanctions WHERE sanctions.user_id = badges.user_id AND standing = $3) IS NULL",
         badges::COLUMNS
     );
     let spared = if spares_banned { Standing::Banned as i64 } else { -1 };

@@ -49,7 +49,7 @@ pub(super) async fn set_ranks(
 ) -> Result<()> {
     // An erasure's job may have deleted their badges since this work was read.
     let is_kept = format!(
-        "(SELECT 1 FROM users WHERE users.user_id = column1 AND standing = {}) IS NULL",
+        "(SELECT 1 FROM sanctions WHERE sanctions.user_id = column1 AND standing = {}) IS NULL",
         Standing::Erased as i64
     );
     let give = format!(

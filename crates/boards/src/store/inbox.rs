@@ -114,6 +114,9 @@ impl BoardStore {
             Ok((place, Received { at, id, has_failed: row.get()?, changes: row.json()? }))
         };
         let rows = self.database.select(Statement::batch(sql, keys), read).await?;
+        if !rows.is_empty() {
+            self.database.await_commits(None).await?;
+        }
         Ok(BTreeMap::from_iter(rows).into_values().collect())
     }
 

@@ -9,8 +9,7 @@ use super::actions::{columns, more_than, read};
 use crate::{Action, BoardStore, OriginGroup};
 
 /// Banned users count in no group. Their own holds are never lifted, or the ban would show.
-const IS_ACTIVE: &str =
-    "coalesce((SELECT standing FROM users WHERE users.user_id = device_users.user_id), 1) = 1";
+const IS_ACTIVE: &str = "coalesce((SELECT standing FROM sanctions WHERE sanctions.user_id = device_users.user_id), 1) = 1";
 
 impl BoardStore {
     /// Takes groups, each with its limit of accounts or actions. Returns the groups in which some

@@ -31,7 +31,7 @@ pub(super) const OF_HOUR: &str = "status >= 3 AND local_hour <> ''";
 
 /// Whether a view's user is banned or erased.
 pub(super) const IS_SANCTIONED: &str =
-    "((SELECT 1 FROM users WHERE users.user_id = views.user_id AND standing <> 1) IS NOT NULL)";
+    "((SELECT 1 FROM sanctions WHERE sanctions.user_id = views.user_id) IS NOT NULL)";
 
 /// A visitor's hash is stored with these low bits first, so that those of one register of a
 /// HyperLogLog are a range of the index.

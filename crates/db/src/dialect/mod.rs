@@ -1,15 +1,14 @@
 //! All that differs between SQLite and PostgreSQL: how to connect, and how to pass many rows.
 
 mod postgres;
-mod postgres_pool;
-mod postgres_url;
 mod sqlite;
 
 use std::time::Duration;
 
 use async_trait::async_trait;
 use futures_util::{TryStreamExt, stream::BoxStream};
-pub(crate) use postgres::Postgres;
+pub use postgres::PostgresSettings;
+pub(crate) use postgres::{Postgres, Role};
 pub(crate) use sqlite::Sqlite;
 use sqlx::{
     SqlSafeStr,
@@ -39,9 +38,13 @@ pub trait Dialect: Send + Sync {
     /// was committed before this call. It holds up none that starts meanwhile.
     async fn await_transactions(&self) -> Result<()>;
 
-    /// A statement that waits for the lock of each number in its batch, in order, and holds them to
-    /// the end of its transaction. `None` where transactions never overlap anyway.
-    fn lock_stripes(&self) -> Option<String>;
+    /// Returns once every commit that could be seen in part can be seen whole. Citus shows a commit
+    /// on its coordinator first, so call this between reading a queue and the facts that it names.
+    /// A caller that holds a connection lends it.
+    async fn await_commits(&self, held: Option<&mut Connection>) -> Result<()>;
+
+    /// Whether transactions on different topics can run at the same time.
+    fn writes_in_parallel(&self) -> bool;
 
     /// Does not wait its turn for a connection, so that load is not taken for an outage.
     async fn probe(&self) -> Result<()>;

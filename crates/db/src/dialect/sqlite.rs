@@ -33,6 +33,7 @@ const MIGRATIONS: &[(&str, &str)] = &[
     ("partitions", include_str!("../../migrations/sqlite/0013_partitions.sql")),
     ("accounts", include_str!("../../migrations/sqlite/0014_accounts.sql")),
     ("counts", include_str!("../../migrations/sqlite/0015_counts.sql")),
+    ("sanctions", include_str!("../../migrations/sqlite/0016_sanctions.sql")),
 ];
 
 const READERS: u32 = 4;
@@ -101,8 +102,12 @@ impl Dialect for Sqlite {
         Ok(())
     }
 
-    fn lock_stripes(&self) -> Option<String> {
-        None
+    async fn await_commits(&self, _: Option<&mut Connection>) -> Result<()> {
+        Ok(())
+    }
+
+    fn writes_in_parallel(&self) -> bool {
+        false
     }
 
     /// `secure_delete` has zeroed them in the database, but the log holds earlier copies of pages.

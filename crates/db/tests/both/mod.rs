@@ -1,8 +1,11 @@
 //! Runs a test on a new database of each kind. The suites of the crates that own tables include this.
 
+mod citus;
+
+use citus::Citus;
 use sqlx::{AssertSqlSafe, Connection, PgConnection};
 use tempfile::TempDir;
-use upthread_db::{Database, HashSecret};
+use upthread_db::{Database, HashSecret, PostgresSettings};
 
 macro_rules! on_both {
     ($($test:ident),* $(,)?) => {$(
@@ -19,6 +22,12 @@ macro_rules! on_both {
             async fn on_postgres() {
                 $test(Place::new_database().await).await;
             }
+
+            #[tokio::test]
+            #[ignore = "needs Citus: set UPTHREAD_TEST_CITUS_URL"]
+            async fn on_citus() {
+                $test(Place::on_citus().await).await;
+            }
         }
     )*};
 }
@@ -26,6 +35,7 @@ macro_rules! on_both {
 pub enum Place {
     Folder(TempDir),
     Url(String),
+    Citus(Citus),
 }
 
 impl Place {
@@ -39,12 +49,17 @@ impl Place {
         Self::Url(format!("{server}/{name}"))
     }
 
+    pub async fn on_citus() -> Self {
+        Self::Citus(Citus::distributed(&format!("test_{}", fastrand::u64(..))).await)
+    }
+
     pub async fn open(&self) -> Database {
-        match self {
-            Self::Folder(folder) => {
-                Database::sqlite(folder.path(), HashSecret::default()).await.unwrap()
-            }
-            Self::Url(url) => Database::postgres(url, HashSecret::default()).await.unwrap(),
-        }
+        let secret = HashSecret::default();
+        let url = match self {
+            Self::Folder(folder) => return Database::sqlite(folder.path(), secret).await.unwrap(),
+            Self::Url(url) => url.clone(),
+            Self::Citus(citus) => format!("{}/{}", Citus::server(), citus.name),
+        };
+        Database::postgres(PostgresSettings::new(&url), secret).await.unwrap()
     }
 }

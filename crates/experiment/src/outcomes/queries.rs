@@ -7,10 +7,8 @@ use upthread_domain::experiment::{
 };
 use upthread_store::FIRST_LIKED;
 
-use crate::visitors::visitor_at;
-
 // The batch has a row for each reader and each user whose facts may be theirs.
-const PLACE: &str = "column1";
+const PAIR: &str = "column1";
 const READER: &str = "column2";
 const USER: &str = "column3";
 const PHASE: &str = "column4";
@@ -46,7 +44,7 @@ pub(super) struct MetricQuery {
 }
 
 impl MetricQuery {
-    /// Gives the reader's place, the time, the metric, and whatever `amount` needs.
+    /// Gives the number of the batch's row, the time, the metric, and whatever `amount` needs.
     pub fn sql(&self, database: &Database) -> String {
         let Self { metric, tables, time, condition, .. } = self;
         let amount = match self.amount {
@@ -54,17 +52,9 @@ impl MetricQuery {
             Amount::Dwell => ", dwell_millis",
             Amount::IfRemoved => ", comments.comment_id, facts",
         };
-        let mut condition = format!("{condition} AND {time} >= {SINCE} AND {time} < {UNTIL}");
-        if self.whose == Whose::Users {
-            let visitor = visitor_at(USER, time);
-            condition += &format!(
-                " AND {READER} = coalesce((SELECT enrolments.user_id FROM enrolments
-                    WHERE enrolments.phase_id = {PHASE} AND enrolments.user_id = {visitor}
-                      AND enrolments.at <= {time}), {USER})"
-            );
-        }
+        let condition = format!("{condition} AND {time} >= {SINCE} AND {time} < {UNTIL}");
         database.lookup(
-            &format!("{PLACE}, {time}, CAST({metric} AS TEXT){amount}"),
+            &format!("{PAIR}, {time}, CAST({metric} AS TEXT){amount}"),
             tables,
             &condition,
         )

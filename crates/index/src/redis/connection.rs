@@ -13,11 +13,14 @@ pub(super) enum Connection {
 
 impl Connection {
     pub fn new(settings: &RedisSettings<'_>) -> Result<Self> {
-        if !settings.cluster {
-            return Ok(Self::Single(Single::new(settings.resolve(settings.url)?)?));
+        match (settings.cluster, settings.sentinels) {
+            (true, None) => Ok(Self::Cluster(Cluster::new(&settings.resolve_all(settings.url)?)?)),
+            (true, Some(_)) => Err(IndexError::Settings("a cluster has no Sentinels".into())),
+            (false, sentinels) => {
+                let sentinels = sentinels.map_or(Ok(Vec::new()), |urls| settings.resolve_all(urls));
+                Ok(Self::Single(Single::new(settings.resolve(settings.url)?, sentinels?)?))
+            }
         }
-        let seeds = settings.url.split(',').map(|url| settings.resolve(url));
-        Ok(Self::Cluster(Cluster::new(&seeds.collect::<Result<Vec<_>>>()?)?))
     }
 
     /// Fails if any master is out of reach. Recovery depends on it being called regularly.
@@ -30,7 +33,7 @@ impl Connection {
 
     pub async fn query<T: FromRedisValue>(&self, key: &str, command: &Cmd) -> Result<T> {
         Ok(match self {
-            Self::Single(redis) => command.query_async(&mut redis.connection()).await?,
+            Self::Single(redis) => command.query_async(&mut redis.connection()?).await?,
             Self::Cluster(cluster) => command.query_async(&mut cluster.route(key).await?).await?,
         })
     }
@@ -42,7 +45,7 @@ impl Connection {
         call: &ScriptInvocation<'_>,
     ) -> Result<T> {
         Ok(match self {
-            Self::Single(redis) => call.invoke_async(&mut redis.connection()).await?,
+            Self::Single(redis) => call.invoke_async(&mut redis.connection()?).await?,
             Self::Cluster(cluster) => call.invoke_async(&mut cluster.route(&key()).await?).await?,
         })
     }
@@ -60,7 +63,7 @@ impl Connection {
                 for key in keys {
                     pipeline.cmd(name).arg(key);
                 }
-                Ok(pipeline.query_async(&mut redis.connection()).await?)
+                Ok(pipeline.query_async(&mut redis.connection()?).await?)
             }
             // Any key may be redirected by itself. Those of one node still share its connection.
             Self::Cluster(_) => {
@@ -79,7 +82,7 @@ impl Connection {
             let mut scan = redis::cmd("ZSCAN");
             scan.arg(key).arg(cursor).arg("COUNT").arg(MEMBERS_PER_COMMAND);
             let ((next, part), node): ((u64, Vec<(String, f64)>), _) = match self {
-                Self::Single(redis) => (scan.query_async(&mut redis.connection()).await?, None),
+                Self::Single(redis) => (scan.query_async(&mut redis.connection()?).await?, None),
                 Self::Cluster(cluster) => {
                     let mut route = cluster.route(key).await?;
                     (scan.query_async(&mut route).await?, Some(route.node))
@@ -101,7 +104,7 @@ impl Connection {
     /// Some of the keys that match, and a cursor to go on from. Both ends are empty.
     pub async fn scan(&self, pattern: &str, cursor: &str) -> Result<(Vec<String>, String)> {
         let cluster = match self {
-            Self::Single(redis) => return scan_node(redis.connection(), pattern, cursor).await,
+            Self::Single(redis) => return scan_node(redis.connection()?, pattern, cursor).await,
             Self::Cluster(cluster) => cluster,
         };
         // Here it is `CURSOR@NODE`. The node is only looked up, since a client may have made it up.

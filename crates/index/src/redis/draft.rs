@@ -40,7 +40,7 @@ impl<'a> RedisDraft<'a> {
                     add.arg(member);
                 }
                 add.expire(&self.unfinished, UNFINISHED_LIFE_SECONDS);
-                Ok(add.exec_async(&mut redis.connection()).await?)
+                Ok(add.exec_async(&mut redis.connection()?).await?)
             }
             // A script costs Redis more than MULTI, but is redirected as one command.
             Connection::Cluster(cluster) => {

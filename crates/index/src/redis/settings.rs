@@ -3,7 +3,7 @@
 use std::{fs, path::Path, time::Duration};
 
 use redis::{
-    Client, ConnectionInfo, IntoConnectionInfo, RedisResult, TlsCertificates,
+    Client, ConnectionAddr, ConnectionInfo, IntoConnectionInfo, RedisResult, TlsCertificates,
     aio::{ConnectionManager, ConnectionManagerConfig},
 };
 use rustls::pki_types::{CertificateDer, pem::PemObject};
@@ -20,11 +20,17 @@ pub struct RedisSettings<'a> {
     /// For a cluster, any number of its nodes' URLs, separated by commas.
     pub url: &'a str,
     pub cluster: bool,
+    /// Their URLs, separated by commas. The host in `url` is then the master's name.
+    pub sentinels: Option<&'a str>,
     /// A PEM file to trust in place of the system's roots.
     pub ca: Option<&'a Path>,
 }
 
 impl RedisSettings<'_> {
+    pub(super) fn resolve_all(&self, urls: &str) -> Result<Vec<ConnectionInfo>> {
+        urls.split(',').map(|url| self.resolve(url)).collect()
+    }
+
     pub(super) fn resolve(&self, url: &str) -> Result<ConnectionInfo> {
         // Left to choose, rustls would panic in a build that holds a second provider.
         #[allow(deprecated, reason = "ring lacks post-quantum algorithms, but sqlx uses it too")]
@@ -44,6 +50,17 @@ fn read_ca(path: &Path) -> Result<Vec<u8>> {
     let pem = fs::read(path).map_err(|error| unusable(&error.to_string()))?;
     CertificateDer::from_pem_slice(&pem).map_err(|_| unusable("not a PEM certificate"))?;
     Ok(pem)
+}
+
+/// Another server, with the same login and TLS settings.
+pub(super) fn moved(info: &ConnectionInfo, new_host: &str, new_port: u16) -> ConnectionInfo {
+    let mut address = info.addr().clone();
+    if let ConnectionAddr::Tcp(host, port) | ConnectionAddr::TcpTls { host, port, .. } =
+        &mut address
+    {
+        (*host, *port) = (new_host.into(), new_port);
+    }
+    info.clone().set_addr(address)
 }
 
 /// Connects on first use, and again after a failure.

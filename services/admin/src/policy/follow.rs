@@ -1,9 +1,9 @@
 use std::time::{Duration, Instant};
 
 use tokio::{task::spawn_blocking, time::sleep};
-use upthread_db::DbError;
-use upthread_policy::LivePolicy;
-use upthread_store::Store;
+use upthread_db::{DbError, Health, Standby};
+use upthread_policy::{LivePolicy, Policy};
+use upthread_store::{Store, StoredPolicy};
 
 use super::prepare;
 
@@ -13,46 +13,68 @@ pub(crate) const RETRY_DELAY: Duration = Duration::from_secs(1);
 /// How often the process says again which of the authors' signals it reads.
 const DECLARATION_INTERVAL: Duration = Duration::from_secs(10 * 60);
 
-struct Follower {
+pub(super) struct Follower {
     store: Store,
-    live: LivePolicy,
-    /// The last revision that was installed or refused.
-    seen: u32,
-    declared: Instant,
-}
-
-/// Installs each revision that is recorded in SQL.
-pub(crate) async fn follow(store: Store, live: LivePolicy) {
-    let seen = live.current().number;
-    let mut follower = Follower { store, live, seen, declared: Instant::now() };
-    loop {
-        sleep(POLL).await;
-        if let Err(error) = follower.look().await {
-            tracing::warn!(%error, "could not look for a newer policy");
-            sleep(RETRY_DELAY).await;
-        }
-    }
+    standby: Option<Standby>,
+    declared: Option<Instant>,
 }
 
 impl Follower {
-    async fn look(&mut self) -> Result<(), DbError> {
-        if self.declared.elapsed() > DECLARATION_INTERVAL {
-            self.store.declare_signals_in_use(self.live.current().policy.author_signals()).await?;
-            self.declared = Instant::now();
+    pub fn new(store: Store, standby: Option<Standby>) -> Self {
+        Self { store, standby, declared: None }
+    }
+
+    /// Installs each revision that is recorded in SQL.
+    pub async fn run(mut self, live: LivePolicy) {
+        let mut seen = live.current().number;
+        loop {
+            sleep(POLL).await;
+            if let Err(error) = self.look(&live, &mut seen).await {
+                tracing::warn!(%error, "could not look for a newer policy");
+                sleep(RETRY_DELAY).await;
+            }
         }
-        let Some(latest) = self.store.policy_after(self.seen).await? else { return Ok(()) };
+    }
+
+    /// The standby, while the primary is out of reach.
+    pub fn stand_in(&self) -> Option<Store> {
+        let is_lost = self.store.database().health() != Health::Up;
+        let standby = self.standby.as_ref().filter(|standby| is_lost && standby.is_usable())?;
+        Some(Store::new(standby.database().clone()))
+    }
+
+    pub async fn policy_after(&self, revision: u32) -> Result<Option<StoredPolicy>, DbError> {
+        self.stand_in().as_ref().unwrap_or(&self.store).policy_after(revision).await
+    }
+
+    /// Without the primary, that is put off until it is back.
+    pub async fn declare(&mut self, policy: &Policy) -> Result<(), DbError> {
+        self.declared = None;
+        if self.stand_in().is_none() {
+            self.store.declare_signals_in_use(policy.author_signals()).await?;
+            self.declared = Some(Instant::now());
+        }
+        Ok(())
+    }
+
+    /// `seen` is the last revision that was installed or refused.
+    async fn look(&mut self, live: &LivePolicy, seen: &mut u32) -> Result<(), DbError> {
+        if self.declared.is_none_or(|at| at.elapsed() > DECLARATION_INTERVAL) {
+            self.declare(&live.current().policy).await?;
+        }
+        let Some(latest) = self.policy_after(*seen).await? else { return Ok(()) };
         let revision = latest.revision;
         match spawn_blocking(|| prepare(latest)).await {
             Ok(Ok(policy)) => {
-                self.store.declare_signals_in_use(policy.author_signals()).await?;
-                self.live.install(revision, policy);
+                self.declare(&policy).await?;
+                live.install(revision, policy);
                 tracing::info!(revision, "policy in force");
             }
             // A newer Upthread recorded it, with something that this one lacks.
             Ok(Err(error)) => tracing::error!(revision, "keeping the last policy: {error}"),
             Err(error) => tracing::error!(revision, "keeping the last policy: {error}"),
         }
-        self.seen = revision;
+        *seen = revision;
         Ok(())
     }
 }

@@ -20,11 +20,12 @@ mod watch;
 
 use std::{path::PathBuf, sync::Arc};
 
+use follow::Follower;
 pub(crate) use service::edits;
 use tokio::{sync::Mutex, task::spawn_blocking};
 use tokio_util::{sync::CancellationToken, task::TaskTracker};
 use upthread_boards::switch_boards;
-use upthread_db::{DbError, now};
+use upthread_db::{DbError, Standby, now};
 use upthread_domain::experiment::Design;
 use upthread_experiment::{ExperimentStore, turn_phases};
 use upthread_policy::{LivePolicy, Policy, PolicyError, PolicyFiles, Sources};
@@ -80,6 +81,7 @@ pub struct Folder {
 /// roles never have a folder, so they can't tell that the site has none.
 pub async fn start_policy(
     store: &Store,
+    standby: Option<Standby>,
     path: Option<PathBuf>,
     built_in: PolicyFiles,
     is_admin: bool,
@@ -97,21 +99,23 @@ pub async fn start_policy(
         tasks.spawn(Watcher::run(watcher.clone(), stop.clone()));
         folder = Some(Folder { path, watcher });
     }
+    let mut follower = Follower::new(store.clone(), standby);
     let latest = loop {
-        if let Some(latest) = store.policy_after(0).await? {
+        if let Some(latest) = follower.policy_after(0).await? {
             break latest;
         }
         record(store, 1, seed.clone().map_err(StartError::Folder)?, by.clone()).await?;
     };
     let revision = latest.revision;
     let policy = prepare(latest).map_err(|error| StartError::Stored(revision, error))?;
-    store.declare_signals_in_use(policy.author_signals()).await?;
-    ExperimentStore::new(store.clone()).complete_phases(&policy.designs()).await?;
+    follower.declare(&policy).await?;
+    if follower.stand_in().is_none() {
+        ExperimentStore::new(store.clone()).complete_phases(&policy.designs()).await?;
+    }
     tracing::info!(revision, "policy in force");
 
     let live = LivePolicy::new(revision, policy);
-    tasks
-        .spawn(stop.clone().run_until_cancelled_owned(follow::follow(store.clone(), live.clone())));
+    tasks.spawn(stop.clone().run_until_cancelled_owned(follower.run(live.clone())));
     Ok((live, folder))
 }
 

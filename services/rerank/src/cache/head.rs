@@ -124,7 +124,7 @@ impl Head {
         head.lacks_model = head.best.iter().any(|one| one.lacks_model);
         // A short list of replies has no index whose build would ask for this.
         if head.lacks_model {
-            deps.queue.request(Task::Predict(head.list.topic.clone())).await?;
+            deps.queue.suggest(Task::Predict(head.list.topic.clone())).await;
         }
         Ok(head)
     }

@@ -40,6 +40,7 @@ pub(crate) struct Recent<K, V> {
     loads: Mutex<LruCache<K, Arc<tokio::sync::Mutex<()>>>>,
     hits: Counter,
     misses: Counter,
+    /// Changed by differences, since a standby has caches of the same names.
     size: Gauge,
 }
 
@@ -111,13 +112,14 @@ impl<K: Clone + Eq + Hash, V: Weigh> Recent<K, V> {
         let mut evicted = Vec::new();
         let Entries { lru, bytes: total } = &mut *self.entries.lock();
         let wanted = lru.peek(&key).map_or(wanted, |old| old.wanted.max(wanted));
+        let before = *total;
         *total += bytes;
         let mut old = lru.put(key, Entry { value: value.clone(), bytes, wanted });
         loop {
             *total -= old.as_ref().map_or(0, |old| old.bytes);
             evicted.extend(old);
             if *total <= self.budget {
-                self.size.set(*total as f64);
+                self.size.increment(*total as f64 - before as f64);
                 return value;
             }
             old = lru.pop_lru().map(|(_, entry)| entry);
@@ -145,8 +147,9 @@ impl<K: Clone + Eq + Hash, V: Weigh> Recent<K, V> {
             let going = lru.iter().filter(|(key, entry)| goes(key, entry));
             let keys: Vec<_> = going.map(|(key, _)| key.clone()).collect();
             let removed: Vec<_> = keys.iter().filter_map(|key| lru.pop_entry(key)).collect();
-            *bytes -= removed.iter().map(|(_, entry)| entry.bytes).sum::<usize>();
-            self.size.set(*bytes as f64);
+            let freed = removed.iter().map(|(_, entry)| entry.bytes).sum::<usize>();
+            *bytes -= freed;
+            self.size.decrement(freed as f64);
             removed
         };
         removed.into_iter().map(|(key, entry)| (key, entry.wanted)).collect()

@@ -7,6 +7,7 @@ use std::{
 
 use futures_util::TryFutureExt;
 use upthread_api::Result;
+use upthread_db::Standby;
 use upthread_domain::{Topic, TopicId, Version};
 use upthread_store::Store;
 
@@ -21,7 +22,9 @@ const MAX_STALENESS: Duration = Duration::from_millis(750);
 pub(crate) struct Recency {
     asked: Instant,
     tolerance: Duration,
-    version: Version,
+    pub version: Version,
+    /// The primary is out of reach, and a standby stands in however far behind it is.
+    pub lacks_primary: bool,
     /// When a reader last asked for it, which decides how long it stays cached.
     pub wanted: Instant,
 }
@@ -30,12 +33,21 @@ impl Recency {
     pub fn new(fresh: bool, version: Version) -> Self {
         let tolerance = if fresh { Duration::ZERO } else { MAX_STALENESS };
         let asked = Instant::now();
-        Self { asked, tolerance, version, wanted: asked }
+        Self { asked, tolerance, version, lacks_primary: false, wanted: asked }
     }
 
     /// For a reload in the background, of what was last read at `wanted`.
     pub fn wanted_at(self, wanted: Instant) -> Self {
         Self { wanted, ..self }
+    }
+
+    /// A standby's lag takes up part of the promised second.
+    pub fn on_standby(self) -> Self {
+        Self { tolerance: self.tolerance.min(Standby::COPY_LIFE), ..self }
+    }
+
+    pub fn without_primary(self) -> Self {
+        Self { lacks_primary: true, ..self.on_standby() }
     }
 
     /// For when the database is out of reach, and whatever is cached has to do.

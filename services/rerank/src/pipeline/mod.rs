@@ -93,6 +93,7 @@ pub(crate) async fn serve(
     page.own.serving_id = serving.id();
     page.own.assignment = assignment.map(present::assignment);
     page.own.topic_status = present::topic_status(topic);
+    page.own.degraded.extend(lists.recency.lacks_primary.then(|| "primary".to_owned()));
     page.own.degraded.extend(lists.recency.lacks_store().then(|| "store".to_owned()));
     for part in page.own.degraded.iter().chain(&shared_lacks) {
         metrics::counter!("upthread_degraded_answers_total", "part" => part.clone()).increment(1);

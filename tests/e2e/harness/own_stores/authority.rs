@@ -2,6 +2,7 @@ use std::{fs, path::PathBuf};
 
 use rcgen::{BasicConstraints, CertificateParams, DnType, IsCa, Issuer, KeyPair};
 use tempfile::TempDir;
+use tonic::transport::{Identity, ServerTlsConfig};
 
 /// A private CA in `ca.pem`, and what it issued to 127.0.0.1 in `server.crt` and `server.key`.
 pub struct Authority(TempDir);
@@ -25,6 +26,11 @@ impl Authority {
 
     pub fn path(&self, name: &str) -> PathBuf {
         self.0.path().join(name)
+    }
+
+    pub fn for_tonic(&self) -> ServerTlsConfig {
+        let read = |name| fs::read(self.path(name)).unwrap();
+        ServerTlsConfig::new().identity(Identity::from_pem(read("server.crt"), read("server.key")))
     }
 
     pub fn ca(&self) -> String {

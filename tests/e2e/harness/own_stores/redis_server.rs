@@ -48,6 +48,30 @@ impl RedisServer {
         Self { port, url, client: client.unwrap(), child, folder }
     }
 
+    /// A Sentinel that watches this server as `Main`, and needs no other to agree.
+    pub async fn sentinel(&self) -> Self {
+        let settings = format!(
+            "sentinel monitor Main 127.0.0.1 {} 1\nsentinel down-after-milliseconds Main 1000
+             sentinel failover-timeout Main 3000",
+            self.port
+        );
+        Self::start(None, &settings).await
+    }
+
+    /// Returns once it has the master's keys.
+    pub async fn follow(&self, master: &Self) {
+        master.command::<()>(&["CONFIG", "SET", "repl-diskless-sync-delay", "0"]).await;
+        self.command::<()>(&["REPLICAOF", "127.0.0.1", &master.port.to_string()]).await;
+        eventually("Redis follows its master", async || {
+            self.command::<String>(&["INFO", "replication"]).await.contains("master_link_status:up")
+        })
+        .await;
+    }
+
+    pub async fn promote(&self) {
+        self.command::<()>(&["REPLICAOF", "NO", "ONE"]).await;
+    }
+
     pub async fn kill(&mut self) {
         self.child.kill().await.unwrap();
     }
@@ -77,11 +101,13 @@ async fn spawn(folder: &TempDir) -> Child {
     fs::write(&log, "").unwrap();
     let mut command = Command::new("redis-server");
     command.arg("./redis.conf").current_dir(folder).stdout(Stdio::null()).kill_on_drop(true);
+    let settings = fs::read_to_string(folder.path().join("redis.conf")).unwrap();
+    command.args(settings.contains("sentinel monitor").then_some("--sentinel"));
     let mut child = command.spawn().unwrap();
     eventually("Redis starts", async || {
         let log = fs::read_to_string(&log).unwrap();
         assert!(child.try_wait().unwrap().is_none(), "{log}");
-        log.contains("Ready to accept connections")
+        log.contains("Ready to accept connections") || log.contains("+monitor")
     })
     .await;
     child

@@ -3,22 +3,21 @@
 //! sqlx's own pool tests each connection as it comes back, and hands out the one that has been idle
 //! longest. That makes three round trips of one query. This one hands out the last one used.
 
-use std::time::{Duration, Instant};
+use std::{
+    sync::atomic::{AtomicU64, Ordering::Relaxed},
+    time::{Duration, Instant},
+};
 
 use deadpool::managed::{self, Metrics, Object, PoolError, QueueMode, RecycleError, RecycleResult};
-use sqlx::{
-    AssertSqlSafe, ConnectOptions, Connection, PgConnection, error::DatabaseError,
-    postgres::PgConnectOptions,
-};
+use sqlx::{AssertSqlSafe, Connection, Executor, PgConnection};
 use tokio::{
     runtime::Handle,
     time::{sleep, timeout},
 };
 
-use super::{DEADLINE, in_time};
-use crate::Result;
+use super::connect::{Servers, Session};
+use crate::{DbError, Result, dialect::in_time};
 
-const CONNECTIONS: usize = 16;
 const CONNECTION_WAIT: Duration = Duration::from_secs(5);
 const RETRY_DELAY: Duration = Duration::from_millis(100);
 const TRUSTED_IDLE: Duration = Duration::from_millis(50);
@@ -27,15 +26,20 @@ const RELEASE_WAIT: Duration = Duration::from_secs(5);
 /// A backend's caches only grow.
 const LIFE: Duration = Duration::from_secs(30 * 60);
 
-/// One connection may come to run every statement that there is.
-const PREPARED_STATEMENTS: usize = 500;
+const READ_ONLY_TRANSACTION: &str = "25006";
 
 pub(super) struct Pool(managed::Pool<Connector>);
 
-struct Connector(PgConnectOptions);
+struct Connector {
+    servers: Servers,
+    /// Connections of an earlier one are not used again.
+    generation: AtomicU64,
+}
 
 struct Pooled {
     connection: PgConnection,
+    session: Session,
+    generation: u64,
     released: Instant,
 }
 
@@ -47,27 +51,31 @@ pub(super) struct Lease {
 }
 
 impl Pool {
-    pub fn new(options: PgConnectOptions) -> Result<Self> {
-        let connector = Connector(options.statement_cache_capacity(PREPARED_STATEMENTS));
-        let pool = managed::Pool::builder(connector).max_size(CONNECTIONS);
-        Ok(Self(pool.queue_mode(QueueMode::Lifo).build().map_err(sqlx::Error::config)?))
+    pub fn new(servers: Servers, size: u16) -> Result<Self> {
+        let pool = managed::Pool::builder(Connector { servers, generation: 0.into() });
+        let pool = pool.max_size(size.into()).queue_mode(QueueMode::Lifo);
+        Ok(Self(pool.build().map_err(sqlx::Error::config)?))
     }
 
-    pub fn options(&self) -> &PgConnectOptions {
-        &self.0.manager().0
+    pub fn servers(&self) -> &Servers {
+        &self.0.manager().servers
     }
 
-    /// Waits out a short restart, or a moment with too many clients.
+    pub fn discard_all(&self) {
+        self.0.manager().generation.fetch_add(1, Relaxed);
+    }
+
+    /// Waits out a short restart or failover, or a moment with too many clients.
     pub async fn lease(&self) -> Result<Lease> {
         let get = async {
             loop {
                 match self.0.get().await {
                     Ok(pooled) => return Ok(pooled),
-                    Err(PoolError::Backend(error)) if is_passing(&error) => {
+                    Err(PoolError::Backend(error)) if error.is_refused_for_now() => {
                         sleep(RETRY_DELAY).await
                     }
                     Err(PoolError::Backend(error)) => return Err(error),
-                    Err(_) => return Err(sqlx::Error::PoolClosed),
+                    Err(_) => return Err(sqlx::Error::PoolClosed.into()),
                 }
             }
         };
@@ -77,51 +85,37 @@ impl Pool {
     }
 }
 
-fn is_passing(error: &sqlx::Error) -> bool {
-    match error {
-        sqlx::Error::Io(error) => error.kind() == std::io::ErrorKind::ConnectionRefused,
-        other => {
-            other.as_database_error().is_some_and(DatabaseError::is_transient_in_connect_phase)
-        }
-    }
-}
-
 impl managed::Manager for Connector {
     type Type = Pooled;
-    type Error = sqlx::Error;
+    type Error = DbError;
 
-    async fn create(&self) -> sqlx::Result<Pooled> {
-        let mut connection = self.0.connect().await?;
-        sqlx::raw_sql(AssertSqlSafe(settings())).execute(&mut connection).await?;
-        Ok(Pooled { connection, released: Instant::now() })
+    async fn create(&self) -> Result<Pooled> {
+        let generation = self.generation.load(Relaxed);
+        let (connection, session) = Box::pin(self.servers.connect()).await?;
+        Ok(Pooled { connection, session, generation, released: Instant::now() })
     }
 
-    async fn recycle(&self, pooled: &mut Pooled, metrics: &Metrics) -> RecycleResult<sqlx::Error> {
-        if metrics.age() > LIFE {
+    async fn recycle(&self, pooled: &mut Pooled, metrics: &Metrics) -> RecycleResult<DbError> {
+        if metrics.age() > LIFE || pooled.generation != self.generation.load(Relaxed) {
             return Err(RecycleError::message("it is too old"));
         }
         if pooled.released.elapsed() > TRUSTED_IDLE {
             pooled.connection.shrink_buffers();
-            pooled.connection.ping().await?;
+            pooled.connection.ping().await.map_err(DbError::from)?;
         }
         Ok(())
     }
 }
 
-/// Plans are cached, and a sequential scan chosen for a young table would outlive its youth.
-fn settings() -> String {
-    let deadline = DEADLINE.as_millis();
-    format!(
-        "SET enable_seqscan = off;
-         SET jit = off;
-         SET plan_cache_mode = force_generic_plan;
-         SET statement_timeout = {deadline};
-         SELECT set_config('synchronous_commit', 'on', false)
-         WHERE current_setting('synchronous_commit') = 'off'"
-    )
-}
-
 impl Lease {
+    pub fn session(&self) -> Result<Session> {
+        Ok(self.pooled.as_ref().ok_or(sqlx::Error::PoolClosed)?.session)
+    }
+
+    pub fn is_in_transaction(&self) -> bool {
+        self.is_in_transaction
+    }
+
     /// Call [`Self::done`] once all of the answer has been read.
     pub fn start(&mut self) -> Result<&mut PgConnection> {
         self.is_busy = true;
@@ -132,18 +126,41 @@ impl Lease {
         self.is_busy = false;
     }
 
-    pub async fn begin(&mut self, sql: String) -> Result<()> {
+    /// A server that has become read-only may have been replaced, so all connections are made anew.
+    pub fn note(&self, error: &DbError) {
+        if error.code().as_deref() == Some(READ_ONLY_TRANSACTION)
+            && let Some(pool) = self.pooled.as_ref().and_then(Object::pool)
+        {
+            Pool(pool).discard_all();
+        }
+    }
+
+    /// `first` holds statements to run in the same round trip.
+    pub async fn begin(&mut self, first: &str) -> Result<()> {
         self.is_in_transaction = true;
-        in_time(sqlx::raw_sql(AssertSqlSafe(sql)).execute(self.start()?)).await?;
-        self.done();
+        self.control(self.session()?.begin() + first).await
+    }
+
+    /// Commits, after the statements in `last`.
+    pub async fn finish(&mut self, last: &str) -> Result<()> {
+        self.end(format!("{last} COMMIT")).await
+    }
+
+    pub async fn roll_back(&mut self) -> Result<()> {
+        self.end("ROLLBACK".into()).await
+    }
+
+    async fn end(&mut self, sql: String) -> Result<()> {
+        if self.is_in_transaction {
+            self.control(sql).await?;
+            self.is_in_transaction = false;
+        }
         Ok(())
     }
 
-    pub async fn finish(&mut self) -> Result<()> {
-        if self.is_in_transaction {
-            in_time(sqlx::raw_sql("COMMIT").execute(self.start()?)).await?;
-            (self.is_busy, self.is_in_transaction) = (false, false);
-        }
+    async fn control(&mut self, sql: String) -> Result<()> {
+        in_time(self.start()?.execute(sqlx::raw_sql(AssertSqlSafe(sql)))).await?;
+        self.done();
         Ok(())
     }
 }

@@ -22,7 +22,7 @@ use redis::{ConnectionAddr, ConnectionInfo, RedisResult, aio::ConnectionManager}
 use route::Route;
 use slots::{Node, Slots};
 
-use super::settings::connect;
+use super::settings::{connect, moved};
 use crate::{IndexError, Result};
 
 pub(super) struct Cluster {
@@ -81,8 +81,8 @@ impl Cluster {
         };
         check.await.inspect_err(|error| {
             self.doubt_slots();
-            // A manager connects again after an I/O error, but never after a refused login.
-            if !error.is_io_error() {
+            // A manager connects again after an I/O error, but never after a refused login or a silence.
+            if !error.is_io_error() || error.is_timeout() {
                 self.connections.write().clear();
             }
         })
@@ -110,13 +110,7 @@ impl Cluster {
         if let Some(connection) = self.connections.read().get(node) {
             return Ok(connection.clone());
         }
-        let mut address = self.template.addr().clone();
-        if let ConnectionAddr::Tcp(host, port) | ConnectionAddr::TcpTls { host, port, .. } =
-            &mut address
-        {
-            (*host, *port) = (node.host.to_string(), node.port);
-        }
-        let connection = connect(self.template.clone().set_addr(address))?;
+        let connection = connect(moved(&self.template, &node.host, node.port))?;
         Ok(self.connections.write().entry(node.clone()).or_insert(connection).clone())
     }
 
