@@ -78,6 +78,8 @@ pub enum Scenario {
     BoardUpkeep,
     /// Half an hour long, and run only when it is named
     Soak,
+    /// Needs UPTHREAD_TEST_CITUS_URL, and is run only when it is named
+    Citus,
 }
 
 impl Options {
@@ -87,7 +89,8 @@ impl Options {
     }
 
     pub fn wants(&self, scenario: Scenario) -> bool {
-        (self.only.is_empty() && scenario != Scenario::Soak) || self.only.contains(&scenario)
+        let is_usual = !matches!(scenario, Scenario::Soak | Scenario::Citus);
+        (self.only.is_empty() && is_usual) || self.only.contains(&scenario)
     }
 
     /// Scales a size, but not below `least`, so that a small run still means something.

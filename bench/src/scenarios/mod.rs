@@ -2,6 +2,7 @@
 
 mod board_upkeep;
 mod boards;
+mod citus;
 mod embedded;
 mod exposure;
 mod fairness;
@@ -68,6 +69,7 @@ async fn measure(bench: &mut Bench, scenario: Scenario) -> Result<()> {
         Scenario::Fresh => growth::vote_and_fresh_read(bench).await,
         Scenario::Fairness => fairness::measure(bench).await,
         Scenario::Boards => boards::pages(bench).await,
+        Scenario::Citus => citus::measure(bench).await,
         Scenario::Soak => soak::measure(bench).await,
         Scenario::BoardUpkeep => board_upkeep::measure(bench).await,
         Scenario::Cold => latency::cold(bench).await,

@@ -30,7 +30,7 @@ pub const PER_SECOND: f64 = 400.0;
 const AGAINST: &str = "PostgreSQL alone";
 
 /// Work that is put off for seconds has to come round several times, so a run is this many rounds long.
-const ROUNDS_LONG: u32 = 20;
+pub const ROUNDS_LONG: u32 = 20;
 
 /// A server with a site's comments, and what the visitors of its most popular topic have done.
 pub struct Site {
