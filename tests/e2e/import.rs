@@ -30,6 +30,7 @@ async fn an_import_changes_nothing_twice_and_yields_to_live_events(site: Site) {
         reply("r", "b"),
     ])
     .await;
+    site.counts_are_merged().await;
     let before = site.replies("").await;
     assert!(before[1].placeholder);
 

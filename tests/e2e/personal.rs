@@ -126,6 +126,7 @@ async fn an_explanation_agrees_with_the_page(site: Site) {
         ..Default::default()
     };
     assert_eq!(explained, expected);
+    site.counts_are_merged().await;
     for (place, entry) in (1..).zip(site.walk(request_for("ann", "best")).await) {
         let explained = site.explain(&entry.comment_id, "ann", "").await;
         assert_eq!((explained.final_rank, explained.score), (place, entry.score));

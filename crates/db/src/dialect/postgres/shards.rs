@@ -74,11 +74,13 @@ pub(super) fn is_scattered(query: &str) -> bool {
 pub(super) fn route(sql: &str) -> Route {
     if let Some(rest) = sql.strip_prefix("INSERT INTO ") {
         let is_spread = words(rest).next().and_then(spread_by).is_some();
-        return match sql.split_once(&format!("SELECT * FROM {BATCH}")).filter(|_| is_spread) {
-            Some((start, end)) => {
-                Route::Values(start.into(), end.trim_start_matches(" WHERE true").into())
+        let parts = sql.split_once(&format!("SELECT * FROM {BATCH}"));
+        return match parts.map(|(start, end)| (start, end.trim_start_matches(" WHERE true"))) {
+            // A list can't be filtered. Citus then gathers the rows first, which is slower.
+            Some((start, end)) if is_spread && words(end).next() != Some("WHERE") => {
+                Route::Values(start.into(), end.into())
             }
-            None => Route::Whole,
+            _ => Route::Whole,
         };
     }
 
