@@ -6,6 +6,8 @@ image:
 
 tlsSecretName: upthread-tls
 headless: true
+databaseConnections: 8
+migrate: { enabled: true, distribute: true }
 
 formulas:
   strategies/underdog.toml: |

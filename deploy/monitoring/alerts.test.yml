@@ -307,6 +307,49 @@ tests:
             exp_annotations:
               summary: A user has earned abnormally many points in a day.
 
+  - name: UpthreadPagesDegraded
+    interval: 1m
+    input_series:
+      - series: 'upthread_degraded_answers_total{part="index"}'
+        values: 0+300x30
+      - series: 'upthread_calls_total{method="ListComments", code="ok"}'
+        values: 0+600x30
+    alert_rule_test:
+      - alertname: UpthreadPagesDegraded
+        eval_time: 15m
+        exp_alerts:
+          - exp_labels: { severity: warning, part: index }
+            exp_annotations:
+              summary: 50% of pages are served without the index.
+
+  - name: UpthreadStandbyBehind
+    interval: 1m
+    input_series:
+      - series: 'upthread_standby_lag_seconds{instance="a"}'
+        values: 0+60x30
+      - series: 'upthread_standby_lag_seconds{instance="b"}'
+        values: 0.2x30
+    alert_rule_test:
+      - alertname: UpthreadStandbyBehind
+        eval_time: 15m
+        exp_alerts:
+          - exp_labels: { severity: warning }
+            exp_annotations:
+              summary: The standby is passed over by 1 of the processes.
+
+  - name: UpthreadKafkaDown
+    interval: 1m
+    input_series:
+      - series: 'upthread_kafka_up'
+        values: 0x30
+    alert_rule_test:
+      - alertname: UpthreadKafkaDown
+        eval_time: 15m
+        exp_alerts:
+          - exp_labels: { severity: warning }
+            exp_annotations:
+              summary: No Kafka broker is in reach of 1 of the processes.
+
   - name: UpthreadKafkaBehind
     interval: 1m
     input_series:

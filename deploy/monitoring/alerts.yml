@@ -44,6 +44,23 @@ groups:
         annotations:
           summary: "Redis is out of reach of {{ $value }} of the processes."
 
+      # A new comment lacks its model's output for a moment, so UpthreadModelFailing watches that part.
+      - alert: UpthreadPagesDegraded
+        expr: |
+          sum by (part) (rate(upthread_degraded_answers_total{part!="model"}[5m]))
+            / scalar(sum(rate(upthread_calls_total{method="ListComments"}[5m]))) > 0.01
+        for: 10m
+        labels: { severity: warning }
+        annotations:
+          summary: "{{ $value | humanizePercentage }} of pages are served without the {{ $labels.part }}."
+
+      - alert: UpthreadStandbyBehind
+        expr: count(upthread_standby_lag_seconds > 1)
+        for: 5m
+        labels: { severity: warning }
+        annotations:
+          summary: "The standby is passed over by {{ $value }} of the processes."
+
       - alert: UpthreadCallsFailing
         expr: |
           sum by (method) (rate(upthread_calls_total{code=~"unavailable|internal|deadline_exceeded"}[5m]))
@@ -156,6 +173,13 @@ groups:
         labels: { severity: warning }
         annotations:
           summary: A user has earned abnormally many points in a day.
+
+      - alert: UpthreadKafkaDown
+        expr: count(upthread_kafka_up == 0)
+        for: 5m
+        labels: { severity: warning }
+        annotations:
+          summary: "No Kafka broker is in reach of {{ $value }} of the processes."
 
       - alert: UpthreadKafkaBehind
         expr: max(upthread_kafka_lag_seconds) > 60

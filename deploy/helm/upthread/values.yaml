@@ -8,7 +8,18 @@ image:
 # A Secret of yours, with `database-url`, `redis-url`, `keys.toml` and `hash-secret`.
 # Without `hash-secret`, a dump of the database holds the key to its hashes of devices and networks.
 # `monitoring.podMonitor` also needs `metrics-key`, the secret of a `read` key.
+# It may also have `replica-url`, for a standby, and `redis-sentinels`.
 secretName: upthread
+
+# The size of each pod's pool. `database-url` may lead to a pooler in transaction mode.
+databaseConnections: 16
+
+# Runs `upthread migrate` before each install and upgrade, with the Secret's `migrate-url`.
+# Then the user in `database-url` needs no right to change the schema.
+migrate:
+  enabled: false
+  # Spreads the tables over Citus's workers.
+  distribute: false
 
 # A Secret of type kubernetes.io/tls. The port is plain text if empty.
 tlsSecretName: ""
@@ -30,6 +41,7 @@ drainSeconds: 5
 # Lets gRPC clients balance over pods. A cluster IP keeps each connection on one.
 headless: false
 
+# A role that is null is left out, as in second-site.yaml.
 # Each role also takes `env`, `podAnnotations`, `nodeSelector`, `tolerations` and `affinity`.
 # Leave room in its memory for UPTHREAD_INDEX_MEGABYTES, and with boards for
 # UPTHREAD_BOARD_MEGABYTES. Each is 512 by default.

@@ -35,12 +35,7 @@ spec:
       enableServiceLinks: false
       # After the drain, calls get ten seconds to finish, and then jobs get ten.
       terminationGracePeriodSeconds: {{ add $.Values.drainSeconds 25 }}
-      securityContext:
-        runAsNonRoot: true
-        runAsUser: 10001
-        runAsGroup: 10001
-        fsGroup: 10001
-        seccompProfile: { type: RuntimeDefault }
+      {{- include "upthread.pod" $ | nindent 6 }}
       topologySpreadConstraints:
         - topologyKey: kubernetes.io/hostname
           maxSkew: 1
@@ -52,25 +47,28 @@ spec:
       {{- with pick $settings "nodeSelector" "tolerations" "affinity" }}
       {{- toYaml . | nindent 6 }}
       {{- end }}
-      {{- with $.Values.image.pullSecrets }}
-      imagePullSecrets:
-        {{- toYaml . | nindent 8 }}
-      {{- end }}
       containers:
         - name: upthread
-          image: "{{ required "set image.repository" $.Values.image.repository }}:{{ $.Values.image.tag | default $.Chart.AppVersion }}"
+          {{- include "upthread.container" $ | nindent 10 }}
           args: [serve]
           env:
             - { name: UPTHREAD_ROLES, value: {{ prepend ($settings.alsoRuns | default list) $role | join "," | quote }} }
             - { name: UPTHREAD_LISTEN, value: "0.0.0.0:7700" }
             - { name: UPTHREAD_KEYS, value: /etc/upthread/keys/keys.toml }
             - { name: UPTHREAD_DRAIN_SECONDS, value: {{ $.Values.drainSeconds | quote }} }
+            - { name: UPTHREAD_DATABASE_CONNECTIONS, value: {{ $.Values.databaseConnections | quote }} }
             - name: UPTHREAD_DATABASE_URL
               valueFrom:
                 secretKeyRef: { name: {{ $.Values.secretName | quote }}, key: database-url }
             - name: UPTHREAD_REDIS_URL
               valueFrom:
                 secretKeyRef: { name: {{ $.Values.secretName | quote }}, key: redis-url }
+            - name: UPTHREAD_REPLICA_URL
+              valueFrom:
+                secretKeyRef: { name: {{ $.Values.secretName | quote }}, key: replica-url, optional: true }
+            - name: UPTHREAD_REDIS_SENTINELS
+              valueFrom:
+                secretKeyRef: { name: {{ $.Values.secretName | quote }}, key: redis-sentinels, optional: true }
             - name: UPTHREAD_HASH_SECRET
               valueFrom:
                 secretKeyRef: { name: {{ $.Values.secretName | quote }}, key: hash-secret, optional: true }
@@ -101,10 +99,6 @@ spec:
             timeoutSeconds: 3
           resources:
             {{- toYaml $settings.resources | nindent 12 }}
-          securityContext:
-            allowPrivilegeEscalation: false
-            readOnlyRootFilesystem: true
-            capabilities: { drop: [ALL] }
           # No subPath, which would hide later edits.
           volumeMounts:
             - { name: keys, mountPath: /etc/upthread/keys, readOnly: true }
