@@ -45,7 +45,7 @@ async fn a_name_that_leads_to_a_standby_is_an_outage_that_ends_with_it() {
 
 #[tokio::test(flavor = "multi_thread", worker_threads = 2)]
 #[ignore = "needs PostgreSQL and Redis; use tests/run"]
-async fn a_primary_that_turns_read_only_is_left_for_its_successor() {
+async fn a_primary_that_turns_read_only_is_read_until_it_has_a_successor() {
     let old = PostgresServer::primary().await;
     let new = old.standby(&old.address()).await;
     let hosts = format!("{},{}", new.address(), old.address());
@@ -57,9 +57,21 @@ async fn a_primary_that_turns_read_only_is_left_for_its_successor() {
     old.sql("ALTER SYSTEM SET default_transaction_read_only = on").await;
     old.sql("SELECT pg_reload_conf()::text").await;
     new.catch_up_with(&old).await;
+    let is_refused = async || server.metric("upthread_store_refusing_writes").await == 1.0;
+    eventually("the process says so", is_refused).await;
+    let page = server.rerank().list_comments(request("top")).await.unwrap().into_inner();
+    assert_eq!(ids(&page.comments), ["a"]);
+
     new.promote().await;
     takes_writes(&server, "b").await;
     assert_eq!(new.sql("SELECT comment_id FROM comments ORDER BY 1").await, ["a", "b"]);
+
+    new.crash().await;
+    eventually("a fresh read is refused, and told why", async || {
+        let page = server.rerank().list_comments(request("top")).await;
+        page.is_err_and(|status| status.message().contains("read-only"))
+    })
+    .await;
 }
 
 #[tokio::test(flavor = "multi_thread", worker_threads = 2)]

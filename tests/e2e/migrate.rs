@@ -16,6 +16,7 @@ async fn a_user_with_no_right_to_the_schema_serves_once_it_is_migrated() {
 
     let refused = upthread(&[&serve[..], &["--listen=127.0.0.1:0"]].concat()).await;
     assert!(!refused.succeeded && refused.stderr.contains("run `upthread migrate`"));
+    assert!(refused.stderr.contains("permission denied for schema public)"), "{}", refused.stderr);
 
     for is_first in [true, false] {
         let migrated = upthread(&["migrate", "--database-url", &owner]).await;

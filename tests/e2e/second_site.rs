@@ -122,19 +122,18 @@ async fn pages_go_on_without_the_first_site_and_a_promotion_ends_that() {
     sites.primary.crash().await;
 
     let standby = sites.standby.url() + "/postgres";
-    let alone = async |flag| {
-        Process::start(&[
-            "serve",
-            "--roles=rerank",
-            flag,
-            &standby,
-            "--redis-url",
-            &sites.redis.url,
-        ])
-        .await
+    let both =
+        format!("postgres://upthread@{},{}/postgres", sites.link.address, sites.standby.address());
+    let alone = async |flag, url| {
+        Process::start(&["serve", "--roles=rerank", flag, url, "--redis-url", &sites.redis.url])
+            .await
     };
-    let started =
-        [sites.second("rerank").await, alone("--replica-url").await, alone("--database-url").await];
+    let started = [
+        sites.second("rerank").await,
+        alone("--replica-url", &standby).await,
+        alone("--database-url", &standby).await,
+        alone("--database-url", &both).await,
+    ];
     for server in started.iter().chain([&running]) {
         lacks(server, &["primary"]).await;
         let unread = page(server, Request { topic_id: "unread".into(), ..usual("") }).await;
@@ -181,6 +180,21 @@ async fn a_walk_that_changes_site_lists_each_comment_once() {
         }
         assert_eq!((listed.len(), BTreeSet::from_iter(&listed).len()), (450, 450));
     }
+}
+
+#[tokio::test(flavor = "multi_thread", worker_threads = 2)]
+#[ignore = "needs PostgreSQL and Redis; use tests/run"]
+async fn a_server_that_has_left_the_primary_does_not_stand_in_for_it() {
+    let sites = Sites::start(3).await;
+    sites.standby.promote().await;
+    sites.first.publish([post("later")]).await;
+    let second = sites.second("rerank").await;
+    eventually("the log says so", async || second.log().contains("does not follow")).await;
+    assert_eq!(page(&second, usual("")).await.comments.len(), 4);
+
+    sites.link.cut();
+    lacks(&second, &["store"]).await;
+    assert_eq!(page(&second, usual("")).await.comments.len(), 4);
 }
 
 #[tokio::test(flavor = "multi_thread", worker_threads = 2)]

@@ -16,7 +16,7 @@ pub type Result<T, E = DbError> = std::result::Result<T, E>;
 
 #[derive(Debug, thiserror::Error)]
 pub enum DbError {
-    #[error("{0}")]
+    #[error("{}", describe(.0))]
     Sql(sqlx::Error),
     #[error("the database did not answer within {0:?}")]
     Timeout(Duration),
@@ -26,12 +26,16 @@ pub enum DbError {
     Corrupt(String),
     #[error("the database was migrated by a newer Upthread (migration {0}); upgrade this one")]
     TooNew(i64),
-    #[error(
-        "the database lacks migration {0}; run `upthread migrate` on the primary, as a user who may change the schema"
-    )]
+    #[error("the database lacks migration {0}; run `upthread migrate` on the primary")]
     NotMigrated(i64),
-    #[error("the server is a standby, or read-only, and not the primary")]
+    #[error(
+        "this user may not apply migration {0} ({1}); run `upthread migrate` as one who may change the schema"
+    )]
+    MayNotMigrate(i64, String),
+    #[error("the server is a standby, and not the primary")]
     Standby,
+    #[error("one host is read-only, and another, which may have replaced it, takes no writes")]
+    MaybeReplaced,
     #[error("it is not a standby of the database at --database-url")]
     StrangeStandby,
     #[error("Citus's standbys can't be read from, since each node's is behind by its own lag")]
@@ -94,7 +98,7 @@ impl DbError {
     /// Whether a connection is worth trying again at once.
     pub(crate) fn is_refused_for_now(&self) -> bool {
         match self {
-            Self::Standby => true,
+            Self::Standby | Self::MaybeReplaced => true,
             Self::Sql(sqlx::Error::Io(error)) => error.kind() == io::ErrorKind::ConnectionRefused,
             Self::Sql(sqlx::Error::Database(error)) => error.is_transient_in_connect_phase(),
             _ => false,
@@ -108,6 +112,14 @@ impl DbError {
 
     pub fn corrupt(cause: impl ToString) -> Self {
         Self::Corrupt(cause.to_string())
+    }
+}
+
+/// sqlx would add the line in PostgreSQL's own source code.
+fn describe(error: &sqlx::Error) -> String {
+    match error {
+        sqlx::Error::Database(error) => format!("the database says: {}", error.message()),
+        other => other.to_string(),
     }
 }
 

@@ -26,15 +26,15 @@ impl Database {
 
     pub async fn watch_health(self) {
         loop {
-            let health = match timeout(PROBE_DEADLINE, self.probe()).await {
-                Ok(Ok(())) => Health::Up,
-                Ok(Err(_)) => Health::Refusing,
-                Err(_) => Health::Hung,
+            let (health, cause) = match timeout(PROBE_DEADLINE, self.probe()).await {
+                Ok(Ok(())) => (Health::Up, None),
+                Ok(Err(error)) => (Health::Refusing, Some(error)),
+                Err(_) => (Health::Hung, Some(DbError::Timeout(PROBE_DEADLINE))),
             };
             if self.health.send_if_modified(|known| std::mem::replace(known, health) != health) {
-                match health {
-                    Health::Up => tracing::info!("the {} is back", self.name),
-                    _ => tracing::error!(?health, "the {} is out of reach", self.name),
+                match cause {
+                    None => tracing::info!("the {} is back", self.name),
+                    Some(error) => tracing::error!(%error, "the {} is out of reach", self.name),
                 }
             }
             sleep(PROBE_INTERVAL).await;

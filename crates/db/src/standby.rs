@@ -37,6 +37,8 @@ pub struct Standby {
 struct Progress {
     /// It has the primary's identity.
     is_ours: bool,
+    /// It follows no server, and lacks a write of the primary's: an old primary, or a copy.
+    has_diverged: bool,
     /// It has all that was committed before this.
     reached: Instant,
     /// It has lagged little ever since.
@@ -82,7 +84,8 @@ impl Standby {
 
     /// Whether it can stand in for a lost primary, however far behind.
     pub fn is_usable(&self) -> bool {
-        self.progress.borrow().is_ours && self.database.health() == Health::Up
+        let Progress { is_ours, has_diverged, .. } = *self.progress.borrow();
+        is_ours && !has_diverged && self.database.health() == Health::Up
     }
 
     /// Whether it lags little, and did so when any copy that may still be served was read.
@@ -101,11 +104,14 @@ impl Standby {
     pub async fn watch(self) {
         let measure = async {
             loop {
-                if self.primary.health() == Health::Up {
-                    _ = timeout(PULSE_DEADLINE, self.send_pulse()).await;
-                }
+                let pulse = self.origin.elapsed();
+                let is_sent = self.primary.health() == Health::Up
+                    && matches!(
+                        timeout(PULSE_DEADLINE, self.send_pulse(pulse)).await,
+                        Ok(Ok(true))
+                    );
                 sleep(PULSE_INTERVAL).await;
-                _ = timeout(PULSE_DEADLINE, self.read_pulse()).await;
+                _ = timeout(PULSE_DEADLINE, self.read_pulse(is_sent.then_some(pulse))).await;
             }
         };
         tokio::join!(measure, self.database.clone().watch_health());
@@ -116,32 +122,37 @@ impl Standby {
         let database =
             Database { name: "standby", ..Database::new(Arc::new(postgres), identity, key) };
         let origin = Instant::now();
-        let progress = Progress { is_ours: false, reached: origin, close_since: None };
+        let progress =
+            Progress { is_ours: false, has_diverged: false, reached: origin, close_since: None };
         Self { database, primary, origin, progress: watch::Sender::new(progress) }
     }
 
     /// The row is the process's heartbeat, so until its first one this changes nothing.
-    async fn send_pulse(&self) -> Result<bool> {
-        let (sql, pulse) =
-            ("UPDATE processes SET pulse = $2 WHERE process_id = $1", self.origin.elapsed());
+    async fn send_pulse(&self, pulse: Duration) -> Result<bool> {
+        let sql = "UPDATE processes SET pulse = $2 WHERE process_id = $1 RETURNING 1";
         let statement = Statement::new(sql, [self.primary.process.0.into(), pulse.value()]);
         self.primary.writer().await?.execute(statement).await
     }
 
-    async fn read_pulse(&self) -> Result<()> {
-        let sql = "SELECT value, coalesce((SELECT pulse FROM processes WHERE process_id = $1), 0)
+    async fn read_pulse(&self, sent: Option<Duration>) -> Result<()> {
+        let sql = "SELECT value, coalesce((SELECT pulse FROM processes WHERE process_id = $1), 0),
+              CAST(CAST(pg_is_in_recovery() AS INT) AS BIGINT)
             FROM settings WHERE name = 'identity'";
         let statement = Statement::new(sql, [self.primary.process.0.into()]);
         let mut reader = self.database.reader().await?;
-        let (identity, pulse): (String, Duration) =
-            reader.one(statement, |row| Ok((row.get()?, row.get()?))).await?;
+        let (identity, pulse, is_following): (String, Duration, bool) =
+            reader.one(statement, |row| Ok((row.get()?, row.get()?, row.get()?))).await?;
         let reached = self.origin + pulse.min(self.origin.elapsed());
         self.progress.send_modify(|progress| {
             let unbroken = progress.close_since.filter(|_| progress.reached.elapsed() < MOST_LAG);
             let is_close = !pulse.is_zero() && reached.elapsed() < MOST_LAG;
             let close_since = is_close.then(|| unbroken.unwrap_or_else(Instant::now));
-            *progress =
-                Progress { is_ours: identity == self.primary.identity(), reached, close_since };
+            let has_diverged = !is_following && sent.map_or(progress.has_diverged, |at| pulse < at);
+            if has_diverged && !progress.has_diverged {
+                tracing::error!("the standby does not follow the primary, and will not be read");
+            }
+            let is_ours = identity == self.primary.identity();
+            *progress = Progress { is_ours, has_diverged, reached, close_since };
         });
         Ok(())
     }

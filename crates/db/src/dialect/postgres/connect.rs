@@ -3,7 +3,7 @@
 use std::{
     io::ErrorKind,
     sync::{
-        Once,
+        Once, OnceLock,
         atomic::{AtomicBool, Ordering::Relaxed},
     },
 };
@@ -32,23 +32,24 @@ pub(super) struct Session {
     /// It comes through a pooler, so nothing may outlast a transaction.
     pub is_shared: bool,
     pub is_distributed: bool,
+    is_read_only: bool,
 }
 
 pub(super) struct Servers {
     address: Address,
     role: Role,
+    /// The one host that a standby is read from. Rows must be as new as a topic that was read before
+    /// them, and two standbys may differ.
+    standby: OnceLock<usize>,
     /// As the last connection found them.
     is_pooled: AtomicBool,
     is_distributed: AtomicBool,
 }
 
 impl Servers {
-    pub fn new(mut address: Address, role: Role) -> Self {
-        // Rows must be as new as a topic that was read before them, and two standbys may differ.
-        if role == Role::Standby {
-            address.hosts.truncate(1);
-        }
-        Self { address, role, is_pooled: false.into(), is_distributed: false.into() }
+    pub fn new(address: Address, role: Role) -> Self {
+        let (standby, is_pooled, is_distributed) = Default::default();
+        Self { address, role, standby, is_pooled, is_distributed }
     }
 
     pub fn is_distributed(&self) -> bool {
@@ -57,22 +58,49 @@ impl Servers {
 
     /// Tries all hosts at once, so that a silent one delays nothing.
     pub async fn connect(&self) -> Result<(PgConnection, Session)> {
-        let patience = self.address.connect_timeout;
-        let attempts = self.address.hosts.iter().map(|host| timeout(patience, self.open(host)));
-        let (mut attempts, mut failure) =
-            (FuturesUnordered::from_iter(attempts), DbError::Timeout(patience));
-        while let Some(attempt) = attempts.next().await {
-            match attempt {
-                Ok(Ok(found)) => return Ok(found),
+        let Address { hosts, connect_timeout } = &self.address;
+        let places = self.standby.get().map_or(0..hosts.len(), |&place| place..place + 1);
+        let attempt = |place: usize| async move {
+            (place, timeout(*connect_timeout, self.open(&hosts[place])).await)
+        };
+        let mut attempts = FuturesUnordered::from_iter(places.map(attempt));
+        let (mut failure, mut read_only, mut standbys) =
+            (DbError::Timeout(*connect_timeout), None, 0);
+        while let Some((place, outcome)) = attempts.next().await {
+            match outcome {
+                Ok(Ok(found)) => match self.role {
+                    Role::Primary if found.1.is_read_only => read_only = Some(found),
+                    Role::Standby if *self.standby.get_or_init(|| place) != place => {}
+                    _ => return Ok(found),
+                },
+                Ok(Err(DbError::Standby)) => standbys += 1,
                 Ok(Err(error)) if failure.is_out_of_reach() => failure = error,
                 _ => {}
             }
         }
-        Err(failure)
+        match read_only {
+            // It still reads rightly, as when its disk is full, if nothing can have replaced it.
+            Some(found) if standbys + 1 == hosts.len() => Ok(found),
+            _ if !failure.is_out_of_reach() => Err(failure),
+            Some(_) => Err(DbError::MaybeReplaced),
+            None if standbys > 0 => Err(DbError::Standby),
+            None => Err(failure),
+        }
     }
 
-    /// Fails if the server is not the one that is wanted.
-    pub async fn inspect(&self, connection: &mut PgConnection) -> Result<Session> {
+    /// Whether a new connection would be like this one.
+    pub async fn still_give(&self, connection: &mut PgConnection, session: Session) -> bool {
+        let may_be_replaced =
+            session.is_read_only && self.role == Role::Primary && self.address.hosts.len() > 1;
+        let now = match may_be_replaced {
+            true => self.connect().await.map(|(_, session)| session),
+            false => self.inspect(connection).await,
+        };
+        now.is_ok_and(|now| now == session)
+    }
+
+    /// Fails if a primary is wanted, and the server is a standby.
+    async fn inspect(&self, connection: &mut PgConnection) -> Result<Session> {
         let sql = format!(
             "SELECT pg_is_in_recovery(), current_setting('transaction_read_only') = 'on',
                current_setting('{OWN_SESSION}', true) IS DISTINCT FROM 'on', {}",
@@ -80,12 +108,10 @@ impl Servers {
         );
         let row = connection.fetch_one(sqlx::raw_sql(AssertSqlSafe(sql))).await?;
         let (is_standby, is_read_only): (bool, bool) = (row.try_get(0)?, row.try_get(1)?);
-        // A lone primary that refuses writes, as when its disk is full, still reads rightly.
-        let is_unfit = is_standby || (is_read_only && self.address.hosts.len() > 1);
-        if is_unfit && self.role == Role::Primary {
+        if is_standby && self.role == Role::Primary {
             return Err(DbError::Standby);
         }
-        Ok(Session { is_shared: row.try_get(2)?, is_distributed: row.try_get(3)? })
+        Ok(Session { is_shared: row.try_get(2)?, is_distributed: row.try_get(3)?, is_read_only })
     }
 
     async fn open(&self, host: &PgConnectOptions) -> Result<(PgConnection, Session)> {

@@ -48,7 +48,9 @@ pub(super) async fn run(connection: &mut PgConnection) -> Result<usize> {
         applied +=
             usize::from(apply_next(connection).await.map_err(
                 |error| match error.code().as_deref() {
-                    Some(INSUFFICIENT_PRIVILEGE) => DbError::NotMigrated(version),
+                    Some(INSUFFICIENT_PRIVILEGE) => {
+                        DbError::MayNotMigrate(version, error.to_string())
+                    }
                     _ => error,
                 },
             )?);

@@ -73,7 +73,7 @@ impl Postgres {
     }
 
     pub async fn migrate(&self, distribute: bool) -> Result<usize> {
-        // Not from the pool, which would report any failure to connect as a timeout.
+        // Not from the pool, which would wait for a server that refuses.
         let (mut connection, _) = self.pool.servers().connect().await?;
         let encoding = in_time(connection.fetch_one(sqlx::raw_sql("SHOW server_encoding"))).await?;
         let encoding: String = encoding.try_get(0)?;
@@ -121,7 +121,7 @@ impl Dialect for Postgres {
         let (mut kept, servers) = (self.probe.lock().await, self.pool.servers());
         // Taken out, so that a probe that fails or is given up on drops its connection.
         if let Some((mut connection, session)) = kept.take()
-            && servers.inspect(&mut connection).await.is_ok_and(|now| now == session)
+            && servers.still_give(&mut connection, session).await
         {
             *kept = Some((connection, session));
             return Ok(());

@@ -67,11 +67,13 @@ impl Pool {
 
     /// Waits out a short restart or failover, or a moment with too many clients.
     pub async fn lease(&self) -> Result<Lease> {
+        let mut cause = sqlx::Error::PoolTimedOut.into();
         let get = async {
             loop {
                 match self.0.get().await {
                     Ok(pooled) => return Ok(pooled),
                     Err(PoolError::Backend(error)) if error.is_refused_for_now() => {
+                        cause = error;
                         sleep(RETRY_DELAY).await
                     }
                     Err(PoolError::Backend(error)) => return Err(error),
@@ -79,8 +81,7 @@ impl Pool {
                 }
             }
         };
-        let pooled =
-            timeout(CONNECTION_WAIT, get).await.map_err(|_| sqlx::Error::PoolTimedOut)??;
+        let pooled = timeout(CONNECTION_WAIT, get).await.map_err(|_| cause)??;
         Ok(Lease { pooled: Some(pooled), is_busy: false, is_in_transaction: false })
     }
 }
