@@ -2,13 +2,14 @@
 
 use std::{
     io::ErrorKind,
+    ops::Range,
     sync::{
         Once, OnceLock,
         atomic::{AtomicBool, Ordering::Relaxed},
     },
 };
 
-use futures_util::{StreamExt, stream::FuturesUnordered};
+use futures_util::{Stream, StreamExt, stream::FuturesUnordered};
 use sqlx::{
     AssertSqlSafe, ConnectOptions, Executor, PgConnection, Row,
     postgres::{PgConnectOptions, PgSslMode},
@@ -56,36 +57,62 @@ impl Servers {
         self.is_distributed.load(Relaxed)
     }
 
-    /// Tries all hosts at once, so that a silent one delays nothing.
     pub async fn connect(&self) -> Result<(PgConnection, Session)> {
-        let Address { hosts, connect_timeout } = &self.address;
-        let places = self.standby.get().map_or(0..hosts.len(), |&place| place..place + 1);
-        let attempt = |place: usize| async move {
-            (place, timeout(*connect_timeout, self.open(&hosts[place])).await)
-        };
-        let mut attempts = FuturesUnordered::from_iter(places.map(attempt));
-        let (mut failure, mut read_only, mut standbys) =
-            (DbError::Timeout(*connect_timeout), None, 0);
-        while let Some((place, outcome)) = attempts.next().await {
+        match self.role {
+            Role::Primary => self.find_primary().await,
+            Role::Standby => self.find_standby().await,
+        }
+    }
+
+    async fn find_primary(&self) -> Result<(PgConnection, Session)> {
+        let hosts = self.address.hosts.len();
+        let (mut attempts, mut failure) = (self.attempts(0..hosts), self.timed_out());
+        let (mut read_only, mut standbys) = (None, 0);
+        while let Some((_, outcome)) = attempts.next().await {
             match outcome {
-                Ok(Ok(found)) => match self.role {
-                    Role::Primary if found.1.is_read_only => read_only = Some(found),
-                    Role::Standby if *self.standby.get_or_init(|| place) != place => {}
-                    _ => return Ok(found),
-                },
-                Ok(Err(DbError::Standby)) => standbys += 1,
-                Ok(Err(error)) if failure.is_out_of_reach() => failure = error,
-                _ => {}
+                Ok(found) if found.1.is_read_only => read_only = Some(found),
+                Ok(found) => return Ok(found),
+                Err(DbError::Standby) => standbys += 1,
+                Err(error) => failure = more_telling(failure, error),
             }
         }
         match read_only {
             // It still reads rightly, as when its disk is full, if nothing can have replaced it.
-            Some(found) if standbys + 1 == hosts.len() => Ok(found),
+            Some(found) if standbys + 1 == hosts => Ok(found),
             _ if !failure.is_out_of_reach() => Err(failure),
             Some(_) => Err(DbError::MaybeReplaced),
             None if standbys > 0 => Err(DbError::Standby),
             None => Err(failure),
         }
+    }
+
+    async fn find_standby(&self) -> Result<(PgConnection, Session)> {
+        let places = self.standby.get().map_or(0..self.address.hosts.len(), |&at| at..at + 1);
+        let (mut attempts, mut failure) = (self.attempts(places), self.timed_out());
+        while let Some((place, outcome)) = attempts.next().await {
+            match outcome {
+                Ok(found) if *self.standby.get_or_init(|| place) == place => return Ok(found),
+                Ok(_) => {}
+                Err(error) => failure = more_telling(failure, error),
+            }
+        }
+        Err(failure)
+    }
+
+    /// Tries these hosts at once, so that a silent one delays nothing.
+    fn attempts(
+        &self,
+        places: Range<usize>,
+    ) -> impl Stream<Item = (usize, Result<(PgConnection, Session)>)> {
+        let Address { hosts, connect_timeout } = &self.address;
+        FuturesUnordered::from_iter(places.map(|place| async move {
+            let outcome = timeout(*connect_timeout, self.open(&hosts[place])).await;
+            (place, outcome.unwrap_or_else(|_| Err(self.timed_out())))
+        }))
+    }
+
+    fn timed_out(&self) -> DbError {
+        DbError::Timeout(self.address.connect_timeout)
     }
 
     /// Whether a new connection would be like this one.
@@ -158,6 +185,11 @@ impl Session {
         }
         sql
     }
+}
+
+/// A refusal says more than a host that is out of reach, and a timeout says least.
+fn more_telling(earlier: DbError, later: DbError) -> DbError {
+    if earlier.is_out_of_reach() && !matches!(later, DbError::Timeout(_)) { later } else { earlier }
 }
 
 /// Plans are cached, and a sequential scan chosen for a young table would outlive its youth.
