@@ -81,7 +81,7 @@ impl Probes {
         if let Some(standby) = standby {
             gauge!("upthread_standby_lag_seconds").set(standby.lag());
         }
-        gauge!("upthread_policy_revision").set(policy.current().number);
+        gauge!("upthread_policy_revision").set(policy.current().id.number);
         gauge!("upthread_index_up").set(u8::from(indexer.epoch().is_some()));
         gauge!("upthread_store_up").set(u8::from(store.database().health() == Health::Up));
         let is_refusing = store.database().write_fault().is_some();

@@ -33,6 +33,7 @@ mod jobs;
 mod kafka;
 mod learning;
 mod look_up;
+mod lost_revisions;
 mod migrate;
 mod model;
 mod models;

@@ -88,6 +88,10 @@ impl Standby {
         is_ours && !has_diverged && self.database.health() == Health::Up
     }
 
+    pub fn stands_in(&self) -> bool {
+        self.primary.health() != Health::Up && self.is_usable()
+    }
+
     /// Whether it lags little, and did so when any copy that may still be served was read.
     pub fn is_current(&self) -> bool {
         let Progress { reached, close_since, .. } = *self.progress.borrow();

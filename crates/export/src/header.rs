@@ -37,10 +37,10 @@ impl Exporter {
 
     async fn policy_and_phases(&self) -> Result<Option<v1::ExportedPolicy>> {
         loop {
-            let Some(latest) = self.store.policy_after(0).await? else { return Ok(None) };
+            let Some(latest) = self.store.latest_policy().await? else { return Ok(None) };
             let phases = PHASES.page(self.store.database(), &Scope::Site, Vec::new()).await?;
             // Phases change only with a revision, and must be those of this one.
-            if self.store.policy_after(latest.revision).await?.is_some() {
+            if self.store.latest_revision().await? != latest.id() {
                 continue;
             }
             let fits = latest.files.values().map(String::len).sum::<usize>() <= POLICY_BYTES;

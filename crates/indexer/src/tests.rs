@@ -38,7 +38,8 @@ impl Fixture {
         let store =
             Store::new(Database::sqlite(folder.path(), HashSecret::default()).await.unwrap());
         let (scorer, memory) = (Scorer::new(store.clone()), MemoryIndexes::new(1 << 20, IDLE_LIFE));
-        let indexer = Indexer::new(store, LivePolicy::new(1, policy), scorer, memory);
+        let indexer =
+            Indexer::new(store, LivePolicy::new(Default::default(), policy), scorer, memory);
         let list = List::top_level(TopicId::new("t").unwrap());
         let fixture = Self { indexer, strategy, list, _folder: folder };
         for name in ["a", "b", "c"] {

@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use arc_swap::ArcSwap;
+use upthread_domain::RevisionId;
 
 use crate::{Policy, Strategy};
 
@@ -14,8 +15,8 @@ const EARLIER_VERSIONS: usize = 3;
 pub struct LivePolicy(Arc<ArcSwap<Revision>>);
 
 impl LivePolicy {
-    pub fn new(revision: u32, policy: Policy) -> Self {
-        let first = Revision { number: revision, policy, earlier: HashMap::new() };
+    pub fn new(id: RevisionId, policy: Policy) -> Self {
+        let first = Revision { id, policy, earlier: HashMap::new() };
         Self(Arc::new(ArcSwap::from_pointee(first)))
     }
 
@@ -24,8 +25,8 @@ impl LivePolicy {
         self.0.load_full()
     }
 
-    pub fn install(&self, revision: u32, policy: Policy) {
-        self.0.rcu(|current| current.followed_by(revision, policy.clone()));
+    pub fn install(&self, id: RevisionId, policy: Policy) {
+        self.0.rcu(|current| current.followed_by(id, policy.clone()));
     }
 }
 
@@ -33,7 +34,7 @@ impl LivePolicy {
 /// served from an earlier version's index until the new one is built.
 #[derive(Debug)]
 pub struct Revision {
-    pub number: u32,
+    pub id: RevisionId,
     pub policy: Policy,
     earlier: HashMap<String, Vec<Arc<Strategy>>>,
 }
@@ -54,12 +55,12 @@ impl Revision {
         self.policy.strategy(name).into_iter().chain(self.earlier_versions(name))
     }
 
-    fn followed_by(&self, number: u32, policy: Policy) -> Self {
+    fn followed_by(&self, id: RevisionId, policy: Policy) -> Self {
         let history = |new: &Arc<Strategy>| {
             let others = self.versions(&new.name).filter(|old| old.version != new.version);
             (new.name.to_string(), others.take(EARLIER_VERSIONS).cloned().collect())
         };
         let earlier = policy.strategies().map(history).collect();
-        Self { number, policy, earlier }
+        Self { id, policy, earlier }
     }
 }

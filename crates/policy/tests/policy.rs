@@ -152,14 +152,15 @@ fn a_score_that_is_not_finite_at_rest_is_refused() {
 #[test]
 fn a_live_policy_remembers_three_earlier_versions() {
     let policy = |n: u32| load(&[(BEST, format!("score = {n}"))]).unwrap();
-    let live = LivePolicy::new(1, policy(1));
+    let id = |number| upthread_domain::RevisionId { number, ..Default::default() };
+    let live = LivePolicy::new(id(1), policy(1));
     let held = live.current();
-    (2..=5).for_each(|n| live.install(n, policy(n)));
+    (2..=5).for_each(|n| live.install(id(n), policy(n)));
     let current = live.current();
     let earlier: Vec<_> = current.earlier_versions("best").map(|old| old.score.at_rest()).collect();
     assert_eq!(earlier, [4.0, 3.0, 2.0]);
     assert_eq!(current.earlier_versions("top").count(), 0);
-    assert_eq!((held.number, current.number), (1, 5));
+    assert_eq!((held.id, current.id), (id(1), id(5)));
 }
 
 #[test]

@@ -3,7 +3,7 @@
 use std::{collections::BTreeMap, time::Duration};
 
 use upthread_db::{Cell, Holder, Result, Statement, json};
-use upthread_domain::Time;
+use upthread_domain::{RevisionId, Time};
 
 use crate::{Store, Transaction};
 
@@ -16,6 +16,12 @@ pub struct StoredPolicy {
     pub by: Attribution,
 }
 
+impl StoredPolicy {
+    pub fn id(&self) -> RevisionId {
+        RevisionId { number: self.revision, accepted: self.accepted }
+    }
+}
+
 /// Both are empty if the folder was edited directly.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Attribution {
@@ -24,16 +30,21 @@ pub struct Attribution {
 }
 
 impl Store {
-    /// The latest revision, if it is later than `revision`. The first is 1.
-    pub async fn policy_after(&self, revision: u32) -> Result<Option<StoredPolicy>> {
-        self.latest_policy(">", revision).await
+    /// Cheap enough to poll, since it reads no files.
+    pub async fn latest_revision(&self) -> Result<RevisionId> {
+        let latest = self.policy_notes_after(0, 1).await?.pop();
+        Ok(latest.map(|(number, accepted, _)| RevisionId { number, accepted }).unwrap_or_default())
+    }
+
+    pub async fn latest_policy(&self) -> Result<Option<StoredPolicy>> {
+        self.last_policy(">", 0).await
     }
 
     pub async fn policy_at(&self, revision: u32) -> Result<Option<StoredPolicy>> {
-        self.latest_policy("=", revision).await
+        self.last_policy("=", revision).await
     }
 
-    async fn latest_policy(&self, comparison: &str, revision: u32) -> Result<Option<StoredPolicy>> {
+    async fn last_policy(&self, comparison: &str, revision: u32) -> Result<Option<StoredPolicy>> {
         let sql = format!(
             "SELECT revision, files, accepted_at, author, note FROM policy_revisions
              WHERE revision {comparison} $1 ORDER BY revision DESC LIMIT 1"

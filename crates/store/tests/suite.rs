@@ -235,8 +235,8 @@ async fn one_watcher_holds_the_lease_and_a_revision_is_recorded_once(place: Plac
         assert_eq!(transaction.record_policy(&policy(text)).await.unwrap(), is_first);
         transaction.commit().await.unwrap();
     }
-    assert_eq!(store.policy_after(0).await.unwrap(), Some(policy("a\0")));
-    assert_eq!(store.policy_after(1).await.unwrap(), None);
+    assert_eq!(store.latest_policy().await.unwrap(), Some(policy("a\0")));
+    assert_eq!(store.latest_revision().await.unwrap(), policy("").id());
 }
 
 /// Long enough for a wait that is wrongly cut short to have ended.

@@ -26,7 +26,7 @@ impl Admin {
         v1::GetHealthResponse {
             index_up: stored.index_up && self.indexer.epoch().is_some(),
             write_fault: database.write_fault().unwrap_or(stored.write_fault),
-            policy_revision: self.policy.current().number as i32,
+            policy_revision: self.policy.current().id.number as i32,
             version: env!("CARGO_PKG_VERSION").into(),
             ..stored
         }

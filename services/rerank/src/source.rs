@@ -8,7 +8,7 @@ use std::sync::Arc;
 use tokio_util::{sync::CancellationToken, task::TaskTracker};
 use tonic::{Code, Status};
 use upthread_api::Result;
-use upthread_db::{Database, Health, Standby};
+use upthread_db::{Database, Standby};
 use upthread_domain::{TopicId, Version};
 use upthread_proto::Page;
 use upthread_store::Store;
@@ -115,9 +115,8 @@ impl Sources {
 
     /// The primary's, unless that is lost and a standby is not.
     pub fn store(&self) -> &Store {
-        let is_lost = self.primary.database().health() != Health::Up;
-        let source = self.usable_standby().filter(|_| is_lost).unwrap_or(&self.primary);
-        &source.caches.deps.store
+        let stand_in = self.standby.as_ref().filter(|(standby, _)| standby.stands_in());
+        &stand_in.map_or(&self.primary, |(_, source)| source).caches.deps.store
     }
 
     async fn usual_page(&self, request: &PageRequest, recency: Recency) -> Answer {
@@ -146,9 +145,10 @@ impl Sources {
     }
 
     async fn page_without_primary(&self, request: &PageRequest, recency: Recency) -> Answer {
-        if let Some(standby) = self.usable_standby()
+        if let Some((standby, source)) = &self.standby
+            && standby.is_usable()
             && let Some(answer) =
-                standby.attempt(standby.page(request, recency.without_primary())).await
+                source.attempt(source.page(request, recency.without_primary())).await
         {
             return answer;
         }
@@ -158,9 +158,5 @@ impl Sources {
             _ => &self.primary,
         };
         source.page(request, recency.without_store()).await
-    }
-
-    fn usable_standby(&self) -> Option<&Source> {
-        self.standby.as_ref().filter(|(standby, _)| standby.is_usable()).map(|(_, source)| source)
     }
 }

@@ -166,7 +166,7 @@ impl Sweeper {
     /// `None` if the list is no longer served under this key.
     async fn open(&self, key: &HeadKey, recency: Recency) -> Result<Option<TopicLists<'_>>> {
         let lists = TopicLists::open(&self.caches, &key.topic, recency).await?;
-        let is_served = lists.revision.number == key.revision && lists.snapshot.topic.is_visible();
+        let is_served = lists.revision.id == key.revision && lists.snapshot.topic.is_visible();
         Ok(is_served.then_some(lists))
     }
 }

@@ -243,6 +243,22 @@ async fn a_closed_period_keeps_its_places_until_it_is_recomputed(site: Site) {
     site.holds("ann", &["podium spring#2"]).await;
 }
 
+#[tokio::test(flavor = "multi_thread", worker_threads = 2)]
+#[ignore = "needs PostgreSQL, Redis and libfaketime; use tests/run"]
+async fn places_that_a_promotion_lost_are_given_again() {
+    let (mut site, clock) = (Site::start(SetUp::Production).await, Clock::new());
+    site.set_boards(&format!("{PLAIN}{SEASON}{PODIUM}")).await;
+    site.server.kill().await;
+    site.server = site.process_by(&clock).await;
+    site.publish([in_spring(win("ann", "a", 5.0))]).await;
+    site.holds("ann", &["podium spring#1"]).await;
+
+    site.sql("DELETE FROM badge_periods").await;
+    site.sql("DELETE FROM badges").await;
+    clock.set_ahead(600);
+    site.holds("ann", &["podium spring#1"]).await;
+}
+
 async fn no_place_is_given_while_the_boards_are_behind(mut site: Site) {
     let boards = format!("{PLAIN}[boards.daily]\nof = 'users'\nperiod = 'day'\n");
     site.set_boards(&boards).await;

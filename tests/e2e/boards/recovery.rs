@@ -7,6 +7,7 @@ use super::*;
 on_both!(
     boards_that_are_turned_on_count_all_that_came_before,
     a_backlog_changes_nothing_about_what_a_close_lets_in,
+    boards_that_had_adopted_a_lost_revision_go_on,
     an_erased_view_is_taken_back_once_however_often_it_is_imported,
 );
 
@@ -36,6 +37,19 @@ async fn boards_that_are_turned_on_count_all_that_came_before(site: Site) {
     site.set_boards(&boards).await;
     site.server.shows("all", &[("bo", 1500.0)]).await;
     site.server.shows("hot", NOBODY).await;
+}
+
+/// A worker may adopt one after a promotion, before its process has noticed the loss.
+async fn boards_that_had_adopted_a_lost_revision_go_on(mut site: Site) {
+    site.set_boards(PLAIN).await;
+    site.publish([win("ann", "", 5.0)]).await;
+    site.server.shows("all", &[("ann", 5.0)]).await;
+
+    site.server.kill().await;
+    site.sql("UPDATE board_state SET revision = 9").await;
+    site.restart().await;
+    site.publish([win("bo", "", 7.0)]).await;
+    site.server.shows("all", &[("bo", 7.0), ("ann", 5.0)]).await;
 }
 
 async fn a_backlog_changes_nothing_about_what_a_close_lets_in(mut site: Site) {

@@ -174,11 +174,13 @@ impl Worker {
             self.next_wake = Instant::now() + WAKE_INTERVAL;
             must_wake = store.has_board_work_to_wake(planned(boards)).await?;
         }
-        let is_settled = !must_wake
-            && known.revision == revision.number
-            && known.versions.actions != 0
-            && !store.has_board_work().await?;
-        if is_settled || known.revision > revision.number {
+        let is_adopted = (known.revision, known.versions) == (revision.id.number, boards.versions);
+        let may_work = match is_adopted {
+            true => must_wake || store.has_board_work().await?,
+            // This process's policy may be out of date, or one that a promotion has lost.
+            false => store.facts.latest_revision().await? == revision.id,
+        };
+        if !may_work {
             return Ok(false);
         }
         if self.next_renewal <= Instant::now() {
@@ -201,7 +203,7 @@ impl Worker {
         if must_wake {
             store.wake_board_work(planned(boards)).await?;
         }
-        Ok(self.adopt(revision.number, boards, &mut state).await?
+        Ok((is_adopted || self.adopt(revision.id.number, boards, &mut state).await?)
             && self.take_steps(boards, &mut state).await?)
     }
 
@@ -209,9 +211,6 @@ impl Worker {
     /// another process got in first.
     async fn adopt(&self, revision: u32, boards: &Boards, state: &mut State) -> Result<bool> {
         let (old, new) = (state.versions, boards.versions);
-        if state.revision == revision && old == new {
-            return Ok(true);
-        }
         let scans = match old.actions == new.actions {
             false => vec![(Scan::Everything, true)],
             true => vec![

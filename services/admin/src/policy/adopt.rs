@@ -27,7 +27,7 @@ impl Admin {
     ) -> Result<bool, Status> {
         TopicId::new(source).map_err(invalid("header.source"))?;
         let theirs = u32::try_from(exported.revision).map_err(invalid("header.policy.revision"))?;
-        let own = self.store.policy_after(0).await.map_err(Error::from)?;
+        let own = self.store.latest_policy().await.map_err(Error::from)?;
         let (ours, in_force) =
             own.map_or((0, PolicyFiles::default()), |own| (own.revision, files(own)));
         let is_watched = self.store.policy_verdict().await.map_err(Error::from)?.is_some();
@@ -72,7 +72,7 @@ impl Admin {
 
         // The events that follow must meet this policy's boards.
         let installed = async {
-            while self.policy.current().number < revision {
+            while self.policy.current().id.number < revision {
                 sleep(POLL).await;
             }
         };

@@ -18,7 +18,7 @@ pub(super) fn attribution() -> Attribution {
 
 /// Records `built_in` as a new revision if another release's is in force. A learned model stays.
 pub(super) async fn upgrade(store: &Store, built_in: &PolicyFiles) -> Result<(), StartError> {
-    let Some(latest) = store.policy_after(0).await? else { return Ok(()) };
+    let Some(latest) = store.latest_policy().await? else { return Ok(()) };
     let (revision, model) = (latest.revision, latest.files.get(REMOVAL_MODEL).cloned());
     let in_force = files(latest).without_removal_model();
     if in_force == *built_in

@@ -29,7 +29,7 @@ impl Admin {
     /// The folder as it stands or, in a process that has none, the policy in force.
     pub(crate) async fn files(&self) -> Result<PolicyFiles, Status> {
         let Some(Folder { path, .. }) = self.folder.clone() else {
-            return self.files_at(self.policy.current().number).await;
+            return self.files_at(self.policy.current().id.number).await;
         };
         let reading = self.compute(move || PolicyFiles::read(&path)).await?;
         reading.map_err(|error| Status::failed_precondition(format!("{:.2000}", error.to_string())))
@@ -38,7 +38,7 @@ impl Admin {
     pub(crate) async fn files_at(&self, revision: u32) -> Result<PolicyFiles, Status> {
         let stored = self.store.policy_at(revision).await.map_err(Error::from)?;
         stored.map(files).ok_or_else(|| {
-            let latest = self.policy.current().number;
+            let latest = self.policy.current().id.number;
             Status::not_found(format!(
                 "there is no revision {revision}; they run from 1 to {latest}"
             ))
@@ -52,7 +52,7 @@ impl Admin {
 
     /// The revision in force, if these are its files.
     pub(super) async fn revision_of(&self, files: &PolicyFiles) -> Result<Option<u32>, Status> {
-        let in_force = self.policy.current().number;
+        let in_force = self.policy.current().id.number;
         Ok((*files == self.files_at(in_force).await?).then_some(in_force))
     }
 
@@ -159,7 +159,7 @@ impl Admin {
         [before, after]: [PolicyFiles; 2],
         by: Attribution,
     ) -> Result<Option<u32>, Status> {
-        let latest = self.store.policy_after(0).await.map_err(Error::from)?;
+        let latest = self.store.latest_policy().await.map_err(Error::from)?;
         let (revision, files) = latest.map(|it| (it.revision + 1, files(it))).unwrap_or_default();
         if files != before {
             return Err(changed_meanwhile());
@@ -175,7 +175,7 @@ impl Admin {
 
     async fn await_in_force(&self, revision: u32) {
         _ = timeout(LONGEST_INSTALL, async {
-            while self.policy.current().number < revision {
+            while self.policy.current().id.number < revision {
                 sleep(Duration::from_millis(10)).await;
             }
         })

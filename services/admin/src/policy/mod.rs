@@ -101,12 +101,12 @@ pub async fn start_policy(
     }
     let mut follower = Follower::new(store.clone(), standby);
     let latest = loop {
-        if let Some(latest) = follower.policy_after(0).await? {
+        if let Some(latest) = follower.latest_policy().await? {
             break latest;
         }
         record(store, 1, seed.clone().map_err(StartError::Folder)?, by.clone()).await?;
     };
-    let revision = latest.revision;
+    let (id, revision) = (latest.id(), latest.revision);
     let policy = prepare(latest).map_err(|error| StartError::Stored(revision, error))?;
     follower.declare(&policy).await?;
     if follower.stand_in().is_none() {
@@ -114,7 +114,7 @@ pub async fn start_policy(
     }
     tracing::info!(revision, "policy in force");
 
-    let live = LivePolicy::new(revision, policy);
+    let live = LivePolicy::new(id, policy);
     tasks.spawn(stop.clone().run_until_cancelled_owned(follower.run(live.clone())));
     Ok((live, folder))
 }

@@ -19,7 +19,7 @@ impl Admin {
         let (store, size) = (&self.store, paging::page_size(request.page_size, 10, 50)?);
         let mut next = match paging::last_in::<u32>(&request.page_token, LIST)? {
             Some(last) => store.policy_at(last.saturating_sub(1)).await,
-            None => store.policy_after(0).await,
+            None => store.latest_policy().await,
         }
         .map_err(Error::from)?;
 

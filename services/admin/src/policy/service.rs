@@ -23,7 +23,7 @@ impl PolicyService for Admin {
         let strategies =
             revision.policy.strategies().map(|s| (s.name.to_string(), s.version.to_string()));
         Ok(Response::new(v1::GetPolicyStatusResponse {
-            revision: revision.number as i32,
+            revision: revision.id.number as i32,
             strategies: strategies.collect(),
             rejection,
         }))

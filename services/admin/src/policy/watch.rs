@@ -10,6 +10,7 @@ use std::{
 use tokio::{sync::Mutex, task::spawn_blocking, time::sleep};
 use tokio_util::sync::CancellationToken;
 use upthread_db::Holder;
+use upthread_domain::RevisionId;
 use upthread_policy::{PolicyError, PolicyFiles, REMOVAL_MODEL};
 use upthread_store::{Attribution, Store};
 
@@ -32,7 +33,7 @@ pub(crate) struct Watcher {
     id: Holder,
     renewed: Option<Instant>,
     /// The latest revision in SQL, and its files.
-    recorded: (u32, Option<PolicyFiles>),
+    recorded: (RevisionId, Option<PolicyFiles>),
     last_reading: Option<Reading>,
     /// What came of compiling `last_reading`, once a second reading has agreed with it.
     verdict: Option<Reading>,
@@ -48,7 +49,7 @@ impl Watcher {
             folder,
             id,
             renewed: None,
-            recorded: (0, None),
+            recorded: Default::default(),
             last_reading: None,
             verdict: None,
             saved: None,
@@ -100,12 +101,13 @@ impl Watcher {
         self.saved = Some((files.clone(), by));
         self.look().await?;
         self.catch_up().await?;
-        Ok((self.recorded.1 == Some(files)).then_some(self.recorded.0))
+        Ok((self.recorded.1 == Some(files)).then_some(self.recorded.0.number))
     }
 
     async fn catch_up(&mut self) -> Result<(), StartError> {
-        if let Some(latest) = self.store.policy_after(self.recorded.0).await? {
-            self.recorded = (latest.revision, Some(files(latest)));
+        if self.store.latest_revision().await? != self.recorded.0 {
+            let latest = self.store.latest_policy().await?;
+            self.recorded = latest.map(|it| (it.id(), Some(files(it)))).unwrap_or_default();
         }
         Ok(())
     }
@@ -136,7 +138,7 @@ impl Watcher {
             let by =
                 self.saved.as_ref().filter(|(saved, _)| saved == files).map(|(_, by)| by.clone());
             let by = by.unwrap_or_else(|| self.note_lost_model(files));
-            record(&self.store, self.recorded.0 + 1, files.clone(), by).await?;
+            record(&self.store, self.recorded.0.number + 1, files.clone(), by).await?;
             self.saved = None;
         }
         Ok(())
@@ -144,7 +146,7 @@ impl Watcher {
 
     /// A folder replaces the policy whole, and may lack a model that was saved before it was in use.
     fn note_lost_model(&self, files: &PolicyFiles) -> Attribution {
-        let (revision, before) = &self.recorded;
+        let (RevisionId { number: revision, .. }, before) = &self.recorded;
         let has_model = |files: &PolicyFiles| files.get(REMOVAL_MODEL).is_some();
         if has_model(files) || !before.as_ref().is_some_and(has_model) {
             return Attribution::default();

@@ -11,7 +11,7 @@ use tonic::{Request, Status};
 use upthread_api::Result;
 use upthread_boards::{PeriodClaim, Places};
 use upthread_db::now;
-use upthread_domain::{UserId, board::PeriodLabel};
+use upthread_domain::{RevisionId, UserId, board::PeriodLabel};
 use upthread_policy::boards::Boards;
 use upthread_proto::v1::{self, board_service_server::BoardService};
 
@@ -24,29 +24,34 @@ const RETRY_DELAY: Duration = Duration::from_secs(10);
 const PERIODS_PER_ROUND: u32 = 10;
 /// A list shows the boards' work within this long.
 const LIST_DELAY: Duration = Duration::from_secs(1);
+/// Periods are added again this often, since a promotion may have lost them.
+const PLAN_LIFE: Duration = Duration::from_secs(10 * 60);
 
 /// The policy's revision, and each badge's finished periods, when periods were last added.
-type Planned = (u32, Vec<Vec<PeriodLabel>>);
+type Planned = (RevisionId, Vec<Vec<PeriodLabel>>);
 
 impl BoardKeeper {
     /// It never returns.
     pub(crate) async fn give_places(self) {
-        let (mut planned, mut idle_until) = (Planned::default(), Instant::now());
+        let (mut planned, mut planned_at) = (Planned::default(), now());
+        let mut idle_until = Instant::now();
         loop {
             sleep(POLL).await;
             let revision = self.policy.current();
             let Some(boards) = revision.policy.boards() else { continue };
             let contests =
                 boards.badges.places().filter_map(|(name, _)| Contest::named(boards, name));
-            let plan = (revision.number, Vec::from_iter(contests.map(|one| one.progress(now()))));
-            if plan == planned && Instant::now() < idle_until {
+            let plan = (revision.id, Vec::from_iter(contests.map(|one| one.progress(now()))));
+            let must_plan = plan != planned || now() - planned_at >= PLAN_LIFE;
+            if !must_plan && Instant::now() < idle_until {
                 continue;
             }
             let round = async {
-                if plan != planned {
+                if must_plan {
                     self.plan_places(boards).await?;
+                    planned_at = now();
                 }
-                self.compare_places(boards, revision.number).await
+                self.compare_places(boards, revision.id).await
             };
             match self.store.database().unless_hung(round).await {
                 Ok(was_busy) => {
@@ -75,7 +80,7 @@ impl BoardKeeper {
     }
 
     /// Returns whether any period was due.
-    async fn compare_places(&self, boards: &Boards, revision: u32) -> Result<bool> {
+    async fn compare_places(&self, boards: &Boards, revision: RevisionId) -> Result<bool> {
         let store = &self.store;
         let claims = store.claim_badge_periods(PERIODS_PER_ROUND).await?;
         if claims.is_empty() {
@@ -103,7 +108,7 @@ impl BoardKeeper {
         }
         for (claim, top) in changed {
             let holds = self.top(boards, &claim).await.is_ok_and(|again| again == top);
-            match holds && self.policy.current().number == revision {
+            match holds && self.policy.current().id == revision {
                 true => store.save_places(&claim, top.as_ref()).await?,
                 false => store.put_off_badge_period(&claim, POLL).await?,
             }

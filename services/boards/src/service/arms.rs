@@ -65,7 +65,7 @@ impl BoardKeeper {
             let mut serving = Serving { board: request.board.clone(), ..Serving::default() };
             if let Some(Assignment { experiment, arm, .. }) = &assignment {
                 serving.experiment.clone_from(experiment);
-                (serving.arm, serving.revision) = (*arm as u32, revision.number);
+                (serving.arm, serving.revision) = (*arm as u32, revision.id.number);
                 serving.by_visitor = visitor.is_some();
             }
             serving_id = serving.id();

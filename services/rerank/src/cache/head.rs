@@ -5,7 +5,9 @@ use std::{collections::BTreeSet, sync::Arc, time::SystemTime};
 use foldhash::{HashMap, HashSet};
 use tokio::sync::OnceCell;
 use upthread_api::Result;
-use upthread_domain::{Comment, CommentId, Entry, List, Ordinal, StrategyName, Time, TopicId};
+use upthread_domain::{
+    Comment, CommentId, Entry, List, Ordinal, RevisionId, StrategyName, Time, TopicId,
+};
 use upthread_indexer::{Indexer, LocalIndex};
 use upthread_jobs::{Queue, Task};
 use upthread_policy::{LivePolicy, Strategy};
@@ -34,8 +36,7 @@ pub(crate) struct HeadKey {
     /// The list holds all of the parent's descendants.
     pub flat: bool,
     pub strategy: StrategyName,
-    /// The policy's revision.
-    pub revision: u32,
+    pub revision: RevisionId,
 }
 
 pub(crate) struct Head {

@@ -125,7 +125,7 @@ impl<'a> TopicLists<'a> {
             parent: parent.cloned(),
             flat: flat && parent.is_some(),
             strategy: strategy.name.clone(),
-            revision: self.revision.number,
+            revision: self.revision.id,
         }
     }
 

@@ -7,7 +7,7 @@ use std::{
 };
 
 use upthread_api::Result;
-use upthread_domain::{Ordinal, StrategyName, StrategyVersion, Time, TopicId, Version};
+use upthread_domain::{Ordinal, RevisionId, StrategyName, StrategyVersion, Time, TopicId, Version};
 use upthread_index::Placed;
 use upthread_scoring::ScoredComment;
 
@@ -21,8 +21,7 @@ const BUDGET_BYTES: usize = 24 << 20;
 /// Short enough for an erased row to be gone within a minute, so these need no other check.
 const LIFE: Duration = Duration::from_secs(30);
 
-/// The comment, the strategy's name and the policy's revision.
-type Key = (TopicId, Ordinal, StrategyName, u32);
+type Key = (TopicId, Ordinal, StrategyName, RevisionId);
 
 struct Kept {
     scored: Arc<ScoredComment>,
@@ -49,7 +48,7 @@ impl SocialCandidates {
     pub async fn candidates(
         &self,
         head: &Head,
-        revision: u32,
+        revision: RevisionId,
         wanted: Vec<Placed>,
     ) -> Result<Vec<(Arc<ScoredComment>, u32)>> {
         let (topic, strategy, now) = (&head.snapshot.topic, &head.strategy, Instant::now());

@@ -267,12 +267,8 @@ impl Gatherer<'_> {
             social.extend(local.best_by(authors, SOCIAL_CANDIDATES, seen));
         }
         social.retain(|placed| self.is_new(placed.member.ordinal));
-        for (scored, place) in self
-            .lists
-            .caches
-            .social
-            .candidates(self.head, self.lists.revision.number, social)
-            .await?
+        for (scored, place) in
+            self.lists.caches.social.candidates(self.head, self.lists.revision.id, social).await?
         {
             self.meet(&scored, place, Group::Pool).await?;
         }

@@ -88,7 +88,7 @@ pub(crate) async fn serve(
         serving.experiment.clone_from(&assignment.experiment);
         serving.interleaved = assignment.rival.is_some();
         serving.by_visitor = viewer.visitor.is_some();
-        (serving.arm, serving.revision) = (assignment.arm as u32, lists.revision.number);
+        (serving.arm, serving.revision) = (assignment.arm as u32, lists.revision.id.number);
     }
     page.own.serving_id = serving.id();
     page.own.assignment = assignment.map(present::assignment);
