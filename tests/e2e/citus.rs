@@ -3,6 +3,9 @@
 use std::cell::Cell;
 
 use sqlx::AssertSqlSafe;
+use upthread_domain::{FactKey, UserId};
+use upthread_jobs::Task;
+use upthread_store::Store;
 
 use crate::harness::*;
 
@@ -87,6 +90,70 @@ async fn a_write_to_one_worker_commits_in_two_phases_with_the_log() {
     let before = site.sql(prepared).await;
     site.publish([post("a")]).await;
     assert!(site.sql(prepared).await.iter().any(|gid| !before.contains(gid)));
+}
+
+/// Leaves an erasure as a worker's crash would: committed on the coordinator, and prepared on the worker.
+async fn half_erase(site: &Site, user: &str) {
+    let stores = site.stores.as_ref().unwrap();
+    let place = format!(
+        "SELECT nodename, nodeport, shard_name FROM citus_shards
+         WHERE shardid = get_shard_id_for_distribution_column('users', '{user}')"
+    );
+    let (host, port, shard): (String, i32, String) =
+        sqlx::query_as(AssertSqlSafe(place)).fetch_one(&mut stores.connect().await).await.unwrap();
+    let (gid, erased) = ("citus_0_1_999999999_0", Standing::Erased as i32);
+    let mut worker = Citus::connect(&(host, port), &stores.citus.as_ref().unwrap().name).await;
+    let prepare = format!(
+        "BEGIN; SET citus.enable_manual_changes_to_shards = on;
+         UPDATE {shard} SET standing = {erased}, standing_at = 1, version = version + 1;
+         PREPARE TRANSACTION '{gid}'"
+    );
+    sqlx::raw_sql(AssertSqlSafe(prepare)).execute(&mut worker).await.unwrap();
+    let record = format!(
+        "INSERT INTO pg_dist_transaction SELECT groupid, '{gid}' FROM pg_dist_node WHERE nodeport = {port}"
+    );
+    stores.execute(&record).await;
+
+    let user = UserId::new(user).unwrap();
+    let mut transaction = Store::new(site.database().await).begin().await.unwrap();
+    transaction.log_changes(&[FactKey::Standing(user.clone())], &[]).await.unwrap();
+    transaction.commit().await.unwrap();
+    site.jobs().await.request(Task::Standing(user)).await.unwrap();
+}
+
+#[tokio::test(flavor = "multi_thread", worker_threads = 2)]
+#[ignore = "needs Citus; set UPTHREAD_TEST_CITUS_URL"]
+async fn a_commit_that_a_crash_left_half_done_holds_up_its_job_and_the_feed() {
+    let site = Site::start(SetUp::Citus).await;
+    site.publish([
+        post("a").by("ann").saying("Hello"),
+        user("ann", |ann| ann.name = Some("Ann".into())),
+    ])
+    .await;
+    let feed = async |cursor: &str| {
+        let request = serde_json::json!({"cursor": cursor}).to_string();
+        site.server.json("ExportService/ListChanges", &request).await
+    };
+    let cursor = feed("").await.1["cursor"].as_str().unwrap().to_owned();
+
+    // Citus's own recovery would end the state at any moment.
+    let mut recovery = site.stores.as_ref().unwrap().connect().await;
+    let hold = "BEGIN; SELECT recover_prepared_transactions()";
+    sqlx::raw_sql(hold).execute(&mut recovery).await.unwrap();
+    half_erase(&site, "ann").await;
+    let (status, refusal) = feed(&cursor).await;
+    assert!(status == 503 && refusal.to_string().contains("recover_2pc_interval"), "{refusal}");
+    let has_failed = async || site.server.queue("standing").await.failing == 1;
+    eventually("the job is put off", has_failed).await;
+
+    let recover = "COMMIT; SELECT recover_prepared_transactions()";
+    sqlx::raw_sql(recover).execute(&mut recovery).await.unwrap();
+    let (_, page) = feed(&cursor).await;
+    assert!(page.to_string().contains("STANDING_ERASED"), "{page}");
+    let is_gone = async || {
+        site.sql("SELECT comment_id FROM comments WHERE author_id = 'ann'").await.is_empty()
+    };
+    eventually("the erasure is carried out", is_gone).await;
 }
 
 #[tokio::test(flavor = "multi_thread", worker_threads = 2)]

@@ -44,6 +44,12 @@ pub enum DbError {
         "Citus is not installed in this database; run CREATE EXTENSION citus, and add its workers"
     )]
     NoCitus,
+    #[error("one of Citus's workers is out of reach: {0}")]
+    CitusWorker(String),
+    #[error(
+        "one of Citus's workers missed the end of a commit; Citus finishes it within citus.recover_2pc_interval"
+    )]
+    HalfCommitted,
     #[error("the database's encoding is {0}; create it with ENCODING 'UTF8'")]
     Encoding(String),
     #[error(

@@ -155,7 +155,7 @@ impl Store {
         let lock = "UPDATE change_log_bounds SET head = head WHERE one = 1 RETURNING head";
         let mut head: Version = transaction.one(Statement::new(lock, []), |row| row.get()).await?;
         let (entries, now) = (unnumbered(&mut transaction, NUMBERED_AT_ONCE).await?, now());
-        self.database.await_commits(Some(&mut transaction)).await?;
+        self.database.confirm_commits(Some(&mut transaction)).await?;
         let rows = entries.iter().map(|&(at, id)| {
             head = head.next(now);
             vec![0.into(), at.into(), id.into(), head.0.cast_signed().into()]

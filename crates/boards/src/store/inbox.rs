@@ -114,8 +114,10 @@ impl BoardStore {
             Ok((place, Received { at, id, has_failed: row.get()?, changes: row.json()? }))
         };
         let rows = self.database.select(Statement::batch(sql, keys), read).await?;
-        if !rows.is_empty() {
-            self.database.await_commits(None).await?;
+        // Most changes are postings, which the boards send themselves.
+        let mut changes = rows.iter().flat_map(|(_, row)| &row.changes);
+        if changes.any(|change| !matches!(change, Change::Posting(_))) {
+            self.database.confirm_commits(None).await?;
         }
         Ok(BTreeMap::from_iter(rows).into_values().collect())
     }

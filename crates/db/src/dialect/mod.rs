@@ -43,6 +43,10 @@ pub trait Dialect: Send + Sync {
     /// A caller that holds a connection lends it.
     async fn await_commits(&self, held: Option<&mut Connection>) -> Result<()>;
 
+    /// The same, but fails while a crash has left a commit half done, or may have. That costs a new
+    /// connection to each of Citus's workers, so it is for readers who would never look again.
+    async fn confirm_commits(&self, held: Option<&mut Connection>) -> Result<()>;
+
     /// Whether transactions on different topics can run at the same time.
     fn writes_in_parallel(&self) -> bool;
 

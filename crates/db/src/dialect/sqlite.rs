@@ -106,6 +106,10 @@ impl Dialect for Sqlite {
         Ok(())
     }
 
+    async fn confirm_commits(&self, _: Option<&mut Connection>) -> Result<()> {
+        Ok(())
+    }
+
     fn writes_in_parallel(&self) -> bool {
         false
     }

@@ -46,7 +46,10 @@ impl Jobs {
             Task::Purge(topic) => self.purge_topic(&topic).await,
             Task::Scrub => Ok(self.deps.store.database().scrub().await?),
             Task::CleanLog => self.clean_log().await,
-            Task::Duplicates(fingerprint) => self.settle(&[fingerprint].into()).await,
+            Task::Duplicates(fingerprint) => {
+                self.deps.store.database().confirm_commits(None).await?;
+                self.settle(&[fingerprint].into()).await
+            }
             Task::Originals(topic) => self.settle_topic(&topic).await,
             Task::Reread => self.reread().await,
             Task::Predict(topic) => self.predict(&topic).await,

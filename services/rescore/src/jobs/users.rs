@@ -14,6 +14,7 @@ const PER_WRITE: u32 = 500;
 impl Jobs {
     pub(super) async fn apply_standing(&self, user: &UserId) -> Result<()> {
         let Dependencies { store, boards, experiments, queue, .. } = &self.deps;
+        store.database().confirm_commits(None).await?;
         // Read first: an erasure that comes later is a new request, and so a new run.
         let known = store.users(std::slice::from_ref(user)).await?.pop();
         self.reapply_comments(user).await?;

@@ -1,3 +1,4 @@
+mod commits;
 mod connect;
 mod driver;
 mod migrate;
@@ -5,20 +6,18 @@ mod pool;
 mod shards;
 mod url;
 
-use std::{fmt, time::Duration};
+use std::time::Duration;
 
 use async_trait::async_trait;
+use commits::{Lock, await_holders, before_commit};
 pub(crate) use connect::Role;
 use connect::{Servers, Session};
 use pool::Pool;
 use sqlx::{Connection as _, Executor, PgConnection, Row};
-use tokio::{sync::Mutex, time::sleep};
+use tokio::sync::Mutex;
 
 use super::{BATCH, Connection, Dialect, in_time};
-use crate::{DbError, Result, Statement};
-
-/// "uptr", which keeps our advisory locks apart from those of other programs.
-const LOCKS: i32 = 0x7570_7472;
+use crate::{DbError, Result};
 
 /// Where PostgreSQL is. Not `Debug`, because of the password.
 #[derive(Clone, Copy)]
@@ -39,20 +38,6 @@ impl<'a> PostgresSettings<'a> {
     /// spreads the tables over Citus's workers.
     pub async fn migrate(self, distribute: bool) -> Result<usize> {
         Postgres::new(self, Role::Primary)?.migrate(distribute).await
-    }
-}
-
-/// Transactions share the last two, only so that `pg_locks` lists them. Nobody ever waits for those.
-#[derive(Clone, Copy)]
-enum Lock {
-    Migration,
-    UnderWay,
-    Committing,
-}
-
-impl fmt::Display for Lock {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(formatter, "{LOCKS}, {}", *self as i32)
     }
 }
 
@@ -133,15 +118,24 @@ impl Dialect for Postgres {
     }
 
     async fn await_transactions(&self) -> Result<()> {
-        await_holders(&mut self.reader().await?, Lock::UnderWay, Duration::from_millis(10)).await
+        let mut connection = self.reader().await?;
+        await_holders(&mut connection, Lock::UnderWay).await?;
+        self.confirm_commits(Some(&mut connection)).await
     }
 
     async fn await_commits(&self, held: Option<&mut Connection>) -> Result<()> {
-        let poll = Duration::from_millis(1);
         match held {
             _ if !self.is_distributed() => Ok(()),
-            Some(connection) => await_holders(connection, Lock::Committing, poll).await,
-            None => await_holders(&mut self.reader().await?, Lock::Committing, poll).await,
+            Some(connection) => await_holders(connection, Lock::Committing).await,
+            None => await_holders(&mut self.reader().await?, Lock::Committing).await,
+        }
+    }
+
+    async fn confirm_commits(&self, held: Option<&mut Connection>) -> Result<()> {
+        match held {
+            _ if !self.is_distributed() => Ok(()),
+            Some(connection) => commits::confirm(connection).await,
+            None => commits::confirm(&mut self.reader().await?).await,
         }
     }
 
@@ -170,33 +164,4 @@ impl Dialect for Postgres {
     fn now(&self) -> &'static str {
         "CAST(extract(epoch FROM clock_timestamp()) * 1000000 AS BIGINT) * 1000"
     }
-}
-
-/// The end of a transaction on Citus. Its lock is released only once every worker has committed.
-fn before_commit() -> String {
-    let (two_phases, lock) = (shards::ASK_FOR_TWO_PHASES, Lock::Committing);
-    format!("{two_phases}; SELECT pg_advisory_xact_lock_shared({lock});")
-}
-
-/// Polls, because every later transaction would queue behind a wait for the lock.
-async fn await_holders(connection: &mut Connection, lock: Lock, poll: Duration) -> Result<()> {
-    let sql = format!(
-        "SELECT virtualtransaction FROM pg_locks
-         WHERE locktype = 'advisory' AND (CAST(classid AS INT), CAST(objid AS INT)) = ({lock})
-           AND database = (SELECT oid FROM pg_database WHERE datname = current_database())"
-    );
-    in_time(async {
-        let mut awaited: Option<Vec<String>> = None;
-        loop {
-            let holders = connection.all(Statement::new(&sql, []), |row| Ok(row.text()?.into()));
-            let mut holders: Vec<String> = holders.await?;
-            holders.retain(|holder| awaited.as_ref().is_none_or(|all| all.contains(holder)));
-            if holders.is_empty() {
-                return Ok::<_, DbError>(());
-            }
-            awaited = Some(holders);
-            sleep(poll).await;
-        }
-    })
-    .await
 }
