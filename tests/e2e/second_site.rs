@@ -199,6 +199,35 @@ async fn a_server_that_has_left_the_primary_does_not_stand_in_for_it() {
 
 #[tokio::test(flavor = "multi_thread", worker_threads = 2)]
 #[ignore = "needs PostgreSQL and Redis; use tests/run"]
+async fn a_standby_that_has_what_a_promotion_lost_does_not_stand_in() {
+    let sites = Sites::start(3).await;
+    let other_link = Proxy::to(&sites.primary.address()).await;
+    let other = sites.primary.standby(&other_link.address).await;
+    let second = sites.second("rerank").await;
+    reads_the_standby(&second).await;
+    other.catch_up_with(&sites.primary).await;
+    other_link.cut();
+    sites.first.publish([post("lost")]).await;
+    eventually("the post shows", async || page(&second, usual("")).await.total_size == 4).await;
+    sleep(Duration::from_millis(500)).await;
+
+    sites.primary.crash().await;
+    sites.link.cut();
+    sites.standby.sql("ALTER SYSTEM SET primary_conninfo = ''").await;
+    sites.standby.sql("SELECT pg_reload_conf()::text").await;
+    other.promote().await;
+    sites.link.lead_to(&other.address());
+    sites.link.mend();
+    eventually("the log says so", async || second.log().contains("does not follow")).await;
+    eventually("the post is gone", async || page(&second, usual("")).await.total_size == 3).await;
+
+    other.crash().await;
+    lacks(&second, &["store"]).await;
+    assert_eq!(page(&second, usual("")).await.total_size, 3);
+}
+
+#[tokio::test(flavor = "multi_thread", worker_threads = 2)]
+#[ignore = "needs PostgreSQL and Redis; use tests/run"]
 async fn a_replica_url_that_leads_to_another_database_stops_the_start() {
     let (site, other) =
         (Site::start(SetUp::Production).await, Site::start(SetUp::Production).await);

@@ -4,6 +4,7 @@
 //! needs no right to the replication views, and a standby that follows another primary never passes.
 
 use std::{
+    ops::Range,
     sync::Arc,
     time::{Duration, Instant},
 };
@@ -37,7 +38,7 @@ pub struct Standby {
 struct Progress {
     /// It has the primary's identity.
     is_ours: bool,
-    /// It follows no server, and lacks a write of the primary's: an old primary, or a copy.
+    /// It has a write that a promotion lost. Or it follows no server, and lacks one of the primary's.
     has_diverged: bool,
     /// It has all that was committed before this.
     reached: Instant,
@@ -88,6 +89,10 @@ impl Standby {
         is_ours && !has_diverged && self.database.health() == Health::Up
     }
 
+    pub fn has_diverged(&self) -> bool {
+        self.progress.borrow().has_diverged
+    }
+
     pub fn stands_in(&self) -> bool {
         self.primary.health() != Health::Up && self.is_usable()
     }
@@ -107,15 +112,20 @@ impl Standby {
     /// Never returns.
     pub async fn watch(self) {
         let measure = async {
+            let (mut last_sent, mut lost) = (Duration::ZERO, Range::default());
             loop {
-                let pulse = self.origin.elapsed();
-                let is_sent = self.primary.health() == Health::Up
-                    && matches!(
-                        timeout(PULSE_DEADLINE, self.send_pulse(pulse)).await,
-                        Ok(Ok(true))
-                    );
+                let (pulse, mut sent) = (self.origin.elapsed(), None);
+                if self.primary.health() == Health::Up
+                    && let Ok(Ok(Some(kept))) =
+                        timeout(PULSE_DEADLINE, self.send_pulse(pulse)).await
+                {
+                    if kept < last_sent {
+                        lost = kept + Duration::from_nanos(1)..pulse;
+                    }
+                    (last_sent, sent) = (pulse, Some(pulse));
+                }
                 sleep(PULSE_INTERVAL).await;
-                _ = timeout(PULSE_DEADLINE, self.read_pulse(is_sent.then_some(pulse))).await;
+                _ = timeout(PULSE_DEADLINE, self.read_pulse(sent, &lost)).await;
             }
         };
         tokio::join!(measure, self.database.clone().watch_health());
@@ -132,13 +142,16 @@ impl Standby {
     }
 
     /// The row is the process's heartbeat, so until its first one this changes nothing.
-    async fn send_pulse(&self, pulse: Duration) -> Result<bool> {
-        let sql = "UPDATE processes SET pulse = $2 WHERE process_id = $1 RETURNING 1";
+    /// Returns the pulse that it replaced.
+    async fn send_pulse(&self, pulse: Duration) -> Result<Option<Duration>> {
+        let sql = "UPDATE processes SET pulse = $2 WHERE process_id = $1
+            RETURNING (SELECT pulse FROM processes WHERE process_id = $1)";
         let statement = Statement::new(sql, [self.primary.process.0.into(), pulse.value()]);
-        self.primary.writer().await?.execute(statement).await
+        Ok(self.primary.writer().await?.all(statement, |row| row.get()).await?.pop())
     }
 
-    async fn read_pulse(&self, sent: Option<Duration>) -> Result<()> {
+    /// `lost` covers the pulses that the last promotion lost.
+    async fn read_pulse(&self, sent: Option<Duration>, lost: &Range<Duration>) -> Result<()> {
         let sql = "SELECT value, coalesce((SELECT pulse FROM processes WHERE process_id = $1), 0),
               CAST(CAST(pg_is_in_recovery() AS INT) AS BIGINT)
             FROM settings WHERE name = 'identity'";
@@ -151,7 +164,8 @@ impl Standby {
             let unbroken = progress.close_since.filter(|_| progress.reached.elapsed() < MOST_LAG);
             let is_close = !pulse.is_zero() && reached.elapsed() < MOST_LAG;
             let close_since = is_close.then(|| unbroken.unwrap_or_else(Instant::now));
-            let has_diverged = !is_following && sent.map_or(progress.has_diverged, |at| pulse < at);
+            let has_diverged = lost.contains(&pulse)
+                || (!is_following && sent.map_or(progress.has_diverged, |at| pulse < at));
             if has_diverged && !progress.has_diverged {
                 tracing::error!("the standby does not follow the primary, and will not be read");
             }

@@ -154,7 +154,11 @@ impl Sources {
         }
         let version = |source: &Source| source.cached_version(&request.topic, recency);
         let source = match &self.standby {
-            Some((_, standby)) if version(standby) > version(&self.primary) => standby,
+            Some((standby, source))
+                if !standby.has_diverged() && version(source) > version(&self.primary) =>
+            {
+                source
+            }
             _ => &self.primary,
         };
         source.page(request, recency.without_store()).await
