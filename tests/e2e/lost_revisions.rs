@@ -15,7 +15,7 @@ impl Pair {
         let link = Proxy::to(&primary.address()).await;
         let standby = primary.standby(&link.address).await;
         let site = Site::on(Some(Stores::replicated(&primary, None).await)).await;
-        site.publish([post("a")]).await;
+        site.publish([post("a").by("ann")]).await;
         site.set_score("top", "1").await;
         standby.catch_up_with(&primary).await;
         link.cut();
@@ -101,4 +101,34 @@ async fn a_standby_takes_the_policy_back_if_it_lost_a_revision_and_not_if_it_lag
     comes_to_score(&alone, 1.0).await;
     tokio::time::sleep(std::time::Duration::from_secs(2)).await;
     comes_to_score(&beside, 2.0).await;
+}
+
+#[tokio::test(flavor = "multi_thread", worker_threads = 2)]
+#[ignore = "needs PostgreSQL and Redis; use tests/run"]
+async fn an_index_that_missed_an_authors_signal_while_its_formula_was_lost_is_rebuilt() {
+    let mut pair = Pair::start().await;
+    pair.site.set_score("top", "author.karma").await;
+    comes_to_score(&pair.site.server, 0.0).await;
+
+    pair.site.server.kill().await;
+    pair.promote().await;
+    pair.site.save("strategies/top.toml", "score = 1");
+    pair.site.restart().await;
+    pair.site.publish([user_signal("ann", "karma", 50.0)]).await;
+    pair.site.set_score("top", "author.karma").await;
+    comes_to_score(&pair.site.server, 50.0).await;
+    pair.site.verify().await;
+}
+
+#[tokio::test(flavor = "multi_thread", worker_threads = 2)]
+#[ignore = "needs PostgreSQL and Redis; use tests/run"]
+async fn verify_does_not_blame_an_index_for_what_a_promotion_lost() {
+    let mut pair = Pair::start().await;
+    pair.site.publish([post("lost")]).await;
+    comes_to_score(&pair.site.server, 1.0).await;
+
+    pair.site.server.kill().await;
+    pair.promote().await;
+    pair.site.restart().await;
+    pair.site.verify().await;
 }

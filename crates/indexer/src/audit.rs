@@ -102,12 +102,10 @@ impl Indexer {
             return Ok(Verdict::Replaced);
         }
         let topic = Arc::new(self.store.topic(id).await?);
-        if stamp.version > topic.version {
-            let (index, sql) = (stamp.version, topic.version);
-            return Ok(Verdict::Differs(format!(
-                "it is at version {}, and SQL only at {}",
-                index.0, sql.0
-            )));
+        // A restore or a promotion has left it behind, and no reader would be served from it.
+        if stamp.version > topic.version || self.may_have_missed_signals(stamp, strategy) {
+            self.indexes.discard(key, stamp.build).await?;
+            return Ok(Verdict::NeedsBuild);
         }
 
         let comparable = |entry| Entry { author: None, has_replies: false, ..entry };

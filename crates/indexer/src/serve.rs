@@ -117,6 +117,9 @@ impl Indexer {
                 self.indexes.discard(&key, stamp.build).await?;
                 break;
             }
+            if self.may_have_missed_signals(stamp, strategy) {
+                break;
+            }
             if stamp.version >= topic.version {
                 return Ok(Some(slice));
             }
@@ -136,6 +139,12 @@ impl Indexer {
         let Some(primary) = &self.primary else { return Ok(true) };
         Ok(primary.database().health() == Health::Up
             && primary.topic(&list.topic).await.is_ok_and(|topic| stamp.version > topic.version))
+    }
+
+    /// A time still to come is another clock's, and a rebuild would be no later than it.
+    pub(super) fn may_have_missed_signals(&self, stamp: Stamp, strategy: &Strategy) -> bool {
+        let since = self.policy.signals_since(strategy);
+        since.is_some_and(|since| stamp.as_of < since && since <= SystemTime::now().into())
     }
 
     /// Sees to it that an index older than its `refresh`, or dated in the future, is rebuilt.

@@ -4,29 +4,43 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use arc_swap::ArcSwap;
-use upthread_domain::RevisionId;
+use upthread_domain::{RevisionId, Time};
 
-use crate::{Policy, Strategy};
+use crate::{Policy, Strategy, sources::AUTHOR};
 
 const EARLIER_VERSIONS: usize = 3;
 
 /// Clones share one policy. Reading takes no lock.
 #[derive(Clone, Debug)]
-pub struct LivePolicy(Arc<ArcSwap<Revision>>);
+pub struct LivePolicy {
+    revision: Arc<ArcSwap<Revision>>,
+    signals_since: Arc<ArcSwap<HashMap<String, Time>>>,
+}
 
 impl LivePolicy {
     pub fn new(id: RevisionId, policy: Policy) -> Self {
         let first = Revision { id, policy, earlier: HashMap::new() };
-        Self(Arc::new(ArcSwap::from_pointee(first)))
+        Self { revision: Arc::new(ArcSwap::from_pointee(first)), signals_since: Arc::default() }
     }
 
     /// A request holds on to this, so that it sees one policy from start to end.
     pub fn current(&self) -> Arc<Revision> {
-        self.0.load_full()
+        self.revision.load_full()
     }
 
     pub fn install(&self, id: RevisionId, policy: Policy) {
-        self.0.rcu(|current| current.followed_by(id, policy.clone()));
+        self.revision.rcu(|current| current.followed_by(id, policy.clone()));
+    }
+
+    pub fn set_signals_since(&self, since: HashMap<String, Time>) {
+        self.signals_since.store(Arc::new(since));
+    }
+
+    /// Since when changes have reached the indexes, for all the authors' signals that it scores by.
+    pub fn signals_since(&self, strategy: &Strategy) -> Option<Time> {
+        let since = self.signals_since.load();
+        let factors = strategy.score.factors().iter();
+        factors.filter_map(|factor| since.get(factor.strip_prefix(AUTHOR)?)).copied().max()
     }
 }
 

@@ -11,7 +11,7 @@ use crate::{Model, REMOVAL_MODEL, Weigher, WordList};
 pub const REMOVAL_RISK: &str = "removal_risk";
 pub(crate) const WORDS: &str = "words.";
 pub(crate) const MODEL: &str = "model.";
-const AUTHOR: &str = "author.";
+pub(crate) const AUTHOR: &str = "author.";
 
 /// A policy's word lists and models, by name.
 #[derive(Debug, Default)]

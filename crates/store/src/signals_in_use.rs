@@ -3,9 +3,13 @@
 //! A writer can't tell this from its own policy. Another process may have a newer one, and an index
 //! of an older one is served again if that is rolled back to.
 
-use std::{collections::BTreeSet, time::Duration};
+use std::{
+    collections::{BTreeSet, HashMap},
+    time::Duration,
+};
 
 use upthread_db::{Cell, Result, Statement, Value};
+use upthread_domain::Time;
 
 use crate::{Store, Transaction};
 
@@ -14,17 +18,27 @@ const TERM: Duration = Duration::from_secs(2 * 3600);
 
 impl Store {
     /// A process calls this before it scores with these signals, and some times an hour from then on.
-    pub async fn declare_signals_in_use(&self, names: &BTreeSet<String>) -> Result<()> {
+    ///
+    /// Returns since when each has been in use without a break, such as a promotion that lost its row.
+    pub async fn declare_signals_in_use(
+        &self,
+        names: &BTreeSet<String>,
+    ) -> Result<HashMap<String, Time>> {
         if names.is_empty() {
-            return Ok(());
+            return Ok(HashMap::new());
         }
         let now = self.database.now();
         let sql = format!(
-            "INSERT INTO signals_in_use (name, expires_at) SELECT column1, {now} + column2 FROM {{batch}}
-             WHERE true ON CONFLICT (name) DO UPDATE SET expires_at = excluded.expires_at"
+            "INSERT INTO signals_in_use AS known (name, since, expires_at)
+             SELECT column1, {now}, {now} + column2 FROM {{batch}}
+             WHERE true ON CONFLICT (name) DO UPDATE SET expires_at = excluded.expires_at,
+               since = CASE WHEN known.expires_at > excluded.since THEN known.since ELSE excluded.since END
+             RETURNING name, since"
         );
         let rows = names.iter().map(|name| vec![Value::from(name.as_str()), TERM.value()]);
-        self.database.writer().await?.execute(Statement::batch(sql, rows)).await.map(drop)
+        let mut writer = self.database.writer().await?;
+        let since = writer.all(Statement::batch(sql, rows), |row| Ok((row.get()?, row.get()?)));
+        Ok(since.await?.into_iter().collect())
     }
 }
 

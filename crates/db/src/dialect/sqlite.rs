@@ -34,6 +34,7 @@ const MIGRATIONS: &[(&str, &str)] = &[
     ("accounts", include_str!("../../migrations/sqlite/0014_accounts.sql")),
     ("counts", include_str!("../../migrations/sqlite/0015_counts.sql")),
     ("sanctions", include_str!("../../migrations/sqlite/0016_sanctions.sql")),
+    ("signals since", include_str!("../../migrations/sqlite/0017_signals_since.sql")),
 ];
 
 const READERS: u32 = 4;

@@ -34,6 +34,8 @@ impl Follower {
             sleep(POLL).await;
             if let Err(error) = self.look(&live, &mut seen).await {
                 tracing::warn!(%error, "could not look for another policy");
+                // The outage may end in a promotion that loses the declaration.
+                self.declared = None;
                 sleep(RETRY_DELAY).await;
             }
         }
@@ -50,10 +52,11 @@ impl Follower {
     }
 
     /// Without the primary, that is put off until it is back.
-    pub async fn declare(&mut self, policy: &Policy) -> Result<(), DbError> {
+    pub async fn declare(&mut self, live: &LivePolicy, policy: &Policy) -> Result<(), DbError> {
         self.declared = None;
         if self.stand_in().is_none() {
-            self.store.declare_signals_in_use(policy.author_signals()).await?;
+            let since = self.store.declare_signals_in_use(policy.author_signals()).await?;
+            live.set_signals_since(since);
             self.declared = Some(Instant::now());
         }
         Ok(())
@@ -62,13 +65,13 @@ impl Follower {
     /// `seen` is the last revision that was installed or refused.
     async fn look(&mut self, live: &LivePolicy, seen: &mut RevisionId) -> Result<(), DbError> {
         if self.declared.is_none_or(|at| at.elapsed() > DECLARATION_INTERVAL) {
-            self.declare(&live.current().policy).await?;
+            self.declare(live, &live.current().policy).await?;
         }
         let Some(latest) = self.replacement(*seen).await? else { return Ok(()) };
         let (id, revision) = (latest.id(), latest.revision);
         match spawn_blocking(|| prepare(latest)).await {
             Ok(Ok(policy)) => {
-                self.declare(&policy).await?;
+                self.declare(live, &policy).await?;
                 live.install(id, policy);
                 tracing::info!(revision, "policy in force");
             }

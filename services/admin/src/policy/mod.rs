@@ -108,13 +108,14 @@ pub async fn start_policy(
     };
     let (id, revision) = (latest.id(), latest.revision);
     let policy = prepare(latest).map_err(|error| StartError::Stored(revision, error))?;
-    follower.declare(&policy).await?;
+    let live = LivePolicy::new(id, policy);
+    let policy = &live.current().policy;
+    follower.declare(&live, policy).await?;
     if follower.stand_in().is_none() {
         ExperimentStore::new(store.clone()).complete_phases(&policy.designs()).await?;
     }
     tracing::info!(revision, "policy in force");
 
-    let live = LivePolicy::new(id, policy);
     tasks.spawn(stop.clone().run_until_cancelled_owned(follower.run(live.clone())));
     Ok((live, folder))
 }

@@ -32,6 +32,7 @@ const MIGRATIONS: &[(&str, &str)] = &[
     ("accounts", include_str!("../../../migrations/postgres/0014_accounts.sql")),
     ("counts", include_str!("../../../migrations/postgres/0015_counts.sql")),
     ("sanctions", include_str!("../../../migrations/postgres/0016_sanctions.sql")),
+    ("signals since", include_str!("../../../migrations/postgres/0017_signals_since.sql")),
 ];
 
 const HISTORY: &str = "CREATE TABLE IF NOT EXISTS _sqlx_migrations (
