@@ -84,6 +84,28 @@ async fn a_site_is_distributed_and_then_rebalanced_under_load() {
 
 #[tokio::test(flavor = "multi_thread", worker_threads = 2)]
 #[ignore = "needs Citus; set UPTHREAD_TEST_CITUS_URL"]
+async fn distributing_outlasts_a_deadlock_with_a_write() {
+    let site = Site::on(Some(Stores::on_citus(Some(2)).await)).await;
+    let stores = site.stores.as_ref().unwrap();
+    let mut writer = stores.connect().await;
+    // With its own check put off, the writer is never the one that is cancelled.
+    let begin = "BEGIN; SET LOCAL deadlock_timeout = '1min'; LOCK votes IN ROW EXCLUSIVE MODE";
+    sqlx::raw_sql(begin).execute(&mut writer).await.unwrap();
+    let write = async {
+        let waiting = "SELECT mode FROM pg_locks WHERE relation = 'votes'::regclass AND NOT granted
+            AND mode LIKE '%ExclusiveLock' AND mode <> 'RowExclusiveLock'";
+        eventually("it waits for the write", async || !site.sql(waiting).await.is_empty()).await;
+        let end = "LOCK topics IN ROW EXCLUSIVE MODE; COMMIT";
+        sqlx::raw_sql(end).execute(&mut writer).await.unwrap();
+    };
+    let command = ["migrate", "--distribute", "--database-url", &stores.database_url()];
+    let (spread, ()) = tokio::join!(upthread(&command), write);
+    assert!(spread.succeeded, "{}", spread.stderr);
+    assert!(!site.sql("SELECT shard_name FROM citus_shards").await.is_empty());
+}
+
+#[tokio::test(flavor = "multi_thread", worker_threads = 2)]
+#[ignore = "needs Citus; set UPTHREAD_TEST_CITUS_URL"]
 async fn a_write_to_one_worker_commits_in_two_phases_with_the_log() {
     let site = Site::start(SetUp::Citus).await;
     let prepared = "SELECT gid FROM pg_dist_transaction";

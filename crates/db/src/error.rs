@@ -111,6 +111,10 @@ impl DbError {
         }
     }
 
+    pub(crate) fn is_deadlock(&self) -> bool {
+        self.code().is_some_and(|code| code == "40P01")
+    }
+
     pub(crate) fn code(&self) -> Option<Cow<'_, str>> {
         let Self::Sql(sqlx::Error::Database(error)) = self else { return None };
         error.code()

@@ -64,8 +64,19 @@ pub(super) async fn check(connection: &mut PgConnection) -> Result<()> {
     next(connection).await?.map_or(Ok(()), |lacking| Err(DbError::NotMigrated(lacking.version)))
 }
 
-/// Does nothing if that has been done.
+/// Does nothing if that has been done. A running site's writes take their tables in another order.
 pub(super) async fn distribute(connection: &mut PgConnection) -> Result<()> {
+    const RETRIES: usize = 20;
+    for _ in 0..RETRIES {
+        match try_to_distribute(connection).await {
+            Err(error) if error.is_deadlock() => execute(connection, "ROLLBACK".into()).await?,
+            outcome => return outcome,
+        };
+    }
+    try_to_distribute(connection).await
+}
+
+async fn try_to_distribute(connection: &mut PgConnection) -> Result<()> {
     take_turn(connection).await?;
     if !is_true(connection, shards::IS_INSTALLED).await? {
         return Err(DbError::NoCitus);

@@ -49,8 +49,11 @@ pub(super) enum Route {
 
 /// Statements that spread the tables, with any rows that they have.
 pub(super) fn distribution() -> String {
-    let mut sql = String::from(
-        "CREATE TABLE two_phase (); GRANT DELETE ON two_phase TO PUBLIC;
+    // The locks come first, so that a deadlock with a write wastes no copying.
+    let all = SPREAD.map(|(_, tables)| tables.join(", ")).join(", ");
+    let mut sql = format!(
+        "LOCK TABLE {all};
+         CREATE TABLE two_phase (); GRANT DELETE ON two_phase TO PUBLIC;
          SELECT citus_add_local_table_to_metadata('two_phase');",
     );
     for (key, tables) in SPREAD {
