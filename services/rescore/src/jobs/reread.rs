@@ -33,16 +33,17 @@ impl Jobs {
 
     /// A damaged row must not keep all those after it from being read.
     async fn apply_undamaged(&self, events: Vec<(TopicId, Kind)>) -> Result<()> {
-        match self.ingest.apply(events.clone()).await {
-            Err(error) if error.is_poison() => {}
-            outcome => return outcome,
-        }
-        for (topic, kind) in events {
-            match self.ingest.apply([(topic.clone(), kind)]).await {
-                Err(error) if error.is_poison() => {
+        let mut parts = vec![events];
+        while let Some(mut part) = parts.pop() {
+            match (self.ingest.apply(part.clone()).await, part.as_slice()) {
+                (Err(error), [(topic, _)]) if error.is_poison() => {
                     tracing::error!(%error, %topic, "passing over a comment");
                 }
-                outcome => outcome?,
+                (Err(error), [_, _, ..]) if error.is_poison() => {
+                    let later = part.split_off(part.len() / 2);
+                    parts.extend([later, part]);
+                }
+                (outcome, _) => outcome?,
             }
         }
         Ok(())
